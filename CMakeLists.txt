@@ -1,0 +1,68 @@
+cmake_minimum_required(VERSION 3.25)
+project(Weft VERSION 0.1.0 LANGUAGES C)
+
+option(WEFT_WERROR "Treat compiler warnings as errors" OFF)
+option(WEFT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(WEFT_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    -Wno-missing-field-initializers -ffp-contract=off
+                    $<$<BOOL:${WEFT_WERROR}>:-Werror>)
+if(WEFT_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(cmake/Dependencies.cmake)
+
+# Each layer is an object library of the C files in its folder, apart from the command line.
+function(weft_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c)
+  list(FILTER sources EXCLUDE REGEX "/frontend/cli/")
+  add_library(weft_${name}_layer OBJECT ${sources})
+  target_include_directories(weft_${name}_layer PUBLIC ${PROJECT_SOURCE_DIR}
+                                                       ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(weft_${name}_layer PRIVATE ${ARGN})
+endfunction()
+
+weft_layer(runtime Threads::Threads)
+weft_layer(ir)
+weft_layer(passes)
+weft_layer(codegen Weft::LLVM)
+weft_layer(frontend PkgConfig::ProtobufC)
+
+function(weft_library target kind file_name)
+  list(TRANSFORM ARGN REPLACE "(.+)" "$<TARGET_OBJECTS:weft_\\1_layer>" OUTPUT_VARIABLE objects)
+  add_library(${target} ${kind} ${objects})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file_name})
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(${target} PRIVATE Threads::Threads m)
+  if(codegen IN_LIST ARGN)
+    target_link_libraries(${target} PRIVATE Weft::LLVM PkgConfig::ProtobufC)
+  endif()
+endfunction()
+
+weft_library(weft_runtime STATIC weft_runtime runtime)
+weft_library(weft_static STATIC weft runtime ir passes codegen frontend)
+weft_library(weft_shared SHARED weft runtime ir passes codegen frontend)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS frontend/cli/*.c)
+add_executable(weft ${cli_sources})
+target_include_directories(weft PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(weft PRIVATE weft_static)
+
+if(WEFT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

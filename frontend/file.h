@@ -1,0 +1,22 @@
+// Reading and writing whole files, with errors that name the path and the cause.
+#ifndef FRONTEND_FILE_H
+#define FRONTEND_FILE_H
+
+#include <weft/runtime.h>
+
+// Reads the file into memory that the caller frees with free(). A NUL follows the last byte.
+wf_status file_read(const char *path, char **bytes, size_t *size, wf_error *error);
+
+// A file made of a head and then a body. Either may be empty.
+typedef struct file_contents {
+    const char *path;
+    const void *head;
+    size_t head_size;
+    const void *body;
+    size_t body_size;
+} file_contents;
+
+// Writes each file under a temporary name, and renames them once all are complete.
+wf_status file_write_all(const file_contents *files, size_t count, wf_error *error);
+
+#endif

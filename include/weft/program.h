@@ -1,0 +1,63 @@
+// Compiling a graph: to a program that runs now, to an object file, or to text for inspection.
+#ifndef WEFT_PROGRAM_H
+#define WEFT_PROGRAM_H
+
+#include <weft/graph.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// A compiled graph. It outlives its graph, and may be run from many threads at once.
+typedef struct wf_program wf_program;
+
+/// The zero value, or NULL, means the defaults.
+typedef struct wf_compile_options {
+    /// The names of the outputs to compute, in the order wanted. Default: every wf_output().
+    const char *const *outputs;
+    size_t output_count;
+    /// Sizes to fix now. A size that stays symbolic is read from the inputs at each run.
+    const wf_shape_binding *shapes;
+    size_t shape_count;
+    /// Turns off rewrites, fusion and vectors, as -O0 does.
+    bool unoptimized;
+    /// "x86-64", "x86-64-v2", "x86-64-v3" (AVX2), "x86-64-v4" (AVX-512) or "native", the default.
+    const char *cpu;
+} wf_compile_options;
+
+/// Compiles the graph to native code. Returns NULL on failure, which includes any earlier error
+/// in building the graph. The graph is left unchanged.
+WF_API wf_program *wf_compile(const wf_graph *graph, const wf_compile_options *options,
+                              wf_error *error);
+
+/// Frees the program. Outputs of its runs stay valid. Accepts NULL.
+WF_API void wf_program_free(wf_program *program);
+
+/// The program's model, which describes its inputs, outputs and scratch.
+WF_API const wf_model *wf_program_model(const wf_program *program);
+
+/// Runs the program, as wf_model_run() does.
+WF_API wf_status wf_run(const wf_program *program, const wf_array *inputs, size_t input_count,
+                        wf_array *outputs, size_t output_count, const wf_run_options *options,
+                        wf_error *error);
+
+/// Writes an object file at `path`, such as "out/model.o", and a C header beside it, "out/model.h".
+/// The file's name, made into a C identifier, names the function that the header declares. Link
+/// the object with libweft_runtime, libm and pthreads. A failure leaves no half-written file.
+WF_API wf_status wf_compile_to_object(const wf_graph *graph, const char *path,
+                                      const wf_compile_options *options, wf_error *error);
+
+/// The name of a stage that wf_dump() shows, in the compiler's order, or NULL past the last one.
+WF_API const char *wf_dump_stage(size_t index);
+
+/// Compiles as far as `stage` and returns its result as text, or NULL on failure. The stages are
+/// "graph" (as built, and the default), the name of each pass, "kernels", "loops", "llvm" and
+/// "asm"; "all" shows every one. wf_parse() reads a dumped graph back. Free the text with free().
+WF_API char *wf_dump(const wf_graph *graph, const char *stage, const wf_compile_options *options,
+                     wf_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,216 @@
+// Arrays, errors and running compiled code. This header stands alone: with libweft_runtime, it is
+// all that a program needs to run an object that was compiled ahead of time.
+#ifndef WEFT_RUNTIME_H
+#define WEFT_RUNTIME_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define WF_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Errors ----------------------------------------------------------------------------------------
+
+/// TensorFlow's status codes, with TensorFlow's numbers.
+typedef enum wf_status {
+    WF_OK = 0,
+    WF_CANCELLED = 1,
+    WF_UNKNOWN = 2,
+    WF_INVALID_ARGUMENT = 3,
+    WF_DEADLINE_EXCEEDED = 4,
+    WF_NOT_FOUND = 5,
+    WF_ALREADY_EXISTS = 6,
+    WF_PERMISSION_DENIED = 7,
+    WF_RESOURCE_EXHAUSTED = 8,
+    WF_FAILED_PRECONDITION = 9,
+    WF_ABORTED = 10,
+    WF_OUT_OF_RANGE = 11,
+    WF_UNIMPLEMENTED = 12,
+    WF_INTERNAL = 13,
+    WF_UNAVAILABLE = 14,
+    WF_DATA_LOSS = 15,
+    WF_UNAUTHENTICATED = 16,
+} wf_status;
+
+/// What went wrong. It owns no memory. Every function that takes one also accepts NULL.
+typedef struct wf_error {
+    wf_status code;
+    /// One line for a person: `INVALID_ARGUMENT: add "total": cannot broadcast ...`.
+    char message[1024];
+    /// The operation that failed, such as "add", or "" if the failure is not an operation's.
+    char op[64];
+    /// The failing node in text form, such as `total = add(float32[3], float32[4])`, or "".
+    char node[512];
+} wf_error;
+
+/// The code's name without its prefix, such as "INVALID_ARGUMENT".
+WF_API const char *wf_status_name(wf_status status);
+
+// Arrays ----------------------------------------------------------------------------------------
+
+/// Element types. Zero is no type, so that in an options struct it means "the default".
+/// A bool is one byte, and a complex number is its real part followed by its imaginary part.
+typedef enum wf_dtype {
+    WF_NO_DTYPE = 0,
+    WF_BOOL,
+    WF_INT8,
+    WF_INT16,
+    WF_INT32,
+    WF_INT64,
+    WF_UINT8,
+    WF_UINT16,
+    WF_UINT32,
+    WF_UINT64,
+    WF_FLOAT32,
+    WF_FLOAT64,
+    WF_COMPLEX64,
+    WF_COMPLEX128,
+} wf_dtype;
+
+/// The dtype's name, such as "float32", or NULL if `dtype` is not one.
+WF_API const char *wf_dtype_name(wf_dtype dtype);
+
+/// The bytes in one element, or 0 if `dtype` is not one.
+WF_API size_t wf_dtype_size(wf_dtype dtype);
+
+enum {
+    WF_MAX_RANK = 8,
+    /// Stands in a described shape for a size that is known only when running.
+    WF_UNKNOWN_SIZE = -1,
+};
+
+/// The sizes of an array, outermost first. The zero value is the shape of a scalar.
+typedef struct wf_shape {
+    int rank;
+    int64_t sizes[WF_MAX_RANK];
+} wf_shape;
+
+/// A source of memory. `allocate` returns a block aligned to 64 bytes, or NULL.
+typedef struct wf_allocator {
+    void *(*allocate)(void *context, size_t bytes);
+    void (*release)(void *context, void *block, size_t bytes);
+    void *context;
+} wf_allocator;
+
+/// Dense values in row-major order, at any natural alignment.
+///
+/// As an output of a run, an array is in one of three states:
+/// - Zeroed: Weft allocates it, and you call wf_array_release().
+/// - From wf_array_wrap() or wf_array_buffer(): Weft writes into your memory, and fails if the
+///   result needs more than `capacity` bytes.
+/// - Left from an earlier run: Weft reuses its memory, or replaces it if it is too small.
+typedef struct wf_array {
+    wf_dtype dtype;
+    wf_shape shape;
+    void *data;
+    /// The bytes at `data` that may be used.
+    size_t capacity;
+    /// The allocator that `data` goes back to, or NULL if the caller owns it.
+    const wf_allocator *owner;
+    /// Reserved for the offsets of variable-length elements. Always NULL.
+    void *offsets;
+} wf_array;
+
+/// An array that borrows `data`, without a copy.
+WF_API wf_array wf_array_wrap(wf_dtype dtype, wf_shape shape, const void *data);
+
+/// An output that a run writes into `data`. The run sets its dtype and shape.
+WF_API wf_array wf_array_buffer(void *data, size_t capacity);
+
+/// Allocates an array, with its values unset. Release it with wf_array_release().
+WF_API wf_status wf_array_allocate(wf_array *array, wf_dtype dtype, wf_shape shape,
+                                   wf_error *error);
+
+/// The number of elements in the array.
+WF_API int64_t wf_array_count(const wf_array *array);
+
+/// Frees the memory if Weft allocated it, and zeroes the array. Accepts NULL and a zeroed array.
+WF_API void wf_array_release(wf_array *array);
+
+// Running ---------------------------------------------------------------------------------------
+
+/// A host's own threads, to be used in place of Weft's.
+typedef struct wf_pool {
+    /// Calls `work(closure, index)` once for each index below `count`, on any threads and in any
+    /// order, and returns when all the calls have returned.
+    void (*parallel_for)(void *context, int count, void (*work)(void *closure, int index),
+                         void *closure);
+    void *context;
+} wf_pool;
+
+/// The zero value, or NULL, means the defaults.
+typedef struct wf_run_options {
+    /// The most threads to use. Default: one for each CPU that the process may run on.
+    int threads;
+    /// Default: Weft's own pool.
+    const wf_pool *pool;
+    /// For outputs and temporaries. It must outlive the outputs. Default: the C library's heap.
+    const wf_allocator *allocator;
+    /// Memory for temporaries, used before the allocator. See wf_model_scratch_bytes().
+    void *scratch;
+    size_t scratch_bytes;
+    /// When another thread sets this to a value other than 0, the run ends with WF_CANCELLED.
+    const volatile int *cancel;
+} wf_run_options;
+
+/// Compiled code with its description: a symbol in an object compiled ahead of time, or the result
+/// of wf_program_model(). It never changes, and may be run from many threads at once.
+typedef struct wf_model wf_model;
+
+/// An input or an output of a model. The strings live as long as the model.
+typedef struct wf_port {
+    const char *name;
+    wf_dtype dtype;
+    /// WF_UNKNOWN_SIZE stands for each size that is known only when running.
+    wf_shape shape;
+    /// The dtype and the symbolic shape, such as "float32[batch, 128]".
+    const char *type;
+    /// False for an input that no output depends on. Any array may stand for it, even a zeroed one.
+    bool needed;
+} wf_port;
+
+/// The number of inputs: all that the graph declares.
+WF_API size_t wf_model_input_count(const wf_model *model);
+
+/// The number of outputs.
+WF_API size_t wf_model_output_count(const wf_model *model);
+
+/// Describes an input, in the order of declaration. Past the last one, the result is zeroed.
+WF_API wf_port wf_model_input(const wf_model *model, size_t index);
+
+/// Describes an output. Past the last one, the result is zeroed.
+WF_API wf_port wf_model_output(const wf_model *model, size_t index);
+
+/// Runs the model. Inputs are borrowed and never written; outputs must not overlap them or each
+/// other. After a failure, the outputs that this call allocated have been released.
+WF_API wf_status wf_model_run(const wf_model *model, const wf_array *inputs, size_t input_count,
+                              wf_array *outputs, size_t output_count, const wf_run_options *options,
+                              wf_error *error);
+
+/// Finds how much `scratch` lets a run with inputs of these shapes, and these options, allocate no
+/// temporaries. Fails with WF_FAILED_PRECONDITION if a size depends on the inputs' values.
+WF_API wf_status wf_model_scratch_bytes(const wf_model *model, const wf_array *inputs,
+                                        size_t input_count, const wf_run_options *options,
+                                        size_t *bytes, wf_error *error);
+
+#ifdef __cplusplus
+}
+
+template <typename... Sizes> inline wf_shape wf_make_shape(Sizes... sizes) {
+    return wf_shape{sizeof...(sizes), {static_cast<int64_t>(sizes)...}};
+}
+#define WF_SHAPE(...) wf_make_shape(__VA_ARGS__)
+#define WF_SCALAR_SHAPE (wf_shape{})
+#else
+/// A wf_shape from one or more sizes, as in WF_SHAPE(rows, 128).
+#define WF_SHAPE(...) \
+    ((wf_shape){sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t), {__VA_ARGS__}})
+/// The wf_shape of a scalar.
+#define WF_SCALAR_SHAPE ((wf_shape){0})
+#endif
+
+#endif

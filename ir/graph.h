@@ -1,0 +1,126 @@
+// The graph: immutable, hash-consed nodes in the order in which they were added, so every node
+// comes after its operands, and after the node that defines any symbol it uses. A pass builds a new
+// graph from an old one.
+#ifndef IR_GRAPH_H
+#define IR_GRAPH_H
+
+#include "ir/op.h"
+#include "ir/shape.h"
+
+typedef struct ir_graph ir_graph;
+typedef struct ir_node ir_node;
+
+typedef enum ir_relation {
+    IR_RELATION_EQUAL,
+    IR_RELATION_AT_MOST,
+    IR_RELATION_BROADCASTS, // left is 1 or equals right
+} ir_relation;
+
+// A fact about sizes that could not be proved when compiling, and so is checked once in each run.
+typedef struct ir_condition {
+    ir_relation relation;
+    const ir_size *left;
+    const ir_size *right;
+    const char *cause; // each "{}" takes the next of `values`
+    size_t value_count;
+    const ir_size *const *values;
+    const ir_origin *origin;
+} ir_condition;
+
+enum {
+    IR_MAX_MAP_DEPTH = 6
+};
+
+// The maps whose element a node depends on: the length of the one at each level, or NULL.
+typedef struct ir_maps {
+    const ir_size *lengths[IR_MAX_MAP_DEPTH];
+} ir_maps;
+
+// What each primitive means, and the attributes that it reads. `dtype` and `shape` are inferred
+// unless they are listed.
+//
+//   input           dtype, shape, text: its name. Each size is a constant or one symbol.
+//   constant        dtype, shape, data: the elements, in row-major order.
+//   sizes           dtype, shape, sizes: the elements.
+//   iota            dtype, shape of rank 1: 0, 1, 2, ...
+//   reshape         shape
+//   transpose       permutation: axis i of the result is axis permutation[i] of the operand.
+//   slice           shape, sizes: a start for each axis, then a step for each, which may be
+//   negative. broadcast       shape, of the operand's rank. Each size of the operand is 1 or the
+//   result's. require         relation, text: the cause, sizes: left, right, values. Its operand,
+//   unchanged. cast, bitcast   dtype. A bitcast keeps the width. select          Operands: a bool,
+//   the value where it is true, the value where it is false. check           text: the cause.
+//   Operands: a bool, and a value that is also the result. Where
+//                   the bool is false the run fails; the cause's first "{}" takes the element's
+//                   position and its second, if any, takes the value.
+//   divide, remainder, floor_divide, floor_mod, power
+//                   On integers, the first two truncate. None can trap: a divisor of 0 or a
+//                   negative exponent gives some value, and a builder puts a check on that operand.
+//   concat          axis
+//   reduce          axis, combiner, part: which part is the result. The axis stays, with size 1.
+//                   With one of `sizes`, each block of that many elements gives its own result.
+//   scan            axis, combiner (a sum or a product), part, exclusive. It runs forwards.
+//   element         level: the row of its operand that the map at that level of nesting is at.
+//   map             level, sizes: the length. Stacks its operand's values for every element.
+//   define_size     sizes: a '$' symbol, which takes the value of the scalar operand.
+//   unpack_complex  complex[...] as float[..., 2], and pack_complex the reverse.
+struct ir_node {
+    ir_op op;
+    size_t operand_count;
+    const ir_node *const *operands;
+    wf_dtype dtype;
+    ir_shape shape;
+
+    int axis;
+    int level;
+    int part;
+    bool exclusive;
+    ir_combiner combiner;
+    ir_relation relation;
+    uint8_t permutation[IR_MAX_RANK];
+    size_t size_count;
+    const ir_size *const *sizes;
+    const char *text;
+    const void *data;
+
+    // Set by ir_add_node().
+    ir_graph *graph;
+    size_t id; // its position in graph->nodes
+    const ir_origin *origin;
+    const ir_maps *maps; // NULL outside every map
+    size_t condition_count;
+    const ir_condition *conditions;
+};
+
+typedef struct ir_output {
+    const char *name;
+    const ir_node *node;
+} ir_output;
+
+struct ir_graph {
+    ir_context *context;
+    IR_ARRAY(const ir_node *) nodes;
+    IR_ARRAY(const ir_node *) inputs; // every pass keeps them all, in order
+    IR_ARRAY(ir_output) outputs;
+    // Shape inference moves the conditions of live nodes here, so that rewrites cannot lose them.
+    IR_ARRAY(ir_condition) conditions;
+    ir_map interned;
+};
+
+ir_graph *ir_graph_new(ir_context *context);
+
+// Applies the primitive's shape rule to `draft`, and returns the graph's node for it: an existing
+// one, a simpler one that it folds to, or a new one. Lists and text are copied, but `data` is
+// borrowed and must outlive the graph. A broken rule fails with WF_INVALID_ARGUMENT.
+const ir_node *ir_add_node(ir_graph *graph, const ir_node *draft);
+
+void ir_add_output(ir_graph *graph, const char *name, const ir_node *node);
+
+// For each node, by id, whether an output or one of the graph's conditions depends on it, through
+// operands or through the symbols that define_size nodes define.
+bool *ir_live_nodes(const ir_graph *graph);
+
+// The index into a view's operand that holds the view's element at `index`.
+ir_shape ir_view_index(const ir_node *view, const ir_shape *index);
+
+#endif

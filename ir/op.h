@@ -1,0 +1,142 @@
+// The primitives of the graph. ir_node says which attributes each one reads.
+#ifndef IR_OP_H
+#define IR_OP_H
+
+#include "ir/dtype.h"
+
+typedef enum ir_op_kind {
+    IR_SOURCE,      // has no operands
+    IR_VIEW,        // only changes the index: see ir_view_index()
+    IR_ELEMENTWISE, // operands and result have one shape
+    IR_STRUCTURED,  // anything else
+} ir_op_kind;
+
+enum {
+    IR_VARIADIC = -1
+};
+
+// X(enumerator, text, kind, operand count, dtypes of the operands that carry values)
+#define IR_OPS(X)                                                        \
+    X(IR_INPUT, "input", IR_SOURCE, 0, IR_ANY_DTYPE)                     \
+    X(IR_CONSTANT, "constant", IR_SOURCE, 0, IR_ANY_DTYPE)               \
+    X(IR_SIZES, "sizes", IR_SOURCE, 0, IR_BITS)                          \
+    X(IR_IOTA, "iota", IR_SOURCE, 0, IR_INTEGER)                         \
+    X(IR_RESHAPE, "reshape", IR_VIEW, 1, IR_ANY_DTYPE)                   \
+    X(IR_TRANSPOSE, "transpose", IR_VIEW, 1, IR_ANY_DTYPE)               \
+    X(IR_SLICE, "slice", IR_VIEW, 1, IR_ANY_DTYPE)                       \
+    X(IR_BROADCAST, "broadcast", IR_VIEW, 1, IR_ANY_DTYPE)               \
+    X(IR_REQUIRE, "require", IR_VIEW, 1, IR_ANY_DTYPE)                   \
+    X(IR_STOP_GRADIENT, "stop_gradient", IR_VIEW, 1, IR_ANY_DTYPE)       \
+    X(IR_CAST, "cast", IR_ELEMENTWISE, 1, IR_ORDERED)                    \
+    X(IR_BITCAST, "bitcast", IR_ELEMENTWISE, 1, IR_REAL)                 \
+    X(IR_SELECT, "select", IR_ELEMENTWISE, 3, IR_ANY_DTYPE)              \
+    X(IR_CHECK, "check", IR_ELEMENTWISE, 2, IR_INTEGER)                  \
+    X(IR_MAKE_COMPLEX, "complex", IR_ELEMENTWISE, 2, IR_FLOAT)           \
+    X(IR_REAL_PART, "real", IR_ELEMENTWISE, 1, IR_COMPLEX)               \
+    X(IR_IMAGINARY_PART, "imag", IR_ELEMENTWISE, 1, IR_COMPLEX)          \
+    X(IR_NEGATE, "negate", IR_ELEMENTWISE, 1, IR_NUMBER)                 \
+    X(IR_ABS, "abs", IR_ELEMENTWISE, 1, IR_REAL)                         \
+    X(IR_FLOOR, "floor", IR_ELEMENTWISE, 1, IR_FLOAT)                    \
+    X(IR_CEIL, "ceil", IR_ELEMENTWISE, 1, IR_FLOAT)                      \
+    X(IR_ROUND, "round", IR_ELEMENTWISE, 1, IR_FLOAT)                    \
+    X(IR_ADD, "add", IR_ELEMENTWISE, 2, IR_NUMBER)                       \
+    X(IR_SUBTRACT, "subtract", IR_ELEMENTWISE, 2, IR_NUMBER)             \
+    X(IR_MULTIPLY, "multiply", IR_ELEMENTWISE, 2, IR_NUMBER)             \
+    X(IR_DIVIDE, "divide", IR_ELEMENTWISE, 2, IR_NUMBER)                 \
+    X(IR_REMAINDER, "remainder", IR_ELEMENTWISE, 2, IR_REAL)             \
+    X(IR_FLOOR_DIVIDE, "floor_divide", IR_ELEMENTWISE, 2, IR_INTEGER)    \
+    X(IR_FLOOR_MOD, "floor_mod", IR_ELEMENTWISE, 2, IR_REAL)             \
+    X(IR_POWER, "power", IR_ELEMENTWISE, 2, IR_REAL)                     \
+    X(IR_MAXIMUM, "maximum", IR_ELEMENTWISE, 2, IR_REAL)                 \
+    X(IR_MINIMUM, "minimum", IR_ELEMENTWISE, 2, IR_REAL)                 \
+    X(IR_NOT, "not", IR_ELEMENTWISE, 1, IR_BITS)                         \
+    X(IR_AND, "and", IR_ELEMENTWISE, 2, IR_BITS)                         \
+    X(IR_OR, "or", IR_ELEMENTWISE, 2, IR_BITS)                           \
+    X(IR_XOR, "xor", IR_ELEMENTWISE, 2, IR_BITS)                         \
+    X(IR_SHIFT_LEFT, "shift_left", IR_ELEMENTWISE, 2, IR_INTEGER)        \
+    X(IR_SHIFT_RIGHT, "shift_right", IR_ELEMENTWISE, 2, IR_INTEGER)      \
+    X(IR_EQUAL, "equal", IR_ELEMENTWISE, 2, IR_ANY_DTYPE)                \
+    X(IR_NOT_EQUAL, "not_equal", IR_ELEMENTWISE, 2, IR_ANY_DTYPE)        \
+    X(IR_LESS, "less", IR_ELEMENTWISE, 2, IR_REAL)                       \
+    X(IR_LESS_EQUAL, "less_equal", IR_ELEMENTWISE, 2, IR_REAL)           \
+    X(IR_SQRT, "sqrt", IR_ELEMENTWISE, 1, IR_FLOAT)                      \
+    X(IR_RSQRT, "rsqrt", IR_ELEMENTWISE, 1, IR_FLOAT)                    \
+    X(IR_HYPOT, "hypot", IR_ELEMENTWISE, 2, IR_FLOAT)                    \
+    X(IR_EXP, "exp", IR_ELEMENTWISE, 1, IR_FLOAT)                        \
+    X(IR_EXPM1, "expm1", IR_ELEMENTWISE, 1, IR_FLOAT)                    \
+    X(IR_LOG, "log", IR_ELEMENTWISE, 1, IR_FLOAT)                        \
+    X(IR_LOG1P, "log1p", IR_ELEMENTWISE, 1, IR_FLOAT)                    \
+    X(IR_SIGMOID, "sigmoid", IR_ELEMENTWISE, 1, IR_FLOAT)                \
+    X(IR_SIN, "sin", IR_ELEMENTWISE, 1, IR_FLOAT)                        \
+    X(IR_COS, "cos", IR_ELEMENTWISE, 1, IR_FLOAT)                        \
+    X(IR_TAN, "tan", IR_ELEMENTWISE, 1, IR_FLOAT)                        \
+    X(IR_ASIN, "asin", IR_ELEMENTWISE, 1, IR_FLOAT)                      \
+    X(IR_ACOS, "acos", IR_ELEMENTWISE, 1, IR_FLOAT)                      \
+    X(IR_ATAN, "atan", IR_ELEMENTWISE, 1, IR_FLOAT)                      \
+    X(IR_ATAN2, "atan2", IR_ELEMENTWISE, 2, IR_FLOAT)                    \
+    X(IR_SINH, "sinh", IR_ELEMENTWISE, 1, IR_FLOAT)                      \
+    X(IR_COSH, "cosh", IR_ELEMENTWISE, 1, IR_FLOAT)                      \
+    X(IR_TANH, "tanh", IR_ELEMENTWISE, 1, IR_FLOAT)                      \
+    X(IR_ASINH, "asinh", IR_ELEMENTWISE, 1, IR_FLOAT)                    \
+    X(IR_ACOSH, "acosh", IR_ELEMENTWISE, 1, IR_FLOAT)                    \
+    X(IR_ATANH, "atanh", IR_ELEMENTWISE, 1, IR_FLOAT)                    \
+    X(IR_ERF, "erf", IR_ELEMENTWISE, 1, IR_FLOAT)                        \
+    X(IR_ERFC, "erfc", IR_ELEMENTWISE, 1, IR_FLOAT)                      \
+    X(IR_CONCAT, "concat", IR_STRUCTURED, IR_VARIADIC, IR_ANY_DTYPE)     \
+    X(IR_REDUCE, "reduce", IR_STRUCTURED, IR_VARIADIC, IR_ANY_DTYPE)     \
+    X(IR_SCAN, "scan", IR_STRUCTURED, IR_VARIADIC, IR_NUMBER)            \
+    X(IR_ELEMENT, "element", IR_STRUCTURED, 1, IR_ANY_DTYPE)             \
+    X(IR_MAP, "map", IR_STRUCTURED, 1, IR_ANY_DTYPE)                     \
+    X(IR_DEFINE_SIZE, "define_size", IR_STRUCTURED, 1, IR_SIGNED)        \
+    X(IR_UNPACK_COMPLEX, "unpack_complex", IR_STRUCTURED, 1, IR_COMPLEX) \
+    X(IR_PACK_COMPLEX, "pack_complex", IR_STRUCTURED, 1, IR_FLOAT)
+
+typedef enum ir_op {
+#define X(enumerator, ...) enumerator,
+    IR_OPS(X)
+#undef X
+    IR_OP_COUNT
+} ir_op;
+
+typedef struct ir_op_info {
+    const char *name;
+    ir_op_kind kind;
+    int operand_count;
+    unsigned dtypes;
+} ir_op_info;
+
+extern const ir_op_info ir_ops[IR_OP_COUNT];
+
+// How a reduction or a scan folds its elements. A combiner with two parts takes two operands.
+// X(enumerator, text, parts, dtypes of the first operand)
+#define IR_COMBINERS(X)                                                                          \
+    X(IR_COMBINE_SUM, "sum", 1, IR_NUMBER)                                                       \
+    X(IR_COMBINE_PRODUCT, "product", 1, IR_NUMBER)                                               \
+    X(IR_COMBINE_MAXIMUM, "maximum", 1, IR_ORDERED) /* propagates NaN; on bools, "any" */        \
+    X(IR_COMBINE_MINIMUM, "minimum", 1, IR_ORDERED)                                              \
+    X(IR_COMBINE_COMPLEX_PRODUCT, "complex_product", 2, IR_FLOAT) /* real, imaginary */          \
+    /* A value, and an integer position that rises along the axis. NaN never wins, a tie goes */ \
+    /* to the lowest position, and when nothing wins the position is 0. */                       \
+    X(IR_COMBINE_ARGMAX, "argmax", 2, IR_REAL)                                                   \
+    X(IR_COMBINE_ARGMIN, "argmin", 2, IR_REAL)
+
+typedef enum ir_combiner {
+#define X(enumerator, ...) enumerator,
+    IR_COMBINERS(X)
+#undef X
+    IR_COMBINER_COUNT
+} ir_combiner;
+
+enum {
+    IR_MAX_PARTS = 2
+};
+
+typedef struct ir_combiner_info {
+    const char *name;
+    int parts;
+    unsigned dtypes;
+} ir_combiner_info;
+
+extern const ir_combiner_info ir_combiners[IR_COMBINER_COUNT];
+
+#endif

@@ -1,0 +1,40 @@
+// The graph-to-graph passes, in order.
+#ifndef PASSES_PIPELINE_H
+#define PASSES_PIPELINE_H
+
+#include "ir/graph.h"
+#include "ir/target.h"
+
+// Fixes an input's sizes. WF_UNKNOWN_SIZE leaves a size as it is.
+typedef struct pass_binding {
+    const char *input;
+    wf_shape shape;
+} pass_binding;
+
+typedef struct pass_options {
+    // Where the compilation's graphs live. The user's graph, in its own context, is only read.
+    ir_context *context;
+    const ir_target *target;
+    bool optimize;
+    const char *const *outputs; // NULL for all
+    size_t output_count;
+    const pass_binding *bindings;
+    size_t binding_count;
+    // Compiles and runs a graph whose outputs have fixed shapes and need no input. It writes
+    // output n into results[n], and returns false if the run fails. If NULL, nothing is evaluated.
+    bool (*evaluate)(const ir_graph *graph, void *const *results);
+} pass_options;
+
+typedef struct pass {
+    const char *name;
+    const ir_graph *(*run)(const ir_graph *graph, const pass_options *options);
+    bool is_optimization; // skipped unless `optimize` is set
+} pass;
+
+// The pass at this position, or NULL past the last.
+const pass *pass_at(size_t position);
+
+// Runs the pass, if the options call for it, and verifies its result.
+const ir_graph *pass_run(const pass *pass, const ir_graph *graph, const pass_options *options);
+
+#endif

@@ -1,0 +1,81 @@
+// The contract between compiled code and the runtime. Code generation writes these structs as
+// constants, so each field is eight bytes wide: an int64_t or a pointer.
+#ifndef RUNTIME_ABI_H
+#define RUNTIME_ABI_H
+
+#include <weft/runtime.h>
+
+// Raise this whenever anything in this file, or the layout of wf_array, changes.
+enum {
+    RT_ABI_VERSION = 1
+};
+
+// Every block that the runtime hands to compiled code is aligned to a cache line, except an output
+// that the caller supplied.
+enum {
+    RT_ALIGNMENT = 64
+};
+
+// The state of one run.
+typedef struct rt_run rt_run;
+
+typedef struct rt_port {
+    const char *name;
+    const char *type;
+    int64_t dtype;
+    int64_t needed;
+    int64_t rank;
+    const int64_t *sizes; // WF_UNKNOWN_SIZE where symbolic
+} rt_port;
+
+// A place where a run can fail.
+typedef struct rt_site {
+    int64_t code;
+    const char *op;
+    const char *name; // the user's name for the operation, or ""
+    const char *node;
+    const char *cause; // each "{}" takes the next of the failure's values
+    int64_t value_count;
+} rt_site;
+
+struct wf_model {
+    int64_t abi_version;
+    int64_t cpu_level; // the rt_cpu_level that the code needs
+    int64_t input_count;
+    const rt_port *inputs;
+    int64_t output_count;
+    const rt_port *outputs;
+    const rt_site *sites;
+    int64_t has_data_dependent_sizes;
+    // The runtime has checked each needed input's dtype, rank and fixed sizes. The entry checks the
+    // symbolic sizes, and returns as soon as a call to the runtime reports a failure.
+    void (*entry)(rt_run *run, const wf_array *inputs);
+};
+
+// Computes the tiles from `first` up to `last`, with `scratch` to itself.
+typedef void rt_kernel(rt_run *run, const void *arguments, int64_t first, int64_t last,
+                       void *scratch);
+
+// Gives the output its sizes and returns its memory: NULL on failure, and never for an empty one.
+WF_API void *wf_rt_output(rt_run *run, int64_t index, const int64_t *sizes);
+
+// Returns memory that lasts until the run ends, or NULL on failure. A negative `bytes` stands for
+// a size that overflowed.
+WF_API void *wf_rt_temporary(rt_run *run, int64_t bytes);
+
+// Runs the kernel over all its tiles, on as many threads as repay a hand-off. `tile_cycles` is an
+// estimate of one tile's time. Returns 0 if the run has failed or was cancelled.
+WF_API int64_t wf_rt_launch(rt_run *run, rt_kernel *kernel, const void *arguments, int64_t tiles,
+                            int64_t tile_cycles, int64_t scratch_bytes);
+
+// Records a failure, from any thread. The lowest site wins, and then the lowest position.
+WF_API void wf_rt_fail(rt_run *run, int64_t site, int64_t position, const int64_t *values);
+
+// X(symbol, signature): the result and then the parameters, as p (pointer), i (int64_t), v (void).
+#define RT_FUNCTIONS(X)        \
+    X(wf_rt_output, "ppip")    \
+    X(wf_rt_temporary, "ppi")  \
+    X(wf_rt_launch, "ipppiii") \
+    X(wf_rt_fail, "vpiip")
+
+#endif

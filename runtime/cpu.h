@@ -1,0 +1,15 @@
+// What the processor can run.
+#ifndef RUNTIME_CPU_H
+#define RUNTIME_CPU_H
+
+// The x86-64 micro-architecture levels. Each includes the ones before it.
+typedef enum rt_cpu_level {
+    RT_CPU_BASELINE = 1,
+    RT_CPU_SSE4 = 2,
+    RT_CPU_AVX2 = 3,
+    RT_CPU_AVX512 = 4,
+} rt_cpu_level;
+
+rt_cpu_level rt_host_cpu_level(void);
+
+#endif
