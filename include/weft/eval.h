@@ -1,0 +1,42 @@
+// Trying things out: a tensor's value now, with no program to manage.
+#ifndef WEFT_EVAL_H
+#define WEFT_EVAL_H
+
+#include <stdio.h>
+#include <weft/graph.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// Computes the tensor into `result`, which is an output as wf_array describes: usually zeroed
+/// before, and given to wf_array_release() after. The graph is left unchanged.
+///
+/// The compiled code stays in a small cache, so the same operations on the same shapes compile
+/// once, in any graph and whatever the values of their larger constants. Fails with
+/// WF_FAILED_PRECONDITION if the tensor depends on a wf_input(): compile such a graph instead.
+WF_API wf_status wf_eval(const wf_tensor *tensor, wf_array *result, wf_error *error);
+
+/// Frees the code that wf_eval() has kept. It may be called at any time, from any thread.
+WF_API void wf_eval_clear_cache(void);
+
+/// Evaluates the tensor and shows it on standard output, as wf_array_print() does. If that fails,
+/// it shows the error's message on standard error instead.
+WF_API wf_status wf_print(const wf_tensor *tensor);
+
+/// Writes the dtype, the shape and the values, ending with a newline:
+///
+///     float32[2, 3]
+///     [[0.1,  2.0, 3.0],
+///      [4.5, -1.0, nan]]
+///
+/// A scalar takes one line, as in `int32[] 7`. In an array of more than 1,000 elements, each long
+/// axis shows only its ends. A float has the fewest digits that read back as the same value,
+/// whatever the locale.
+WF_API wf_status wf_array_print(const wf_array *array, FILE *file, wf_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
