@@ -1,0 +1,43 @@
+// How a pass builds a new graph from an old one: it visits the inputs and the live nodes in order,
+// and says what each becomes. Outputs, the graph's conditions and origins carry over by themselves.
+//
+//     static const ir_node *drop_negations(ir_rewriter *rewriter, const ir_node *old) {
+//         return old->op == IR_NEGATE ? ir_rewritten(rewriter, old->operands[0])
+//                                     : ir_rewrite_copy(rewriter, old);
+//     }
+//     ... return ir_rewrite(graph, drop_negations, NULL);
+#ifndef IR_REWRITE_H
+#define IR_REWRITE_H
+
+#include "ir/graph.h"
+
+typedef struct ir_rewriter {
+    const ir_graph *old;
+    ir_graph *graph; // the new one
+    ir_context *context;
+    // By old id: how many operands of live nodes, and how many outputs, are this node.
+    const size_t *uses;
+    const ir_node **results; // by old id
+    void *state;             // the pass's own
+} ir_rewriter;
+
+// Returns the new graph's node for `old`. The context's origin is that of `old` meanwhile. It may
+// return NULL for a node that is no output, if the pass keeps what the node's users need itself.
+typedef const ir_node *ir_rewrite_rule(ir_rewriter *rewriter, const ir_node *old);
+
+// The new graph, in the context of the old one.
+ir_graph *ir_rewrite(const ir_graph *graph, ir_rewrite_rule *rule, void *state);
+
+// What an old node that was already visited became.
+const ir_node *ir_rewritten(const ir_rewriter *rewriter, const ir_node *old);
+
+// The old node with its new operands, to change and give to ir_add_node().
+ir_node ir_rewrite_draft(const ir_rewriter *rewriter, const ir_node *old);
+
+// The rule that changes nothing.
+const ir_node *ir_rewrite_copy(ir_rewriter *rewriter, const ir_node *old);
+
+// The counts that ir_rewriter's `uses` holds, given ir_live_nodes().
+size_t *ir_use_counts(const ir_graph *graph, const bool *live);
+
+#endif
