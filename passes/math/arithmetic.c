@@ -1,0 +1,94 @@
+// Bit manipulation and rounding of floats.
+#include "passes/math/arithmetic.h"
+
+#include <float.h>
+#include <limits.h>
+#include <math.h>
+
+math math_of(loop_builder *builder, wf_dtype dtype) {
+    bool is_double = dtype == WF_FLOAT64;
+    return (math){
+        .builder = builder,
+        .target = builder->target,
+        .dtype = dtype,
+        .width = (int)wf_dtype_size(dtype) * CHAR_BIT,
+        .is_double = is_double,
+        .fraction_bits = (is_double ? DBL_MANT_DIG : FLT_MANT_DIG) - 1,
+        .exponent_bias = (is_double ? DBL_MAX_EXP : FLT_MAX_EXP) - 1,
+    };
+}
+
+term at_most(const math *m, term x, double limit) {
+    return smaller(m, number(m, limit), x);
+}
+
+term at_least(const math *m, term x, double limit) {
+    return larger(m, number(m, limit), x);
+}
+
+static term shift(const math *m, loop_op op, term x, int count) {
+    return loop_binary(m->builder, op, x, loop_integer(m->builder, x->is.dtype, count));
+}
+
+term shift_left(const math *m, term x, int count) {
+    return shift(m, LOOP_SHIFT_LEFT, x, count);
+}
+
+term shift_right(const math *m, term x, int count) {
+    return shift(m, LOOP_SHIFT_RIGHT, x, count);
+}
+
+term to_bits(const math *m, term x) {
+    return loop_bitcast(m->builder, x, BY_WIDTH(m, WF_UINT32, WF_UINT64));
+}
+
+term from_bits(const math *m, term bits) {
+    return loop_bitcast(m->builder, bits, m->dtype);
+}
+
+term bit_pattern(const math *m, uint64_t bits) {
+    return loop_integer(m->builder, BY_WIDTH(m, WF_UINT32, WF_UINT64), (int64_t)bits);
+}
+
+term sign_bit(const math *m, term x) {
+    return bit_and(m, to_bits(m, x), bit_pattern(m, UINT64_C(1) << (m->width - 1)));
+}
+
+term flip_sign(const math *m, term x, term sign) {
+    return from_bits(m, bit_xor(m, to_bits(m, x), sign));
+}
+
+term clear_low_bits(const math *m, term x, int count) {
+    return from_bits(m, bit_and(m, to_bits(m, x), bit_pattern(m, UINT64_MAX << count)));
+}
+
+term call_library(const math *m, library_function function, loop_library_call call) {
+    call.function = BY_WIDTH(m, function.float32, function.float64);
+    return loop_call(m->builder, call);
+}
+
+term math_round(const math *m, term x) {
+    if (m->target->has_rounding) {
+        return loop_unary(m->builder, LOOP_ROUND, x);
+    }
+    // Floats from this one up have no fraction, so adding it rounds the fraction away.
+    term whole = number(m, ldexp(1, m->fraction_bits));
+    term size = absolute(m, x);
+    term rounded = flip_sign(m, subtract(m, add(m, size, whole), whole), sign_bit(m, x));
+    return choose(m, less(m, size, whole), rounded, x);
+}
+
+term math_floor(const math *m, term x) {
+    if (m->target->has_rounding) {
+        return loop_unary(m->builder, LOOP_FLOOR, x);
+    }
+    term nearest = math_round(m, x);
+    return subtract(m, nearest, choose(m, less(m, x, nearest), number(m, 1), number(m, 0)));
+}
+
+term math_ceil(const math *m, term x) {
+    if (m->target->has_rounding) {
+        return loop_unary(m->builder, LOOP_CEIL, x);
+    }
+    return negate(m, math_floor(m, negate(m, x)));
+}
