@@ -4,6 +4,9 @@
 
 #include <weft/runtime.h>
 
+// Reports that `action`, such as "read", failed on `path` with the errno value `number`.
+wf_status file_error(wf_error *error, const char *action, const char *path, int number);
+
 // Reads the file into memory that the caller frees with free(). A NUL follows the last byte.
 wf_status file_read(const char *path, char **bytes, size_t *size, wf_error *error);
 

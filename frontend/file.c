@@ -1,0 +1,173 @@
+#include "frontend/file.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "runtime/error.h"
+
+enum {
+    // The first guess at the size of a pipe, which doesn't tell its size.
+    STREAM_CAPACITY = 1 << 16
+};
+
+static wf_status status_of_errno(int number) {
+    switch (number) {
+    case ENOENT:
+        return WF_NOT_FOUND;
+    case EEXIST:
+        return WF_ALREADY_EXISTS;
+    case EACCES:
+    case EPERM:
+    case EROFS:
+        return WF_PERMISSION_DENIED;
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG:
+    case ENOMEM:
+    case EMFILE:
+    case ENFILE:
+        return WF_RESOURCE_EXHAUSTED;
+    case EISDIR:
+    case ENOTDIR:
+    case ELOOP:
+    case EBADF:
+    case EPIPE:
+    case ETXTBSY:
+        return WF_FAILED_PRECONDITION;
+    case EINVAL:
+    case ENAMETOOLONG:
+        return WF_INVALID_ARGUMENT;
+    default:
+        return WF_UNKNOWN;
+    }
+}
+
+wf_status file_error(wf_error *error, const char *action, const char *path, int number) {
+    // Unlike strerror(), this is the same in every locale. A long path must not crowd it out.
+    const char *cause = strerrordesc_np(number);
+    return rt_error(error, status_of_errno(number), "cannot %s \"%.800s\": %s", action, path,
+                    cause == NULL ? "unknown error" : cause);
+}
+
+// Each helper below returns 0 or an errno value.
+
+static int read_to_end(FILE *file, char **bytes, size_t *size) {
+    struct stat facts;
+    bool is_sized = fstat(fileno(file), &facts) == 0 && S_ISREG(facts.st_mode);
+    // The extra byte lets the first read find the end, and then holds the NUL.
+    size_t capacity = is_sized ? (size_t)facts.st_size + 1 : STREAM_CAPACITY;
+    for (;; capacity *= 2) {
+        char *larger = realloc(*bytes, capacity);
+        if (larger == NULL) {
+            return ENOMEM;
+        }
+        *bytes = larger;
+        *size += fread(larger + *size, 1, capacity - *size, file);
+        if (*size < capacity) {
+            larger[*size] = '\0';
+            return ferror(file) ? errno : 0;
+        }
+    }
+}
+
+wf_status file_read(const char *path, char **bytes, size_t *size, wf_error *error) {
+    *bytes = NULL;
+    *size = 0;
+    FILE *file = fopen(path, "rbe");
+    if (file == NULL) {
+        return file_error(error, "read", path, errno);
+    }
+    int failure = read_to_end(file, bytes, size);
+    fclose(file);
+    if (failure != 0) {
+        free(*bytes);
+        *bytes = NULL;
+        *size = 0;
+        return file_error(error, "read", path, failure);
+    }
+    return rt_succeed(error);
+}
+
+static bool write_part(FILE *file, const void *bytes, size_t size) {
+    return size == 0 || fwrite(bytes, 1, size, file) == size;
+}
+
+static int write_and_close(FILE *file, const file_contents *contents) {
+    bool written = write_part(file, contents->head, contents->head_size) &&
+                   write_part(file, contents->body, contents->body_size);
+    int failure = written ? 0 : errno;
+    // A full disk may show only when the last buffer is flushed.
+    return fclose(file) != 0 && written ? errno : failure;
+}
+
+// Creates a file beside `path`, since a rename cannot cross file systems. mkstemp() would do, but
+// its files are private whatever the umask says.
+static FILE *create_temporary(const char *path, char **temporary) {
+    static atomic_uint serial;
+    const char *slash = strrchr(path, '/');
+    int folder_length = slash == NULL ? 0 : (int)(slash + 1 - path);
+    for (;;) {
+        char *name = NULL;
+        if (asprintf(&name, "%.*s.weft-%d-%u.tmp", folder_length, path, (int)getpid(),
+                     atomic_fetch_add(&serial, 1)) < 0) {
+            return NULL;
+        }
+        FILE *file = fopen(name, "wbxe");
+        if (file != NULL) {
+            *temporary = name;
+            return file;
+        }
+        free(name);
+        if (errno != EEXIST) {
+            return NULL;
+        }
+    }
+}
+
+static int write_file(const file_contents *contents, char **temporary) {
+    struct stat facts;
+    bool exists = stat(contents->path, &facts) == 0;
+    if (!exists && errno != ENOENT) {
+        return errno;
+    }
+    // A rename would replace a device or a pipe, so those are written in place.
+    FILE *file = exists && !S_ISREG(facts.st_mode) ? fopen(contents->path, "wbe")
+                                                   : create_temporary(contents->path, temporary);
+    return file == NULL ? errno : write_and_close(file, contents);
+}
+
+wf_status file_write_all(const file_contents *files, size_t count, wf_error *error) {
+    wf_status status = rt_succeed(error);
+    if (count == 0) {
+        return status;
+    }
+    char **temporaries = calloc(count, sizeof(*temporaries));
+    if (temporaries == NULL) {
+        return file_error(error, "write", files[0].path, ENOMEM);
+    }
+    for (size_t i = 0; i < count && status == WF_OK; i++) {
+        int failure = write_file(&files[i], &temporaries[i]);
+        if (failure != 0) {
+            status = file_error(error, "write", files[i].path, failure);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (temporaries[i] == NULL) {
+            continue;
+        }
+        if (status == WF_OK && rename(temporaries[i], files[i].path) != 0) {
+            status = file_error(error, "write", files[i].path, errno);
+        }
+        if (status != WF_OK) {
+            unlink(temporaries[i]);
+        }
+        free(temporaries[i]);
+    }
+    free(temporaries);
+    return status;
+}

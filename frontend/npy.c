@@ -1,0 +1,246 @@
+// Loads and saves .npy files. Data is read straight into its array, and only Fortran order costs
+// a copy.
+#include <weft/npy.h>
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "frontend/file.h"
+#include "frontend/npy_header.h"
+#include "ir/dtype.h"
+#include "runtime/error.h"
+
+enum {
+    LAST_VERSION = 3,
+    // Far more than NumPy itself agrees to parse, and little enough to allocate on trust.
+    MAX_HEADER_SIZE = 1 << 20,
+};
+
+typedef struct reader {
+    FILE *file;
+    const char *path;
+    wf_error *error;
+} reader;
+
+// The bytes of an array's data, or SIZE_MAX if no such array can exist.
+static size_t data_size(wf_dtype dtype, const wf_shape *shape) {
+    int64_t bytes = (int64_t)wf_dtype_size(dtype);
+    if (bytes == 0 || shape->rank < 0 || shape->rank > WF_MAX_RANK) {
+        return SIZE_MAX;
+    }
+    for (int axis = 0; axis < shape->rank; axis++) {
+        if (shape->sizes[axis] < 0 || __builtin_mul_overflow(bytes, shape->sizes[axis], &bytes)) {
+            return SIZE_MAX;
+        }
+    }
+    return (size_t)bytes;
+}
+
+static wf_status fail_truncated(const reader *in, const char *part, size_t needed, size_t found) {
+    return rt_error(in->error, WF_DATA_LOSS, "\"%s\" is truncated: its %s has %zu of %zu bytes",
+                    in->path, part, found, needed);
+}
+
+static wf_status read_part(const reader *in, const char *part, void *bytes, size_t size) {
+    size_t found = size == 0 ? 0 : fread(bytes, 1, size, in->file);
+    if (found == size) {
+        return WF_OK;
+    }
+    return ferror(in->file) ? file_error(in->error, "read", in->path, errno)
+                            : fail_truncated(in, part, size, found);
+}
+
+// Reads all that comes before the header's dictionary, and gives the dictionary's size.
+static wf_status read_prefix(const reader *in, size_t *header_size) {
+    unsigned char start[NPY_MAGIC_SIZE + 2] = {0};
+    wf_status status = read_part(in, "header", start, sizeof(start));
+    if ((status == WF_OK || status == WF_DATA_LOSS) &&
+        memcmp(start, NPY_MAGIC, NPY_MAGIC_SIZE) != 0) {
+        return rt_error(in->error, WF_INVALID_ARGUMENT, "\"%s\" is not a .npy file", in->path);
+    }
+    if (status != WF_OK) {
+        return status;
+    }
+    int version = start[NPY_MAGIC_SIZE];
+    if (version < 1 || version > LAST_VERSION) {
+        return rt_error(in->error, WF_UNIMPLEMENTED, "\"%s\": .npy version %d is not supported",
+                        in->path, version);
+    }
+    unsigned char length[4] = {0};
+    status = read_part(in, "header", length, version == 1 ? 2 : 4);
+    for (size_t i = 0; i < sizeof(length); i++) {
+        *header_size |= (size_t)length[i] << (8 * i);
+    }
+    return status;
+}
+
+static wf_status read_header(const reader *in, npy_header *header) {
+    size_t size = 0;
+    wf_status status = read_prefix(in, &size);
+    if (status != WF_OK) {
+        return status;
+    }
+    if (size > MAX_HEADER_SIZE) {
+        return rt_error(in->error, WF_INVALID_ARGUMENT,
+                        "\"%s\": the .npy header is malformed: it claims %zu bytes", in->path,
+                        size);
+    }
+    char *text = calloc(size + 1, 1);
+    if (text == NULL) {
+        return file_error(in->error, "read", in->path, ENOMEM);
+    }
+    status = read_part(in, "header", text, size);
+    if (status == WF_OK) {
+        status = npy_header_parse(text, in->path, header, in->error);
+    }
+    free(text);
+    return status;
+}
+
+static wf_status read_data(const reader *in, const npy_header *header, wf_array *array) {
+    size_t size = data_size(header->dtype, &header->shape);
+    if (size == SIZE_MAX) {
+        return rt_error(in->error, WF_INVALID_ARGUMENT,
+                        "\"%s\": the product of the sizes in the header overflows", in->path);
+    }
+    // A damaged header should be reported as such, and not as a lack of memory.
+    struct stat facts;
+    if (fstat(fileno(in->file), &facts) == 0 && S_ISREG(facts.st_mode)) {
+        size_t left = (size_t)(facts.st_size - ftello(in->file));
+        if (left < size) {
+            return fail_truncated(in, "data", size, left);
+        }
+    }
+    wf_status status = wf_array_allocate(array, header->dtype, header->shape, in->error);
+    return status == WF_OK ? read_part(in, "data", array->data, size) : status;
+}
+
+static void swap_bytes(wf_array *array) {
+    unsigned char *bytes = array->data;
+    size_t size = data_size(array->dtype, &array->shape);
+    size_t width = wf_dtype_size(ir_dtype_part(array->dtype));
+    for (size_t start = 0; start < size; start += width) {
+        for (size_t low = start, high = start + width - 1; low < high; low++, high--) {
+            unsigned char byte = bytes[low];
+            bytes[low] = bytes[high];
+            bytes[high] = byte;
+        }
+    }
+}
+
+// NumPy reads any byte but 0 as true, and C allows only 1.
+static void normalize_bools(wf_array *array) {
+    unsigned char *bytes = array->data;
+    for (int64_t i = wf_array_count(array); i-- > 0;) {
+        bytes[i] = bytes[i] != 0;
+    }
+}
+
+static wf_status reorder_from_fortran(wf_array *array, wf_error *error) {
+    wf_array rows = {0};
+    wf_status status = wf_array_allocate(&rows, array->dtype, array->shape, error);
+    if (status != WF_OK) {
+        return status;
+    }
+    int64_t width = (int64_t)wf_dtype_size(array->dtype);
+    int64_t count = wf_array_count(array);
+    for (int64_t target = 0; target < count; target++) {
+        int64_t rest = target;
+        int64_t source = 0;
+        for (int axis = array->shape.rank - 1; axis >= 0; axis--) {
+            int64_t size = array->shape.sizes[axis];
+            source = (source * size) + (rest % size);
+            rest /= size;
+        }
+        memcpy((char *)rows.data + (target * width), (char *)array->data + (source * width), width);
+    }
+    wf_array_release(array);
+    *array = rows;
+    return WF_OK;
+}
+
+static wf_status read_array(const reader *in, wf_array *array) {
+    npy_header header = {0};
+    wf_status status = read_header(in, &header);
+    if (status == WF_OK) {
+        status = read_data(in, &header, array);
+    }
+    if (status != WF_OK) {
+        return status;
+    }
+    if (header.swapped) {
+        swap_bytes(array);
+    }
+    if (header.dtype == WF_BOOL) {
+        normalize_bools(array);
+    }
+    return header.fortran_order ? reorder_from_fortran(array, in->error) : WF_OK;
+}
+
+wf_status wf_npy_load(const char *path, wf_array *array, wf_error *error) {
+    if (array != NULL) {
+        *array = (wf_array){0};
+    }
+    if (path == NULL || array == NULL) {
+        return rt_error(error, WF_INVALID_ARGUMENT, "wf_npy_load needs a path and an array");
+    }
+    reader in = {.file = fopen(path, "rbe"), .path = path, .error = error};
+    if (in.file == NULL) {
+        return file_error(error, "read", path, errno);
+    }
+    wf_status status = read_array(&in, array);
+    fclose(in.file);
+    if (status != WF_OK) {
+        wf_array_release(array);
+        return status;
+    }
+    return rt_succeed(error);
+}
+
+static wf_status check_savable(const char *const *paths, const wf_array *arrays, size_t count,
+                               wf_error *error) {
+    for (size_t i = 0; i < count; i++) {
+        if (paths == NULL || arrays == NULL || paths[i] == NULL) {
+            return rt_error(error, WF_INVALID_ARGUMENT, "saving needs a path and an array");
+        }
+        size_t size = data_size(arrays[i].dtype, &arrays[i].shape);
+        if (size == SIZE_MAX || (size > 0 && arrays[i].data == NULL)) {
+            return rt_error(error, WF_INVALID_ARGUMENT,
+                            "cannot write \"%s\": the array lacks a dtype, a shape or its data",
+                            paths[i]);
+        }
+    }
+    return rt_succeed(error);
+}
+
+wf_status wf_npy_save_all(const char *const *paths, const wf_array *arrays, size_t count,
+                          wf_error *error) {
+    wf_status status = check_savable(paths, arrays, count, error);
+    if (status != WF_OK || count == 0) {
+        return status;
+    }
+    file_contents *files = calloc(count, sizeof(*files));
+    char(*headers)[NPY_HEADER_CAPACITY] = calloc(count, sizeof(*headers));
+    if (files == NULL || headers == NULL) {
+        status = file_error(error, "write", paths[0], ENOMEM);
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            files[i] = (file_contents){.path = paths[i],
+                                       .head = headers[i],
+                                       .head_size = npy_header_write(&arrays[i], headers[i]),
+                                       .body = arrays[i].data,
+                                       .body_size = data_size(arrays[i].dtype, &arrays[i].shape)};
+        }
+        status = file_write_all(files, count, error);
+    }
+    free(files);
+    free(headers);
+    return status;
+}
+
+wf_status wf_npy_save(const char *path, const wf_array *array, wf_error *error) {
+    return wf_npy_save_all(&path, array, 1, error);
+}

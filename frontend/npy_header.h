@@ -1,0 +1,30 @@
+// The header of a .npy file: a magic string, a version, a length, and then a Python dictionary.
+//
+//     {'descr': '<f4', 'fortran_order': False, 'shape': (3, 4), }
+#ifndef FRONTEND_NPY_HEADER_H
+#define FRONTEND_NPY_HEADER_H
+
+#include <weft/runtime.h>
+
+#define NPY_MAGIC "\x93NUMPY"
+
+enum {
+    NPY_MAGIC_SIZE = sizeof(NPY_MAGIC) - 1,
+    // Holds any header that Weft writes, even one with WF_MAX_RANK sizes of 19 digits.
+    NPY_HEADER_CAPACITY = 256,
+};
+
+typedef struct npy_header {
+    wf_dtype dtype;
+    wf_shape shape;
+    bool fortran_order;
+    bool swapped; // the file's byte order is not this machine's
+} npy_header;
+
+// Parses the dictionary. `path` is for messages.
+wf_status npy_header_parse(const char *text, const char *path, npy_header *header, wf_error *error);
+
+// Writes everything that comes before the array's data, and returns its size.
+size_t npy_header_write(const wf_array *array, char bytes[NPY_HEADER_CAPACITY]);
+
+#endif

@@ -1,0 +1,27 @@
+// Arrays in NumPy's .npy files.
+#ifndef WEFT_NPY_H
+#define WEFT_NPY_H
+
+#include <weft/runtime.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// Reads a file of any format version, axis order and byte order into a new array, which you
+/// release with wf_array_release(). After a failure the array is zeroed. A dtype that Weft lacks
+/// gives WF_UNIMPLEMENTED, a truncated file WF_DATA_LOSS, and a foreign one WF_INVALID_ARGUMENT.
+WF_API wf_status wf_npy_load(const char *path, wf_array *array, wf_error *error);
+
+/// Writes the array. A failure leaves no half-written file, and an older file as it was.
+WF_API wf_status wf_npy_save(const char *path, const wf_array *array, wf_error *error);
+
+/// Writes `arrays[n]` to `paths[n]`. No file appears, or is replaced, until all are complete.
+WF_API wf_status wf_npy_save_all(const char *const *paths, const wf_array *arrays, size_t count,
+                                 wf_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
