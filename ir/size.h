@@ -34,6 +34,7 @@ typedef struct ir_atom {
     const ir_size *right;
     const ir_size *size; // this atom alone, as a size
     ir_range range;
+    double estimate;
 } ir_atom;
 
 // coefficient * factors[0] * factors[1] * ..., with the factors in falling order of id.
@@ -49,6 +50,7 @@ struct ir_size {
     size_t term_count;
     const ir_term *terms; // a constant term comes last; zero has no terms
     ir_range range;
+    double estimate;
     size_t leaf_count;
     const ir_atom *const *leaves; // each symbol and variable in it, once
 };
@@ -86,6 +88,9 @@ const ir_size *ir_size_select(const ir_size *condition, const ir_size *yes, cons
 
 // a / b if the polynomial b divides a, otherwise NULL.
 const ir_size *ir_size_exact_divide(const ir_size *a, const ir_size *b);
+
+// A polynomial that divides both: the greatest, unless that is a sum that neither of them is.
+const ir_size *ir_size_common_divisor(const ir_size *a, const ir_size *b);
 
 // `value` may be NULL.
 bool ir_size_is_constant(const ir_size *size, int64_t *value);

@@ -1,0 +1,112 @@
+#include "ir/containers.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    FIRST_CAPACITY = 8
+};
+
+void *ir_reserve(ir_context *context, void *items, size_t *capacity, size_t needed, size_t size) {
+    if (needed <= *capacity) {
+        return items;
+    }
+    size_t grown = *capacity == 0 ? FIRST_CAPACITY : 2 * *capacity;
+    grown = grown > needed ? grown : needed;
+    void *copy = ir_allocate(context, grown, size);
+    if (*capacity > 0) {
+        memcpy(copy, items, *capacity * size);
+    }
+    *capacity = grown;
+    return copy;
+}
+
+// Folds in eight bytes at a time, with a multiplication by 2^64 over the golden ratio.
+uint64_t ir_hash(const void *bytes, size_t size) {
+    const uint64_t golden = 0x9e3779b97f4a7c15U;
+    const char *next = bytes;
+    uint64_t hash = size;
+    for (; size >= sizeof(uint64_t); size -= sizeof(uint64_t), next += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, next, sizeof(word));
+        hash = (hash ^ word) * golden;
+        hash ^= hash >> 29;
+    }
+    uint64_t rest = 0;
+    if (size > 0) {
+        memcpy(&rest, next, size);
+    }
+    hash = (hash ^ rest) * golden;
+    return hash ^ (hash >> 32);
+}
+
+// The table is open-addressed and at most half full. An empty entry has no key.
+struct ir_map_entry {
+    const void *key;
+    size_t key_size;
+    uint64_t hash;
+    const void *value;
+};
+
+static struct ir_map_entry *find_entry(const ir_map *map, const struct ir_map_entry *wanted) {
+    for (size_t position = wanted->hash;; position++) {
+        struct ir_map_entry *entry = &map->entries[position & (map->capacity - 1)];
+        if (entry->key == NULL ||
+            (entry->hash == wanted->hash && entry->key_size == wanted->key_size &&
+             (entry->key_size == 0 || memcmp(entry->key, wanted->key, entry->key_size) == 0))) {
+            return entry;
+        }
+    }
+}
+
+void *ir_map_get(const ir_map *map, const void *key, size_t key_size) {
+    if (map->count == 0) {
+        return NULL;
+    }
+    struct ir_map_entry wanted = {key, key_size, ir_hash(key, key_size)};
+    return (void *)find_entry(map, &wanted)->value;
+}
+
+static void grow_map(ir_context *context, ir_map *map) {
+    size_t capacity = map->capacity == 0 ? FIRST_CAPACITY : 4 * map->capacity;
+    ir_map grown = {IR_NEW_ARRAY(context, struct ir_map_entry, capacity), map->count, capacity};
+    for (size_t i = 0; i < map->capacity; i++) {
+        if (map->entries[i].key != NULL) {
+            *find_entry(&grown, &map->entries[i]) = map->entries[i];
+        }
+    }
+    *map = grown;
+}
+
+void ir_map_put(ir_context *context, ir_map *map, const void *key, size_t key_size,
+                const void *value) {
+    if (2 * (map->count + 1) > map->capacity) {
+        grow_map(context, map);
+    }
+    struct ir_map_entry wanted = {key, key_size, ir_hash(key, key_size)};
+    struct ir_map_entry *entry = find_entry(map, &wanted);
+    if (entry->key == NULL) {
+        wanted.key = ir_copy(context, key, key_size);
+        *entry = wanted;
+        map->count++;
+    }
+    entry->value = value;
+}
+
+void ir_write(ir_text *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    text->bytes.items = ir_reserve(text->context, text->bytes.items, &text->bytes.capacity,
+                                   text->bytes.count + length + 1, 1);
+    va_start(arguments, format);
+    vsnprintf(text->bytes.items + text->bytes.count, length + 1, format, arguments);
+    va_end(arguments);
+    text->bytes.count += length;
+}
+
+const char *ir_text_string(const ir_text *text) {
+    return text->bytes.items == NULL ? "" : text->bytes.items;
+}

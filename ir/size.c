@@ -1,0 +1,322 @@
+// The operations on sizes that simplify as they build, and questions about sizes.
+#include "ir/size_table.h"
+
+bool ir_size_is_constant(const ir_size *size, int64_t *value) {
+    if (size->leaf_count == 0 && value != NULL) {
+        *value = ir_size_constant_part(size);
+    }
+    return size->leaf_count == 0;
+}
+
+bool ir_size_is(const ir_size *size, int64_t value) {
+    return size->leaf_count == 0 && ir_size_constant_part(size) == value;
+}
+
+int64_t ir_size_constant_part(const ir_size *size) {
+    const ir_term *last = size->term_count == 0 ? NULL : &size->terms[size->term_count - 1];
+    return last != NULL && last->factor_count == 0 ? last->coefficient : 0;
+}
+
+const ir_atom *ir_size_atom(const ir_size *size) {
+    bool is_atom = size->term_count == 1 && size->terms[0].coefficient == 1 &&
+                   size->terms[0].factor_count == 1;
+    return is_atom ? size->terms[0].factors[0] : NULL;
+}
+
+double ir_size_estimate(const ir_size *size) {
+    return size->estimate;
+}
+
+bool ir_size_uses(const ir_size *size, const ir_size *leaf) {
+    for (size_t i = 0; i < size->leaf_count; i++) {
+        if (size->leaves[i]->size == leaf) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const ir_size *ir_size_stride(const ir_size *size, const ir_size *variable) {
+    if (!ir_size_uses(size, variable)) {
+        return ir_size_constant(size->context, 0);
+    }
+    ir_division parts = ir_size_long_divide(size, variable);
+    bool is_linear =
+        !ir_size_uses(parts.quotient, variable) && !ir_size_uses(parts.remainder, variable);
+    return is_linear ? parts.quotient : NULL;
+}
+
+const ir_size *ir_size_offset(const ir_size *a, int64_t addend) {
+    return addend == 0 ? a : ir_size_add(a, ir_size_constant(a->context, addend));
+}
+
+const ir_size *ir_size_scale(const ir_size *a, int64_t factor) {
+    return ir_size_multiply(a, ir_size_constant(a->context, factor));
+}
+
+const ir_size *ir_size_exact_divide(const ir_size *a, const ir_size *b) {
+    ir_division parts = ir_size_long_divide(a, b);
+    return b->term_count > 0 && parts.remainder->term_count == 0 ? parts.quotient : NULL;
+}
+
+// Whether 0 <= remainder < divisor.
+static bool is_reduced(const ir_size *remainder, const ir_size *divisor) {
+    return ir_size_at_most(ir_size_constant(divisor->context, 0), remainder) &&
+           ir_size_at_most(remainder, ir_size_offset(divisor, -1));
+}
+
+static int64_t greatest_common_divisor(int64_t a, int64_t b) {
+    while (b != 0) {
+        int64_t remainder = b == -1 ? 0 : a % b;
+        a = b;
+        b = remainder;
+    }
+    return a < 0 && a != INT64_MIN ? -a : a;
+}
+
+// The greatest factor of a term that also divides the size.
+static const ir_size *common_factor(const ir_term *term, const ir_size *size) {
+    int64_t coefficient = term->coefficient;
+    for (size_t i = 0; i < size->term_count; i++) {
+        coefficient = greatest_common_divisor(coefficient, size->terms[i].coefficient);
+    }
+    const ir_size *factor = ir_size_constant(size->context, coefficient);
+    for (size_t i = 0; i < term->factor_count; i++) {
+        const ir_size *larger = ir_size_multiply(factor, term->factors[i]->size);
+        factor = ir_size_exact_divide(size, larger) != NULL ? larger : factor;
+    }
+    return factor;
+}
+
+const ir_size *ir_size_common_divisor(const ir_size *a, const ir_size *b) {
+    if (ir_size_exact_divide(a, b) != NULL) {
+        return b;
+    }
+    if (ir_size_exact_divide(b, a) != NULL) {
+        return a;
+    }
+    for (size_t i = 0; i < b->term_count; i++) {
+        a = common_factor(&b->terms[i], a);
+    }
+    return a;
+}
+
+// For a divisor that is not negative, and a dividend with no multiple of it left.
+static const ir_size *divide_remainder(const ir_size *a, const ir_size *b) {
+    if (is_reduced(a, b)) {
+        return ir_size_constant(a->context, 0);
+    }
+    if (a->range.high < 0 && is_reduced(ir_size_add(a, b), b)) {
+        return ir_size_constant(a->context, -1);
+    }
+    // (n // c) // b = n // (c * b)
+    const ir_atom *inner = ir_size_atom(a);
+    if (inner != NULL && inner->kind == IR_ATOM_FLOOR_DIVIDE && inner->right->range.low >= 0) {
+        return ir_size_floor_divide(inner->left, ir_size_multiply(inner->right, b));
+    }
+    // (g * q + r) // (g * c) = q // c, where 0 <= r < g
+    for (size_t i = 0; i < a->term_count; i++) {
+        const ir_size *factor = common_factor(&a->terms[i], b);
+        if (!ir_size_is(factor, 1) && factor != b && factor->range.low >= 0) {
+            ir_division parts = ir_size_long_divide(a, factor);
+            if (parts.remainder->term_count == 0 || is_reduced(parts.remainder, factor)) {
+                return ir_size_floor_divide(parts.quotient, ir_size_exact_divide(b, factor));
+            }
+        }
+    }
+    return ir_size_compound(IR_ATOM_FLOOR_DIVIDE, a, b);
+}
+
+const ir_size *ir_size_floor_divide(const ir_size *a, const ir_size *b) {
+    if (ir_size_is(b, 1) || ir_size_is(b, 0)) {
+        return a;
+    }
+    if (b->range.high < 0) {
+        return ir_size_floor_divide(ir_size_scale(a, -1), ir_size_scale(b, -1));
+    }
+    ir_division parts = ir_size_long_divide(a, b);
+    if (parts.remainder->term_count == 0) {
+        return parts.quotient;
+    }
+    if (b->term_count > 1 && parts.remainder->term_count >= a->term_count) {
+        parts = (ir_division){ir_size_constant(a->context, 0), a};
+    }
+    int64_t divisor = 0;
+    if (ir_size_is_constant(b, &divisor)) {
+        int64_t constant = ir_size_constant_part(parts.remainder);
+        int64_t whole = (constant / divisor) - (constant % divisor < 0);
+        parts.quotient = ir_size_offset(parts.quotient, whole);
+        parts.remainder = ir_size_subtract(parts.remainder, ir_size_scale(b, whole));
+    }
+    return ir_size_add(parts.quotient,
+                       b->range.low >= 0 || is_reduced(parts.remainder, b)
+                           ? divide_remainder(parts.remainder, b)
+                           : ir_size_compound(IR_ATOM_FLOOR_DIVIDE, parts.remainder, b));
+}
+
+const ir_size *ir_size_ceil_divide(const ir_size *a, const ir_size *b) {
+    if (b->range.low < 0) {
+        return ir_size_scale(ir_size_floor_divide(ir_size_scale(a, -1), b), -1);
+    }
+    const ir_size *exact = ir_size_exact_divide(a, b);
+    if (exact != NULL || ir_size_is_constant(a, NULL)) {
+        return exact != NULL ? exact
+                             : ir_size_offset(ir_size_floor_divide(ir_size_offset(a, -1), b), 1);
+    }
+    // Leaving the divisor inside the atom lets its range show that the result is not negative.
+    const ir_size *padded = ir_size_add(a, ir_size_offset(b, -1));
+    return ir_size_is_constant(b, NULL) ? ir_size_floor_divide(padded, b)
+                                        : ir_size_compound(IR_ATOM_FLOOR_DIVIDE, padded, b);
+}
+
+const ir_size *ir_size_modulo(const ir_size *a, const ir_size *b) {
+    return ir_size_subtract(a, ir_size_multiply(b, ir_size_floor_divide(a, b)));
+}
+
+static const ir_size *commutative(ir_atom_kind kind, const ir_size *a, const ir_size *b) {
+    return a->id < b->id ? ir_size_compound(kind, a, b) : ir_size_compound(kind, b, a);
+}
+
+const ir_size *ir_size_minimum(const ir_size *a, const ir_size *b) {
+    if (ir_size_at_most(a, b)) {
+        return a;
+    }
+    return ir_size_at_most(b, a) ? b : commutative(IR_ATOM_MINIMUM, a, b);
+}
+
+const ir_size *ir_size_maximum(const ir_size *a, const ir_size *b) {
+    if (ir_size_at_most(a, b)) {
+        return b;
+    }
+    return ir_size_at_most(b, a) ? a : commutative(IR_ATOM_MAXIMUM, a, b);
+}
+
+// A broadcast of several sizes is a chain, broadcast(broadcast(a, b), c), that holds each size once
+// and in rising order of id, so that the order of operands doesn't matter.
+static const ir_atom *as_broadcast(const ir_size *size) {
+    const ir_atom *atom = ir_size_atom(size);
+    return atom != NULL && atom->kind == IR_ATOM_BROADCAST ? atom : NULL;
+}
+
+static const ir_size *insert_into_broadcast(const ir_size *chain, const ir_size *size) {
+    const ir_atom *link = as_broadcast(chain);
+    if (link == NULL) {
+        return chain == size ? chain : commutative(IR_ATOM_BROADCAST, chain, size);
+    }
+    if (size->id >= link->right->id) {
+        return size == link->right ? chain : ir_size_compound(IR_ATOM_BROADCAST, chain, size);
+    }
+    const ir_size *rest = insert_into_broadcast(link->left, size);
+    return ir_size_compound(IR_ATOM_BROADCAST, rest, link->right);
+}
+
+static bool cannot_be_one(const ir_size *size) {
+    return size->range.low > 1 || size->range.high < 1 ||
+           (size->term_count == 1 && size->terms[0].coefficient > 1);
+}
+
+const ir_size *ir_size_broadcast(const ir_size *a, const ir_size *b) {
+    if (ir_size_is(a, 1) || ir_size_is(b, 1)) {
+        return ir_size_is(a, 1) ? b : a;
+    }
+    if (cannot_be_one(b) && (ir_size_is_constant(b, NULL) || !cannot_be_one(a))) {
+        return b;
+    }
+    if (cannot_be_one(a)) {
+        return a;
+    }
+    for (const ir_atom *link = as_broadcast(b); link != NULL; link = as_broadcast(b)) {
+        a = insert_into_broadcast(a, link->right);
+        b = link->left;
+    }
+    return insert_into_broadcast(a, b);
+}
+
+const ir_size *ir_size_less(const ir_size *a, const ir_size *b) {
+    const ir_size *zero = ir_size_constant(a->context, 0);
+    const ir_size *one = ir_size_constant(a->context, 1);
+    if (a->range.high < b->range.low || ir_size_at_most(b, a)) {
+        return a->range.high < b->range.low ? one : zero;
+    }
+    return ir_size_minimum(ir_size_maximum(ir_size_subtract(b, a), zero), one);
+}
+
+const ir_size *ir_size_equal(const ir_size *a, const ir_size *b) {
+    const ir_size *differ = ir_size_add(ir_size_less(a, b), ir_size_less(b, a));
+    return ir_size_subtract(ir_size_constant(a->context, 1), differ);
+}
+
+const ir_size *ir_size_select(const ir_size *condition, const ir_size *yes, const ir_size *no) {
+    if (ir_size_is_constant(condition, NULL)) {
+        return ir_size_is(condition, 0) ? no : yes;
+    }
+    return ir_size_add(no, ir_size_multiply(condition, ir_size_subtract(yes, no)));
+}
+
+typedef struct rewriting {
+    ir_context *context;
+    ir_size_replacer *replace;
+    void *argument;
+    ir_map atoms; // sizes share their parts, so each compound atom is rewritten once
+} rewriting;
+
+static const ir_size *rewrite(rewriting *state, const ir_size *size);
+
+static const ir_size *rewrite_atom(rewriting *state, const ir_atom *atom) {
+    static const ir_size *(*const builders[])(const ir_size *, const ir_size *) = {
+        [IR_ATOM_FLOOR_DIVIDE] = ir_size_floor_divide,
+        [IR_ATOM_MINIMUM] = ir_size_minimum,
+        [IR_ATOM_MAXIMUM] = ir_size_maximum,
+        [IR_ATOM_BROADCAST] = ir_size_broadcast,
+    };
+    bool is_at_home = atom->size->context == state->context;
+    if (builders[atom->kind] == NULL) {
+        const ir_size *value = state->replace ? state->replace(atom, state->argument) : NULL;
+        if (value != NULL) {
+            return value;
+        }
+        return is_at_home ? atom->size : ir_size_symbol(state->context, atom->name);
+    }
+    const ir_size *value = ir_map_get(&state->atoms, &atom->id, sizeof(atom->id));
+    if (value == NULL) {
+        const ir_size *left = rewrite(state, atom->left);
+        const ir_size *right = rewrite(state, atom->right);
+        bool is_unchanged = left == atom->left && right == atom->right;
+        value = is_unchanged ? atom->size : builders[atom->kind](left, right);
+        ir_map_put(state->context, &state->atoms, &atom->id, sizeof(atom->id), value);
+    }
+    return value;
+}
+
+static const ir_size *rewrite(rewriting *state, const ir_size *size) {
+    if (size->leaf_count == 0 && size->context == state->context) {
+        return size;
+    }
+    const ir_size *sum = ir_size_constant(state->context, 0);
+    for (size_t i = 0; i < size->term_count; i++) {
+        const ir_term *term = &size->terms[i];
+        const ir_size *product = ir_size_constant(state->context, term->coefficient);
+        for (size_t j = 0; j < term->factor_count; j++) {
+            product = ir_size_multiply(product, rewrite_atom(state, term->factors[j]));
+        }
+        sum = ir_size_add(sum, product);
+    }
+    return sum;
+}
+
+const ir_size *ir_size_rewrite(ir_context *context, const ir_size *size, ir_size_replacer *replace,
+                               void *argument) {
+    return rewrite(&(rewriting){context, replace, argument}, size);
+}
+
+static const ir_size *replace_one(const ir_atom *leaf, void *argument) {
+    const ir_size **pair = argument;
+    return leaf->size == pair[0] ? pair[1] : NULL;
+}
+
+const ir_size *ir_size_substitute(const ir_size *size, const ir_size *leaf, const ir_size *value) {
+    if (!ir_size_uses(size, leaf)) {
+        return size;
+    }
+    return ir_size_rewrite(size->context, size, replace_one, (const ir_size *[]){leaf, value});
+}

@@ -1,0 +1,109 @@
+// Prints sizes with Python's operators and precedence. Terms, factors and the operands of min, max
+// and broadcast are sorted by their text, so equal sizes print alike in any context.
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ir/size.h"
+
+typedef IR_ARRAY(const char *) text_list;
+
+static int compare_texts(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void sort(text_list *texts) {
+    if (texts->count > 1) {
+        qsort((void *)texts->items, texts->count, sizeof(*texts->items), compare_texts);
+    }
+}
+
+static const char *operand_text(const ir_size *size) {
+    const ir_atom *atom = ir_size_atom(size);
+    bool is_primary = atom != NULL ? atom->kind != IR_ATOM_FLOOR_DIVIDE
+                                   : ir_size_is_constant(size, NULL) && size->range.low >= 0;
+    return is_primary ? ir_size_text(size) : ir_format(size->context, "(%s)", ir_size_text(size));
+}
+
+static const char *function_text(const ir_atom *atom, const char *name) {
+    ir_context *context = atom->size->context;
+    text_list operands = {0};
+    const ir_atom *link = atom;
+    const ir_size *rest = NULL;
+    do {
+        IR_PUSH(context, &operands, ir_size_text(link->right));
+        rest = link->left;
+        link = ir_size_atom(rest);
+    } while (atom->kind == IR_ATOM_BROADCAST && link != NULL && link->kind == atom->kind);
+    IR_PUSH(context, &operands, ir_size_text(rest));
+    sort(&operands);
+    const char *text = operands.items[0];
+    for (size_t i = 1; i < operands.count; i++) {
+        text = ir_format(context, "%s(%s, %s)", name, text, operands.items[i]);
+    }
+    return text;
+}
+
+static const char *atom_text(const ir_atom *atom, bool is_alone) {
+    switch (atom->kind) {
+    case IR_ATOM_FLOOR_DIVIDE:
+        return ir_format(atom->size->context, is_alone ? "%s//%s" : "(%s//%s)",
+                         operand_text(atom->left), operand_text(atom->right));
+    case IR_ATOM_MINIMUM:
+        return function_text(atom, "min");
+    case IR_ATOM_MAXIMUM:
+        return function_text(atom, "max");
+    case IR_ATOM_BROADCAST:
+        return function_text(atom, "broadcast");
+    default:
+        return atom->name;
+    }
+}
+
+static uint64_t magnitude(int64_t value) {
+    return value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
+}
+
+// As in "+ 2*m*n".
+static const char *term_text(ir_context *context, const ir_term *term) {
+    text_list factors = {0};
+    bool is_alone = term->factor_count == 1 && term->coefficient == 1;
+    for (size_t i = 0; i < term->factor_count; i++) {
+        IR_PUSH(context, &factors, atom_text(term->factors[i], is_alone));
+    }
+    sort(&factors);
+    ir_text text = {context};
+    ir_write(&text, "%c ", term->coefficient < 0 ? '-' : '+');
+    bool shows_coefficient = magnitude(term->coefficient) != 1 || factors.count == 0;
+    if (shows_coefficient) {
+        ir_write(&text, "%" PRIu64, magnitude(term->coefficient));
+    }
+    for (size_t i = 0; i < factors.count; i++) {
+        ir_write(&text, "%s%s", i > 0 || shows_coefficient ? "*" : "", factors.items[i]);
+    }
+    return ir_text_string(&text);
+}
+
+const char *ir_size_text(const ir_size *size) {
+    ir_context *context = size->context;
+    if (ir_size_is_constant(size, NULL)) {
+        return ir_format(context, "%" PRId64, ir_size_constant_part(size));
+    }
+    text_list terms = {0};
+    for (size_t i = 0; i < size->term_count; i++) {
+        if (size->terms[i].factor_count == 0) {
+            sort(&terms);
+        }
+        IR_PUSH(context, &terms, term_text(context, &size->terms[i]));
+    }
+    if (ir_size_constant_part(size) == 0) {
+        sort(&terms);
+    }
+    ir_text text = {context};
+    for (size_t i = 0; i < terms.count; i++) {
+        const char *term = terms.items[i];
+        const char *sign = term[0] == '-' ? "-" : "";
+        ir_write(&text, "%s%s", i == 0 ? sign : " ", i == 0 ? term + strlen("+ ") : term);
+    }
+    return ir_text_string(&text);
+}
