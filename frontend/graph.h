@@ -6,9 +6,44 @@
 
 #include "ir/graph.h"
 
+// A scalar from wf_scalar() or wf_scalar_int(), which can still take any dtype.
+typedef struct weak_scalar {
+    enum {
+        WEAK_NONE,
+        WEAK_INTEGER,
+        WEAK_FLOAT
+    } kind;
+    int64_t integer;
+    double real;
+} weak_scalar;
+
+// One call of a wf_map_fn() body.
+typedef struct map_trace {
+    const struct map_trace *outer;
+    int level;
+    bool finished;
+} map_trace;
+
+struct wf_tensor {
+    wf_graph *graph;
+    const ir_node *node; // NULL for the result of a failed call
+    // The public call that made the tensor, which wf_named() names. NULL for an imported tensor.
+    ir_origin *origin;
+    // The innermost body whose element the tensor depends on, or NULL.
+    const map_trace *trace;
+    weak_scalar weak;
+};
+
 struct wf_graph {
     // Its context holds the sticky error: the graph has failed if the status is not WF_OK.
     ir_graph *ir;
+    ir_origin *origin;      // of the outermost public call in progress
+    const map_trace *trace; // the innermost body in progress
+    ir_map input_names;
+    ir_map output_names;
+    // The results of the call that failed and of every call after it, as tensors and for lists.
+    wf_tensor failed, skipped;
+    wf_tensor *failed_item, *skipped_item;
 };
 
 // Describes the context's last failure, or its success, and returns the code.

@@ -29,6 +29,30 @@ WF_API void wf_graph_free(wf_graph *graph);
 /// The first error in building the graph, or WF_OK.
 WF_API wf_status wf_graph_status(const wf_graph *graph, wf_error *error);
 
+/// Declares an input, whose name must be new. `sizes` is a list such as "batch, 128": each size is
+/// a number, a name for a size that is known only when running, or "?" for such a size without a
+/// name. Sizes with one name are equal in all inputs. "" declares a scalar.
+WF_API wf_tensor *wf_input(wf_graph *graph, const char *name, wf_dtype dtype, const char *sizes);
+
+/// Declares an output, whose name must be new.
+WF_API void wf_output(const char *name, wf_tensor *tensor);
+
+/// Names the operation that made the tensor, for errors and dumps, and returns the tensor. If that
+/// operation failed, the graph's error gets the name.
+WF_API wf_tensor *wf_named(wf_tensor *tensor, const char *name);
+
+/// The graph that owns the tensor, also if the tensor is the result of a failed call.
+WF_API wf_graph *wf_graph_of(const wf_tensor *tensor);
+
+/// The tensor's dtype, or WF_NO_DTYPE for the result of a failed call.
+WF_API wf_dtype wf_tensor_dtype(const wf_tensor *tensor);
+
+/// The tensor's number of axes, or 0 for the result of a failed call.
+WF_API int wf_tensor_rank(const wf_tensor *tensor);
+
+/// The tensor's shape, with WF_UNKNOWN_SIZE for each size that is known only when running.
+WF_API wf_shape wf_tensor_shape(const wf_tensor *tensor);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,0 +1,22 @@
+// All of Weft's API.
+#ifndef WEFT_WEFT_H
+#define WEFT_WEFT_H
+
+#include <weft/arguments.h>
+#include <weft/creation_ops.h>
+#include <weft/eval.h>
+#include <weft/graph.h>
+#include <weft/graphdef.h>
+#include <weft/logic_ops.h>
+#include <weft/map_fn.h>
+#include <weft/math_ops.h>
+#include <weft/matrix_ops.h>
+#include <weft/nn_ops.h>
+#include <weft/npy.h>
+#include <weft/program.h>
+#include <weft/reduction_ops.h>
+#include <weft/runtime.h>
+#include <weft/shape_ops.h>
+#include <weft/text.h>
+
+#endif
