@@ -60,6 +60,7 @@ weft_library(weft_shared SHARED weft runtime ir passes codegen frontend)
 file(GLOB cli_sources CONFIGURE_DEPENDS frontend/cli/*.c)
 add_executable(weft ${cli_sources})
 target_include_directories(weft PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(weft PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(weft PRIVATE weft_static)
 
 if(WEFT_TESTS)

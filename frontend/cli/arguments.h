@@ -1,0 +1,45 @@
+// The command line, parsed. Its strings point into argv.
+#ifndef FRONTEND_CLI_ARGUMENTS_H
+#define FRONTEND_CLI_ARGUMENTS_H
+
+#include <weft/graph.h>
+
+typedef enum cli_command {
+    CLI_RUN,
+    CLI_BENCH,
+    CLI_DUMP,
+    CLI_COMPILE,
+    CLI_HELP,
+    CLI_VERSION,
+} cli_command;
+
+typedef struct cli_input {
+    const char *name;
+    const char *path;
+} cli_input;
+
+typedef struct cli_arguments {
+    cli_command command;
+    const char *graph;
+    cli_input *inputs;
+    size_t input_count;
+    const char **outputs;
+    size_t output_count;
+    wf_shape_binding *shapes;
+    size_t shape_count;
+    const char *out_dir;
+    const char *stage;
+    const char *object;
+    const char *cpu;
+    int threads;
+    bool json;
+    bool unoptimized;
+} cli_arguments;
+
+// Returns false after explaining bad usage on standard error.
+bool cli_parse_arguments(int argc, char **argv, cli_arguments *arguments);
+void cli_release_arguments(cli_arguments *arguments);
+
+void cli_print_help(void);
+
+#endif

@@ -1,0 +1,76 @@
+// `weft bench`: times compiling a graph, and then running it.
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "frontend/cli/commands.h"
+#include "frontend/cli/memory.h"
+
+// Long enough to start the threads, and to fault in the memory that later runs reuse.
+static const double warm_up_seconds = 0.1;
+static const double measured_seconds = 0.4;
+
+enum {
+    // The fewest runs of which a median can discard an outlier.
+    MIN_RUNS = 3,
+    // Bounds the memory for samples. Only runs of under 0.4 microseconds overflow it.
+    MAX_SAMPLES = 1 << 20,
+};
+
+static double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + ((double)now.tv_nsec * 1e-9);
+}
+
+// Runs the program for `seconds` and keeps the times of the latest runs. Returns the number of
+// runs, or 0 if one failed.
+static size_t time_runs(cli_job *job, double seconds, double *samples) {
+    size_t runs = 0;
+    double before = seconds_now();
+    for (double deadline = before + seconds; before < deadline || runs < MIN_RUNS; runs++) {
+        if (cli_run_program(job) != WF_OK) {
+            return 0;
+        }
+        cli_release_outputs(job);
+        double after = seconds_now();
+        samples[runs % MAX_SAMPLES] = after - before;
+        before = after;
+    }
+    return runs;
+}
+
+static int compare_doubles(const void *left, const void *right) {
+    double a = *(const double *)left;
+    double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static double median(double *samples, size_t count) {
+    qsort(samples, count, sizeof(*samples), compare_doubles);
+    return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
+}
+
+wf_status cli_bench(cli_job *job) {
+    double start = seconds_now();
+    if (cli_build_graph(job) != WF_OK || cli_compile_program(job) != WF_OK) {
+        return job->error.code;
+    }
+    double compile_ms = (seconds_now() - start) * 1e3;
+
+    double *samples = CLI_NEW_ARRAY(double, MAX_SAMPLES);
+    size_t runs = time_runs(job, warm_up_seconds, samples);
+    runs = runs == 0 ? 0 : time_runs(job, measured_seconds, samples);
+    if (runs == 0) {
+        free(samples);
+        return job->error.code;
+    }
+    double median_us = median(samples, runs < MAX_SAMPLES ? runs : MAX_SAMPLES) * 1e6;
+    free(samples);
+    if (job->arguments->json) {
+        printf("{\"median_us\": %.3f, \"compile_ms\": %.3f}\n", median_us, compile_ms);
+    } else {
+        printf("compile: %.3f ms\nrun: %.3f us (median of %zu)\n", compile_ms, median_us, runs);
+    }
+    return WF_OK;
+}

@@ -1,0 +1,143 @@
+#include "frontend/cli/job.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <weft/graphdef.h>
+#include <weft/npy.h>
+#include <weft/text.h>
+
+#include "frontend/cli/memory.h"
+#include "frontend/file.h"
+#include "runtime/error.h"
+
+wf_status cli_read_files(cli_job *job) {
+    const cli_arguments *arguments = job->arguments;
+    wf_status status = file_read(arguments->graph, &job->source, &job->source_size, &job->error);
+    job->files = CLI_NEW_ARRAY(wf_array, arguments->input_count);
+    for (size_t i = 0; i < arguments->input_count && status == WF_OK; i++) {
+        status = wf_npy_load(arguments->inputs[i].path, &job->files[i], &job->error);
+    }
+    return status;
+}
+
+static bool is_text_form(const char *path) {
+    const char *extension = strrchr(path, '.');
+    return extension != NULL && strcmp(extension, ".weft") == 0;
+}
+
+// The importer takes the outputs and the shapes: it must skip what isn't wanted, and know ranks.
+static wf_status import_graphdef(cli_job *job) {
+    const cli_arguments *arguments = job->arguments;
+    wf_feed *feeds = CLI_NEW_ARRAY(wf_feed, arguments->input_count);
+    for (size_t i = 0; i < arguments->input_count; i++) {
+        feeds[i] = (wf_feed){.name = arguments->inputs[i].name, .example = &job->files[i]};
+    }
+    wf_import_options options = {.outputs = arguments->outputs,
+                                 .output_count = arguments->output_count,
+                                 .feeds = feeds,
+                                 .feed_count = arguments->input_count,
+                                 .shapes = arguments->shapes,
+                                 .shape_count = arguments->shape_count};
+    wf_status status =
+        wf_import_graphdef(job->graph, job->source, job->source_size, &options, &job->error);
+    free(feeds);
+    return status;
+}
+
+static wf_status parse_text(cli_job *job) {
+    const cli_arguments *arguments = job->arguments;
+    job->options.outputs = arguments->output_count > 0 ? arguments->outputs : NULL;
+    job->options.output_count = arguments->output_count;
+    job->options.shapes = arguments->shapes;
+    job->options.shape_count = arguments->shape_count;
+    return wf_parse(job->graph, job->source, job->source_size, &job->error);
+}
+
+wf_status cli_build_graph(cli_job *job) {
+    const cli_arguments *arguments = job->arguments;
+    job->graph = wf_graph_new();
+    job->options.unoptimized = arguments->unoptimized;
+    job->options.cpu = arguments->cpu;
+    wf_status status = is_text_form(arguments->graph) ? parse_text(job) : import_graphdef(job);
+    free(job->source);
+    job->source = NULL;
+    return status;
+}
+
+// Fails with `problem`, and then lists every input of the program.
+static wf_status fail_input(cli_job *job, const char *problem, const char *name) {
+    const wf_model *model = wf_program_model(job->program);
+    char list[sizeof(job->error.message)] = "none";
+    size_t length = 0;
+    for (size_t i = 0; i < job->input_count && length < sizeof(list); i++) {
+        wf_port port = wf_model_input(model, i);
+        length += snprintf(list + length, sizeof(list) - length, "%s\"%s\" (%s)",
+                           i == 0 ? "" : ", ", port.name, port.type);
+    }
+    return rt_error(&job->error, WF_INVALID_ARGUMENT, "%s \"%s\"; the inputs are %s", problem, name,
+                    list);
+}
+
+static wf_status match_inputs(cli_job *job) {
+    const cli_arguments *arguments = job->arguments;
+    const wf_model *model = wf_program_model(job->program);
+    for (size_t given = 0; given < arguments->input_count; given++) {
+        const char *name = arguments->inputs[given].name;
+        size_t i = 0;
+        while (i < job->input_count && strcmp(wf_model_input(model, i).name, name) != 0) {
+            i++;
+        }
+        // The importer has checked its own names, and leaves out the inputs that aren't needed.
+        if (i < job->input_count) {
+            job->inputs[i] = job->files[given];
+        } else if (is_text_form(arguments->graph)) {
+            return fail_input(job, "the graph has no input", name);
+        }
+    }
+    for (size_t i = 0; i < job->input_count; i++) {
+        wf_port port = wf_model_input(model, i);
+        if (port.needed && job->inputs[i].dtype == WF_NO_DTYPE) {
+            return fail_input(job, "no --input gives", port.name);
+        }
+    }
+    return WF_OK;
+}
+
+wf_status cli_compile_program(cli_job *job) {
+    job->program = wf_compile(job->graph, &job->options, &job->error);
+    if (job->program == NULL) {
+        return job->error.code;
+    }
+    const wf_model *model = wf_program_model(job->program);
+    job->input_count = wf_model_input_count(model);
+    job->inputs = CLI_NEW_ARRAY(wf_array, job->input_count);
+    job->output_count = wf_model_output_count(model);
+    job->outputs = CLI_NEW_ARRAY(wf_array, job->output_count);
+    return match_inputs(job);
+}
+
+wf_status cli_run_program(cli_job *job) {
+    wf_run_options options = {.threads = job->arguments->threads};
+    return wf_run(job->program, job->inputs, job->input_count, job->outputs, job->output_count,
+                  &options, &job->error);
+}
+
+void cli_release_outputs(cli_job *job) {
+    for (size_t i = 0; i < job->output_count; i++) {
+        wf_array_release(&job->outputs[i]);
+    }
+}
+
+void cli_release_job(cli_job *job) {
+    cli_release_outputs(job);
+    free(job->outputs);
+    free(job->inputs);
+    wf_program_free(job->program);
+    wf_graph_free(job->graph);
+    for (size_t i = 0; job->files != NULL && i < job->arguments->input_count; i++) {
+        wf_array_release(&job->files[i]);
+    }
+    free(job->files);
+    free(job->source);
+}

@@ -1,0 +1,39 @@
+// What a command works on, from the files that it names to a program that is ready to run.
+#ifndef FRONTEND_CLI_JOB_H
+#define FRONTEND_CLI_JOB_H
+
+#include <weft/program.h>
+
+#include "frontend/cli/arguments.h"
+
+// Each step below fills in the next group of fields.
+typedef struct cli_job {
+    const cli_arguments *arguments;
+    wf_error error;
+
+    char *source; // the graph's file, until the graph is built
+    size_t source_size;
+    wf_array *files; // one for each --input
+
+    wf_graph *graph;
+    wf_compile_options options;
+
+    wf_program *program;
+    wf_array *inputs; // in the program's order, borrowed from `files`
+    size_t input_count;
+    wf_array *outputs;
+    size_t output_count;
+} cli_job;
+
+wf_status cli_read_files(cli_job *job);
+wf_status cli_build_graph(cli_job *job);
+wf_status cli_compile_program(cli_job *job);
+
+// Runs the program into `outputs`.
+wf_status cli_run_program(cli_job *job);
+void cli_release_outputs(cli_job *job);
+
+// Frees what the steps have made, however far they came.
+void cli_release_job(cli_job *job);
+
+#endif

@@ -1,0 +1,70 @@
+// The `weft` command. docs/cli.md is its manual.
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "frontend/cli/commands.h"
+#include "frontend/file.h"
+
+enum {
+    EXIT_USAGE = 2
+};
+
+static wf_status dump(cli_job *job) {
+    if (cli_build_graph(job) != WF_OK) {
+        return job->error.code;
+    }
+    char *text = wf_dump(job->graph, job->arguments->stage, &job->options, &job->error);
+    if (text == NULL) {
+        return job->error.code;
+    }
+    fputs(text, stdout);
+    free(text);
+    return WF_OK;
+}
+
+static wf_status compile(cli_job *job) {
+    if (cli_build_graph(job) != WF_OK) {
+        return job->error.code;
+    }
+    return wf_compile_to_object(job->graph, job->arguments->object, &job->options, &job->error);
+}
+
+static wf_status perform(cli_job *job) {
+    static wf_status (*const commands[])(cli_job *) = {
+        [CLI_RUN] = cli_run, [CLI_BENCH] = cli_bench, [CLI_DUMP] = dump, [CLI_COMPILE] = compile};
+    cli_command command = job->arguments->command;
+    if (command == CLI_HELP) {
+        cli_print_help();
+    } else if (command == CLI_VERSION) {
+        puts("weft " WEFT_VERSION);
+    } else if (cli_read_files(job) != WF_OK || commands[command](job) != WF_OK) {
+        return job->error.code;
+    }
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        return file_error(&job->error, "write", "standard output", errno);
+    }
+    return WF_OK;
+}
+
+int main(int argc, char **argv) {
+    // A write past `ulimit -f` then fails like any other, and its temporary file is removed.
+    signal(SIGXFSZ, SIG_IGN);
+    cli_arguments arguments;
+    if (!cli_parse_arguments(argc, argv, &arguments)) {
+        cli_release_arguments(&arguments);
+        return EXIT_USAGE;
+    }
+    cli_job job = {.arguments = &arguments};
+    wf_status status = perform(&job);
+    if (status != WF_OK) {
+        fprintf(stderr, "%s\n", job.error.message);
+        if (job.error.node[0] != '\0') {
+            fprintf(stderr, "  in %s\n", job.error.node);
+        }
+    }
+    cli_release_job(&job);
+    cli_release_arguments(&arguments);
+    return status == WF_OK ? EXIT_SUCCESS : EXIT_FAILURE;
+}

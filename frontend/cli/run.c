@@ -1,0 +1,90 @@
+// `weft run`: runs a graph once, and prints or saves its outputs.
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <weft/eval.h>
+#include <weft/npy.h>
+
+#include "frontend/cli/commands.h"
+#include "frontend/cli/memory.h"
+#include "frontend/file.h"
+
+static const char extension[] = ".npy";
+
+static const char *output_name(const cli_job *job, size_t index) {
+    return wf_model_output(wf_program_model(job->program), index).name;
+}
+
+// Whether a folder of this name lies inside its parent, and cannot be some output's file.
+static bool is_safe_folder(const char *name) {
+    const char *dot = strrchr(name, '.');
+    return strcmp(name, "") != 0 && strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
+           (dot == NULL || strcmp(dot, extension) != 0);
+}
+
+// "dense/bias" goes to FOLDER/dense/bias.npy. Any slash that would not make a safe folder is
+// escaped as in a URL, and so is '%', so that two names never share a path.
+static char *output_path(const char *folder, const char *name) {
+    size_t capacity = strlen(folder) + 1 + (strlen(name) * strlen("%2F")) + sizeof(extension);
+    char *path = CLI_NEW_ARRAY(char, capacity);
+    char *end = stpcpy(stpcpy(path, folder), "/");
+    const char *component = end;
+    for (const char *at = name; *at != '\0'; at++) {
+        if (*at == '%' || (*at == '/' && !is_safe_folder(component))) {
+            end = stpcpy(end, *at == '%' ? "%25" : "%2F");
+            continue;
+        }
+        *end++ = *at;
+        component = *at == '/' ? end : component;
+    }
+    memcpy(end, extension, sizeof(extension));
+    return path;
+}
+
+static wf_status create_folders(char *path, wf_error *error) {
+    for (char *slash = strchr(path + 1, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(path, ACCESSPERMS) != 0 && errno != EEXIST) {
+            return file_error(error, "create the folder", path, errno);
+        }
+        *slash = '/';
+    }
+    return WF_OK;
+}
+
+static wf_status save_outputs(cli_job *job) {
+    char **paths = CLI_NEW_ARRAY(char *, job->output_count);
+    wf_status status = WF_OK;
+    for (size_t i = 0; i < job->output_count && status == WF_OK; i++) {
+        paths[i] = output_path(job->arguments->out_dir, output_name(job, i));
+        status = create_folders(paths[i], &job->error);
+    }
+    if (status == WF_OK) {
+        status = wf_npy_save_all((const char *const *)paths, job->outputs, job->output_count,
+                                 &job->error);
+    }
+    for (size_t i = 0; i < job->output_count; i++) {
+        free(paths[i]);
+    }
+    free((void *)paths);
+    return status;
+}
+
+static wf_status print_outputs(cli_job *job) {
+    wf_status status = WF_OK;
+    for (size_t i = 0; i < job->output_count && status == WF_OK; i++) {
+        printf("%s: ", output_name(job, i));
+        status = wf_array_print(&job->outputs[i], stdout, &job->error);
+    }
+    return status;
+}
+
+wf_status cli_run(cli_job *job) {
+    if (cli_build_graph(job) != WF_OK || cli_compile_program(job) != WF_OK ||
+        cli_run_program(job) != WF_OK) {
+        return job->error.code;
+    }
+    return job->arguments->out_dir == NULL ? print_outputs(job) : save_outputs(job);
+}
