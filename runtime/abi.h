@@ -49,6 +49,8 @@ struct wf_model {
     int64_t has_data_dependent_sizes;
     // The runtime has checked each needed input's dtype, rank and fixed sizes. The entry checks the
     // symbolic sizes, and returns as soon as a call to the runtime reports a failure.
+    // wf_model_scratch_bytes() calls it with no memory behind the inputs, the outputs or the
+    // temporaries, so unless a size depends on the data, only kernels may touch their elements.
     void (*entry)(rt_run *run, const wf_array *inputs);
 };
 
@@ -68,7 +70,8 @@ WF_API void *wf_rt_temporary(rt_run *run, int64_t bytes);
 WF_API int64_t wf_rt_launch(rt_run *run, rt_kernel *kernel, const void *arguments, int64_t tiles,
                             int64_t tile_cycles, int64_t scratch_bytes);
 
-// Records a failure, from any thread. The lowest site wins, and then the lowest position.
+// Records a failure, from any thread. The lowest site wins, and then the lowest position. Two
+// failures with the same site and position must have the same values.
 WF_API void wf_rt_fail(rt_run *run, int64_t site, int64_t position, const int64_t *values);
 
 // X(symbol, signature): the result and then the parameters, as p (pointer), i (int64_t), v (void).

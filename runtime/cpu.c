@@ -1,11 +1,91 @@
+// Everything in the runtime that is particular to x86-64.
 #include "runtime/cpu.h"
 
-rt_cpu_level rt_host_cpu_level(void) {
-    if (__builtin_cpu_supports("x86-64-v4")) {
-        return RT_CPU_AVX512;
+#include <cpuid.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <xmmintrin.h>
+
+enum {
+    // Bits of XCR0: the registers that the operating system saves.
+    SAVES_YMM = 0x06,
+    SAVES_ZMM = 0xe0,
+    // Bits of MXCSR. The flags only record past exceptions, so they are no part of the mode.
+    EXCEPTION_FLAGS = 0x3f,
+    IEEE_MODE = 0x1f80,
+};
+
+typedef struct cpuid_leaf {
+    unsigned eax, ebx, ecx, edx;
+} cpuid_leaf;
+
+// A leaf that the processor lacks reads as zero.
+static cpuid_leaf read_leaf(unsigned number) {
+    cpuid_leaf leaf = {0};
+    __get_cpuid_count(number, 0, &leaf.eax, &leaf.ebx, &leaf.ecx, &leaf.edx);
+    return leaf;
+}
+
+static unsigned saved_registers(void) {
+    unsigned low = 0;
+    __asm__ volatile("xgetbv" : "=a"(low) : "c"(0) : "edx");
+    return low;
+}
+
+static bool has(unsigned bits, unsigned wanted) {
+    return (bits & wanted) == wanted;
+}
+
+static rt_cpu_level detect_level(void) {
+    unsigned basic = read_leaf(1).ecx;
+    unsigned structured = read_leaf(7).ebx;
+    unsigned extended = read_leaf(0x80000001).ecx;
+    if (!has(basic, bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT | bit_CMPXCHG16B) ||
+        !has(extended, bit_LAHF_LM)) {
+        return RT_CPU_BASELINE;
     }
-    if (__builtin_cpu_supports("x86-64-v3")) {
+    if (!has(basic, bit_AVX | bit_FMA | bit_F16C | bit_MOVBE | bit_OSXSAVE) ||
+        !has(structured, bit_AVX2 | bit_BMI | bit_BMI2) || !has(extended, bit_ABM) ||
+        !has(saved_registers(), SAVES_YMM)) {
+        return RT_CPU_SSE4;
+    }
+    if (!has(structured, bit_AVX512F | bit_AVX512BW | bit_AVX512CD | bit_AVX512DQ | bit_AVX512VL) ||
+        !has(saved_registers(), SAVES_ZMM)) {
         return RT_CPU_AVX2;
     }
-    return __builtin_cpu_supports("x86-64-v2") ? RT_CPU_SSE4 : RT_CPU_BASELINE;
+    return RT_CPU_AVX512;
+}
+
+rt_cpu_level rt_host_cpu_level(void) {
+    // In a virtual machine each cpuid takes microseconds, and every run asks.
+    static atomic_int known;
+    int level = atomic_load_explicit(&known, memory_order_relaxed);
+    if (level == 0) {
+        level = detect_level();
+        atomic_store_explicit(&known, level, memory_order_relaxed);
+    }
+    return (rt_cpu_level)level;
+}
+
+static bool is_ieee_mode(unsigned mode) {
+    return (mode & ~(unsigned)EXCEPTION_FLAGS) == IEEE_MODE;
+}
+
+// Writing the register is slow, and the mode is nearly always right already.
+unsigned rt_set_float_mode(void) {
+    unsigned saved = _mm_getcsr();
+    if (!is_ieee_mode(saved)) {
+        _mm_setcsr(IEEE_MODE);
+    }
+    return saved;
+}
+
+void rt_restore_float_mode(unsigned saved) {
+    if (!is_ieee_mode(saved)) {
+        _mm_setcsr(saved);
+    }
+}
+
+void rt_pause(void) {
+    _mm_pause();
 }

@@ -1,4 +1,4 @@
-// What the processor can run.
+// What the processor can run, and its floating-point mode.
 #ifndef RUNTIME_CPU_H
 #define RUNTIME_CPU_H
 
@@ -11,5 +11,13 @@ typedef enum rt_cpu_level {
 } rt_cpu_level;
 
 rt_cpu_level rt_host_cpu_level(void);
+
+// Gives this thread the mode that compiled code assumes: round to nearest, subnormals kept and no
+// traps. Returns the thread's own mode, for rt_restore_float_mode().
+unsigned rt_set_float_mode(void);
+void rt_restore_float_mode(unsigned saved);
+
+// Tells the processor that this thread is spinning.
+void rt_pause(void);
 
 #endif

@@ -101,7 +101,7 @@ typedef struct wf_allocator {
 /// As an output of a run, an array is in one of three states:
 /// - Zeroed: Weft allocates it, and you call wf_array_release().
 /// - From wf_array_wrap() or wf_array_buffer(): Weft writes into your memory, and fails if the
-///   result needs more than `capacity` bytes.
+///   result needs more than `capacity` bytes, or if the array has a dtype other than the result's.
 /// - Left from an earlier run: Weft reuses its memory, or replaces it if it is too small.
 typedef struct wf_array {
     wf_dtype dtype;
@@ -125,7 +125,7 @@ WF_API wf_array wf_array_buffer(void *data, size_t capacity);
 WF_API wf_status wf_array_allocate(wf_array *array, wf_dtype dtype, wf_shape shape,
                                    wf_error *error);
 
-/// The number of elements in the array.
+/// The number of elements in the array. A zeroed array has none.
 WF_API int64_t wf_array_count(const wf_array *array);
 
 /// Frees the memory if Weft allocated it, and zeroes the array. Accepts NULL and a zeroed array.
@@ -192,7 +192,8 @@ WF_API wf_status wf_model_run(const wf_model *model, const wf_array *inputs, siz
                               wf_error *error);
 
 /// Finds how much `scratch` lets a run with inputs of these shapes, and these options, allocate no
-/// temporaries. Fails with WF_FAILED_PRECONDITION if a size depends on the inputs' values.
+/// temporaries. The inputs' data is not read, and may be NULL. Fails with WF_FAILED_PRECONDITION if
+/// a size depends on the inputs' values.
 WF_API wf_status wf_model_scratch_bytes(const wf_model *model, const wf_array *inputs,
                                         size_t input_count, const wf_run_options *options,
                                         size_t *bytes, wf_error *error);

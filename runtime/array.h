@@ -1,0 +1,30 @@
+// Measuring, describing and checking arrays.
+#ifndef RUNTIME_ARRAY_H
+#define RUNTIME_ARRAY_H
+
+#include <weft/runtime.h>
+
+// The bytes in an array of this type, or -1 if there can be none: the dtype, the rank or a size is
+// invalid, or the sizes other than 0 multiply to more bytes than an int64_t holds.
+int64_t rt_array_bytes(wf_dtype dtype, const wf_shape *shape);
+
+// Whether elements of the dtype may start at this address.
+bool rt_is_aligned(const void *data, wf_dtype dtype);
+
+typedef struct rt_type_text {
+    char text[32 + WF_MAX_RANK * sizeof("-9223372036854775808, ")];
+} rt_type_text;
+
+// As in "float32[2, 3]". It also describes a type that is invalid.
+rt_type_text rt_describe_type(wf_dtype dtype, const wf_shape *shape);
+
+// Each returns NULL if all is well, or else a clause that follows the type's text, such as "has a
+// negative size". The first is about the type, and the second also about reading the elements.
+const char *rt_type_fault(wf_dtype dtype, const wf_shape *shape);
+const char *rt_array_fault(const wf_array *array);
+
+// Gives a zeroed array `bytes` bytes, and an owner. `purpose` is as for rt_allocate().
+wf_status rt_array_reserve(wf_array *array, size_t bytes, const wf_allocator *allocator,
+                           const char *purpose, wf_error *error);
+
+#endif

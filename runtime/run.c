@@ -1,0 +1,288 @@
+#include "runtime/run.h"
+
+#include <inttypes.h>
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "runtime/array.h"
+#include "runtime/cpu.h"
+#include "runtime/error.h"
+#include "runtime/memory.h"
+
+enum {
+    // Scratch on the stack for a caller that gives none, so that a small model allocates nothing.
+    LOCAL_SCRATCH_BYTES = 8192,
+    // A run with more outputs keeps track of them in a temporary.
+    LOCAL_OUTPUTS = 64,
+};
+
+// Heads a temporary that came from the allocator.
+typedef struct rt_temporary {
+    alignas(RT_ALIGNMENT) struct rt_temporary *previous;
+    size_t bytes;
+} rt_temporary;
+
+// Failures --------------------------------------------------------------------------------------
+
+wf_status rt_port_error(wf_error *error, wf_status code, const char *role, const rt_port *port,
+                        const char *format, ...) {
+    char cause[sizeof(error->message)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof(cause), format, arguments);
+    va_end(arguments);
+    char node[sizeof(error->node)];
+    snprintf(node, sizeof(node), "%s = %s(%s)", port->name, role, port->type);
+    return rt_error_of(error, code, (rt_culprit){role, port->name, node}, cause);
+}
+
+static void format_cause(char *text, size_t capacity, const rt_site *site, const int64_t *values) {
+    const char *rest = site->cause;
+    size_t length = 0;
+    for (int64_t index = 0; index < site->value_count && length < capacity; index++) {
+        const char *hole = strstr(rest, "{}");
+        if (hole == NULL) {
+            break;
+        }
+        length += (size_t)snprintf(text + length, capacity - length, "%.*s%" PRId64,
+                                   (int)(hole - rest), rest, values[index]);
+        rest = hole + strlen("{}");
+    }
+    if (length < capacity) {
+        snprintf(text + length, capacity - length, "%s", rest);
+    }
+}
+
+// Without the lock this may say yes wrongly, but never no: the position is written before the site
+// and read after it, so it belongs to that site or to a lower one.
+static bool precedes_failure(const rt_run *run, int64_t site, int64_t position) {
+    int64_t failed_site = atomic_load(&run->failed_site);
+    return site < failed_site ||
+           (site == failed_site && position < atomic_load(&run->failed_position));
+}
+
+void wf_rt_fail(rt_run *run, int64_t site, int64_t position, const int64_t *values) {
+    // Every element of a large tensor may fail, and nearly all of them stop here.
+    if (!precedes_failure(run, site, position)) {
+        return;
+    }
+    pthread_mutex_lock(&run->failure_lock);
+    if (precedes_failure(run, site, position)) {
+        atomic_store(&run->failed_position, position);
+        atomic_store(&run->failed_site, site);
+        const rt_site *place = &run->model->sites[site];
+        char cause[sizeof(run->error->message)];
+        format_cause(cause, sizeof(cause), place, values);
+        run->status = rt_error_of(run->error, (wf_status)place->code,
+                                  (rt_culprit){place->op, place->name, place->node}, cause);
+    }
+    pthread_mutex_unlock(&run->failure_lock);
+}
+
+// Temporaries -----------------------------------------------------------------------------------
+
+// Rounds a request up to whole cache lines, or fails the run if its size overflowed.
+static bool measure(rt_run *run, int64_t bytes, size_t *rounded) {
+    if (bytes < 0 || bytes > INT64_MAX - 2 * (int64_t)RT_ALIGNMENT) {
+        run->status = rt_error(run->error, WF_RESOURCE_EXHAUSTED,
+                               "the size of a temporary overflows 64 bits");
+    }
+    *rounded = ((size_t)bytes + RT_ALIGNMENT - 1) / RT_ALIGNMENT * RT_ALIGNMENT;
+    return run->status == WF_OK;
+}
+
+// The unused part of the scratch if it holds `bytes` bytes, otherwise NULL.
+static void *unused_scratch(rt_run *run, size_t bytes) {
+    if (bytes > run->scratch_bytes - run->scratch_used) {
+        return NULL;
+    }
+    if (!run->is_dry) {
+        return run->scratch + run->scratch_used;
+    }
+    if (run->scratch_peak < run->scratch_used + bytes) {
+        run->scratch_peak = run->scratch_used + bytes;
+    }
+    return run->scratch;
+}
+
+static void *allocate(rt_run *run, size_t bytes) {
+    void *block = NULL;
+    run->status = rt_allocate(run->allocator, bytes, "a temporary", &block, run->error);
+    return block;
+}
+
+void *wf_rt_temporary(rt_run *run, int64_t bytes) {
+    size_t rounded = 0;
+    if (!measure(run, bytes, &rounded)) {
+        return NULL;
+    }
+    void *unused = unused_scratch(run, rounded);
+    if (unused != NULL) {
+        run->scratch_used += rounded;
+        return unused;
+    }
+    rt_temporary *head = allocate(run, sizeof(*head) + rounded);
+    if (head == NULL) {
+        return NULL;
+    }
+    *head = (rt_temporary){.previous = run->temporaries, .bytes = sizeof(*head) + rounded};
+    run->temporaries = head;
+    return head + 1;
+}
+
+static void release_launch_block(rt_run *run) {
+    if (run->launch_block != NULL) {
+        run->allocator->release(run->allocator->context, run->launch_block,
+                                run->launch_block_bytes);
+    }
+}
+
+void *rt_launch_scratch(rt_run *run, int64_t bytes) {
+    size_t rounded = 0;
+    if (!measure(run, bytes, &rounded)) {
+        return NULL;
+    }
+    void *unused = unused_scratch(run, rounded);
+    if (unused != NULL) {
+        return unused;
+    }
+    if (rounded > run->launch_block_bytes) {
+        release_launch_block(run);
+        run->launch_block = allocate(run, rounded);
+        run->launch_block_bytes = rounded;
+    }
+    return run->launch_block;
+}
+
+static void release_temporaries(rt_run *run) {
+    release_launch_block(run);
+    while (run->temporaries != NULL) {
+        rt_temporary *head = run->temporaries;
+        run->temporaries = head->previous;
+        run->allocator->release(run->allocator->context, head, head->bytes);
+    }
+}
+
+// Outputs ---------------------------------------------------------------------------------------
+
+wf_shape rt_port_shape(const rt_port *port, const int64_t *sizes) {
+    wf_shape shape = {.rank = (int)port->rank};
+    for (int axis = 0; axis < shape.rank; axis++) {
+        shape.sizes[axis] = sizes[axis];
+    }
+    return shape;
+}
+
+static wf_status make_room(rt_run *run, int64_t index, const wf_shape *shape, size_t bytes) {
+    const rt_port *port = &run->model->outputs[index];
+    wf_array *output = &run->outputs[index];
+    if (output->data != NULL && bytes <= output->capacity) {
+        return WF_OK;
+    }
+    if (output->data != NULL && output->owner == NULL) {
+        return rt_port_error(run->error, WF_INVALID_ARGUMENT, "output", port,
+                             "%s needs %zu bytes, but the buffer has %zu",
+                             rt_describe_type((wf_dtype)port->dtype, shape).text, bytes,
+                             output->capacity);
+    }
+    wf_array_release(output);
+    run->is_new[index] = true;
+    return rt_array_reserve(output, bytes, run->allocator, "an output", run->error);
+}
+
+void *wf_rt_output(rt_run *run, int64_t index, const int64_t *sizes) {
+    if (run->status != WF_OK) {
+        return NULL;
+    }
+    const rt_port *port = &run->model->outputs[index];
+    wf_dtype dtype = (wf_dtype)port->dtype;
+    wf_shape shape = rt_port_shape(port, sizes);
+    int64_t bytes = rt_array_bytes(dtype, &shape);
+    if (bytes < 0) {
+        run->status = rt_port_error(run->error, WF_RESOURCE_EXHAUSTED, "output", port,
+                                    "%s is too large", rt_describe_type(dtype, &shape).text);
+        return NULL;
+    }
+    if (run->is_dry) {
+        return run->scratch;
+    }
+    run->status = make_room(run, index, &shape, (size_t)bytes);
+    if (run->status != WF_OK) {
+        return NULL;
+    }
+    run->outputs[index].dtype = dtype;
+    run->outputs[index].shape = shape;
+    return run->outputs[index].data;
+}
+
+static void release_new_outputs(rt_run *run) {
+    for (int64_t index = 0; index < run->model->output_count; index++) {
+        if (run->is_new[index]) {
+            wf_array_release(&run->outputs[index]);
+        }
+    }
+}
+
+// The run ---------------------------------------------------------------------------------------
+
+static void choose_scratch(rt_run *run, char *local) {
+    const wf_run_options *options = run->options;
+    size_t padding = -(uintptr_t)options->scratch % RT_ALIGNMENT;
+    if (run->is_dry) {
+        run->scratch = local;
+        run->scratch_bytes = INT64_MAX;
+    } else if (options->scratch_bytes > padding) {
+        run->scratch = (char *)options->scratch + padding;
+        run->scratch_bytes = options->scratch_bytes - padding;
+    } else {
+        run->scratch = local;
+        run->scratch_bytes = LOCAL_SCRATCH_BYTES;
+    }
+}
+
+static void call_entry(rt_run *run, const wf_array *inputs) {
+    int64_t count = run->model->output_count;
+    bool local_is_new[LOCAL_OUTPUTS] = {false};
+    run->is_new = count <= LOCAL_OUTPUTS ? local_is_new : wf_rt_temporary(run, count);
+    if (run->is_new == NULL) {
+        return;
+    }
+    if (count > LOCAL_OUTPUTS && !run->is_dry) {
+        memset(run->is_new, 0, (size_t)count);
+    }
+    unsigned float_mode = rt_set_float_mode();
+    run->model->entry(run, inputs);
+    rt_restore_float_mode(float_mode);
+    if (run->status != WF_OK && !run->is_dry) {
+        release_new_outputs(run);
+    }
+    run->is_new = NULL;
+}
+
+wf_status rt_execute(const rt_request *request, size_t *scratch_bytes) {
+    const wf_allocator *allocator = request->options->allocator;
+    rt_run run = {
+        .model = request->model,
+        .options = request->options,
+        .allocator = allocator != NULL ? allocator : &rt_heap,
+        .outputs = request->outputs,
+        .is_dry = request->is_dry,
+        .failure_lock = PTHREAD_MUTEX_INITIALIZER,
+        .error = request->error,
+        .failed_site = INT64_MAX,
+    };
+    alignas(RT_ALIGNMENT) char local_scratch[LOCAL_SCRATCH_BYTES];
+    choose_scratch(&run, local_scratch);
+    call_entry(&run, request->inputs);
+    release_temporaries(&run);
+    if (run.status != WF_OK) {
+        return run.status;
+    }
+    if (run.is_dry) {
+        // The caller's scratch may start anywhere.
+        *scratch_bytes = run.scratch_peak == 0 ? 0 : run.scratch_peak + RT_ALIGNMENT - 1;
+    }
+    return rt_succeed(run.error);
+}

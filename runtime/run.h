@@ -1,0 +1,62 @@
+// The state of one run: its memory, its outputs and its failure.
+#ifndef RUNTIME_RUN_H
+#define RUNTIME_RUN_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "runtime/abi.h"
+
+struct rt_run {
+    const wf_model *model;
+    const wf_run_options *options;
+    const wf_allocator *allocator;
+    wf_array *outputs;
+    bool is_dry;
+    // For each output, whether this run allocated it.
+    bool *is_new;
+
+    // Temporaries fill `scratch` from its start, and a launch borrows what is left. Whatever
+    // doesn't fit comes from the allocator.
+    char *scratch;
+    size_t scratch_bytes;
+    size_t scratch_used;
+    size_t scratch_peak; // kept only in a dry run
+    struct rt_temporary *temporaries;
+    void *launch_block;
+    size_t launch_block_bytes;
+
+    // While a kernel runs, the lock guards the failure. The site and the position only ever fall.
+    pthread_mutex_t failure_lock;
+    wf_status status;
+    wf_error *error;
+    _Atomic int64_t failed_site;
+    _Atomic int64_t failed_position;
+};
+
+// Arguments that have passed the checks of wf_model_run().
+typedef struct rt_request {
+    const wf_model *model;
+    const wf_array *inputs;
+    wf_array *outputs;
+    const wf_run_options *options;
+    wf_error *error;
+    // A dry run has no outputs. It adds up the scratch, and computes nothing.
+    bool is_dry;
+} rt_request;
+
+// Calls the model's entry, and releases what the run no longer needs. A dry run sets
+// `scratch_bytes` to the scratch that a real one would use.
+wf_status rt_execute(const rt_request *request, size_t *scratch_bytes);
+
+// Memory that lasts until the next call, or NULL on failure. `bytes` is as for wf_rt_temporary().
+void *rt_launch_scratch(rt_run *run, int64_t bytes);
+
+// Fails with an error about one of the model's ports. `role` is "input" or "output".
+wf_status rt_port_error(wf_error *error, wf_status code, const char *role, const rt_port *port,
+                        const char *format, ...) __attribute__((format(printf, 5, 6)));
+
+// The port's shape, with these sizes.
+wf_shape rt_port_shape(const rt_port *port, const int64_t *sizes);
+
+#endif
