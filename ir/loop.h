@@ -134,8 +134,33 @@ struct loop_for {
     loop_kind kind;
     const ir_size *variable;
     loop_range range;
+    bool is_tail; // the last, partial vector of a loop: it runs once or not at all
     loop_block *body;
     IR_ARRAY(loop_carry) carries;
 };
+
+// Finished code. A variable that none of its loops binds is bound around it.
+typedef struct loop_nest {
+    loop_block *block;
+    size_t value_count;
+} loop_nest;
+
+// From 0 up to the variable's extent.
+loop_range loop_range_of(const ir_size *variable);
+
+const ir_size *loop_range_trips(loop_range range);
+
+// Tile number `tile` of a range with step 1. The last tile may be shorter than `size`.
+loop_range loop_range_tile(loop_range range, const ir_size *tile, const ir_size *size);
+
+// Calls `visit` for each value of the block and of the loops in it, in order.
+typedef void loop_visitor(const loop_value *value, void *argument);
+void loop_visit(const loop_block *block, loop_visitor *visit, void *argument);
+
+// Whether the value is a load or a store.
+bool loop_is_access(const loop_value *value);
+
+// Whether the value is there for what it does, and has no result.
+bool loop_is_effect(const loop_value *value);
 
 #endif

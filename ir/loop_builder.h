@@ -14,10 +14,14 @@ typedef struct loop_builder {
     IR_ARRAY(loop_for *) open_loops; // outermost first
     size_t value_count;
     ir_map shared;
+    ir_map shared_picks;
 } loop_builder;
 
 loop_builder *loop_builder_new(ir_context *context, const ir_target *target);
 
+loop_nest loop_finish(const loop_builder *builder);
+
+// Where some operands of an arithmetic instruction are vectors, the scalars are splatted.
 const loop_value *loop_emit(loop_builder *builder, const loop_instruction *instruction);
 
 // Scalar constants.
@@ -27,7 +31,7 @@ const loop_value *loop_float(loop_builder *builder, wf_dtype dtype, double value
 
 const loop_value *loop_size(loop_builder *builder, const ir_size *size);
 
-// Operands share a dtype. Where some are vectors, scalars are splatted.
+// Operands share a dtype.
 const loop_value *loop_unary(loop_builder *builder, loop_op op, const loop_value *x);
 const loop_value *loop_binary(loop_builder *builder, loop_op op, const loop_value *x,
                               const loop_value *y);

@@ -11,9 +11,9 @@ static const ir_target targets[] = {
     {"x86-64-v2", "", .level = 2, .vector_bytes = 16, .vector_registers = 16, .has_rounding = true,
      CACHES},
     {"x86-64-v3", "+fast-gather", .level = 3, .vector_bytes = 32, .vector_registers = 16,
-     .has_fma = true, .has_rounding = true, .has_masked_memory = true, CACHES},
+     .has_fma = true, .has_rounding = true, .least_masked_bytes = 4, CACHES},
     {"x86-64-v4", "", .level = 4, .vector_bytes = 64, .vector_registers = 32, .has_fma = true,
-     .has_rounding = true, .has_masked_memory = true, .has_scaling = true, CACHES},
+     .has_rounding = true, .least_masked_bytes = 1, .has_scaling = true, CACHES},
 };
 
 const ir_target *ir_target_named(ir_context *context, const char *name) {

@@ -10,10 +10,11 @@ typedef struct ir_target {
     int level;            // the rt_cpu_level that its code needs
     int vector_bytes;
     int vector_registers;
+    // The narrowest element that masked loads and stores handle, or 0 if there are none.
+    int least_masked_bytes;
     bool has_fma;
-    bool has_rounding;      // floor, ceil and round are instructions
-    bool has_masked_memory; // masked loads and stores are instructions
-    bool has_scaling;       // x * 2^n is an instruction
+    bool has_rounding; // floor, ceil and round are instructions
+    bool has_scaling;  // x * 2^n is an instruction
     // Cache sizes that processors of this level usually have. They are not read from the machine,
     // so a graph compiles to the same code everywhere.
     int64_t l1_bytes;

@@ -1,0 +1,168 @@
+// The text of a lowered program, for people to read. Nothing parses it.
+#include <inttypes.h>
+
+#include "ir/loop_program.h"
+
+static void print_constant(ir_text *text, const loop_instruction *constant) {
+    if (ir_dtype_is(constant->dtype, IR_FLOAT)) {
+        ir_write(text, "%.9g", ir_bits_to_double(constant->dtype, constant->bits));
+    } else {
+        ir_write(text, "%" PRId64, ir_bits_to_integer(constant->dtype, constant->bits));
+    }
+}
+
+// A constant, or a splat of one, is shown where it is used.
+static const loop_value *as_literal(const loop_value *value) {
+    const loop_value *scalar = value->is.op == LOOP_SPLAT ? value->is.operands[0] : value;
+    return scalar->is.op == LOOP_CONSTANT ? scalar : NULL;
+}
+
+static void print_operand(ir_text *text, const char *before, const loop_value *value) {
+    if (value == NULL) {
+        return;
+    }
+    ir_write(text, "%s", before);
+    if (as_literal(value) != NULL) {
+        print_constant(text, &as_literal(value)->is);
+    } else {
+        ir_write(text, "%%%zu", value->id);
+    }
+}
+
+static void print_access(ir_text *text, const loop_instruction *access) {
+    ir_write(text, " %s[%s]", access->buffer->name, ir_size_text(access->index));
+    if (access->stride != NULL && !ir_size_is(access->stride, 1)) {
+        ir_write(text, " stride %s", ir_size_text(access->stride));
+    }
+    print_operand(text, access->op == LOOP_STORE ? " <- " : " instead ", access->operands[0]);
+    print_operand(text, " offsets ", access->operands[LOOP_OFFSETS]);
+    print_operand(text, " mask ", access->operands[LOOP_MASK]);
+    ir_write(text, "%s", access->streams ? " streaming" : "");
+}
+
+static void print_arguments(ir_text *text, const loop_instruction *instruction) {
+    if (instruction->function != NULL) {
+        ir_write(text, " %s", instruction->function);
+    }
+    if (instruction->index != NULL) {
+        ir_write(text, " %s", ir_size_text(instruction->index));
+    }
+    for (int i = 0; i < LOOP_MAX_OPERANDS; i++) {
+        print_operand(text, " ", instruction->operands[i]);
+    }
+    for (int lane = 0; instruction->picks != NULL && lane < instruction->lanes; lane++) {
+        ir_write(text, "%s%d", lane == 0 ? " picks " : ",", instruction->picks[lane]);
+    }
+}
+
+static void print_block(ir_text *text, const loop_block *block, int indent);
+
+static void print_loop(ir_text *text, const loop_for *loop, int indent) {
+    ir_write(text, "%*s%s %s from %s to %s", indent, "", loop->is_tail ? "tail" : "for",
+             ir_size_text(loop->variable), ir_size_text(loop->range.start),
+             ir_size_text(loop->range.end));
+    if (loop->range.step != 1) {
+        ir_write(text, " step %" PRId64, loop->range.step);
+    }
+    ir_write(text, "\n");
+    print_block(text, loop->body, indent + 2);
+    for (size_t i = 0; i < loop->carries.count; i++) {
+        const loop_carry *carry = &loop->carries.items[i];
+        for (int part = 0; part < ir_combiners[carry->combiner].parts; part++) {
+            ir_write(text, "%*s%%%zu = %s", indent, "", carry->result[part]->id,
+                     ir_combiners[carry->combiner].name);
+            print_operand(text, " carrying ", carry->carried[part]);
+            print_operand(text, " from ", carry->initial[part]);
+            print_operand(text, " next ", carry->next[part]);
+            ir_write(text, "\n");
+        }
+    }
+}
+
+static void print_value(ir_text *text, const loop_value *value, int indent) {
+    const loop_instruction *instruction = &value->is;
+    ir_write(text, "%*s", indent, "");
+    if (!loop_is_effect(value)) {
+        ir_write(text, "%%%zu = ", value->id);
+    }
+    ir_write(text, "%s %s", loop_ops[instruction->op].name, wf_dtype_name(instruction->dtype));
+    if (instruction->lanes > 1) {
+        ir_write(text, "x%d", instruction->lanes);
+    }
+    if (instruction->buffer != NULL) {
+        print_access(text, instruction);
+    } else {
+        print_arguments(text, instruction);
+    }
+    ir_write(text, "\n");
+}
+
+static void print_block(ir_text *text, const loop_block *block, int indent) {
+    for (size_t i = 0; i < block->values.count; i++) {
+        const loop_value *value = block->values.items[i];
+        if (value->is.op == LOOP_FOR) {
+            print_loop(text, value->is.loop, indent);
+        } else if (as_literal(value) == NULL) {
+            print_value(text, value, indent);
+        }
+    }
+}
+
+static void print_kernel(ir_text *text, const loop_kernel *kernel) {
+    ir_write(text, "%s: parallel %s from 0 to %s, with %s bytes of scratch\n", kernel->name,
+             ir_size_text(kernel->tile), ir_size_text(loop_range_of(kernel->tile).end),
+             ir_size_text(kernel->scratch_bytes));
+    for (size_t i = 0; i < kernel->stages.count; i++) {
+        ir_write(text, "  stage %zu\n", i);
+        print_block(text, kernel->stages.items[i].block, 4);
+    }
+}
+
+static void print_segment(ir_text *text, const loop_program *program, const loop_step *step) {
+    ir_write(text, "allocate %s bytes\n", ir_size_text(step->size));
+    for (size_t i = 0; i < program->temporaries.count; i++) {
+        const loop_buffer *buffer = program->temporaries.items[i];
+        if (buffer->place == step->place) {
+            ir_write(text, "  %s at %s\n", buffer->name, ir_size_text(buffer->offset));
+        }
+    }
+}
+
+static void print_step(ir_text *text, const loop_program *program, const loop_step *step) {
+    static const char *const relations[] = {
+        [IR_RELATION_EQUAL] = "==",
+        [IR_RELATION_AT_MOST] = "<=",
+        [IR_RELATION_BROADCASTS] = "broadcasts to",
+    };
+    switch (step->kind) {
+    case LOOP_STEP_BIND:
+        ir_write(text, "%s = size %d of input%zu\n", ir_size_text(step->size), step->axis,
+                 step->place);
+        break;
+    case LOOP_STEP_READ:
+        ir_write(text, "%s = %s[0]\n", ir_size_text(step->size), step->buffer->name);
+        break;
+    case LOOP_STEP_CHECK:
+        ir_write(text, "check %s %s %s\n", ir_size_text(step->condition->left),
+                 relations[step->condition->relation], ir_size_text(step->condition->right));
+        break;
+    case LOOP_STEP_OUTPUT: {
+        const ir_node *node = program->outputs.items[step->place].node;
+        ir_write(text, "allocate output%zu %s\n", step->place,
+                 ir_type_text(text->context, node->dtype, &node->shape));
+        break;
+    }
+    case LOOP_STEP_SEGMENT:
+        print_segment(text, program, step);
+        break;
+    case LOOP_STEP_LAUNCH:
+        print_kernel(text, step->kernel);
+        break;
+    }
+}
+
+void loop_print_program(ir_text *text, const loop_program *program) {
+    for (size_t i = 0; i < program->steps.count; i++) {
+        print_step(text, program, &program->steps.items[i]);
+    }
+}

@@ -1,0 +1,101 @@
+// A whole lowered program: its buffers, its kernels, and the steps of its entry point.
+#ifndef IR_LOOP_PROGRAM_H
+#define IR_LOOP_PROGRAM_H
+
+#include "ir/loop.h"
+#include "ir/target.h"
+
+// Buffers start on cache lines, apart from inputs and outputs that the caller supplies.
+enum {
+    LOOP_ALIGNMENT = 64
+};
+
+typedef enum loop_buffer_kind {
+    LOOP_BUFFER_INPUT,     // input number `place`
+    LOOP_BUFFER_OUTPUT,    // output number `place`
+    LOOP_BUFFER_WEIGHTS,   // `data`, at `offset` in the weights
+    LOOP_BUFFER_TEMPORARY, // at `offset` in segment number `place` of the arena
+    LOOP_BUFFER_SCRATCH,   // one tile's part, at `offset` in the thread's scratch
+} loop_buffer_kind;
+
+struct loop_buffer {
+    loop_buffer_kind kind;
+    const char *name;
+    wf_dtype dtype;
+    const ir_size *count; // of the whole value, even in scratch
+    size_t place;
+    const ir_size *offset; // in bytes
+    const ir_size *first;  // in scratch, the index of the tile's first element
+    const void *data;
+};
+
+// A place where a run can fail.
+struct loop_site {
+    size_t index;
+    wf_status code;
+    const ir_origin *origin; // may be NULL
+    const char *cause;       // each "{}" takes the next value
+    size_t value_count;
+};
+
+// A parallel loop over tiles. For each tile, the stages run in order.
+typedef struct loop_kernel {
+    const char *name;
+    const ir_size *tile; // the variable, whose extent is the number of tiles
+    const ir_size *tile_cycles;
+    const ir_size *scratch_bytes;
+    IR_ARRAY(loop_nest) stages;
+} loop_kernel;
+
+typedef enum loop_step_kind {
+    LOOP_STEP_BIND,    // `size`, a symbol, is axis `axis` of input number `place`
+    LOOP_STEP_READ,    // `size`, a symbol, is the int64 in `buffer`
+    LOOP_STEP_CHECK,   // fail at `site` unless `condition` holds
+    LOOP_STEP_OUTPUT,  // allocate output number `place`
+    LOOP_STEP_SEGMENT, // allocate `size` bytes as segment number `place`
+    LOOP_STEP_LAUNCH,  // run `kernel`
+} loop_step_kind;
+
+typedef struct loop_step {
+    loop_step_kind kind;
+    size_t place;
+    int axis;
+    const ir_size *size;
+    const loop_buffer *buffer;
+    const ir_condition *condition;
+    const loop_site *site;
+    const loop_kernel *kernel;
+} loop_step;
+
+typedef struct loop_port {
+    const char *name;
+    const ir_node *node; // for its dtype and shape
+    bool is_needed;
+} loop_port;
+
+typedef struct loop_program {
+    ir_context *context;
+    const ir_target *target;
+    IR_ARRAY(loop_port) inputs;
+    IR_ARRAY(loop_port) outputs;
+    IR_ARRAY(loop_step) steps;
+    IR_ARRAY(const loop_site *) sites;
+    const loop_site *overflow_site; // for any size that the entry cannot compute
+    IR_ARRAY(const loop_buffer *) weights;
+    size_t weight_bytes;
+    IR_ARRAY(const loop_buffer *) temporaries;
+} loop_program;
+
+const loop_site *loop_add_site(loop_program *program, loop_site site);
+
+const ir_size *loop_buffer_bytes(const loop_buffer *buffer);
+
+// Rounds a number of bytes up to LOOP_ALIGNMENT.
+const ir_size *loop_align(const ir_size *bytes);
+
+// Copies the weights into zeroed memory of `weight_bytes` bytes.
+void loop_pack_weights(const loop_program *program, void *memory);
+
+void loop_print_program(ir_text *text, const loop_program *program);
+
+#endif
