@@ -10,7 +10,8 @@
 // A name that another input has fails with WF_ALREADY_EXISTS.
 const ir_node *ir_input(ir_graph *graph, const char *name, wf_dtype dtype, const ir_shape *shape);
 
-// `data` is borrowed, and must outlive the graph. Bools must be 0 or 1.
+// Up to IR_MAX_FOLDED_ELEMENTS are copied. More are borrowed, and must outlive the graph. Bools
+// must be 0 or 1.
 const ir_node *ir_constant(ir_graph *graph, wf_dtype dtype, const ir_shape *shape,
                            const void *data);
 
@@ -97,8 +98,8 @@ const ir_size *const *ir_known_elements(const ir_node *node);
 // the same one for the same node.
 const ir_size *ir_as_size(const ir_node *node);
 
-// Whether the node is a view of a constant with one element, and if so its bits. Never for complex
-// dtypes. `bits` may be NULL.
+// Whether the node is a constant with one element, or a view of one, and if so its bits. Never for
+// complex dtypes. `bits` may be NULL.
 bool ir_is_splat(const ir_node *node, uint64_t *bits);
 
 // Whether the node is a splat of exactly this value, so 0.0 is not -0.0.

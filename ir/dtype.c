@@ -72,6 +72,11 @@ uint64_t ir_bits_load(wf_dtype dtype, const void *elements, int64_t index) {
     return dtype == WF_BOOL ? bits != 0 : bits;
 }
 
+void ir_bits_store(wf_dtype dtype, void *elements, int64_t index, uint64_t bits) {
+    size_t size = wf_dtype_size(dtype);
+    memcpy((char *)elements + ((size_t)index * size), &bits, size);
+}
+
 int64_t ir_bits_to_integer(wf_dtype dtype, uint64_t bits) {
     bool is_negative = ir_dtype_is(dtype, IR_SIGNED) && (bits & sign_bit(dtype)) != 0;
     return (int64_t)(is_negative ? bits | ~all_ones(dtype) : bits);

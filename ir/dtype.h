@@ -32,6 +32,7 @@ wf_dtype ir_dtype_part(wf_dtype dtype);
 uint64_t ir_bits_from_integer(wf_dtype dtype, int64_t value);
 uint64_t ir_bits_from_double(wf_dtype dtype, double value);
 uint64_t ir_bits_load(wf_dtype dtype, const void *elements, int64_t index);
+void ir_bits_store(wf_dtype dtype, void *elements, int64_t index, uint64_t bits);
 int64_t ir_bits_to_integer(wf_dtype dtype, uint64_t bits); // for IR_BITS dtypes
 double ir_bits_to_double(wf_dtype dtype, uint64_t bits);
 

@@ -45,12 +45,12 @@ typedef struct ir_maps {
 //   iota            dtype, shape of rank 1: 0, 1, 2, ...
 //   reshape         shape
 //   transpose       permutation: axis i of the result is axis permutation[i] of the operand.
-//   slice           shape, sizes: a start for each axis, then a step for each, which may be
-//   negative. broadcast       shape, of the operand's rank. Each size of the operand is 1 or the
-//   result's. require         relation, text: the cause, sizes: left, right, values. Its operand,
-//   unchanged. cast, bitcast   dtype. A bitcast keeps the width. select          Operands: a bool,
-//   the value where it is true, the value where it is false. check           text: the cause.
-//   Operands: a bool, and a value that is also the result. Where
+//   slice           shape, sizes: a start for each axis, then a step of either sign for each.
+//   broadcast       shape, of the operand's rank. Each size of the operand is 1 or the result's.
+//   require         relation, text: the cause, sizes: left, right, values. Its operand, unchanged.
+//   cast, bitcast   dtype. A bitcast keeps the width.
+//   select          Operands: a bool, the value where it is true, the value where it is false.
+//   check           text: the cause. Operands: a bool, and a value that is also the result. Where
 //                   the bool is false the run fails; the cause's first "{}" takes the element's
 //                   position and its second, if any, takes the value.
 //   divide, remainder, floor_divide, floor_mod, power
@@ -92,6 +92,24 @@ struct ir_node {
     const ir_condition *conditions;
 };
 
+// The list above as data: the fields of a draft that count.
+typedef enum ir_attribute {
+    IR_HAS_DTYPE = 1 << 0,
+    IR_HAS_SHAPE = 1 << 1,
+    IR_HAS_AXIS = 1 << 2,
+    IR_HAS_LEVEL = 1 << 3,
+    IR_HAS_COMBINER = 1 << 4,
+    IR_HAS_PART = 1 << 5,
+    IR_HAS_EXCLUSIVE = 1 << 6,
+    IR_HAS_RELATION = 1 << 7,
+    IR_HAS_PERMUTATION = 1 << 8,
+    IR_HAS_SIZES = 1 << 9,
+    IR_HAS_TEXT = 1 << 10,
+    IR_HAS_DATA = 1 << 11,
+} ir_attribute;
+
+bool ir_op_has(ir_op op, ir_attribute attribute);
+
 typedef struct ir_output {
     const char *name;
     const ir_node *node;
@@ -105,6 +123,10 @@ struct ir_graph {
     // Shape inference moves the conditions of live nodes here, so that rewrites cannot lose them.
     IR_ARRAY(ir_condition) conditions;
     ir_map interned;
+    ir_map definitions;  // see ir_symbol_definition()
+    ir_map size_symbols; // see ir_as_size()
+    ir_map inputs_by_name;
+    ir_map outputs_by_name;
 };
 
 ir_graph *ir_graph_new(ir_context *context);
@@ -114,7 +136,20 @@ ir_graph *ir_graph_new(ir_context *context);
 // borrowed and must outlive the graph. A broken rule fails with WF_INVALID_ARGUMENT.
 const ir_node *ir_add_node(ir_graph *graph, const ir_node *draft);
 
+// A name that another node has as an output fails with WF_ALREADY_EXISTS.
 void ir_add_output(ir_graph *graph, const char *name, const ir_node *node);
+
+// The first input with the symbol as a size, or the define_size node for it, or NULL.
+const ir_node *ir_symbol_definition(const ir_graph *graph, const ir_atom *symbol);
+
+// Whether it is a '$' symbol.
+bool ir_symbol_is_computed(const ir_atom *symbol);
+
+// Calls `visit` for each use of a symbol in a node's shape and sizes, or in a condition.
+typedef void ir_symbol_visitor(const ir_atom *symbol, void *argument);
+void ir_visit_node_symbols(const ir_node *node, ir_symbol_visitor *visit, void *argument);
+void ir_visit_condition_symbols(const ir_condition *condition, ir_symbol_visitor *visit,
+                                void *argument);
 
 // For each node, by id, whether an output or one of the graph's conditions depends on it, through
 // operands or through the symbols that define_size nodes define.

@@ -1,0 +1,70 @@
+// The walk that every graph pass shares.
+#include "ir/rewrite.h"
+
+size_t *ir_use_counts(const ir_graph *graph, const bool *live) {
+    size_t *uses = IR_NEW_ARRAY(graph->context, size_t, graph->nodes.count);
+    for (size_t id = 0; id < graph->nodes.count; id++) {
+        const ir_node *node = graph->nodes.items[id];
+        for (size_t i = 0; live[id] && i < node->operand_count; i++) {
+            uses[node->operands[i]->id]++;
+        }
+    }
+    for (size_t i = 0; i < graph->outputs.count; i++) {
+        uses[graph->outputs.items[i].node->id]++;
+    }
+    return uses;
+}
+
+const ir_node *ir_rewritten(const ir_rewriter *rewriter, const ir_node *old) {
+    IR_ASSERT(rewriter->context, rewriter->results[old->id] != NULL);
+    return rewriter->results[old->id];
+}
+
+ir_node ir_rewrite_draft(const ir_rewriter *rewriter, const ir_node *old) {
+    const ir_node **operands = IR_NEW_ARRAY(rewriter->context, const ir_node *, old->operand_count);
+    for (size_t i = 0; i < old->operand_count; i++) {
+        operands[i] = ir_rewritten(rewriter, old->operands[i]);
+    }
+    ir_node draft = *old;
+    draft.operands = operands;
+    return draft;
+}
+
+const ir_node *ir_rewrite_copy(ir_rewriter *rewriter, const ir_node *old) {
+    ir_node draft = ir_rewrite_draft(rewriter, old);
+    return ir_add_node(rewriter->graph, &draft);
+}
+
+static void visit(ir_rewriter *rewriter, ir_rewrite_rule *rule, const ir_node *old) {
+    rewriter->context->origin = old->origin;
+    rewriter->results[old->id] = rule(rewriter, old);
+}
+
+ir_graph *ir_rewrite(const ir_graph *graph, ir_rewrite_rule *rule, void *state) {
+    ir_context *context = graph->context;
+    const ir_origin *outer_origin = context->origin;
+    const bool *live = ir_live_nodes(graph);
+    ir_rewriter rewriter = {graph,
+                            ir_graph_new(context),
+                            context,
+                            ir_use_counts(graph, live),
+                            IR_NEW_ARRAY(context, const ir_node *, graph->nodes.count),
+                            state};
+    for (size_t i = 0; i < graph->inputs.count; i++) {
+        visit(&rewriter, rule, graph->inputs.items[i]);
+    }
+    for (size_t id = 0; id < graph->nodes.count; id++) {
+        if (live[id] && graph->nodes.items[id]->op != IR_INPUT) {
+            visit(&rewriter, rule, graph->nodes.items[id]);
+        }
+    }
+    context->origin = outer_origin;
+    for (size_t i = 0; i < graph->outputs.count; i++) {
+        const ir_output *output = &graph->outputs.items[i];
+        ir_add_output(rewriter.graph, output->name, ir_rewritten(&rewriter, output->node));
+    }
+    for (size_t i = 0; i < graph->conditions.count; i++) {
+        IR_PUSH(context, &rewriter.graph->conditions, graph->conditions.items[i]);
+    }
+    return rewriter.graph;
+}
