@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "ir/build.h"
+#include "ir/condition.h"
 #include "ir/fold.h"
 #include "ir/rules.h"
 
@@ -36,8 +37,8 @@ static const unsigned attributes[IR_OP_COUNT] = {
     [IR_DEFINE_SIZE] = IR_HAS_SIZES,
 };
 
-bool ir_op_has(ir_op op, ir_attribute attribute) {
-    return (attributes[op] & attribute) != 0;
+bool ir_op_has(ir_op op, unsigned wanted) {
+    return (attributes[op] & wanted) != 0;
 }
 
 ir_graph *ir_graph_new(ir_context *context) {
@@ -186,6 +187,13 @@ const ir_node *ir_add_node(ir_graph *graph, const ir_node *draft) {
         ir_map_put(graph->context, &graph->interned, key.bytes.items, key.bytes.count, result);
     }
     return result;
+}
+
+void ir_add_condition(ir_graph *graph, const ir_condition *condition) {
+    ir_visit_condition_symbols(condition, expect_defined, graph);
+    if (ir_condition_is_open(condition)) {
+        IR_PUSH(graph->context, &graph->conditions, *condition);
+    }
 }
 
 void ir_add_output(ir_graph *graph, const char *name, const ir_node *node) {

@@ -108,7 +108,8 @@ typedef enum ir_attribute {
     IR_HAS_DATA = 1 << 11,
 } ir_attribute;
 
-bool ir_op_has(ir_op op, ir_attribute attribute);
+// Whether the primitive has any of these attributes.
+bool ir_op_has(ir_op op, unsigned wanted);
 
 typedef struct ir_output {
     const char *name;
@@ -138,6 +139,9 @@ const ir_node *ir_add_node(ir_graph *graph, const ir_node *draft);
 
 // A name that another node has as an output fails with WF_ALREADY_EXISTS.
 void ir_add_output(ir_graph *graph, const char *name, const ir_node *node);
+
+// Adds a condition to the graph's, unless it is proved. One that is disproved fails.
+void ir_add_condition(ir_graph *graph, const ir_condition *condition);
 
 // The first input with the symbol as a size, or the define_size node for it, or NULL.
 const ir_node *ir_symbol_definition(const ir_graph *graph, const ir_atom *symbol);

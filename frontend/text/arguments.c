@@ -1,0 +1,230 @@
+// Operands come first, and then the primitive's attributes in a fixed order.
+#include "frontend/text/arguments.h"
+
+#include <string.h>
+
+#include "ir/condition.h"
+
+const ir_node *parse_value(text_parser *parser) {
+    const char *name = lexer_take(&parser->lexer, TOKEN_VALUE, "a value, such as %x");
+    const ir_node *node = ir_map_get(&parser->values, name, strlen(name));
+    if (node == NULL) {
+        ir_fail(parser->lexer.context, WF_INVALID_ARGUMENT, "%%%s is not defined", name);
+    }
+    ir_map_put(parser->lexer.context, &parser->used_values, name, strlen(name), node);
+    return node;
+}
+
+// Every argument is followed by a comma, which the last one may leave out.
+static void end_argument(text_parser *parser) {
+    if (!lexer_is_at(&parser->lexer, ")") && !lexer_accept(&parser->lexer, ",")) {
+        lexer_fail_expecting(&parser->lexer, "\",\" or \")\"");
+    }
+}
+
+static bool accept_key(text_parser *parser, const char *key) {
+    bool is_there = lexer_accept(&parser->lexer, key);
+    if (is_there) {
+        lexer_expect(&parser->lexer, "=");
+    }
+    return is_there;
+}
+
+static void expect_key(text_parser *parser, const char *key) {
+    lexer_expect(&parser->lexer, key);
+    lexer_expect(&parser->lexer, "=");
+}
+
+static int integer_argument(text_parser *parser) {
+    int value = parse_small_integer(parser, IR_MAX_RANK - 1);
+    end_argument(parser);
+    return value;
+}
+
+static const char *string_argument(text_parser *parser) {
+    const char *string = lexer_take(&parser->lexer, TOKEN_STRING, "a string");
+    end_argument(parser);
+    return string;
+}
+
+static parsed_sizes list_argument(text_parser *parser) {
+    parsed_sizes sizes = parse_size_list(parser);
+    end_argument(parser);
+    return sizes;
+}
+
+static void push_all(text_parser *parser, parsed_sizes *sizes, const ir_size *const *more,
+                     size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        IR_PUSH(parser->lexer.context, sizes, more[i]);
+    }
+}
+
+static ir_condition condition_arguments(text_parser *parser) {
+    text_lexer *lexer = &parser->lexer;
+    ir_condition condition = {0};
+    while (!lexer_accept(lexer, ir_relation_names[condition.relation])) {
+        if ((int)++condition.relation == IR_RELATION_COUNT) {
+            lexer_fail_expecting(lexer, "equal, at_most or broadcasts");
+        }
+    }
+    lexer_expect(lexer, "(");
+    condition.left = parse_size(parser);
+    lexer_expect(lexer, ",");
+    condition.right = parse_size(parser);
+    lexer_expect(lexer, ")");
+    end_argument(parser);
+    condition.cause = string_argument(parser);
+    if (accept_key(parser, "values")) {
+        parsed_sizes values = list_argument(parser);
+        condition.values = values.items;
+        condition.value_count = values.count;
+    }
+    return condition;
+}
+
+ir_condition parse_condition(text_parser *parser) {
+    lexer_expect(&parser->lexer, "(");
+    ir_condition condition = condition_arguments(parser);
+    lexer_expect(&parser->lexer, ")");
+    return condition;
+}
+
+static parsed_sizes require_arguments(text_parser *parser, ir_node *draft) {
+    ir_condition condition = condition_arguments(parser);
+    draft->relation = condition.relation;
+    draft->text = condition.cause;
+    parsed_sizes sizes = {0};
+    push_all(parser, &sizes, (const ir_size *[]){condition.left, condition.right}, 2);
+    push_all(parser, &sizes, condition.values, condition.value_count);
+    return sizes;
+}
+
+static parsed_sizes axis_list_argument(text_parser *parser, const ir_node *draft) {
+    parsed_sizes sizes = list_argument(parser);
+    if (sizes.count != (size_t)draft->shape.rank) {
+        ir_fail(parser->lexer.context, WF_INVALID_ARGUMENT,
+                "the list has %zu items, and needs one for each of %d axes", sizes.count,
+                draft->shape.rank);
+    }
+    return sizes;
+}
+
+static parsed_sizes slice_arguments(text_parser *parser, const ir_node *draft) {
+    expect_key(parser, "starts");
+    parsed_sizes sizes = axis_list_argument(parser, draft);
+    if (accept_key(parser, "steps")) {
+        parsed_sizes steps = axis_list_argument(parser, draft);
+        push_all(parser, &sizes, steps.items, steps.count);
+    }
+    const ir_size *one = ir_size_constant(parser->lexer.context, 1);
+    while (sizes.count < 2 * (size_t)draft->shape.rank) {
+        push_all(parser, &sizes, &one, 1);
+    }
+    return sizes;
+}
+
+static parsed_sizes size_arguments(text_parser *parser, ir_node *draft) {
+    parsed_sizes sizes = {0};
+    switch (draft->op) {
+    case IR_SIZES:
+        return list_argument(parser);
+    case IR_SLICE:
+        return slice_arguments(parser, draft);
+    case IR_REQUIRE:
+        return require_arguments(parser, draft);
+    case IR_REDUCE:
+        if (!accept_key(parser, "block")) {
+            return sizes;
+        }
+        break;
+    default:
+        expect_key(parser, draft->op == IR_MAP ? "length" : "symbol");
+    }
+    push_all(parser, &sizes, (const ir_size *[]){parse_size(parser)}, 1);
+    end_argument(parser);
+    return sizes;
+}
+
+static ir_combiner combiner_argument(text_parser *parser) {
+    for (ir_combiner combiner = 0; combiner < IR_COMBINER_COUNT; combiner++) {
+        if (lexer_accept(&parser->lexer, ir_combiners[combiner].name)) {
+            end_argument(parser);
+            return combiner;
+        }
+    }
+    lexer_fail_expecting(&parser->lexer, "a combiner, such as sum");
+}
+
+static void permutation_argument(text_parser *parser, ir_node *draft) {
+    size_t rank = (size_t)draft->operands[0]->shape.rank;
+    size_t count = 0;
+    lexer_expect(&parser->lexer, "[");
+    for (; lexer_has_item(&parser->lexer, count, "]"); count++) {
+        uint8_t axis = (uint8_t)parse_small_integer(parser, IR_MAX_RANK - 1);
+        if (count < rank) {
+            draft->permutation[count] = axis;
+        }
+    }
+    if (count != rank) {
+        ir_fail(parser->lexer.context, WF_INVALID_ARGUMENT,
+                "the permutation has %zu axes, but the operand has %zu", count, rank);
+    }
+    end_argument(parser);
+}
+
+static void operand_arguments(text_parser *parser, ir_node *draft) {
+    IR_ARRAY(const ir_node *) operands = {0};
+    bool needs_one = ir_ops[draft->op].operand_count != 0;
+    while (parser->lexer.kind == TOKEN_VALUE || (needs_one && operands.count == 0)) {
+        const ir_node *operand = parse_value(parser);
+        IR_PUSH(parser->lexer.context, &operands, operand);
+        end_argument(parser);
+    }
+    draft->operands = operands.items;
+    draft->operand_count = operands.count;
+}
+
+static void scalar_arguments(text_parser *parser, ir_node *draft) {
+    ir_op op = draft->op;
+    if (ir_op_has(op, IR_HAS_COMBINER)) {
+        draft->combiner = combiner_argument(parser);
+    }
+    if (ir_op_has(op, IR_HAS_AXIS)) {
+        expect_key(parser, "axis");
+        draft->axis = integer_argument(parser);
+    }
+    if (ir_op_has(op, IR_HAS_LEVEL) && accept_key(parser, "level")) {
+        draft->level = integer_argument(parser);
+    }
+    if (ir_op_has(op, IR_HAS_PART) && accept_key(parser, "part")) {
+        draft->part = integer_argument(parser);
+    }
+    if (ir_op_has(op, IR_HAS_EXCLUSIVE) && lexer_accept(&parser->lexer, "exclusive")) {
+        draft->exclusive = true;
+        end_argument(parser);
+    }
+}
+
+void parse_arguments(text_parser *parser, ir_node *draft) {
+    lexer_expect(&parser->lexer, "(");
+    operand_arguments(parser, draft);
+    scalar_arguments(parser, draft);
+    if (ir_op_has(draft->op, IR_HAS_PERMUTATION) && draft->operand_count > 0) {
+        permutation_argument(parser, draft);
+    }
+    if (ir_op_has(draft->op, IR_HAS_SIZES)) {
+        parsed_sizes sizes = size_arguments(parser, draft);
+        draft->sizes = sizes.items;
+        draft->size_count = sizes.count;
+    }
+    if (ir_op_has(draft->op, IR_HAS_TEXT) && draft->text == NULL) {
+        draft->text = string_argument(parser);
+    }
+    if (ir_op_has(draft->op, IR_HAS_DATA)) {
+        draft->data = accept_key(parser, "base64") ? parse_base64(parser, draft)
+                                                   : parse_elements(parser, draft);
+        end_argument(parser);
+    }
+    lexer_expect(&parser->lexer, ")");
+}

@@ -1,0 +1,217 @@
+// Sizes have Python's operators and precedence.
+#include "frontend/text/literals.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "ir/number.h"
+
+enum {
+    // Sizes are parsed by recursion, which must fit a small stack.
+    MAX_SIZE_DEPTH = 200,
+    // Multiplying sums out takes time that is exponential in the length of the text.
+    MAX_SIZE_TERMS = 1024,
+};
+
+const char *parse_name(text_parser *parser, const char *wanted) {
+    text_lexer *lexer = &parser->lexer;
+    return lexer_take(lexer, lexer->kind == TOKEN_STRING ? TOKEN_STRING : TOKEN_WORD, wanted);
+}
+
+static uint64_t parse_scalar(text_parser *parser, wf_dtype dtype, bool is_negative) {
+    text_lexer *lexer = &parser->lexer;
+    const char *word =
+        lexer_take(lexer, lexer->kind == TOKEN_WORD ? TOKEN_WORD : TOKEN_NUMBER, "a number");
+    word = is_negative ? ir_format(lexer->context, "-%s", word) : word;
+    uint64_t bits = 0;
+    if (!ir_parse_scalar(lexer->context, word, dtype, &bits)) {
+        ir_fail(lexer->context, WF_INVALID_ARGUMENT, "%s is not a value of %s", word,
+                wf_dtype_name(dtype));
+    }
+    return bits;
+}
+
+static uint64_t parse_signed_scalar(text_parser *parser, wf_dtype dtype) {
+    return parse_scalar(parser, dtype, lexer_accept(&parser->lexer, "-"));
+}
+
+int parse_small_integer(text_parser *parser, int most) {
+    int64_t value = (int64_t)parse_signed_scalar(parser, WF_INT64);
+    if (value < 0 || value > most) {
+        ir_fail(parser->lexer.context, WF_INVALID_ARGUMENT,
+                "expected a number from 0 to %d, but found %" PRId64, most, value);
+    }
+    return (int)value;
+}
+
+static const ir_size *symbol_named(text_parser *parser, const char *name) {
+    ir_context *context = parser->lexer.context;
+    if (name[0] != '$') {
+        return ir_size_symbol(context, name);
+    }
+    const ir_size *symbol = ir_map_get(&parser->computed_symbols, name, strlen(name));
+    if (symbol == NULL) {
+        symbol = ir_size_symbol(context, name);
+        if (ir_symbol_definition(parser->graph, ir_size_atom(symbol)) != NULL) {
+            symbol = ir_size_fresh_symbol(context, "$");
+        }
+        ir_map_put(context, &parser->computed_symbols, name, strlen(name), symbol);
+    }
+    return symbol;
+}
+
+static const ir_size *parse_call(text_parser *parser, const char *name) {
+    static const struct {
+        const char *name;
+        const ir_size *(*build)(const ir_size *a, const ir_size *b);
+    } functions[] = {
+        {"min", ir_size_minimum}, {"max", ir_size_maximum}, {"broadcast", ir_size_broadcast}};
+    for (size_t i = 0; i < IR_COUNT(functions); i++) {
+        if (strcmp(name, functions[i].name) == 0) {
+            lexer_expect(&parser->lexer, "(");
+            const ir_size *a = parse_size(parser);
+            lexer_expect(&parser->lexer, ",");
+            const ir_size *b = parse_size(parser);
+            lexer_expect(&parser->lexer, ")");
+            return functions[i].build(a, b);
+        }
+    }
+    ir_fail(parser->lexer.context, WF_INVALID_ARGUMENT,
+            "the functions of sizes are min, max and broadcast");
+}
+
+static const ir_size *parse_factor(text_parser *parser) {
+    text_lexer *lexer = &parser->lexer;
+    bool is_negative = lexer_accept(lexer, "-");
+    if (lexer->kind == TOKEN_NUMBER) {
+        return ir_size_constant(lexer->context,
+                                (int64_t)parse_scalar(parser, WF_INT64, is_negative));
+    }
+    const ir_size *size = NULL;
+    if (lexer_accept(lexer, "(")) {
+        size = parse_size(parser);
+        lexer_expect(lexer, ")");
+    } else {
+        const char *name = parse_name(parser, "a size");
+        size = lexer_is_at(lexer, "(") ? parse_call(parser, name) : symbol_named(parser, name);
+    }
+    return is_negative ? ir_size_scale(size, -1) : size;
+}
+
+static void expect_simple(const text_parser *parser, bool is_simple) {
+    if (!is_simple) {
+        ir_fail(parser->lexer.context, WF_UNIMPLEMENTED, "this size is too long or too nested");
+    }
+}
+
+static const ir_size *parse_product(text_parser *parser) {
+    int outer_depth = parser->depth;
+    const ir_size *size = parse_factor(parser);
+    for (;;) {
+        bool divides = lexer_accept(&parser->lexer, "//");
+        if (!divides && !lexer_accept(&parser->lexer, "*")) {
+            parser->depth = outer_depth;
+            return size;
+        }
+        expect_simple(parser, ++parser->depth <= MAX_SIZE_DEPTH);
+        const ir_size *factor = parse_factor(parser);
+        if (divides && ir_size_is(factor, 0)) {
+            ir_fail(parser->lexer.context, WF_INVALID_ARGUMENT, "a size is divided by 0");
+        }
+        expect_simple(parser, size->term_count * factor->term_count <= MAX_SIZE_TERMS);
+        size = divides ? ir_size_floor_divide(size, factor) : ir_size_multiply(size, factor);
+    }
+}
+
+const ir_size *parse_size(text_parser *parser) {
+    expect_simple(parser, ++parser->depth <= MAX_SIZE_DEPTH);
+    const ir_size *size = parse_product(parser);
+    for (;;) {
+        if (lexer_accept(&parser->lexer, "+")) {
+            size = ir_size_add(size, parse_product(parser));
+        } else if (lexer_accept(&parser->lexer, "-")) {
+            size = ir_size_subtract(size, parse_product(parser));
+        } else {
+            parser->depth--;
+            return size;
+        }
+    }
+}
+
+parsed_sizes parse_size_list(text_parser *parser) {
+    parsed_sizes sizes = {0};
+    lexer_expect(&parser->lexer, "[");
+    while (lexer_has_item(&parser->lexer, sizes.count, "]")) {
+        const ir_size *size = parse_size(parser);
+        IR_PUSH(parser->lexer.context, &sizes, size);
+    }
+    return sizes;
+}
+
+void parse_type(text_parser *parser, ir_node *draft) {
+    for (draft->dtype = WF_BOOL; !lexer_accept(&parser->lexer, wf_dtype_name(draft->dtype));) {
+        if (wf_dtype_name(++draft->dtype) == NULL) {
+            lexer_fail_expecting(&parser->lexer, "a dtype, such as float32");
+        }
+    }
+    parsed_sizes sizes = parse_size_list(parser);
+    for (size_t i = 0; i < sizes.count; i++) {
+        draft->shape = ir_shape_insert(&draft->shape, draft->shape.rank, sizes.items[i]);
+    }
+}
+
+// The draft has not met its shape rule yet, so the count may be nonsense. The rule refuses those.
+static size_t element_count(const text_parser *parser, const ir_node *draft) {
+    ir_context *context = parser->lexer.context;
+    int64_t count = 0;
+    if (!ir_size_is_constant(ir_shape_count(context, &draft->shape), &count) || count < 0) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "a constant cannot have the type %s",
+                ir_type_text(context, draft->dtype, &draft->shape));
+    }
+    return (size_t)count;
+}
+
+const void *parse_elements(text_parser *parser, const ir_node *draft) {
+    text_lexer *lexer = &parser->lexer;
+    ir_context *context = lexer->context;
+    size_t wanted = element_count(parser, draft);
+    wf_dtype part = ir_dtype_part(draft->dtype);
+    IR_ARRAY(char) data = {0};
+    lexer_expect(lexer, "[");
+    for (; lexer_has_item(lexer, data.count, "]"); data.count++) {
+        data.items = ir_reserve(context, data.items, &data.capacity, data.count + 1,
+                                wf_dtype_size(draft->dtype));
+        int64_t i = (int64_t)data.count;
+        if (part == draft->dtype) {
+            ir_bits_store(part, data.items, i, parse_signed_scalar(parser, part));
+        } else {
+            lexer_expect(lexer, "(");
+            ir_bits_store(part, data.items, 2 * i, parse_signed_scalar(parser, part));
+            lexer_expect(lexer, ",");
+            ir_bits_store(part, data.items, (2 * i) + 1, parse_signed_scalar(parser, part));
+            lexer_expect(lexer, ")");
+        }
+    }
+    if (data.count != wanted) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "%s has %zu elements, but the list has %zu",
+                ir_type_text(context, draft->dtype, &draft->shape), wanted, data.count);
+    }
+    return data.items;
+}
+
+const void *parse_base64(text_parser *parser, const ir_node *draft) {
+    ir_context *context = parser->lexer.context;
+    size_t count = element_count(parser, draft);
+    const char *string = lexer_take(&parser->lexer, TOKEN_STRING, "a string of base64");
+    void *data = NULL;
+    bool is_valid = count <= strlen(string) &&
+                    ir_parse_base64(context, string, count * wf_dtype_size(draft->dtype), &data);
+    for (size_t i = 0; is_valid && draft->dtype == WF_BOOL && i < count; i++) {
+        is_valid = ((const uint8_t *)data)[i] <= 1;
+    }
+    if (!is_valid) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "this is not base64 for the elements of %s",
+                ir_type_text(context, draft->dtype, &draft->shape));
+    }
+    return data;
+}

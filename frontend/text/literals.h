@@ -1,0 +1,36 @@
+// Parses what appears inside the text form's statements: sizes, types and the elements of
+// constants.
+#ifndef FRONTEND_TEXT_LITERALS_H
+#define FRONTEND_TEXT_LITERALS_H
+
+#include "frontend/text/lexer.h"
+#include "ir/graph.h"
+
+typedef struct text_parser {
+    text_lexer lexer;
+    ir_graph *graph;
+    ir_map values;           // nodes, by name
+    ir_map used_values;      // those that are operands
+    ir_map computed_symbols; // by the text's name, which the graph may have had a use for already
+    int depth;               // of nesting in the size being parsed
+} text_parser;
+
+typedef IR_ARRAY(const ir_size *) parsed_sizes;
+
+// A word, or a string for a name that isn't one.
+const char *parse_name(text_parser *parser, const char *wanted);
+
+// An integer from 0 to `most`.
+int parse_small_integer(text_parser *parser, int most);
+
+const ir_size *parse_size(text_parser *parser);
+parsed_sizes parse_size_list(text_parser *parser);
+
+// Sets the draft's dtype and shape.
+void parse_type(text_parser *parser, ir_node *draft);
+
+// The data of a constant with the draft's type, from a list of elements or a string of base64.
+const void *parse_elements(text_parser *parser, const ir_node *draft);
+const void *parse_base64(text_parser *parser, const ir_node *draft);
+
+#endif

@@ -1,0 +1,245 @@
+// An attribute at its default value is left out, and so is an origin that only repeats the node's
+// primitive, so that a graph written by hand prints much as it was written.
+#include "ir/print.h"
+
+#include <string.h>
+
+#include "ir/build.h"
+#include "ir/condition.h"
+
+enum {
+    // A person can read a list of this many elements. A longer one is written as base64.
+    MAX_LISTED_ELEMENTS = 32
+};
+
+typedef struct graph_printer {
+    ir_text *text;
+    const size_t *numbers; // by id, or NULL to show ids and cut large constants short
+    bool needs_comma;
+} graph_printer;
+
+bool ir_is_word_character(char character) {
+    return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z') ||
+           (character >= '0' && character <= '9') || character == '_';
+}
+
+void ir_print_string(ir_text *text, const char *string) {
+    ir_write(text, "\"");
+    for (; *string != '\0'; string++) {
+        unsigned char byte = (unsigned char)*string;
+        if (byte < ' ' || byte > '~') {
+            ir_write(text, "\\x%02x", byte);
+        } else {
+            ir_write(text, "%s%c", byte == '"' || byte == '\\' ? "\\" : "", byte);
+        }
+    }
+    ir_write(text, "\"");
+}
+
+static bool is_word(const char *name) {
+    const char *end = name[0] == '$' ? name + 1 : name;
+    while (ir_is_word_character(*end)) {
+        end++;
+    }
+    return *end == '\0' && end != name && (name[0] < '0' || name[0] > '9');
+}
+
+static const char *name_text(ir_context *context, const char *name) {
+    if (is_word(name)) {
+        return name;
+    }
+    ir_text quoted = {context};
+    ir_print_string(&quoted, name);
+    return ir_text_string(&quoted);
+}
+
+static const ir_size *quote_symbol(const ir_atom *symbol, void *context) {
+    return ir_size_symbol(context, name_text(context, symbol->name));
+}
+
+static const char *size_text(ir_context *context, const ir_size *size) {
+    return ir_size_text(ir_size_rewrite(context, size, quote_symbol, context));
+}
+
+static void print_sizes(ir_text *text, const ir_size *const *sizes, size_t count) {
+    ir_write(text, "[");
+    for (size_t i = 0; i < count; i++) {
+        ir_write(text, "%s%s", i == 0 ? "" : ", ", size_text(text->context, sizes[i]));
+    }
+    ir_write(text, "]");
+}
+
+// Starts the next argument, and returns the text to write it to.
+static ir_text *argument(graph_printer *printer, const char *prefix) {
+    ir_write(printer->text, "%s%s", printer->needs_comma ? ", " : "", prefix);
+    printer->needs_comma = true;
+    return printer->text;
+}
+
+static size_t number_of(const graph_printer *printer, const ir_node *node) {
+    return printer->numbers == NULL ? node->id : printer->numbers[node->id];
+}
+
+static void print_elements(ir_text *text, const ir_node *node) {
+    wf_dtype part = ir_dtype_part(node->dtype);
+    ir_write(text, "[");
+    for (int64_t i = 0; i < ir_fixed_count(node); i++) {
+        ir_write(text, "%s", i == 0 ? "" : ", ");
+        if (part == node->dtype) {
+            ir_print_scalar(text, part, ir_bits_load(part, node->data, i));
+        } else {
+            ir_write(text, "(");
+            ir_print_scalar(text, part, ir_bits_load(part, node->data, 2 * i));
+            ir_write(text, ", ");
+            ir_print_scalar(text, part, ir_bits_load(part, node->data, (2 * i) + 1));
+            ir_write(text, ")");
+        }
+    }
+    ir_write(text, "]");
+}
+
+static void print_data(graph_printer *printer, const ir_node *node) {
+    size_t count = (size_t)ir_fixed_count(node);
+    if (count <= MAX_LISTED_ELEMENTS) {
+        print_elements(argument(printer, ""), node);
+    } else if (printer->numbers == NULL) {
+        argument(printer, "...");
+    } else {
+        ir_print_base64(argument(printer, "base64=\""), node->data,
+                        count * wf_dtype_size(node->dtype));
+        ir_write(printer->text, "\"");
+    }
+}
+
+// As in `equal(n, m), "the sizes {} and {} differ", values=[n, m]`.
+static void print_condition(graph_printer *printer, const ir_condition *condition) {
+    ir_context *context = printer->text->context;
+    ir_write(argument(printer, ir_relation_names[condition->relation]), "(%s, %s)",
+             size_text(context, condition->left), size_text(context, condition->right));
+    ir_print_string(argument(printer, ""), condition->cause);
+    if (condition->value_count > 0) {
+        print_sizes(argument(printer, "values="), condition->values, condition->value_count);
+    }
+}
+
+static void print_slice(graph_printer *printer, const ir_node *node) {
+    size_t rank = (size_t)node->shape.rank;
+    print_sizes(argument(printer, "starts="), node->sizes, rank);
+    bool has_steps = false;
+    for (size_t axis = 0; axis < rank; axis++) {
+        has_steps |= !ir_size_is(node->sizes[rank + axis], 1);
+    }
+    if (has_steps) {
+        print_sizes(argument(printer, "steps="), node->sizes + rank, rank);
+    }
+}
+
+static void print_size_attributes(graph_printer *printer, const ir_node *node) {
+    static const char *const prefixes[IR_OP_COUNT] = {
+        [IR_REDUCE] = "block=", [IR_MAP] = "length=", [IR_DEFINE_SIZE] = "symbol="};
+    if (node->op == IR_SIZES) {
+        print_sizes(argument(printer, ""), node->sizes, node->size_count);
+    } else if (node->op == IR_SLICE) {
+        print_slice(printer, node);
+    } else if (node->op == IR_REQUIRE) {
+        print_condition(printer,
+                        &(ir_condition){node->relation, node->sizes[0], node->sizes[1], node->text,
+                                        node->size_count - 2, node->sizes + 2});
+    } else if (node->size_count > 0) {
+        ir_write(argument(printer, prefixes[node->op]), "%s",
+                 size_text(printer->text->context, node->sizes[0]));
+    }
+}
+
+static void print_attributes(graph_printer *printer, const ir_node *node) {
+    if (ir_op_has(node->op, IR_HAS_COMBINER)) {
+        argument(printer, ir_combiners[node->combiner].name);
+    }
+    if (ir_op_has(node->op, IR_HAS_AXIS)) {
+        ir_write(argument(printer, "axis="), "%d", node->axis);
+    }
+    if (node->level != 0) {
+        ir_write(argument(printer, "level="), "%d", node->level);
+    }
+    if (node->part != 0) {
+        ir_write(argument(printer, "part="), "%d", node->part);
+    }
+    if (node->exclusive) {
+        argument(printer, "exclusive");
+    }
+    if (ir_op_has(node->op, IR_HAS_PERMUTATION)) {
+        argument(printer, "[");
+        for (int axis = 0; axis < node->shape.rank; axis++) {
+            ir_write(printer->text, "%s%d", axis == 0 ? "" : ", ", node->permutation[axis]);
+        }
+        ir_write(printer->text, "]");
+    }
+    print_size_attributes(printer, node);
+    if (node->text != NULL && node->op != IR_REQUIRE) {
+        ir_print_string(argument(printer, ""), node->text);
+    }
+    if (node->op == IR_CONSTANT) {
+        print_data(printer, node);
+    }
+}
+
+static void print_node(graph_printer *printer, const ir_node *node) {
+    ir_text *text = printer->text;
+    ir_write(text, "%%%zu: %s", number_of(printer, node), wf_dtype_name(node->dtype));
+    print_sizes(text, node->shape.sizes, (size_t)node->shape.rank);
+    ir_write(text, " = %s(", ir_ops[node->op].name);
+    printer->needs_comma = false;
+    for (size_t i = 0; i < node->operand_count; i++) {
+        ir_write(argument(printer, "%"), "%zu", number_of(printer, node->operands[i]));
+    }
+    print_attributes(printer, node);
+    ir_write(text, ")");
+}
+
+void ir_print_node(ir_text *text, const ir_node *node) {
+    print_node(&(graph_printer){text}, node);
+}
+
+static void end_line(ir_text *text, const ir_origin *origin, const char *statement) {
+    bool is_named = origin != NULL && origin->name != NULL && origin->name[0] != '\0';
+    if (is_named || (origin != NULL && strcmp(origin->op, statement) != 0)) {
+        ir_write(text, " from %s", name_text(text->context, origin->op));
+    }
+    if (is_named) {
+        ir_write(text, " ");
+        ir_print_string(text, origin->name);
+    }
+    ir_write(text, "\n");
+}
+
+void ir_print_graph(ir_text *text, const ir_graph *graph) {
+    ir_graph borrowed = *graph;
+    borrowed.context = text->context;
+    const bool *live = ir_live_nodes(&borrowed);
+    size_t *numbers = IR_NEW_ARRAY(text->context, size_t, graph->nodes.count);
+    graph_printer printer = {text, numbers};
+    ir_write(text, "weft %d\ngraph {\n", IR_TEXT_VERSION);
+    size_t next_number = 0;
+    for (size_t id = 0; id < graph->nodes.count; id++) {
+        const ir_node *node = graph->nodes.items[id];
+        if (live[id] || node->op == IR_INPUT || graph->outputs.count == 0) {
+            numbers[id] = next_number++;
+            ir_write(text, "  ");
+            print_node(&printer, node);
+            end_line(text, node->origin, ir_ops[node->op].name);
+        }
+    }
+    for (size_t i = 0; i < graph->conditions.count; i++) {
+        ir_write(text, "  condition(");
+        printer.needs_comma = false;
+        print_condition(&printer, &graph->conditions.items[i]);
+        ir_write(text, ")");
+        end_line(text, graph->conditions.items[i].origin, "condition");
+    }
+    for (size_t i = 0; i < graph->outputs.count; i++) {
+        ir_write(text, "  output ");
+        ir_print_string(text, graph->outputs.items[i].name);
+        ir_write(text, " = %%%zu\n", numbers[graph->outputs.items[i].node->id]);
+    }
+    ir_write(text, "}\n");
+}
