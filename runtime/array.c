@@ -30,8 +30,9 @@ int64_t rt_array_bytes(wf_dtype dtype, const wf_shape *shape) {
 }
 
 bool rt_is_aligned(const void *data, wf_dtype dtype) {
-    size_t parts = dtype == WF_COMPLEX64 || dtype == WF_COMPLEX128 ? 2 : 1;
-    return ((uintptr_t)data & (wf_dtype_size(dtype) / parts - 1)) == 0;
+    size_t size = wf_dtype_size(dtype);
+    size_t alignment = dtype == WF_COMPLEX64 || dtype == WF_COMPLEX128 ? size / 2 : size;
+    return ((uintptr_t)data & (alignment - 1)) == 0;
 }
 
 rt_type_text rt_describe_type(wf_dtype dtype, const wf_shape *shape) {

@@ -24,13 +24,14 @@ size_t wf_model_output_count(const wf_model *model) {
 }
 
 static wf_port describe_port(const rt_port *port) {
-    return (wf_port){
+    wf_port described = {
         .name = port->name,
         .dtype = (wf_dtype)port->dtype,
-        .shape = rt_port_shape(port, port->sizes),
         .type = port->type,
         .needed = port->needed != 0,
     };
+    rt_set_shape(&described.shape, port->rank, port->sizes);
+    return described;
 }
 
 wf_port wf_model_input(const wf_model *model, size_t index) {

@@ -167,12 +167,11 @@ static void release_temporaries(rt_run *run) {
 
 // Outputs ---------------------------------------------------------------------------------------
 
-wf_shape rt_port_shape(const rt_port *port, const int64_t *sizes) {
-    wf_shape shape = {.rank = (int)port->rank};
-    for (int axis = 0; axis < shape.rank; axis++) {
-        shape.sizes[axis] = sizes[axis];
+void rt_set_shape(wf_shape *shape, int64_t rank, const int64_t *sizes) {
+    shape->rank = (int)rank;
+    for (int axis = 0; axis < WF_MAX_RANK; axis++) {
+        shape->sizes[axis] = axis < rank ? sizes[axis] : 0;
     }
-    return shape;
 }
 
 static wf_status make_room(rt_run *run, int64_t index, const wf_shape *shape, size_t bytes) {
@@ -198,7 +197,8 @@ void *wf_rt_output(rt_run *run, int64_t index, const int64_t *sizes) {
     }
     const rt_port *port = &run->model->outputs[index];
     wf_dtype dtype = (wf_dtype)port->dtype;
-    wf_shape shape = rt_port_shape(port, sizes);
+    wf_shape shape;
+    rt_set_shape(&shape, port->rank, sizes);
     int64_t bytes = rt_array_bytes(dtype, &shape);
     if (bytes < 0) {
         run->status = rt_port_error(run->error, WF_RESOURCE_EXHAUSTED, "output", port,
@@ -213,7 +213,7 @@ void *wf_rt_output(rt_run *run, int64_t index, const int64_t *sizes) {
         return NULL;
     }
     run->outputs[index].dtype = dtype;
-    run->outputs[index].shape = shape;
+    rt_set_shape(&run->outputs[index].shape, port->rank, sizes);
     return run->outputs[index].data;
 }
 

@@ -56,7 +56,7 @@ void *rt_launch_scratch(rt_run *run, int64_t bytes);
 wf_status rt_port_error(wf_error *error, wf_status code, const char *role, const rt_port *port,
                         const char *format, ...) __attribute__((format(printf, 5, 6)));
 
-// The port's shape, with these sizes.
-wf_shape rt_port_shape(const rt_port *port, const int64_t *sizes);
+// Writes in place, because copying a shape that was just built stalls a tiny run.
+void rt_set_shape(wf_shape *shape, int64_t rank, const int64_t *sizes);
 
 #endif

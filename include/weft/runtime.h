@@ -9,6 +9,13 @@
 
 #define WF_API __attribute__((visibility("default")))
 
+// GCC takes a const pointer to be read, and would warn when an output's unset memory is wrapped.
+#if __GNUC__ >= 11 && !defined(__clang__)
+#define WF_NOT_READ(parameter) __attribute__((access(none, parameter)))
+#else
+#define WF_NOT_READ(parameter)
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -116,7 +123,7 @@ typedef struct wf_array {
 } wf_array;
 
 /// An array that borrows `data`, without a copy.
-WF_API wf_array wf_array_wrap(wf_dtype dtype, wf_shape shape, const void *data);
+WF_API wf_array wf_array_wrap(wf_dtype dtype, wf_shape shape, const void *data) WF_NOT_READ(3);
 
 /// An output that a run writes into `data`. The run sets its dtype and shape.
 WF_API wf_array wf_array_buffer(void *data, size_t capacity);
