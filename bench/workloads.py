@@ -1,0 +1,287 @@
+"""The workloads, each written the way that a skilled user of each peer would write it.
+
+A workload takes a random generator and a function `n` that varies a size, and returns a Work. Its
+"tf" form is the definition: Weft runs that graph, and every result is checked against it.
+"""
+
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+from numpy.random import Generator
+
+Array = npt.NDArray[Any]
+Tensor = Any  # of whichever peer is running
+Form = Callable[..., Tensor]
+Vary = Callable[[int], int]
+
+
+class Peer:
+    """A module that is imported at its first use, as each process has only one of the peers."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, attribute: str) -> Any:
+        value = getattr(importlib.import_module(self._name), attribute)
+        setattr(self, attribute, value)
+        return value
+
+
+tf = Peer("tensorflow")
+jax = Peer("jax")
+jnp = Peer("jax.numpy")
+torch = Peer("torch")
+F = Peer("torch.nn.functional")
+numexpr = Peer("numexpr")
+f32 = np.float32
+
+
+@dataclass
+class Work:
+    inputs: list[Array]  # passed at every call
+    forms: dict[str, Form]  # for each family of peers, function(*inputs, *weights)
+    weights: list[Array] = field(default_factory=list)  # constants, known when compiling
+    batched: tuple[int, ...] = (0,)  # the inputs whose first size --dynamic leaves unknown
+    mismatch: float = 0.0  # the share of elements that may differ, because of near ties
+
+
+Maker = Callable[[Generator, Vary], Work]
+
+
+@dataclass
+class Workload:
+    group: str
+    make: Maker
+
+
+WORKLOADS: dict[str, Workload] = {}
+
+
+def workload(group: str) -> Callable[[Maker], Maker]:
+    def register(make: Maker) -> Maker:
+        WORKLOADS[make.__name__] = Workload(group, make)
+        return make
+
+    return register
+
+
+def normal(rng: Generator, *shape: int, scale: float = 1.0) -> Array:
+    return (rng.standard_normal(shape) * scale).astype(f32)
+
+
+def same_everywhere(formula: Form) -> dict[str, Form]:
+    """The forms of a formula whose first argument is the peer's module of math functions."""
+    return {
+        "tf": lambda *arguments: formula(tf.math, *arguments),
+        "jax": lambda *arguments: formula(jnp, *arguments),
+        "torch": lambda *arguments: formula(torch, *arguments),
+        "numpy": lambda *arguments: formula(np, *arguments),
+    }
+
+
+def softmax_forms() -> dict[str, Form]:
+    return {
+        "tf": lambda x: tf.nn.softmax(x),
+        "jax": lambda x: jax.nn.softmax(x),
+        "torch": lambda x: torch.softmax(x, -1),
+    }
+
+
+@workload("elementwise")
+def polynomial(rng: Generator, n: Vary) -> Work:
+    size = n(16_000_000)
+    forms = same_everywhere(lambda m, a, b, c: a * b + c * a - 2.5 * b)
+    forms["numexpr"] = lambda a, b, c: numexpr.evaluate(
+        "a*b + c*a - k*b", local_dict={"a": a, "b": b, "c": c, "k": f32(2.5)}
+    )
+    return Work([normal(rng, size) for _ in range(3)], forms, batched=(0, 1, 2))
+
+
+@workload("elementwise")
+def gelu(rng: Generator, n: Vary) -> Work:
+    def formula(m: Peer, x: Tensor) -> Tensor:
+        return 0.5 * x * (1 + m.tanh(0.7978846 * (x + 0.044715 * x * x * x)))
+
+    return Work([normal(rng, n(1_000_000))], same_everywhere(formula))
+
+
+@workload("elementwise")
+def black_scholes(rng: Generator, n: Vary) -> Work:
+    def price(m: Peer, erf: Form, spot: Tensor, strike: Tensor, years: Tensor) -> Tensor:
+        def cdf(d: Tensor) -> Tensor:
+            return 0.5 + 0.5 * erf(d * 0.70710678)
+
+        volatility = 0.3 * m.sqrt(years)
+        d1 = (m.log(spot / strike) + 0.065 * years) / volatility
+        return spot * cdf(d1) - strike * m.exp(-0.02 * years) * cdf(d1 - volatility)
+
+    size = n(1_000_000)
+    ranges = ((5, 30), (1, 100), (0.25, 10))
+    forms: dict[str, Form] = {
+        "tf": lambda *arguments: price(tf.math, tf.math.erf, *arguments),
+        "jax": lambda *arguments: price(jnp, jax.lax.erf, *arguments),
+        "torch": lambda *arguments: price(torch, torch.erf, *arguments),
+    }
+    inputs = [rng.uniform(low, high, size).astype(f32) for low, high in ranges]
+    return Work(inputs, forms, batched=(0, 1, 2))
+
+
+@workload("elementwise")
+def haversine_f64(rng: Generator, n: Vary) -> Work:
+    def distance(m: Peer, lat1: Tensor, lon1: Tensor, lat2: Tensor, lon2: Tensor) -> Tensor:
+        u, v = m.sin((lat2 - lat1) * 0.5), m.sin((lon2 - lon1) * 0.5)
+        h = u * u + m.cos(lat1) * m.cos(lat2) * v * v
+        return 12742.0 * m.atan(m.sqrt(h / (1 - h)))
+
+    size = n(500_000)
+    inputs = [rng.uniform(-1.4, 1.4, size) for _ in range(4)]
+    return Work(inputs, same_everywhere(distance), batched=(0, 1, 2, 3))
+
+
+@workload("elementwise")
+def move_points(rng: Generator, n: Vary) -> Work:
+    """Broadcasts along both axes of [n, 3], whose rows are far shorter than a vector."""
+    count = n(500_000)
+    forms = same_everywhere(lambda m, points, scales, centre: (points - centre) * scales + centre)
+    inputs = [normal(rng, count, 3), normal(rng, count, 1)]
+    return Work(inputs, forms, [normal(rng, 3)], batched=(0, 1))
+
+
+@workload("reduction")
+def softmax(rng: Generator, n: Vary) -> Work:
+    return Work([normal(rng, n(2048), n(1000))], softmax_forms())
+
+
+@workload("reduction")
+def short_softmax(rng: Generator, n: Vary) -> Work:
+    return Work([normal(rng, n(200_000), n(10))], softmax_forms())
+
+
+@workload("reduction")
+def layer_norm(rng: Generator, n: Vary) -> Work:
+    def in_tf(x: Tensor, gain: Tensor, bias: Tensor) -> Tensor:
+        mean, variance = tf.nn.moments(x, [1], keepdims=True)
+        return (x - mean) * tf.math.rsqrt(variance + 1e-5) * gain + bias
+
+    def in_jax(x: Tensor, gain: Tensor, bias: Tensor) -> Tensor:
+        mean, variance = x.mean(1, keepdims=True), x.var(1, keepdims=True)
+        return (x - mean) * jax.lax.rsqrt(variance + 1e-5) * gain + bias
+
+    def in_torch(x: Tensor, gain: Tensor, bias: Tensor) -> Tensor:
+        return F.layer_norm(x, (width,), gain, bias)
+
+    width = n(768)
+    return Work(
+        [normal(rng, n(2048), width)],
+        {"tf": in_tf, "jax": in_jax, "torch": in_torch},
+        [normal(rng, width), normal(rng, width)],
+    )
+
+
+@workload("reduction")
+def standardize_columns(rng: Generator, n: Vary) -> Work:
+    forms: dict[str, Form] = {
+        "tf": lambda x: (x - tf.reduce_mean(x, 0)) / tf.math.reduce_std(x, 0),
+        "jax": lambda x: (x - x.mean(0)) / x.std(0),
+        "numpy": lambda x: (x - x.mean(0)) / x.std(0),
+        "torch": lambda x: (x - x.mean(0)) / x.std(0, correction=0),
+    }
+    return Work([normal(rng, n(100_000), 24)], forms)
+
+
+@workload("reduction")
+def nearest_centroid(rng: Generator, n: Vary) -> Work:
+    def plain(points: Tensor, centroids: Tensor) -> Tensor:
+        return ((points[:, None] - centroids) ** 2).sum(-1).argmin(1)
+
+    def in_tf(points: Tensor, centroids: Tensor) -> Tensor:
+        return tf.argmin(tf.reduce_sum(tf.square(points[:, None] - centroids), -1), 1)
+
+    inputs = [normal(rng, n(100_000), 8), normal(rng, n(32), 8)]
+    return Work(inputs, {"tf": in_tf, "jax": plain, "torch": plain}, mismatch=1e-3)
+
+
+@workload("reduction")
+def n_body(rng: Generator, n: Vary) -> Work:
+    def force(total: Form, rsqrt: Form, position: Tensor, mass: Tensor) -> Tensor:
+        d = position[None] - position[:, None]
+        r = rsqrt(total(d * d, 2) + 0.01)
+        return total(d * (mass * r * r * r)[:, :, None], 1)
+
+    size = n(2048)
+    forms: dict[str, Form] = {
+        "tf": lambda *arguments: force(tf.reduce_sum, tf.math.rsqrt, *arguments),
+        "jax": lambda *arguments: force(jnp.sum, jax.lax.rsqrt, *arguments),
+        "torch": lambda *arguments: force(torch.sum, torch.rsqrt, *arguments),
+    }
+    inputs = [normal(rng, size, 3), rng.uniform(0.5, 1, size).astype(f32)]
+    return Work(inputs, forms, batched=(0, 1))
+
+
+@workload("reduction")
+def full_sum(rng: Generator, n: Vary) -> Work:
+    forms: dict[str, Form] = {"tf": lambda x: tf.reduce_sum(x)}
+    forms |= dict.fromkeys(("jax", "torch", "numpy"), lambda x: x.sum())
+    return Work([rng.uniform(0, 1, (n(2000), n(2000))).astype(f32)], forms)
+
+
+@workload("reduction")
+def long_cumsum(rng: Generator, n: Vary) -> Work:
+    return Work([normal(rng, n(2_000_000))], same_everywhere(lambda m, x: m.cumsum(x, 0)))
+
+
+@workload("layout")
+def image_to_planes(rng: Generator, n: Vary) -> Work:
+    side = n(224)
+    forms: dict[str, Form] = {
+        "tf": lambda x, m, s: tf.transpose((tf.cast(x, tf.float32) - m) * s, [0, 3, 1, 2]),
+        "jax": lambda x, m, s: ((x.astype(jnp.float32) - m) * s).transpose(0, 3, 1, 2),
+        "torch": lambda x, m, s: ((x.float() - m) * s).permute(0, 3, 1, 2).contiguous(),
+    }
+    weights = [np.array([124, 116, 104], f32), np.array([0.0171, 0.0175, 0.0174], f32)]
+    return Work([rng.integers(0, 256, (16, side, side, 3), dtype=np.uint8)], forms, weights)
+
+
+@workload("layout")
+def add_transposed(rng: Generator, n: Vary) -> Work:
+    rows, columns = n(1500), n(1400)
+    forms: dict[str, Form] = {"tf": lambda a, b: a + tf.transpose(b)}
+    forms |= dict.fromkeys(("jax", "torch", "numpy"), lambda a, b: a + b.T)
+    return Work([normal(rng, rows, columns), normal(rng, columns, rows)], forms, batched=())
+
+
+@workload("layout")
+def transpose_volume(rng: Generator, n: Vary) -> Work:
+    forms: dict[str, Form] = {
+        "tf": lambda x: tf.transpose(x, [2, 1, 0]),
+        "jax": lambda x: x.transpose(2, 1, 0),
+        "torch": lambda x: x.permute(2, 1, 0).contiguous(),
+        "numpy": lambda x: np.ascontiguousarray(x.transpose(2, 1, 0)),
+    }
+    return Work([normal(rng, n(150), n(100), n(130))], forms)
+
+
+@workload("layout")
+def split_gates(rng: Generator, n: Vary) -> Work:
+    def cell(concat: Form, sigmoid: Form, tanh: Form, gates: Tensor, state: Tensor) -> Tensor:
+        write, keep, candidate, read = gates
+        state = sigmoid(keep) * state + sigmoid(write) * tanh(candidate)
+        return concat([sigmoid(read) * tanh(state), state], 1)
+
+    rows, width = n(1024), n(256)
+    forms: dict[str, Form] = {
+        "tf": lambda z, c: cell(tf.concat, tf.sigmoid, tf.tanh, tf.split(z, 4, 1), c),
+        "jax": lambda z, c: cell(jnp.concatenate, jax.nn.sigmoid, jnp.tanh, jnp.split(z, 4, 1), c),
+        "torch": lambda z, c: cell(torch.cat, torch.sigmoid, torch.tanh, z.chunk(4, 1), c),
+    }
+    return Work([normal(rng, rows, 4 * width), normal(rng, rows, width)], forms, batched=(0, 1))
+
+
+# The peers pay for Python at every call here, so this group stays out of the overall mean.
+@workload("latency")
+def softmax_one_row(rng: Generator, n: Vary) -> Work:
+    return Work([normal(rng, 1, n(100))], softmax_forms())
