@@ -17,10 +17,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-                    -Wno-missing-field-initializers -ffp-contract=off
+                    -Wno-missing-field-initializers -ffp-contract=off -fno-semantic-interposition
                     $<$<BOOL:${WEFT_WERROR}>:-Werror>)
 if(WEFT_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
@@ -56,6 +57,8 @@ endfunction()
 weft_library(weft_runtime STATIC weft_runtime runtime)
 weft_library(weft_static STATIC weft runtime ir passes codegen frontend)
 weft_library(weft_shared SHARED weft runtime ir passes codegen frontend)
+target_link_options(weft_shared PRIVATE
+                    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS frontend/cli/*.c)
 add_executable(weft ${cli_sources})

@@ -14,3 +14,14 @@ foreach(source ${test_sources})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+add_dependencies(runtime_pool_test weft_shared)
+target_compile_definitions(runtime_pool_test PRIVATE
+                           WEFT_SHARED_LIBRARY="$<TARGET_FILE:weft_shared>")
+
+add_test(NAME exports_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports_test.sh
+                                   $<TARGET_FILE:weft_shared> ${PROJECT_SOURCE_DIR})
+
+# The tests ask for impossible amounts of memory, and expect an error.
+get_directory_property(tests TESTS)
+set_tests_properties(${tests} PROPERTIES ENVIRONMENT ASAN_OPTIONS=allocator_may_return_null=1)
