@@ -28,6 +28,9 @@ typedef struct op_call {
 // The first line of a public builder whose tensor operands are the arguments.
 #define BEGIN_OP(...) BEGIN_OP_RETURNING(call_failure(&call), NULL, OPERANDS(__VA_ARGS__))
 
+// The same for a builder that has no tensor operands.
+#define BEGIN_OP_IN(graph) BEGIN_OP_RETURNING(call_failure(&call), graph, NO_OPERANDS)
+
 // The same for any builder: its result after a failure, its graph or NULL to take that of the
 // operands, and the list of its operands. The op's name is the function's.
 #define BEGIN_OP_RETURNING(failure, graph_or_null, operands) \
@@ -54,22 +57,137 @@ void call_end(op_call *call);
 wf_tensor *call_failure(const op_call *call);
 wf_list call_failure_list(const op_call *call);
 
+// Fails unless the tensor can be an operand in the graph. BEGIN_OP does this for those it is given.
+void tensor_check(wf_graph *graph, const wf_tensor *tensor);
+
 // Tensors ---------------------------------------------------------------------------------------
 
 // Fails if the node has more than WF_MAX_RANK axes.
 wf_tensor *tensor_new(wf_graph *graph, const ir_node *node);
 
-// The elements of an integer tensor, in row-major order, as sizes. Their number must be known.
+static inline ir_context *context_of(const wf_tensor *tensor) {
+    return tensor->graph->ir->context;
+}
+
+// As in "float32[batch, 128]".
+const char *type_of(const wf_tensor *tensor);
+
+// Reports a mistake in the call that `tensor` is an operand of.
+#define FAIL_INVALID(tensor, ...) ir_fail(context_of(tensor), WF_INVALID_ARGUMENT, __VA_ARGS__)
+
+// Each fails unless what it names holds. `what` names the operand, as in "the bias".
+void expect_known_dtype(ir_context *context, wf_dtype dtype);
+void expect_dtype(const wf_tensor *tensor, unsigned classes);
+void expect_rank(const wf_tensor *tensor, int rank, const char *what);
+void expect_rank_at_least(const wf_tensor *tensor, int rank, const char *what);
+
+// The one dtype of the operands, to which weak scalars among them give way.
+wf_dtype common_dtype(wf_list operands);
+
+// The tensor in the dtype, which it must already have unless it is a weak scalar.
+wf_tensor *with_dtype(wf_tensor *tensor, wf_dtype dtype);
+
+// A weak scalar in the graph of `neighbour`.
+wf_tensor *number(const wf_tensor *neighbour, double value);
+
+// The scalar `value`, or 0 if that is NULL, for an option such as a padding value.
+const ir_node *optional_scalar(wf_graph *graph, wf_tensor *value, wf_dtype dtype, const char *what);
+
+// Sizes and axes --------------------------------------------------------------------------------
+
 typedef struct size_vector {
     size_t count;
     const ir_size **items;
 } size_vector;
+
+// The elements of an integer tensor, in row-major order, as sizes. Their number must be known.
+// `what` names the argument in errors, as in "the axis".
 size_vector tensor_sizes(wf_tensor *tensor, const char *what);
 
-// The value of an integer tensor with one element, or of one with an axis in each element, which
-// must be known now. `what` names the tensor in errors, as in "the axis".
+const ir_size *resolve_size(wf_graph *graph, wf_size size, const char *what);
+size_vector resolve_sizes(wf_graph *graph, const wf_sizes *sizes, const char *what);
+
+// The sizes as a shape, unchecked but for their number.
+ir_shape resolve_shape(wf_graph *graph, const wf_sizes *sizes, const char *what);
+
+// A list that must have `count` sizes for each axis of x.
+size_vector resolve_sizes_per_axis(wf_tensor *x, const wf_sizes *sizes, int count, const char *what);
+
+// The condition that a size is the -1 which asks for a default. Only a constant or a value read
+// from a tensor's data can ask: a size such as n - 3 that comes to -1 is a mistake.
+const ir_size *size_asks_for_default(const ir_size *size);
+
+// The value of a size that decides a rank or an axis. If only a run can tell, this fails with
+// WF_UNIMPLEMENTED and says which size to bind.
+int64_t known_size(wf_graph *graph, const ir_size *size, const char *what);
+
+// The same for an integer tensor with one element, and for one with an axis in each element.
 int64_t tensor_known_integer(wf_tensor *tensor, const char *what);
 int tensor_known_axis(wf_tensor *tensor, const char *what);
 wf_axes tensor_known_axes(wf_tensor *tensor, const char *what);
+
+// The axis, counted from the start, among those of x or of x with a new one.
+int resolve_axis(const wf_tensor *x, int axis);
+int resolve_new_axis(const wf_tensor *x, int axis);
+
+// The axes in the order given, each counted from the start. None may be repeated.
+wf_axes resolve_axes(const wf_tensor *x, wf_axes axes);
+bool axes_contain(const wf_axes *axes, int axis);
+
+// Requirements ----------------------------------------------------------------------------------
+//
+// Each returns x with a condition on sizes attached, which fails now if it is known to be false,
+// and otherwise in the run in which it is. So that the message is the same either way, its
+// directives take symbolic values: %Z a const ir_size *, %S a const ir_shape *, and %T the type of
+// a const ir_node *. %d takes an int and %s a string.
+
+const ir_node *require_equal(const ir_node *x, const ir_size *left, const ir_size *right, const char *format, ...);
+const ir_node *require_at_most(const ir_node *x, const ir_size *left, const ir_size *right, const char *format, ...);
+const ir_node *require_at_least(const ir_node *x, const ir_size *size, int64_t bound, const char *format, ...);
+
+// x with exactly the sizes of `shape`, which its own must equal.
+const ir_node *require_shape(const ir_node *x, const ir_shape *shape, const char *format, ...);
+
+// Gives two nodes the same sizes, which must be equal.
+void require_same_shape(const ir_node **x, const ir_node **y);
+
+// x broadcast to `shape`, which must be possible.
+const ir_node *require_broadcast(const ir_node *x, const ir_shape *shape, const char *format, ...);
+
+// x, given that no size in a shape that the user asked for is negative.
+const ir_node *require_valid_shape(const ir_node *x, const ir_shape *shape);
+
+// Pieces of compositions ------------------------------------------------------------------------
+
+// The shape that two shapes broadcast to, given that they do.
+ir_shape broadcast_shape(const ir_shape *a, const ir_shape *b);
+
+// The shape that two shapes both are, given that they are equal, with constants where either has.
+ir_shape merge_shapes(const ir_shape *a, const ir_shape *b);
+
+// A primitive on operands of one dtype, which must be in `classes`, broadcast against each other.
+wf_tensor *apply_unary(ir_op op, unsigned classes, wf_tensor *x);
+wf_tensor *apply_binary(ir_op op, unsigned classes, wf_tensor *x, wf_tensor *y);
+
+// Gives two operands their common dtype, which must be in `classes`.
+void match_dtypes(wf_tensor **x, wf_tensor **y, unsigned classes);
+
+// Gives two operands the shape that they broadcast to.
+void broadcast_together(wf_tensor **x, wf_tensor **y);
+
+// A vector as one axis of this shape, repeated along the others.
+const ir_node *spread_along(const ir_node *vector, const ir_shape *shape, int axis);
+
+// The narrower of int32 and int64 that surely holds every index up to `size`.
+wf_dtype index_dtype(const ir_size *size);
+
+// A tensor of this shape that holds each element's index along one axis.
+const ir_node *axis_indices(ir_graph *graph, wf_dtype dtype, const ir_shape *shape, int axis);
+
+// x with `before` and `after` copies of the scalar `value` around one axis.
+const ir_node *pad_axis(const ir_node *x, int axis, const ir_size *before, const ir_size *after, const ir_node *value);
+
+// x with the order of one axis reversed.
+const ir_node *reverse_axis(const ir_node *x, int axis);
 
 #endif

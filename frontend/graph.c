@@ -1,0 +1,150 @@
+// Graphs, their inputs and outputs, and what can be read from a tensor.
+#include "frontend/graph.h"
+
+#include <string.h>
+
+#include "frontend/builder.h"
+#include "frontend/size_list.h"
+#include "ir/build.h"
+#include "runtime/error.h"
+
+wf_status report_status(const ir_context *context, wf_error *error) {
+    if (context->status == WF_OK) {
+        return rt_succeed(error);
+    }
+    const ir_origin *origin = context->failed_origin;
+    char node[sizeof(error->node)];
+    ir_origin_describe(origin, node, sizeof(node));
+    rt_culprit culprit = {0};
+    if (origin != NULL) {
+        culprit = (rt_culprit){origin->op, origin->name, node};
+    }
+    return rt_error_of(error, context->status, culprit, context->cause);
+}
+
+typedef struct graph_creation {
+    ir_context *context;
+    wf_graph *graph;
+} graph_creation;
+
+static void create_graph(void *argument) {
+    graph_creation *creation = argument;
+    wf_graph *graph = IR_NEW(creation->context, wf_graph);
+    graph->ir = ir_graph_new(creation->context);
+    graph->failed.graph = graph;
+    graph->skipped.graph = graph;
+    graph->failed_item = &graph->failed;
+    graph->skipped_item = &graph->skipped;
+    creation->graph = graph;
+}
+
+wf_graph *wf_graph_new(void) {
+    graph_creation creation = {ir_context_new()};
+    if (creation.context != NULL && ir_try(creation.context, create_graph, &creation) != WF_OK) {
+        ir_context_free(creation.context);
+    }
+    return creation.graph;
+}
+
+void wf_graph_free(wf_graph *graph) {
+    if (graph != NULL) {
+        ir_context_free(graph->ir->context);
+    }
+}
+
+wf_status wf_graph_status(const wf_graph *graph, wf_error *error) {
+    if (graph == NULL) {
+        return rt_error(error, WF_INVALID_ARGUMENT, "the graph is NULL");
+    }
+    return report_status(graph->ir->context, error);
+}
+
+// Copies a user's name, and gives it to the public call in progress.
+static const char *take_name(wf_graph *graph, const char *name) {
+    ir_context *context = graph->ir->context;
+    if (name == NULL || name[0] == '\0') {
+        ir_fail(context, WF_INVALID_ARGUMENT, "the name is NULL or empty");
+    }
+    const char *copy = ir_format(context, "%s", name);
+    if (graph->origin != NULL) {
+        graph->origin->name = copy;
+    }
+    return copy;
+}
+
+static ir_shape parse_input_shape(ir_context *context, const char *sizes) {
+    size_list list;
+    size_list_status status = size_list_parse(sizes, &list);
+    if (status.code != WF_OK) {
+        ir_fail(context, status.code, "%s: \"%s\"", status.cause, sizes == NULL ? "" : sizes);
+    }
+    ir_shape shape = {list.shape.rank};
+    for (int axis = 0; axis < shape.rank; axis++) {
+        if (list.names[axis].length > 0) {
+            const char *name = ir_format(context, "%.*s", list.names[axis].length, list.names[axis].start);
+            shape.sizes[axis] = ir_size_symbol(context, name);
+        } else if (list.shape.sizes[axis] == WF_UNKNOWN_SIZE) {
+            shape.sizes[axis] = ir_size_fresh_symbol(context, UNNAMED_SIZE_PREFIX);
+        } else {
+            shape.sizes[axis] = ir_size_constant(context, list.shape.sizes[axis]);
+        }
+    }
+    return shape;
+}
+
+wf_tensor *wf_input(wf_graph *graph, const char *name, wf_dtype dtype, const char *sizes) {
+    BEGIN_OP_IN(graph);
+    name = take_name(graph, name);
+    expect_known_dtype(graph->ir->context, dtype);
+    ir_shape shape = parse_input_shape(graph->ir->context, sizes);
+    return tensor_new(graph, ir_input(graph->ir, name, dtype, &shape));
+}
+
+void wf_output(const char *name, wf_tensor *tensor) {
+    BEGIN_OP_RETURNING(, NULL, OPERANDS(tensor));
+    name = take_name(tensor->graph, name);
+    if (tensor->trace != NULL) {
+        FAIL_INVALID(tensor, "an output cannot depend on the element of a map_fn body");
+    }
+    ir_add_output(tensor->graph->ir, name, tensor->node);
+}
+
+typedef struct naming {
+    wf_tensor *tensor;
+    const char *name;
+} naming;
+
+static void name_origin(void *argument) {
+    const naming *request = argument;
+    request->tensor->origin->name = ir_format(context_of(request->tensor), "%s", request->name);
+}
+
+wf_tensor *wf_named(wf_tensor *tensor, const char *name) {
+    // The graph's error points to the origin of the call that failed, and so is named with it.
+    if (tensor != NULL && tensor->origin != NULL && name != NULL) {
+        ir_try(context_of(tensor), name_origin, &(naming){tensor, name});
+    }
+    return tensor;
+}
+
+wf_graph *wf_graph_of(const wf_tensor *tensor) {
+    return tensor == NULL ? NULL : tensor->graph;
+}
+
+wf_dtype wf_tensor_dtype(const wf_tensor *tensor) {
+    return tensor == NULL || tensor->node == NULL ? WF_NO_DTYPE : tensor->node->dtype;
+}
+
+int wf_tensor_rank(const wf_tensor *tensor) {
+    return tensor == NULL || tensor->node == NULL ? 0 : tensor->node->shape.rank;
+}
+
+wf_shape wf_tensor_shape(const wf_tensor *tensor) {
+    wf_shape shape = {wf_tensor_rank(tensor)};
+    for (int axis = 0; axis < shape.rank; axis++) {
+        if (!ir_size_is_constant(tensor->node->shape.sizes[axis], &shape.sizes[axis])) {
+            shape.sizes[axis] = WF_UNKNOWN_SIZE;
+        }
+    }
+    return shape;
+}

@@ -1,0 +1,137 @@
+// The beginning and the end of a public call, and the tensors and lists that calls return.
+#include <string.h>
+
+#include "frontend/builder.h"
+
+// An origin describes no more operands than this, so that it fits in an error's node.
+enum { MAX_DESCRIBED_OPERANDS = 8 };
+
+static wf_graph *first_graph(wf_list tensors) {
+    wf_graph *graph = NULL;
+    for (size_t i = 0; graph == NULL && tensors.items != NULL && i < tensors.count; i++) {
+        graph = wf_graph_of(tensors.items[i]);
+    }
+    return graph;
+}
+
+bool call_begin(op_call *call, wf_graph *graph, wf_list operands) {
+    graph = graph != NULL ? graph : first_graph(operands);
+    call->graph = graph;
+    call->outermost = false;
+    if (graph == NULL) {
+        return false;
+    }
+    ir_context *context = graph->ir->context;
+    if (context->handler == NULL) {
+        if (context->status != WF_OK) {
+            return false;
+        }
+        call->outermost = true;
+        context->handler = &call->handler;
+    }
+    return true;
+}
+
+static const char *describe_operands(wf_graph *graph, wf_list operands) {
+    ir_text text = {graph->ir->context};
+    for (size_t i = 0; i < operands.count && i < MAX_DESCRIBED_OPERANDS; i++) {
+        const wf_tensor *operand = operands.items[i];
+        bool is_ours = wf_graph_of(operand) == graph;
+        ir_write(&text, "%s%s", i == 0 ? "" : ", ", is_ours ? type_of(operand) : "?");
+    }
+    ir_write(&text, "%s", operands.count > MAX_DESCRIBED_OPERANDS ? ", ..." : "");
+    return ir_text_string(&text);
+}
+
+void call_check_operands(op_call *call, const char *function, wf_list operands) {
+    wf_graph *graph = call->graph;
+    if (call->outermost) {
+        graph->origin = IR_NEW(graph->ir->context, ir_origin);
+        graph->origin->op = function + strlen("wf_");
+        graph->ir->context->origin = graph->origin;
+        graph->origin->operands = describe_operands(graph, operands);
+    }
+    for (size_t i = 0; i < operands.count; i++) {
+        tensor_check(graph, operands.items[i]);
+    }
+}
+
+void call_end(op_call *call) {
+    if (call->outermost) {
+        call->graph->ir->context->handler = NULL;
+        call->graph->ir->context->origin = NULL;
+        call->graph->origin = NULL;
+    }
+}
+
+wf_tensor *call_failure(const op_call *call) {
+    if (call->graph == NULL) {
+        return NULL;
+    }
+    if (!call->outermost) {
+        return &call->graph->skipped;
+    }
+    call->graph->failed.origin = call->graph->origin;
+    return &call->graph->failed;
+}
+
+wf_list call_failure_list(const op_call *call) {
+    if (call_failure(call) == NULL) {
+        return NO_OPERANDS;
+    }
+    return (wf_list){1, call->outermost ? &call->graph->failed_item : &call->graph->skipped_item};
+}
+
+void tensor_check(wf_graph *graph, const wf_tensor *tensor) {
+    ir_context *context = graph->ir->context;
+    if (tensor == NULL) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "an operand is NULL");
+    }
+    if (tensor->graph != graph) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "an operand belongs to another graph");
+    }
+    if (tensor->trace != NULL && tensor->trace->finished) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "the operand %s depends on the element of a map_fn body that has returned", type_of(tensor));
+    }
+}
+
+static const map_trace *innermost_trace(const wf_graph *graph, const ir_node *node) {
+    if (node->maps == NULL) {
+        return NULL;
+    }
+    const map_trace *trace = graph->trace;
+    while (trace != NULL && node->maps->lengths[trace->level] == NULL) {
+        trace = trace->outer;
+    }
+    return trace;
+}
+
+wf_tensor *tensor_new(wf_graph *graph, const ir_node *node) {
+    ir_context *context = graph->ir->context;
+    if (node->shape.rank > WF_MAX_RANK) {
+        ir_fail(context, WF_UNIMPLEMENTED, "the result %s has more than %d axes", ir_type_text(context, node->dtype, &node->shape), WF_MAX_RANK);
+    }
+    wf_tensor *tensor = IR_NEW(context, wf_tensor);
+    *tensor = (wf_tensor){graph, node, graph->origin, innermost_trace(graph, node)};
+    return tensor;
+}
+
+const char *type_of(const wf_tensor *tensor) {
+    return ir_type_text(context_of(tensor), tensor->node->dtype, &tensor->node->shape);
+}
+
+wf_list wf_list_of(size_t count, wf_tensor *const *tensors) {
+    // The call that takes the list checks its items, so that an error names that operation.
+    wf_graph *graph = first_graph((wf_list){count, tensors});
+    BEGIN_OP_RETURNING(call_failure_list(&call), graph, NO_OPERANDS);
+    return (wf_list){count, (wf_tensor **)ir_copy(graph->ir->context, (const void *)tensors, count * sizeof(wf_tensor *))};
+}
+
+wf_tensor *wf_item(wf_list list, size_t index) {
+    if (list.items != NULL && index < list.count) {
+        return list.items[index];
+    }
+    wf_graph *graph = first_graph(list);
+    BEGIN_OP_IN(graph);
+    ir_fail(graph->ir->context, WF_OUT_OF_RANGE, "index %zu is past the end of a list of %zu", index, list.count);
+}

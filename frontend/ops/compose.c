@@ -1,0 +1,80 @@
+// The pieces that operations of several families are composed of.
+#include "frontend/builder.h"
+#include "ir/build.h"
+
+ir_shape broadcast_shape(const ir_shape *a, const ir_shape *b) {
+    const ir_shape *shorter = a->rank < b->rank ? a : b;
+    ir_shape result = a->rank < b->rank ? *b : *a;
+    const ir_size **tail = result.sizes + (result.rank - shorter->rank);
+    for (int axis = 0; axis < shorter->rank; axis++) {
+        tail[axis] = ir_size_broadcast(tail[axis], shorter->sizes[axis]);
+    }
+    return result;
+}
+
+ir_shape merge_shapes(const ir_shape *a, const ir_shape *b) {
+    ir_shape result = *a;
+    for (int axis = 0; axis < a->rank && axis < b->rank; axis++) {
+        if (ir_size_is_constant(b->sizes[axis], NULL)) {
+            result.sizes[axis] = b->sizes[axis];
+        }
+    }
+    return result;
+}
+
+wf_tensor *apply_unary(ir_op op, unsigned classes, wf_tensor *x) {
+    expect_dtype(x, classes);
+    return tensor_new(x->graph, ir_unary(op, x->node));
+}
+
+void broadcast_together(wf_tensor **x, wf_tensor **y) {
+    static const char mismatch[] = "cannot broadcast %T with %T";
+    const ir_node *left = (*x)->node;
+    const ir_node *right = (*y)->node;
+    if (!ir_shape_equal(&left->shape, &right->shape)) {
+        ir_shape shape = broadcast_shape(&left->shape, &right->shape);
+        *x = tensor_new((*x)->graph, require_broadcast(left, &shape, mismatch, left, right));
+        *y = tensor_new((*y)->graph, require_broadcast(right, &shape, mismatch, left, right));
+    }
+}
+
+wf_tensor *apply_binary(ir_op op, unsigned classes, wf_tensor *x, wf_tensor *y) {
+    match_dtypes(&x, &y, classes);
+    broadcast_together(&x, &y);
+    return tensor_new(x->graph, ir_binary(op, x->node, y->node));
+}
+
+const ir_node *spread_along(const ir_node *vector, const ir_shape *shape, int axis) {
+    while (vector->shape.rank < shape->rank - axis) {
+        vector = ir_insert_axis(vector, 1);
+    }
+    return ir_broadcast(vector, shape);
+}
+
+wf_dtype index_dtype(const ir_size *size) {
+    return size->range.high <= INT32_MAX ? WF_INT32 : WF_INT64;
+}
+
+const ir_node *axis_indices(ir_graph *graph, wf_dtype dtype, const ir_shape *shape, int axis) {
+    return spread_along(ir_iota(graph, dtype, shape->sizes[axis]), shape, axis);
+}
+
+const ir_node *pad_axis(const ir_node *x, int axis, const ir_size *before, const ir_size *after, const ir_node *value) {
+    const ir_node *pieces[3];
+    size_t count = 0;
+    if (!ir_size_is(before, 0)) {
+        ir_shape shape = ir_shape_replace(&x->shape, axis, before);
+        pieces[count++] = ir_broadcast(value, &shape);
+    }
+    pieces[count++] = x;
+    if (!ir_size_is(after, 0)) {
+        ir_shape shape = ir_shape_replace(&x->shape, axis, after);
+        pieces[count++] = ir_broadcast(value, &shape);
+    }
+    return count == 1 ? x : ir_concat(pieces, count, axis);
+}
+
+const ir_node *reverse_axis(const ir_node *x, int axis) {
+    const ir_size *size = x->shape.sizes[axis];
+    return ir_slice_axis(x, axis, ir_size_offset(size, -1), size, ir_size_constant(size->context, -1));
+}

@@ -1,0 +1,193 @@
+// Turns the sizes and axes that users pass, as numbers or as tensors, into the IR's.
+#include <inttypes.h>
+#include <limits.h>
+
+#include "frontend/builder.h"
+#include "ir/build.h"
+
+wf_size wf_size_from_number(int64_t number) {
+    return (wf_size){.number = number};
+}
+
+wf_size wf_size_from_tensor(wf_tensor *tensor) {
+    return (wf_size){.tensor = tensor, .is_tensor = true};
+}
+
+static bool comes_from_data(const ir_size *size) {
+    for (size_t i = 0; i < size->leaf_count; i++) {
+        if (size->leaves[i]->name[0] == '$') {
+            return true;
+        }
+    }
+    return false;
+}
+
+const ir_size *size_asks_for_default(const ir_size *size) {
+    if (!comes_from_data(size)) {
+        return ir_size_constant(size->context, ir_size_is(size, -1));
+    }
+    return ir_size_equal(size, ir_size_constant(size->context, -1));
+}
+
+int64_t known_size(wf_graph *graph, const ir_size *size, const char *what) {
+    int64_t value = 0;
+    if (ir_size_is_constant(size, &value)) {
+        return value;
+    }
+    for (size_t i = 0; i < graph->ir->inputs.count && !comes_from_data(size); i++) {
+        const ir_node *input = graph->ir->inputs.items[i];
+        for (int axis = 0; axis < input->shape.rank; axis++) {
+            if (ir_size_uses(size, input->shape.sizes[axis])) {
+                ir_fail(size->context, WF_UNIMPLEMENTED, "%s must be known when the graph is built, but depends on the size %s: bind axis %d of input \"%s\" to a number", what, ir_size_text(input->shape.sizes[axis]), axis, input->text);
+            }
+        }
+    }
+    ir_fail(size->context, WF_UNIMPLEMENTED, "%s must be known when the graph is built, but depends on a tensor's values", what);
+}
+
+size_vector tensor_sizes(wf_tensor *tensor, const char *what) {
+    ir_context *context = context_of(tensor);
+    if (tensor->weak.kind != WEAK_NONE) {
+        tensor = with_dtype(tensor, WF_INT64);
+    }
+    const ir_node *node = tensor->node;
+    if (!ir_dtype_is(node->dtype, IR_INTEGER)) {
+        FAIL_INVALID(tensor, "%s must be of an integer dtype, not %s", what, type_of(tensor));
+    }
+    const ir_size *count = ir_shape_count(context, &node->shape);
+    size_vector sizes = {(size_t)known_size(tensor->graph, count, ir_format(context, "the length of %s", what))};
+    const ir_size *const *known = ir_known_elements(node);
+    if (known == NULL && tensor->trace != NULL) {
+        ir_fail(context, WF_UNIMPLEMENTED, "%s cannot depend on the element of a map_fn body", what);
+    }
+    sizes.items = IR_NEW_ARRAY(context, const ir_size *, sizes.count);
+    const ir_node *flat = ir_reshape(node, &(ir_shape){1, {count}});
+    for (size_t i = 0; i < sizes.count; i++) {
+        const ir_size *index = ir_size_constant(context, (int64_t)i);
+        sizes.items[i] = known != NULL ? known[i] : ir_as_size(ir_slice_axis(flat, 0, index, ir_size_constant(context, 1), NULL));
+    }
+    return sizes;
+}
+
+const ir_size *resolve_size(wf_graph *graph, wf_size size, const char *what) {
+    if (!size.is_tensor) {
+        return ir_size_constant(graph->ir->context, size.number);
+    }
+    tensor_check(graph, size.tensor);
+    expect_rank(size.tensor, 0, what);
+    return tensor_sizes(size.tensor, what).items[0];
+}
+
+size_vector resolve_sizes(wf_graph *graph, const wf_sizes *sizes, const char *what) {
+    ir_context *context = graph->ir->context;
+    if (sizes->count < 0 || sizes->count > WF_MAX_SIZES) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "%s cannot have %d items", what, sizes->count);
+    }
+    IR_ARRAY(const ir_size *) result = {0};
+    for (int i = 0; i < sizes->count; i++) {
+        wf_size item = sizes->items[i];
+        if (!item.is_tensor || wf_tensor_rank(item.tensor) == 0) {
+            IR_PUSH(context, &result, resolve_size(graph, item, what));
+            continue;
+        }
+        tensor_check(graph, item.tensor);
+        expect_rank(item.tensor, 1, what);
+        size_vector elements = tensor_sizes(item.tensor, what);
+        for (size_t j = 0; j < elements.count; j++) {
+            IR_PUSH(context, &result, elements.items[j]);
+        }
+    }
+    return (size_vector){result.count, result.items};
+}
+
+ir_shape resolve_shape(wf_graph *graph, const wf_sizes *sizes, const char *what) {
+    size_vector list = resolve_sizes(graph, sizes, what);
+    if (list.count > WF_MAX_RANK) {
+        ir_fail(graph->ir->context, WF_UNIMPLEMENTED, "%s has %zu axes, and the most is %d", what, list.count, WF_MAX_RANK);
+    }
+    ir_shape shape = {(int)list.count};
+    for (int axis = 0; axis < shape.rank; axis++) {
+        shape.sizes[axis] = list.items[axis];
+    }
+    return shape;
+}
+
+size_vector resolve_sizes_per_axis(wf_tensor *x, const wf_sizes *sizes, int count, const char *what) {
+    size_vector list = resolve_sizes(x->graph, sizes, what);
+    int needed = count * x->node->shape.rank;
+    if (list.count != (size_t)needed) {
+        FAIL_INVALID(x, "%s must have %d values for %s, not %zu", what, needed, type_of(x), list.count);
+    }
+    return list;
+}
+
+int64_t tensor_known_integer(wf_tensor *tensor, const char *what) {
+    size_vector sizes = tensor_sizes(tensor, what);
+    if (sizes.count != 1) {
+        FAIL_INVALID(tensor, "%s must be one integer, not %s", what, type_of(tensor));
+    }
+    return known_size(tensor->graph, sizes.items[0], what);
+}
+
+static int narrow_axis(const wf_tensor *tensor, int64_t axis) {
+    if (axis < INT_MIN || axis > INT_MAX) {
+        FAIL_INVALID(tensor, "axis %" PRId64 " is out of range", axis);
+    }
+    return (int)axis;
+}
+
+int tensor_known_axis(wf_tensor *tensor, const char *what) {
+    return narrow_axis(tensor, tensor_known_integer(tensor, what));
+}
+
+wf_axes tensor_known_axes(wf_tensor *tensor, const char *what) {
+    size_vector sizes = tensor_sizes(tensor, what);
+    if (sizes.count > WF_MAX_RANK) {
+        FAIL_INVALID(tensor, "%s cannot have %zu items", what, sizes.count);
+    }
+    wf_axes axes = {(int)sizes.count};
+    for (int i = 0; i < axes.count; i++) {
+        axes.items[i] = narrow_axis(tensor, known_size(tensor->graph, sizes.items[i], what));
+    }
+    return axes;
+}
+
+static int resolve_axis_among(const wf_tensor *x, int axis, int rank) {
+    if (axis < -rank || axis >= rank) {
+        FAIL_INVALID(x, "axis %d is out of range for %s", axis, type_of(x));
+    }
+    return axis < 0 ? axis + rank : axis;
+}
+
+int resolve_axis(const wf_tensor *x, int axis) {
+    return resolve_axis_among(x, axis, x->node->shape.rank);
+}
+
+int resolve_new_axis(const wf_tensor *x, int axis) {
+    return resolve_axis_among(x, axis, x->node->shape.rank + 1);
+}
+
+bool axes_contain(const wf_axes *axes, int axis) {
+    for (int i = 0; i < axes->count; i++) {
+        if (axes->items[i] == axis) {
+            return true;
+        }
+    }
+    return false;
+}
+
+wf_axes resolve_axes(const wf_tensor *x, wf_axes axes) {
+    int count = axes.all ? x->node->shape.rank : axes.count;
+    if (count < 0 || count > WF_MAX_RANK) {
+        FAIL_INVALID(x, "a list of axes cannot have %d items", count);
+    }
+    wf_axes result = {0};
+    for (; result.count < count; result.count++) {
+        int axis = axes.all ? result.count : resolve_axis(x, axes.items[result.count]);
+        if (axes_contain(&result, axis)) {
+            FAIL_INVALID(x, "axis %d of %s is listed twice", axis, type_of(x));
+        }
+        result.items[result.count] = axis;
+    }
+    return result;
+}
