@@ -111,15 +111,31 @@ size_vector resolve_sizes(wf_graph *graph, const wf_sizes *sizes, const char *wh
 ir_shape resolve_shape(wf_graph *graph, const wf_sizes *sizes, const char *what);
 
 // A list that must have `count` sizes for each axis of x.
-size_vector resolve_sizes_per_axis(wf_tensor *x, const wf_sizes *sizes, int count, const char *what);
+size_vector resolve_sizes_per_axis(wf_tensor *x, const wf_sizes *sizes, int count,
+                                   const char *what);
 
 // The condition that a size is the -1 which asks for a default. Only a constant or a value read
 // from a tensor's data can ask: a size such as n - 3 that comes to -1 is a mistake.
 const ir_size *size_asks_for_default(const ir_size *size);
 
+// `fallback` if the size asks for a default, and otherwise the size.
+const ir_size *size_or_default(const ir_size *size, const ir_size *fallback);
+
+// -1 for a negative size, and otherwise 1.
+const ir_size *size_direction(const ir_size *size);
+
+// How many steps of a positive `stride` start within `span`, which may be negative.
+const ir_size *steps_to_cover(const ir_size *span, const ir_size *stride);
+
+// A scalar tensor whose value is the size.
+wf_tensor *size_tensor(wf_graph *graph, wf_dtype dtype, const ir_size *size);
+
 // The value of a size that decides a rank or an axis. If only a run can tell, this fails with
 // WF_UNIMPLEMENTED and says which size to bind.
 int64_t known_size(wf_graph *graph, const ir_size *size, const char *what);
+
+// The same for whether a size is 1.
+bool size_is_one(wf_graph *graph, const ir_size *size);
 
 // The same for an integer tensor with one element, and for one with an axis in each element.
 int64_t tensor_known_integer(wf_tensor *tensor, const char *what);
@@ -132,6 +148,7 @@ int resolve_new_axis(const wf_tensor *x, int axis);
 
 // The axes in the order given, each counted from the start. None may be repeated.
 wf_axes resolve_axes(const wf_tensor *x, wf_axes axes);
+int axes_count(const wf_tensor *x, wf_axes axes);
 bool axes_contain(const wf_axes *axes, int axis);
 
 // Requirements ----------------------------------------------------------------------------------
@@ -141,9 +158,14 @@ bool axes_contain(const wf_axes *axes, int axis);
 // directives take symbolic values: %Z a const ir_size *, %S a const ir_shape *, and %T the type of
 // a const ir_node *. %d takes an int and %s a string.
 
-const ir_node *require_equal(const ir_node *x, const ir_size *left, const ir_size *right, const char *format, ...);
-const ir_node *require_at_most(const ir_node *x, const ir_size *left, const ir_size *right, const char *format, ...);
-const ir_node *require_at_least(const ir_node *x, const ir_size *size, int64_t bound, const char *format, ...);
+const ir_node *require_equal(const ir_node *x, const ir_size *left, const ir_size *right,
+                             const char *format, ...);
+const ir_node *require_at_most(const ir_node *x, const ir_size *left, const ir_size *right,
+                               const char *format, ...);
+const ir_node *require_at_least(const ir_node *x, const ir_size *size, int64_t bound,
+                                const char *format, ...);
+const ir_node *require_broadcasts(const ir_node *x, const ir_size *from, const ir_size *to,
+                                  const char *format, ...);
 
 // x with exactly the sizes of `shape`, which its own must equal.
 const ir_node *require_shape(const ir_node *x, const ir_shape *shape, const char *format, ...);
@@ -156,6 +178,9 @@ const ir_node *require_broadcast(const ir_node *x, const ir_shape *shape, const 
 
 // x, given that no size in a shape that the user asked for is negative.
 const ir_node *require_valid_shape(const ir_node *x, const ir_shape *shape);
+
+// x, given that at most one of the sizes asks for a default, and that no other is negative.
+const ir_node *require_one_default_at_most(const ir_node *x, size_vector sizes);
 
 // Pieces of compositions ------------------------------------------------------------------------
 
@@ -185,7 +210,8 @@ wf_dtype index_dtype(const ir_size *size);
 const ir_node *axis_indices(ir_graph *graph, wf_dtype dtype, const ir_shape *shape, int axis);
 
 // x with `before` and `after` copies of the scalar `value` around one axis.
-const ir_node *pad_axis(const ir_node *x, int axis, const ir_size *before, const ir_size *after, const ir_node *value);
+const ir_node *pad_axis(const ir_node *x, int axis, const ir_size *before, const ir_size *after,
+                        const ir_node *value);
 
 // x with the order of one axis reversed.
 const ir_node *reverse_axis(const ir_node *x, int axis);

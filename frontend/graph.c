@@ -81,10 +81,12 @@ static ir_shape parse_input_shape(ir_context *context, const char *sizes) {
     ir_shape shape = {list.shape.rank};
     for (int axis = 0; axis < shape.rank; axis++) {
         if (list.names[axis].length > 0) {
-            const char *name = ir_format(context, "%.*s", list.names[axis].length, list.names[axis].start);
+            const char *name =
+                ir_format(context, "%.*s", list.names[axis].length, list.names[axis].start);
             shape.sizes[axis] = ir_size_symbol(context, name);
         } else if (list.shape.sizes[axis] == WF_UNKNOWN_SIZE) {
-            shape.sizes[axis] = ir_size_fresh_symbol(context, UNNAMED_SIZE_PREFIX);
+            // A name that a user gives starts with a letter, so none can clash with this one.
+            shape.sizes[axis] = ir_size_fresh_symbol(context, "_");
         } else {
             shape.sizes[axis] = ir_size_constant(context, list.shape.sizes[axis]);
         }
@@ -105,6 +107,10 @@ void wf_output(const char *name, wf_tensor *tensor) {
     name = take_name(tensor->graph, name);
     if (tensor->trace != NULL) {
         FAIL_INVALID(tensor, "an output cannot depend on the element of a map_fn body");
+    }
+    if (ir_map_get(&tensor->graph->ir->outputs_by_name, name, strlen(name)) != NULL) {
+        ir_fail(context_of(tensor), WF_ALREADY_EXISTS,
+                "the graph already has an output of this name");
     }
     ir_add_output(tensor->graph->ir, name, tensor->node);
 }

@@ -39,8 +39,6 @@ struct wf_graph {
     ir_graph *ir;
     ir_origin *origin;      // of the outermost public call in progress
     const map_trace *trace; // the innermost body in progress
-    ir_map input_names;
-    ir_map output_names;
     // The results of the call that failed and of every call after it, as tensors and for lists.
     wf_tensor failed, skipped;
     wf_tensor *failed_item, *skipped_item;

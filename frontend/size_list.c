@@ -31,7 +31,7 @@ static size_list_status parse_size(const char **cursor, size_list *list) {
         }
     } else if (*next == '?') {
         next++;
-    } else {
+    } else if (*next != '_') {
         list->names[axis].start = next;
         list->names[axis].length = (int)strspn(next, name_characters);
         next += list->names[axis].length;

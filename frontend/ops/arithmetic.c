@@ -15,7 +15,8 @@ static wf_tensor *checked(wf_tensor *x, wf_tensor *ok, const char *cause) {
 static wf_tensor *apply_division(ir_op op, unsigned classes, wf_tensor *x, wf_tensor *y) {
     match_dtypes(&x, &y, classes);
     if (is_in(y, IR_INTEGER)) {
-        y = checked(y, wf_not_equal(y, number(y, 0)), "integer division by zero, at element {} of the divisor");
+        y = checked(y, wf_not_equal(y, number(y, 0)),
+                    "integer division by zero, at element {} of the divisor");
     }
     return apply_binary(op, classes, x, y);
 }
@@ -59,7 +60,8 @@ wf_tensor *wf_realdiv(wf_tensor *x, wf_tensor *y) {
 wf_tensor *wf_floordiv(wf_tensor *x, wf_tensor *y) {
     BEGIN_OP(x, y);
     match_dtypes(&x, &y, IR_REAL);
-    return is_in(x, IR_FLOAT) ? wf_floor(wf_realdiv(x, y)) : apply_division(IR_FLOOR_DIVIDE, IR_INTEGER, x, y);
+    return is_in(x, IR_FLOAT) ? wf_floor(wf_realdiv(x, y))
+                              : apply_division(IR_FLOOR_DIVIDE, IR_INTEGER, x, y);
 }
 
 wf_tensor *wf_truncatediv(wf_tensor *x, wf_tensor *y) {
@@ -100,7 +102,9 @@ wf_tensor *wf_pow(wf_tensor *x, wf_tensor *y) {
         return complex_power(x, y);
     }
     if (is_in(y, IR_SIGNED)) {
-        y = checked(y, wf_greater_equal(y, number(y, 0)), "an integer cannot have a negative power, but element {} of the exponent is {}");
+        y = checked(
+            y, wf_greater_equal(y, number(y, 0)),
+            "an integer cannot have a negative power, but element {} of the exponent is {}");
     }
     return apply_binary(IR_POWER, IR_REAL, x, y);
 }
@@ -117,7 +121,9 @@ wf_tensor *wf_minimum(wf_tensor *x, wf_tensor *y) {
 
 static wf_tensor *clip_bound(wf_tensor *bound, const wf_tensor *x) {
     const ir_node *node = with_dtype(bound, x->node->dtype)->node;
-    return tensor_new(x->graph, require_broadcast(node, &x->node->shape, "cannot broadcast the bound %T to %T", node, x->node));
+    return tensor_new(x->graph,
+                      require_broadcast(node, &x->node->shape,
+                                        "cannot broadcast the bound %T to %T", node, x->node));
 }
 
 wf_tensor *wf_clip_by_value(wf_tensor *x, wf_tensor *low, wf_tensor *high) {
@@ -148,7 +154,8 @@ wf_tensor *wf_sign(wf_tensor *x) {
     BEGIN_OP(x);
     wf_tensor *magnitude = wf_abs(x);
     if (is_in(x, IR_COMPLEX)) {
-        return wf_complex(wf_div_no_nan(wf_real(x), magnitude), wf_div_no_nan(wf_imag(x), magnitude));
+        return wf_complex(wf_div_no_nan(wf_real(x), magnitude),
+                          wf_div_no_nan(wf_imag(x), magnitude));
     }
     // Where the magnitude is not positive it is 0 or NaN, and so is the sign.
     wf_tensor *sign = wf_where(wf_greater(x, number(x, 0)), number(x, 1), magnitude);

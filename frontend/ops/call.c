@@ -4,7 +4,9 @@
 #include "frontend/builder.h"
 
 // An origin describes no more operands than this, so that it fits in an error's node.
-enum { MAX_DESCRIBED_OPERANDS = 8 };
+enum {
+    MAX_DESCRIBED_OPERANDS = 8
+};
 
 static wf_graph *first_graph(wf_list tensors) {
     wf_graph *graph = NULL;
@@ -91,7 +93,9 @@ void tensor_check(wf_graph *graph, const wf_tensor *tensor) {
         ir_fail(context, WF_INVALID_ARGUMENT, "an operand belongs to another graph");
     }
     if (tensor->trace != NULL && tensor->trace->finished) {
-        ir_fail(context, WF_INVALID_ARGUMENT, "the operand %s depends on the element of a map_fn body that has returned", type_of(tensor));
+        ir_fail(context, WF_INVALID_ARGUMENT,
+                "the operand %s depends on the element of a map_fn body that has returned",
+                type_of(tensor));
     }
 }
 
@@ -109,7 +113,8 @@ static const map_trace *innermost_trace(const wf_graph *graph, const ir_node *no
 wf_tensor *tensor_new(wf_graph *graph, const ir_node *node) {
     ir_context *context = graph->ir->context;
     if (node->shape.rank > WF_MAX_RANK) {
-        ir_fail(context, WF_UNIMPLEMENTED, "the result %s has more than %d axes", ir_type_text(context, node->dtype, &node->shape), WF_MAX_RANK);
+        ir_fail(context, WF_UNIMPLEMENTED, "the result %s has more than %d axes",
+                ir_type_text(context, node->dtype, &node->shape), WF_MAX_RANK);
     }
     wf_tensor *tensor = IR_NEW(context, wf_tensor);
     *tensor = (wf_tensor){graph, node, graph->origin, innermost_trace(graph, node)};
@@ -124,7 +129,8 @@ wf_list wf_list_of(size_t count, wf_tensor *const *tensors) {
     // The call that takes the list checks its items, so that an error names that operation.
     wf_graph *graph = first_graph((wf_list){count, tensors});
     BEGIN_OP_RETURNING(call_failure_list(&call), graph, NO_OPERANDS);
-    return (wf_list){count, (wf_tensor **)ir_copy(graph->ir->context, (const void *)tensors, count * sizeof(wf_tensor *))};
+    return (wf_list){count, (wf_tensor **)ir_copy(graph->ir->context, (const void *)tensors,
+                                                  count * sizeof(wf_tensor *))};
 }
 
 wf_tensor *wf_item(wf_list list, size_t index) {
@@ -133,5 +139,6 @@ wf_tensor *wf_item(wf_list list, size_t index) {
     }
     wf_graph *graph = first_graph(list);
     BEGIN_OP_IN(graph);
-    ir_fail(graph->ir->context, WF_OUT_OF_RANGE, "index %zu is past the end of a list of %zu", index, list.count);
+    ir_fail(graph->ir->context, WF_OUT_OF_RANGE, "index %zu is past the end of a list of %zu",
+            index, list.count);
 }

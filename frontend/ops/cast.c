@@ -57,12 +57,14 @@ wf_tensor *wf_cast(wf_tensor *x, wf_dtype dtype) {
     }
     if (ir_dtype_is(dtype, IR_COMPLEX)) {
         wf_dtype part = ir_dtype_part(dtype);
-        return wf_complex(wf_cast(x, part), is_complex(x) ? wf_cast(wf_imag(x), part) : number(x, 0));
+        return wf_complex(wf_cast(x, part),
+                          is_complex(x) ? wf_cast(wf_imag(x), part) : number(x, 0));
     }
     if (is_complex(x)) {
         return wf_cast(wf_real(x), dtype);
     }
-    return dtype == WF_BOOL ? wf_not_equal(x, number(x, 0)) : tensor_new(x->graph, ir_cast(x->node, dtype));
+    return dtype == WF_BOOL ? wf_not_equal(x, number(x, 0))
+                            : tensor_new(x->graph, ir_cast(x->node, dtype));
 }
 
 wf_tensor *wf_to_float(wf_tensor *x) {
@@ -96,10 +98,13 @@ static wf_dtype unsigned_like(wf_dtype dtype) {
 // Cuts each word into narrower ones along a new last axis, the least significant first.
 static const ir_node *split_words(const ir_node *words, wf_dtype narrow) {
     int axis = words->shape.rank;
-    const ir_size *count = ir_size_constant(words->graph->context, bits_in(words->dtype) / bits_in(narrow));
+    const ir_size *count =
+        ir_size_constant(words->graph->context, bits_in(words->dtype) / bits_in(narrow));
     ir_shape shape = ir_shape_insert(&words->shape, axis, count);
     const ir_node *copies = ir_broadcast(ir_insert_axis(words, axis), &shape);
-    const ir_node *shifts = ir_binary(IR_MULTIPLY, axis_indices(words->graph, words->dtype, &shape, axis), ir_splat_like(copies, (double)bits_in(narrow)));
+    const ir_node *shifts =
+        ir_binary(IR_MULTIPLY, axis_indices(words->graph, words->dtype, &shape, axis),
+                  ir_splat_like(copies, (double)bits_in(narrow)));
     return ir_cast(ir_binary(IR_SHIFT_RIGHT, copies, shifts), narrow);
 }
 
@@ -111,8 +116,10 @@ static const ir_node *join_words(const ir_node *words, wf_dtype wide, const ir_s
     const ir_node *widened = ir_cast(ir_reshape(words, &runs), wide);
     const ir_node *joined = NULL;
     for (int64_t i = 0; i < count; i++) {
-        const ir_node *word = ir_slice_axis(widened, shape->rank, ir_size_constant(context, i), ir_size_constant(context, 1), NULL);
-        word = ir_binary(IR_SHIFT_LEFT, word, ir_splat_like(word, (double)(i * bits_in(words->dtype))));
+        const ir_node *word = ir_slice_axis(widened, shape->rank, ir_size_constant(context, i),
+                                            ir_size_constant(context, 1), NULL);
+        word = ir_binary(IR_SHIFT_LEFT, word,
+                         ir_splat_like(word, (double)(i * bits_in(words->dtype))));
         joined = i == 0 ? word : ir_binary(IR_OR, joined, word);
     }
     return ir_remove_axis(joined, shape->rank);
@@ -140,12 +147,14 @@ wf_tensor *wf_bitcast(wf_tensor *x, wf_dtype dtype) {
     const ir_node *node = x->node;
     ir_shape shape = node->shape;
     if (bits_in(dtype) < bits_in(node->dtype)) {
-        shape = ir_shape_insert(&shape, shape.rank, ir_size_constant(context, bits_in(node->dtype) / bits_in(dtype)));
+        shape = ir_shape_insert(&shape, shape.rank,
+                                ir_size_constant(context, bits_in(node->dtype) / bits_in(dtype)));
     } else if (bits_in(dtype) > bits_in(node->dtype)) {
         expect_rank_at_least(x, 1, "an operand that is read as a wider dtype");
         const ir_size *ratio = ir_size_constant(context, bits_in(dtype) / bits_in(node->dtype));
         shape.sizes[shape.rank - 1] = ratio;
-        node = require_shape(node, &shape, "to be read as %s, %T needs a last size of %Z", wf_dtype_name(dtype), node, ratio);
+        node = require_shape(node, &shape, "to be read as %s, %T needs a last size of %Z",
+                             wf_dtype_name(dtype), node, ratio);
         shape = ir_shape_remove(&shape, shape.rank - 1);
     }
     node = is_complex(x) ? ir_unary(IR_UNPACK_COMPLEX, node) : node;
@@ -153,5 +162,6 @@ wf_tensor *wf_bitcast(wf_tensor *x, wf_dtype dtype) {
         return tensor_new(x->graph, bitcast_reals(node, dtype, &shape));
     }
     shape = ir_shape_insert(&shape, shape.rank, ir_size_constant(context, 2));
-    return tensor_new(x->graph, ir_unary(IR_PACK_COMPLEX, bitcast_reals(node, ir_dtype_part(dtype), &shape)));
+    return tensor_new(x->graph,
+                      ir_unary(IR_PACK_COMPLEX, bitcast_reals(node, ir_dtype_part(dtype), &shape)));
 }

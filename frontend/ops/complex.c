@@ -61,7 +61,8 @@ complex_parts complex_sqrt(complex_parts z) {
     wf_tensor *smaller = wf_div_no_nan(wf_abs(z.y), scaled(2, larger));
     smaller = wf_where(wf_is_inf(z.y), larger, smaller);
     wf_tensor *is_left = is_negative(z.x);
-    return (complex_parts){wf_where(is_left, smaller, larger), with_sign_of(wf_where(is_left, larger, smaller), z.y)};
+    return (complex_parts){wf_where(is_left, smaller, larger),
+                           with_sign_of(wf_where(is_left, larger, smaller), z.y)};
 }
 
 complex_parts complex_rsqrt(complex_parts z) {
@@ -70,20 +71,25 @@ complex_parts complex_rsqrt(complex_parts z) {
 
 complex_parts complex_exp(complex_parts z) {
     wf_tensor *radius = wf_exp(z.x);
-    return (complex_parts){wf_multiply(radius, wf_cos(z.y)), times_keeping_zero(radius, wf_sin(z.y))};
+    return (complex_parts){wf_multiply(radius, wf_cos(z.y)),
+                           times_keeping_zero(radius, wf_sin(z.y))};
 }
 
 complex_parts complex_expm1(complex_parts z) {
     // exp(x) cos(y) - 1 = expm1(x) cos(y) - 2 sin(y / 2)^2
     wf_tensor *versine = scaled(2, wf_square(wf_sin(scaled(0.5, z.y))));
-    return (complex_parts){wf_subtract(wf_multiply(wf_expm1(z.x), wf_cos(z.y)), versine), complex_exp(z).y};
+    return (complex_parts){wf_subtract(wf_multiply(wf_expm1(z.x), wf_cos(z.y)), versine),
+                           complex_exp(z).y};
 }
 
 // log(z), given x - 1 as well. Near the unit circle, the modulus has lost the digits that matter.
 static complex_parts logarithm(complex_parts z, wf_tensor *x_less_one) {
-    wf_tensor *square_less_one = wf_add(wf_multiply(x_less_one, wf_add(z.x, number(z.x, 1))), wf_square(z.y));
+    wf_tensor *square_less_one =
+        wf_add(wf_multiply(x_less_one, wf_add(z.x, number(z.x, 1))), wf_square(z.y));
     wf_tensor *is_near_circle = wf_less(wf_abs(square_less_one), number(z.x, 0.5));
-    return (complex_parts){wf_where(is_near_circle, scaled(0.5, wf_log1p(square_less_one)), wf_log(modulus(z))), wf_atan2(z.y, z.x)};
+    return (complex_parts){
+        wf_where(is_near_circle, scaled(0.5, wf_log1p(square_less_one)), wf_log(modulus(z))),
+        wf_atan2(z.y, z.x)};
 }
 
 complex_parts complex_log(complex_parts z) {
@@ -105,18 +111,21 @@ complex_parts complex_sigmoid(complex_parts z) {
 wf_tensor *complex_power(wf_tensor *base, wf_tensor *exponent) {
     broadcast_together(&base, &exponent);
     wf_tensor *power = wf_exp(wf_multiply(exponent, wf_log(base)));
-    wf_tensor *vanishes = wf_logical_and(is_zero(base), wf_greater(wf_real(exponent), number(base, 0)));
+    wf_tensor *vanishes =
+        wf_logical_and(is_zero(base), wf_greater(wf_real(exponent), number(base, 0)));
     return wf_where(is_zero(exponent), number(base, 1), wf_where(vanishes, number(base, 0), power));
 }
 
 // Hyperbolic functions, and the circular ones as their rotations --------------------------------
 
 complex_parts complex_sinh(complex_parts z) {
-    return (complex_parts){wf_multiply(wf_sinh(z.x), wf_cos(z.y)), times_keeping_zero(wf_cosh(z.x), wf_sin(z.y))};
+    return (complex_parts){wf_multiply(wf_sinh(z.x), wf_cos(z.y)),
+                           times_keeping_zero(wf_cosh(z.x), wf_sin(z.y))};
 }
 
 complex_parts complex_cosh(complex_parts z) {
-    return (complex_parts){wf_multiply(wf_cosh(z.x), wf_cos(z.y)), times_keeping_zero(wf_sinh(z.x), wf_sin(z.y))};
+    return (complex_parts){wf_multiply(wf_cosh(z.x), wf_cos(z.y)),
+                           times_keeping_zero(wf_sinh(z.x), wf_sin(z.y))};
 }
 
 complex_parts complex_tanh(complex_parts z) {
@@ -175,7 +184,8 @@ complex_parts complex_acosh(complex_parts z) {
 complex_parts complex_atanh(complex_parts z) {
     complex_parts above = complex_log1p(z);
     complex_parts below = complex_log1p(negated(z));
-    return (complex_parts){scaled(0.5, wf_subtract(above.x, below.x)), scaled(0.5, wf_subtract(above.y, below.y))};
+    return (complex_parts){scaled(0.5, wf_subtract(above.x, below.x)),
+                           scaled(0.5, wf_subtract(above.y, below.y))};
 }
 
 complex_parts complex_atan(complex_parts z) {

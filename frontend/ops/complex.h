@@ -15,9 +15,11 @@ wf_tensor *complex_join(complex_parts z);
 
 typedef complex_parts complex_function(complex_parts z);
 
-complex_function complex_sqrt, complex_rsqrt, complex_exp, complex_expm1, complex_log, complex_log1p, complex_sigmoid;
+complex_function complex_sqrt, complex_rsqrt, complex_exp, complex_expm1, complex_log,
+    complex_log1p, complex_sigmoid;
 complex_function complex_sin, complex_cos, complex_tan, complex_asin, complex_acos, complex_atan;
-complex_function complex_sinh, complex_cosh, complex_tanh, complex_asinh, complex_acosh, complex_atanh;
+complex_function complex_sinh, complex_cosh, complex_tanh, complex_asinh, complex_acosh,
+    complex_atanh;
 
 wf_tensor *complex_power(wf_tensor *base, wf_tensor *exponent);
 

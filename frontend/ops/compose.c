@@ -15,7 +15,8 @@ ir_shape broadcast_shape(const ir_shape *a, const ir_shape *b) {
 ir_shape merge_shapes(const ir_shape *a, const ir_shape *b) {
     ir_shape result = *a;
     for (int axis = 0; axis < a->rank && axis < b->rank; axis++) {
-        if (ir_size_is_constant(b->sizes[axis], NULL)) {
+        if (!ir_size_is_constant(a->sizes[axis], NULL) &&
+            ir_size_is_constant(b->sizes[axis], NULL)) {
             result.sizes[axis] = b->sizes[axis];
         }
     }
@@ -59,7 +60,8 @@ const ir_node *axis_indices(ir_graph *graph, wf_dtype dtype, const ir_shape *sha
     return spread_along(ir_iota(graph, dtype, shape->sizes[axis]), shape, axis);
 }
 
-const ir_node *pad_axis(const ir_node *x, int axis, const ir_size *before, const ir_size *after, const ir_node *value) {
+const ir_node *pad_axis(const ir_node *x, int axis, const ir_size *before, const ir_size *after,
+                        const ir_node *value) {
     const ir_node *pieces[3];
     size_t count = 0;
     if (!ir_size_is(before, 0)) {
@@ -76,5 +78,6 @@ const ir_node *pad_axis(const ir_node *x, int axis, const ir_size *before, const
 
 const ir_node *reverse_axis(const ir_node *x, int axis) {
     const ir_size *size = x->shape.sizes[axis];
-    return ir_slice_axis(x, axis, ir_size_offset(size, -1), size, ir_size_constant(size->context, -1));
+    return ir_slice_axis(x, axis, ir_size_offset(size, -1), size,
+                         ir_size_constant(size->context, -1));
 }

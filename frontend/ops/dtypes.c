@@ -1,10 +1,9 @@
 // Checks on operands' dtypes and ranks, and weak scalars, which take the dtype of their neighbours.
-#include <inttypes.h>
-#include <limits.h>
 #include <math.h>
 
 #include "frontend/builder.h"
 #include "ir/build.h"
+#include "ir/print.h"
 
 void expect_known_dtype(ir_context *context, wf_dtype dtype) {
     if (!ir_dtype_is(dtype, IR_ANY_DTYPE)) {
@@ -16,7 +15,10 @@ void expect_dtype(const wf_tensor *tensor, unsigned classes) {
     static const struct {
         unsigned classes;
         const char *name;
-    } names[] = {{IR_BOOLEAN, "bools"}, {IR_INTEGER, "integers"}, {IR_FLOAT, "floats"}, {IR_COMPLEX, "complex numbers"}};
+    } names[] = {{IR_BOOLEAN, "bools"},
+                 {IR_INTEGER, "integers"},
+                 {IR_FLOAT, "floats"},
+                 {IR_COMPLEX, "complex numbers"}};
     if (ir_dtype_is(tensor->node->dtype, classes)) {
         return;
     }
@@ -39,7 +41,8 @@ void expect_rank(const wf_tensor *tensor, int rank, const char *what) {
 
 void expect_rank_at_least(const wf_tensor *tensor, int rank, const char *what) {
     if (tensor->node->shape.rank < rank) {
-        FAIL_INVALID(tensor, "%s must have rank %d or more, but is %s", what, rank, type_of(tensor));
+        FAIL_INVALID(tensor, "%s must have rank %d or more, but is %s", what, rank,
+                     type_of(tensor));
     }
 }
 
@@ -47,7 +50,8 @@ void expect_rank_at_least(const wf_tensor *tensor, int rank, const char *what) {
 static bool fits(const weak_scalar *weak, wf_dtype dtype) {
     if (weak->kind == WEAK_INTEGER) {
         uint64_t bits = ir_bits_from_integer(dtype, weak->integer);
-        return ir_bits_to_integer(dtype, bits) == weak->integer && (weak->integer >= 0 || ir_dtype_is(dtype, IR_SIGNED));
+        return ir_bits_to_integer(dtype, bits) == weak->integer &&
+               (weak->integer >= 0 || ir_dtype_is(dtype, IR_SIGNED));
     }
     // One more than the highest value is a power of two, which a double holds exactly.
     double lowest = ir_bits_to_double(dtype, ir_bits_lowest(dtype));
@@ -55,10 +59,13 @@ static bool fits(const weak_scalar *weak, wf_dtype dtype) {
     return weak->real == trunc(weak->real) && weak->real >= lowest && weak->real < limit;
 }
 
+static uint64_t weak_bits(const weak_scalar *weak, wf_dtype dtype) {
+    return weak->kind == WEAK_INTEGER ? ir_bits_from_integer(dtype, weak->integer)
+                                      : ir_bits_from_double(dtype, weak->real);
+}
+
 static const ir_node *weak_node(wf_graph *graph, const weak_scalar *weak, wf_dtype dtype) {
-    wf_dtype part = ir_dtype_part(dtype);
-    uint64_t bits = weak->kind == WEAK_INTEGER ? ir_bits_from_integer(part, weak->integer) : ir_bits_from_double(part, weak->real);
-    return ir_scalar(graph->ir, dtype, bits);
+    return ir_scalar(graph->ir, dtype, weak_bits(weak, ir_dtype_part(dtype)));
 }
 
 static wf_tensor *weak_tensor(wf_graph *graph, weak_scalar weak, wf_dtype dtype) {
@@ -91,8 +98,11 @@ wf_tensor *with_dtype(wf_tensor *tensor, wf_dtype dtype) {
         return tensor;
     }
     if (ir_dtype_is(dtype, IR_BITS) && !fits(weak, dtype)) {
-        const char *value = weak->kind == WEAK_INTEGER ? ir_format(context_of(tensor), "%" PRId64, weak->integer) : FLOAT_TEXT;
-        FAIL_INVALID(tensor, "the scalar %s does not fit %s", value, wf_dtype_name(dtype));
+        wf_dtype exact = weak->kind == WEAK_INTEGER ? WF_INT64 : WF_FLOAT64;
+        ir_text value = {context_of(tensor)};
+        ir_print_scalar(&value, exact, weak_bits(weak, exact));
+        FAIL_INVALID(tensor, "the scalar %s does not fit %s", ir_text_string(&value),
+                     wf_dtype_name(dtype));
     }
     return tensor_new(tensor->graph, weak_node(tensor->graph, weak, dtype));
 }
@@ -121,7 +131,8 @@ void match_dtypes(wf_tensor **x, wf_tensor **y, unsigned classes) {
     expect_dtype(*x, classes);
 }
 
-const ir_node *optional_scalar(wf_graph *graph, wf_tensor *value, wf_dtype dtype, const char *what) {
+const ir_node *optional_scalar(wf_graph *graph, wf_tensor *value, wf_dtype dtype,
+                               const char *what) {
     if (value == NULL) {
         return ir_scalar(graph->ir, dtype, 0);
     }

@@ -119,4 +119,3 @@ wf_tensor *wf_erfc(wf_tensor *x) {
     BEGIN_OP(x);
     return apply_unary(IR_ERFC, IR_FLOAT, x);
 }
-

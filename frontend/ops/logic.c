@@ -76,7 +76,8 @@ wf_tensor *wf_where(wf_tensor *condition, wf_tensor *x, wf_tensor *y) {
     ir_shape shape = broadcast_shape(&x->node->shape, &y->node->shape);
     shape = broadcast_shape(&shape, &condition->node->shape);
     for (size_t i = 0; i < IR_COUNT(operands); i++) {
-        operands[i] = require_broadcast(operands[i], &shape, "cannot broadcast %T, %T and %T", condition->node, x->node, y->node);
+        operands[i] = require_broadcast(operands[i], &shape, "cannot broadcast %T, %T and %T",
+                                        condition->node, x->node, y->node);
     }
     return tensor_new(x->graph, ir_select(operands[0], operands[1], operands[2]));
 }
@@ -91,7 +92,8 @@ wf_tensor *wf_select(wf_tensor *condition, wf_tensor *x, wf_tensor *y) {
     if (choice->shape.rank > 0) {
         bool chooses_rows = choice->shape.rank == 1 && yes->shape.rank > 1;
         ir_shape shape = chooses_rows ? (ir_shape){1, {yes->shape.sizes[0]}} : yes->shape;
-        choice = require_shape(choice, &shape, "the condition %T matches neither %T nor its rows", choice, yes);
+        choice = require_shape(choice, &shape, "the condition %T matches neither %T nor its rows",
+                               choice, yes);
     }
     while (choice->shape.rank < yes->shape.rank) {
         choice = ir_insert_axis(choice, choice->shape.rank);
@@ -128,4 +130,3 @@ wf_tensor *wf_right_shift(wf_tensor *x, wf_tensor *y) {
     BEGIN_OP(x, y);
     return apply_binary(IR_SHIFT_RIGHT, IR_INTEGER, x, y);
 }
-

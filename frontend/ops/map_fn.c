@@ -53,7 +53,8 @@ wf_tensor *wf_map_fn(wf_map_body *body, wf_tensor *elems, const wf_map_options *
     if (options->dtype != WF_NO_DTYPE) {
         expect_known_dtype(context, options->dtype);
         if (row->weak.kind == WEAK_NONE && row->node->dtype != options->dtype) {
-            FAIL_INVALID(elems, "the body returned %s, but its declared dtype is %s", type_of(row), wf_dtype_name(options->dtype));
+            FAIL_INVALID(elems, "the body returned %s, but its declared dtype is %s", type_of(row),
+                         wf_dtype_name(options->dtype));
         }
         row = with_dtype(row, options->dtype);
     }

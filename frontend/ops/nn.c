@@ -30,7 +30,8 @@ wf_tensor *wf_selu(wf_tensor *x) {
     const double scale = 1.0507009873554804934193349852946;
     const double alpha = 1.6732632423543772848170429916717;
     expect_dtype(x, IR_FLOAT);
-    return wf_where(wf_less(x, number(x, 0)), wf_multiply(number(x, scale * alpha), wf_expm1(x)), wf_multiply(number(x, scale), x));
+    return wf_where(wf_less(x, number(x, 0)), wf_multiply(number(x, scale * alpha), wf_expm1(x)),
+                    wf_multiply(number(x, scale), x));
 }
 
 wf_tensor *wf_softplus(wf_tensor *x) {
@@ -66,8 +67,11 @@ wf_tensor *wf_bias_add(wf_tensor *value, wf_tensor *bias, const wf_bias_add_opti
     expect_rank_at_least(value, 2, "the value");
     const ir_shape *shape = &value->node->shape;
     int axis = options != NULL && options->channels_first ? 1 : shape->rank - 1;
-    const ir_node *channels = require_shape(bias->node, &(ir_shape){1, {shape->sizes[axis]}}, "the bias %T does not match axis %d of %T", bias->node, axis, value->node);
-    return tensor_new(value->graph, ir_binary(IR_ADD, value->node, spread_along(channels, shape, axis)));
+    const ir_node *channels =
+        require_shape(bias->node, &(ir_shape){1, {shape->sizes[axis]}},
+                      "the bias %T does not match axis %d of %T", bias->node, axis, value->node);
+    return tensor_new(value->graph,
+                      ir_binary(IR_ADD, value->node, spread_along(channels, shape, axis)));
 }
 
 static wf_tensor *sum_of_classes(wf_tensor *x) {
@@ -109,19 +113,26 @@ wf_cross_entropy wf_softmax_cross_entropy_with_logits(wf_tensor *labels, wf_tens
 // One label for each distribution of the logits, each checked to be a class.
 static wf_tensor *checked_labels(wf_tensor *labels, wf_tensor *logits, const ir_size *classes) {
     ir_shape shape = ir_shape_remove(&logits->node->shape, logits->node->shape.rank - 1);
-    const ir_node *node = require_shape(labels->node, &shape, "the labels %T do not match the logits %T", labels->node, logits->node);
+    const ir_node *node =
+        require_shape(labels->node, &shape, "the labels %T do not match the logits %T",
+                      labels->node, logits->node);
     node = require_at_least(node, classes, 1, "the logits %T have no classes", logits->node);
     wf_tensor *wide = wf_to_int64(tensor_new(labels->graph, node));
-    wf_tensor *is_class = wf_logical_and(wf_greater_equal(wide, number(wide, 0)), wf_less(wide, wf_dim(logits, -1)));
-    return tensor_new(labels->graph, ir_check(is_class->node, node, "label {} is {}, which is not a class of the logits"));
+    wf_tensor *is_class =
+        wf_logical_and(wf_greater_equal(wide, number(wide, 0)), wf_less(wide, wf_dim(logits, -1)));
+    return tensor_new(
+        labels->graph,
+        ir_check(is_class->node, node, "label {} is {}, which is not a class of the logits"));
 }
 
 wf_cross_entropy wf_sparse_softmax_cross_entropy_with_logits(wf_tensor *labels, wf_tensor *logits) {
     BEGIN_OP_RETURNING(failed_cross_entropy(&call), NULL, OPERANDS(labels, logits));
     expect_dtype(labels, IR_INTEGER);
     wf_tensor *shifted = shift_logits(logits);
-    labels = checked_labels(labels, logits, logits->node->shape.sizes[logits->node->shape.rank - 1]);
-    wf_tensor *is_label = wf_one_hot(labels, WF_SIZE(wf_dim(logits, -1)), &(wf_one_hot_options){.dtype = WF_BOOL});
+    labels =
+        checked_labels(labels, logits, logits->node->shape.sizes[logits->node->shape.rank - 1]);
+    wf_tensor *is_label =
+        wf_one_hot(labels, WF_SIZE(wf_dim(logits, -1)), &(wf_one_hot_options){.dtype = WF_BOOL});
     // Selecting, where a product would not, ignores a logit of -infinity in another class.
     wf_tensor *chosen = sum_of_classes(wf_where(is_label, shifted, number(logits, 0)));
     wf_tensor *loss = wf_subtract(wf_log(sum_of_classes(wf_exp(shifted))), chosen);

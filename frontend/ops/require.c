@@ -3,6 +3,7 @@
 
 #include "frontend/builder.h"
 #include "ir/build.h"
+#include "ir/condition.h"
 
 // A cause with a "{}" for each size that is not a constant. It is only written when needed, as most
 // conditions are plainly true.
@@ -59,18 +60,20 @@ static void write_message(message *cause, ir_context *context) {
     }
 }
 
-static const ir_node *require(const ir_node *x, ir_relation relation, const ir_size *left, const ir_size *right, message *cause) {
-    bool holds = left == right || (relation == IR_RELATION_AT_MOST && ir_size_at_most(left, right)) || (relation == IR_RELATION_BROADCASTS && ir_size_is(left, 1));
-    if (holds) {
+static const ir_node *require(const ir_node *x, ir_relation relation, const ir_size *left,
+                              const ir_size *right, message *cause) {
+    if (ir_relation_is_proved(relation, left, right)) {
         return x;
     }
     if (cause->text.context == NULL) {
         write_message(cause, x->graph->context);
     }
-    return ir_require(x, (ir_condition){relation, left, right, ir_text_string(&cause->text), cause->values.count, cause->values.items});
+    return ir_require(x, (ir_condition){relation, left, right, ir_text_string(&cause->text),
+                                        cause->values.count, cause->values.items});
 }
 
-const ir_node *require_equal(const ir_node *x, const ir_size *left, const ir_size *right, const char *format, ...) {
+const ir_node *require_equal(const ir_node *x, const ir_size *left, const ir_size *right,
+                             const char *format, ...) {
     message cause = {format};
     va_start(cause.arguments, format);
     x = require(x, IR_RELATION_EQUAL, left, right, &cause);
@@ -78,7 +81,8 @@ const ir_node *require_equal(const ir_node *x, const ir_size *left, const ir_siz
     return x;
 }
 
-const ir_node *require_at_most(const ir_node *x, const ir_size *left, const ir_size *right, const char *format, ...) {
+const ir_node *require_at_most(const ir_node *x, const ir_size *left, const ir_size *right,
+                               const char *format, ...) {
     message cause = {format};
     va_start(cause.arguments, format);
     x = require(x, IR_RELATION_AT_MOST, left, right, &cause);
@@ -86,7 +90,8 @@ const ir_node *require_at_most(const ir_node *x, const ir_size *left, const ir_s
     return x;
 }
 
-const ir_node *require_at_least(const ir_node *x, const ir_size *size, int64_t bound, const char *format, ...) {
+const ir_node *require_at_least(const ir_node *x, const ir_size *size, int64_t bound,
+                                const char *format, ...) {
     message cause = {format};
     va_start(cause.arguments, format);
     x = require(x, IR_RELATION_AT_MOST, ir_size_constant(size->context, bound), size, &cause);
@@ -94,13 +99,24 @@ const ir_node *require_at_least(const ir_node *x, const ir_size *size, int64_t b
     return x;
 }
 
+const ir_node *require_broadcasts(const ir_node *x, const ir_size *from, const ir_size *to,
+                                  const char *format, ...) {
+    message cause = {format};
+    va_start(cause.arguments, format);
+    x = require(x, IR_RELATION_BROADCASTS, from, to, &cause);
+    va_end(cause.arguments);
+    return x;
+}
+
 // Relates each size of x to the one that is as far from the end of `shape`.
-static const ir_node *require_each_axis(const ir_node *x, ir_relation relation, const ir_shape *shape, message *cause) {
+static const ir_node *require_each_axis(const ir_node *x, ir_relation relation,
+                                        const ir_shape *shape, message *cause) {
     ir_context *context = x->graph->context;
     int added_axes = shape->rank - x->shape.rank;
     bool ranks_agree = relation == IR_RELATION_EQUAL ? added_axes == 0 : added_axes >= 0;
     if (!ranks_agree) {
-        return require(x, IR_RELATION_EQUAL, ir_size_constant(context, x->shape.rank), ir_size_constant(context, shape->rank), cause);
+        return require(x, IR_RELATION_EQUAL, ir_size_constant(context, x->shape.rank),
+                       ir_size_constant(context, shape->rank), cause);
     }
     for (int axis = 0; axis < x->shape.rank; axis++) {
         x = require(x, relation, x->shape.sizes[axis], shape->sizes[added_axes + axis], cause);
@@ -116,7 +132,8 @@ const ir_node *require_shape(const ir_node *x, const ir_shape *shape, const char
     // Unlike a reshape, a slice leaves the index as it is, whatever the sizes are called.
     for (int axis = 0; axis < shape->rank; axis++) {
         if (x->shape.sizes[axis] != shape->sizes[axis]) {
-            x = ir_slice_axis(x, axis, ir_size_constant(x->graph->context, 0), shape->sizes[axis], NULL);
+            x = ir_slice_axis(x, axis, ir_size_constant(x->graph->context, 0), shape->sizes[axis],
+                              NULL);
         }
     }
     return x;
@@ -144,4 +161,15 @@ const ir_node *require_valid_shape(const ir_node *x, const ir_shape *shape) {
         x = require_at_least(x, shape->sizes[axis], 0, "the shape %S has a negative size", shape);
     }
     return x;
+}
+
+const ir_node *require_one_default_at_most(const ir_node *x, size_vector sizes) {
+    const ir_size *zero = ir_size_constant(x->graph->context, 0);
+    const ir_size *defaults = zero;
+    for (size_t i = 0; i < sizes.count; i++) {
+        const ir_size *size = sizes.items[i];
+        x = require_at_least(x, size_or_default(size, zero), 0, "a size cannot be %Z", size);
+        defaults = ir_size_add(defaults, size_asks_for_default(size));
+    }
+    return require_at_most(x, defaults, ir_size_offset(zero, 1), "only one size can be -1");
 }

@@ -15,7 +15,7 @@ wf_size wf_size_from_tensor(wf_tensor *tensor) {
 
 static bool comes_from_data(const ir_size *size) {
     for (size_t i = 0; i < size->leaf_count; i++) {
-        if (size->leaves[i]->name[0] == '$') {
+        if (ir_symbol_is_computed(size->leaves[i])) {
             return true;
         }
     }
@@ -29,6 +29,24 @@ const ir_size *size_asks_for_default(const ir_size *size) {
     return ir_size_equal(size, ir_size_constant(size->context, -1));
 }
 
+const ir_size *size_or_default(const ir_size *size, const ir_size *fallback) {
+    return ir_size_select(size_asks_for_default(size), fallback, size);
+}
+
+const ir_size *size_direction(const ir_size *size) {
+    const ir_size *is_negative = ir_size_less(size, ir_size_constant(size->context, 0));
+    return ir_size_offset(ir_size_scale(is_negative, -2), 1);
+}
+
+const ir_size *steps_to_cover(const ir_size *span, const ir_size *stride) {
+    return ir_size_ceil_divide(ir_size_maximum(span, ir_size_constant(span->context, 0)),
+                               ir_size_maximum(stride, ir_size_constant(span->context, 1)));
+}
+
+wf_tensor *size_tensor(wf_graph *graph, wf_dtype dtype, const ir_size *size) {
+    return tensor_new(graph, ir_size_scalar(graph->ir, dtype, size));
+}
+
 int64_t known_size(wf_graph *graph, const ir_size *size, const char *what) {
     int64_t value = 0;
     if (ir_size_is_constant(size, &value)) {
@@ -38,11 +56,20 @@ int64_t known_size(wf_graph *graph, const ir_size *size, const char *what) {
         const ir_node *input = graph->ir->inputs.items[i];
         for (int axis = 0; axis < input->shape.rank; axis++) {
             if (ir_size_uses(size, input->shape.sizes[axis])) {
-                ir_fail(size->context, WF_UNIMPLEMENTED, "%s must be known when the graph is built, but depends on the size %s: bind axis %d of input \"%s\" to a number", what, ir_size_text(input->shape.sizes[axis]), axis, input->text);
+                ir_fail(size->context, WF_UNIMPLEMENTED,
+                        "%s must be known when the graph is built, but depends on the size %s: "
+                        "bind axis %d of input \"%s\" to a number",
+                        what, ir_size_text(input->shape.sizes[axis]), axis, input->text);
             }
         }
     }
-    ir_fail(size->context, WF_UNIMPLEMENTED, "%s must be known when the graph is built, but depends on a tensor's values", what);
+    ir_fail(size->context, WF_UNIMPLEMENTED,
+            "%s must be known when the graph is built, but depends on a tensor's values", what);
+}
+
+bool size_is_one(wf_graph *graph, const ir_size *size) {
+    const ir_size *is_one = ir_size_equal(size, ir_size_constant(size->context, 1));
+    return known_size(graph, is_one, "which axes have size 1") != 0;
 }
 
 size_vector tensor_sizes(wf_tensor *tensor, const char *what) {
@@ -55,16 +82,21 @@ size_vector tensor_sizes(wf_tensor *tensor, const char *what) {
         FAIL_INVALID(tensor, "%s must be of an integer dtype, not %s", what, type_of(tensor));
     }
     const ir_size *count = ir_shape_count(context, &node->shape);
-    size_vector sizes = {(size_t)known_size(tensor->graph, count, ir_format(context, "the length of %s", what))};
+    size_vector sizes = {
+        (size_t)known_size(tensor->graph, count, ir_format(context, "the length of %s", what))};
     const ir_size *const *known = ir_known_elements(node);
     if (known == NULL && tensor->trace != NULL) {
-        ir_fail(context, WF_UNIMPLEMENTED, "%s cannot depend on the element of a map_fn body", what);
+        ir_fail(context, WF_UNIMPLEMENTED, "%s cannot depend on the element of a map_fn body",
+                what);
     }
     sizes.items = IR_NEW_ARRAY(context, const ir_size *, sizes.count);
     const ir_node *flat = ir_reshape(node, &(ir_shape){1, {count}});
     for (size_t i = 0; i < sizes.count; i++) {
         const ir_size *index = ir_size_constant(context, (int64_t)i);
-        sizes.items[i] = known != NULL ? known[i] : ir_as_size(ir_slice_axis(flat, 0, index, ir_size_constant(context, 1), NULL));
+        sizes.items[i] =
+            known != NULL
+                ? known[i]
+                : ir_as_size(ir_slice_axis(flat, 0, index, ir_size_constant(context, 1), NULL));
     }
     return sizes;
 }
@@ -103,7 +135,8 @@ size_vector resolve_sizes(wf_graph *graph, const wf_sizes *sizes, const char *wh
 ir_shape resolve_shape(wf_graph *graph, const wf_sizes *sizes, const char *what) {
     size_vector list = resolve_sizes(graph, sizes, what);
     if (list.count > WF_MAX_RANK) {
-        ir_fail(graph->ir->context, WF_UNIMPLEMENTED, "%s has %zu axes, and the most is %d", what, list.count, WF_MAX_RANK);
+        ir_fail(graph->ir->context, WF_UNIMPLEMENTED, "%s has %zu axes, and the most is %d", what,
+                list.count, WF_MAX_RANK);
     }
     ir_shape shape = {(int)list.count};
     for (int axis = 0; axis < shape.rank; axis++) {
@@ -112,11 +145,13 @@ ir_shape resolve_shape(wf_graph *graph, const wf_sizes *sizes, const char *what)
     return shape;
 }
 
-size_vector resolve_sizes_per_axis(wf_tensor *x, const wf_sizes *sizes, int count, const char *what) {
+size_vector resolve_sizes_per_axis(wf_tensor *x, const wf_sizes *sizes, int count,
+                                   const char *what) {
     size_vector list = resolve_sizes(x->graph, sizes, what);
     int needed = count * x->node->shape.rank;
     if (list.count != (size_t)needed) {
-        FAIL_INVALID(x, "%s must have %d values for %s, not %zu", what, needed, type_of(x), list.count);
+        FAIL_INVALID(x, "%s must have %d values for %s, not %zu", what, needed, type_of(x),
+                     list.count);
     }
     return list;
 }
@@ -176,11 +211,16 @@ bool axes_contain(const wf_axes *axes, int axis) {
     return false;
 }
 
-wf_axes resolve_axes(const wf_tensor *x, wf_axes axes) {
+int axes_count(const wf_tensor *x, wf_axes axes) {
     int count = axes.all ? x->node->shape.rank : axes.count;
     if (count < 0 || count > WF_MAX_RANK) {
         FAIL_INVALID(x, "a list of axes cannot have %d items", count);
     }
+    return count;
+}
+
+wf_axes resolve_axes(const wf_tensor *x, wf_axes axes) {
+    int count = axes_count(x, axes);
     wf_axes result = {0};
     for (; result.count < count; result.count++) {
         int axis = axes.all ? result.count : resolve_axis(x, axes.items[result.count]);

@@ -188,7 +188,7 @@ WF_API wf_tensor *wf_angle(wf_tensor *x);
 // Casts ------------------------------------------------------------------------------------------
 
 /// Converts the values. Floats to integers truncate and saturate, with NaN giving 0. Complex
-/// numbers to reals lose their imaginary part. To bool, every value but 0 is true.
+/// numbers to reals lose their imaginary part. To bool, every real but 0 is true.
 WF_API wf_tensor *wf_cast(wf_tensor *x, wf_dtype dtype);
 
 /// Reads the bytes of numbers as another dtype. A narrower one adds a last axis, and a wider one

@@ -32,7 +32,7 @@ WF_API wf_tensor *wf_tanh_grad(wf_tensor *y, wf_tensor *dy);
 /// The gradient of wf_sigmoid(), from its result y and the gradient dy of that result.
 WF_API wf_tensor *wf_sigmoid_grad(wf_tensor *y, wf_tensor *dy);
 
-/// The gradient of wf_relu(): `gradients` where `features` is positive, and 0 elsewhere.
+/// The gradient of wf_relu(): gradients * (features > 0).
 WF_API wf_tensor *wf_relu_grad(wf_tensor *gradients, wf_tensor *features);
 
 /// The zero value, or NULL, means the defaults.

@@ -1,0 +1,140 @@
+// Operations that keep or repeat every element and only change where it is.
+#include "frontend/builder.h"
+#include "ir/build.h"
+
+wf_tensor *wf_identity(wf_tensor *x) {
+    BEGIN_OP(x);
+    return tensor_new(x->graph, x->node);
+}
+
+wf_tensor *wf_stop_gradient(wf_tensor *x) {
+    BEGIN_OP(x);
+    return apply_unary(IR_STOP_GRADIENT, IR_ANY_DTYPE, x);
+}
+
+static const ir_size *count_ignoring_zeros(ir_context *context, const ir_shape *shape) {
+    const ir_size *one = ir_size_constant(context, 1);
+    const ir_size *count = one;
+    for (int axis = 0; axis < shape->rank; axis++) {
+        count = ir_size_multiply(count, ir_size_maximum(shape->sizes[axis], one));
+    }
+    return count;
+}
+
+// The size that -1 stands for, beside the sizes `given`. If one of those is 0 any size would do,
+// and TensorFlow chooses by leaving the zeros out of both shapes.
+static const ir_size *remaining_size(ir_context *context, const ir_shape *from,
+                                     const ir_shape *given) {
+    const ir_size *total = ir_shape_count(context, from);
+    const ir_size *divisor = ir_shape_count(context, given);
+    const ir_size *exact = ir_size_exact_divide(total, divisor);
+    if (exact != NULL) {
+        return exact;
+    }
+    const ir_size *is_empty = ir_size_less(divisor, ir_size_constant(context, 1));
+    const ir_size *dividend =
+        ir_size_is(is_empty, 0)
+            ? total
+            : ir_size_select(is_empty, count_ignoring_zeros(context, from), total);
+    return ir_size_floor_divide(dividend, count_ignoring_zeros(context, given));
+}
+
+wf_tensor *wf_reshape(wf_tensor *x, wf_sizes shape) {
+    BEGIN_OP(x);
+    ir_context *context = context_of(x);
+    const ir_size *one = ir_size_constant(context, 1);
+    ir_shape asked = resolve_shape(x->graph, &shape, "the shape");
+    const ir_node *node =
+        require_one_default_at_most(x->node, (size_vector){(size_t)asked.rank, asked.sizes});
+    ir_shape given = asked;
+    for (int axis = 0; axis < asked.rank; axis++) {
+        given.sizes[axis] = size_or_default(asked.sizes[axis], one);
+    }
+    ir_shape result = given;
+    if (!ir_shape_equal(&given, &asked)) {
+        const ir_size *rest = remaining_size(context, &node->shape, &given);
+        for (int axis = 0; axis < asked.rank; axis++) {
+            result.sizes[axis] = size_or_default(asked.sizes[axis], rest);
+        }
+    }
+    node = require_equal(node, ir_shape_count(context, &node->shape),
+                         ir_shape_count(context, &result), "cannot reshape %T to %S", node, &asked);
+    return tensor_new(x->graph, ir_reshape(node, &result));
+}
+
+wf_tensor *wf_expand_dims(wf_tensor *x, int axis) {
+    BEGIN_OP(x);
+    return tensor_new(x->graph, ir_insert_axis(x->node, resolve_new_axis(x, axis)));
+}
+
+wf_tensor *wf_squeeze(wf_tensor *x, wf_axes axes) {
+    BEGIN_OP(x);
+    const ir_size *one = ir_size_constant(context_of(x), 1);
+    // TensorFlow lets an axis be listed twice here.
+    bool is_listed[WF_MAX_RANK] = {false};
+    for (int i = 0; i < axes_count(x, axes) && !axes.all; i++) {
+        is_listed[resolve_axis(x, axes.items[i])] = true;
+    }
+    const ir_node *node = x->node;
+    for (int axis = node->shape.rank - 1; axis >= 0; axis--) {
+        if (axes.all ? size_is_one(x->graph, node->shape.sizes[axis]) : is_listed[axis]) {
+            ir_shape shape = ir_shape_replace(&node->shape, axis, one);
+            node = require_shape(node, &shape, "axis %d of %T does not have size 1", axis, x->node);
+            node = ir_remove_axis(node, axis);
+        }
+    }
+    return tensor_new(x->graph, node);
+}
+
+wf_tensor *wf_transpose(wf_tensor *x, wf_axes permutation) {
+    BEGIN_OP(x);
+    int rank = x->node->shape.rank;
+    wf_axes axes = resolve_axes(x, permutation);
+    if (axes.count != rank) {
+        FAIL_INVALID(x, "a permutation of %d axes does not fit %s", axes.count, type_of(x));
+    }
+    uint8_t order[IR_MAX_RANK] = {0};
+    for (int axis = 0; axis < rank; axis++) {
+        order[axis] = (uint8_t)(permutation.all ? rank - 1 - axis : axes.items[axis]);
+    }
+    return tensor_new(x->graph, ir_transpose(x->node, order));
+}
+
+wf_tensor *wf_conjugate_transpose(wf_tensor *x, wf_axes permutation) {
+    BEGIN_OP(x);
+    return wf_conj(wf_transpose(x, permutation));
+}
+
+wf_tensor *wf_reverse(wf_tensor *x, wf_axes axes) {
+    BEGIN_OP(x);
+    axes = resolve_axes(x, axes);
+    const ir_node *node = x->node;
+    for (int i = 0; i < axes.count; i++) {
+        node = reverse_axis(node, axes.items[i]);
+    }
+    return tensor_new(x->graph, node);
+}
+
+wf_tensor *wf_broadcast_to(wf_tensor *x, wf_sizes shape) {
+    BEGIN_OP(x);
+    ir_shape sizes = resolve_shape(x->graph, &shape, "the shape");
+    const ir_node *node = require_valid_shape(x->node, &sizes);
+    return tensor_new(x->graph,
+                      require_broadcast(node, &sizes, "cannot broadcast %T to %S", node, &sizes));
+}
+
+wf_tensor *wf_tile(wf_tensor *x, wf_sizes multiples) {
+    BEGIN_OP(x);
+    size_vector counts = resolve_sizes_per_axis(x, &multiples, 1, "the multiples");
+    const ir_node *node = x->node;
+    for (int axis = 0; axis < node->shape.rank; axis++) {
+        const ir_size *count = counts.items[axis];
+        node = require_at_least(node, count, 0, "the multiple for axis %d is negative: %Z", axis,
+                                count);
+        ir_shape copies = ir_shape_insert(&node->shape, axis, count);
+        ir_shape tiled =
+            ir_shape_replace(&node->shape, axis, ir_size_multiply(count, node->shape.sizes[axis]));
+        node = ir_reshape(ir_broadcast(ir_insert_axis(node, axis), &copies), &tiled);
+    }
+    return tensor_new(x->graph, node);
+}

@@ -1,0 +1,199 @@
+// Reductions and running totals.
+#include "frontend/builder.h"
+#include "ir/build.h"
+
+// Removes the axes that a reduction has left with size 1, unless the options keep them.
+static wf_tensor *finish(wf_tensor *reduced, wf_axes axes, const wf_reduce_options *options) {
+    return options != NULL && options->keepdims ? reduced
+                                                : wf_squeeze(reduced, resolve_axes(reduced, axes));
+}
+
+static wf_tensor *reduce(wf_tensor *x, ir_combiner combiner, unsigned classes, wf_axes axes) {
+    expect_dtype(x, classes);
+    axes = resolve_axes(x, axes);
+    const ir_node *node = x->node;
+    for (int axis = node->shape.rank - 1; axis >= 0; axis--) {
+        node = axes_contain(&axes, axis) ? ir_reduce(node, combiner, axis) : node;
+    }
+    return tensor_new(x->graph, node);
+}
+
+wf_tensor *wf_reduce_sum(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
+    BEGIN_OP(x);
+    return finish(reduce(x, IR_COMBINE_SUM, IR_NUMBER, axes), axes, options);
+}
+
+wf_tensor *wf_reduce_prod(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
+    BEGIN_OP(x);
+    return finish(reduce(x, IR_COMBINE_PRODUCT, IR_NUMBER, axes), axes, options);
+}
+
+wf_tensor *wf_reduce_min(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
+    BEGIN_OP(x);
+    return finish(reduce(x, IR_COMBINE_MINIMUM, IR_REAL, axes), axes, options);
+}
+
+wf_tensor *wf_reduce_max(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
+    BEGIN_OP(x);
+    return finish(reduce(x, IR_COMBINE_MAXIMUM, IR_REAL, axes), axes, options);
+}
+
+wf_tensor *wf_reduce_all(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
+    BEGIN_OP(x);
+    return finish(reduce(x, IR_COMBINE_MINIMUM, IR_BOOLEAN, axes), axes, options);
+}
+
+wf_tensor *wf_reduce_any(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
+    BEGIN_OP(x);
+    return finish(reduce(x, IR_COMBINE_MAXIMUM, IR_BOOLEAN, axes), axes, options);
+}
+
+wf_tensor *wf_count_nonzero(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
+    BEGIN_OP(x);
+    return wf_reduce_sum(wf_to_int64(wf_not_equal(x, wf_zeros_like(x))), axes, options);
+}
+
+wf_tensor *wf_reduce_logsumexp(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
+    BEGIN_OP(x);
+    expect_dtype(x, IR_FLOAT);
+    // Subtracting the maximum keeps exp() finite. Subtracting an infinite one would give NaN.
+    wf_tensor *maximum = wf_reduce_max(x, axes, WF_KEEPDIMS);
+    wf_tensor *shift = wf_stop_gradient(wf_where(wf_is_finite(maximum), maximum, number(x, 0)));
+    wf_tensor *sum = wf_reduce_sum(wf_exp(wf_subtract(x, shift)), axes, WF_KEEPDIMS);
+    return finish(wf_add(wf_log(sum), shift), axes, options);
+}
+
+// Means -----------------------------------------------------------------------------------------
+
+enum {
+    HALF_WORD_BITS = 32
+};
+
+// The mean of 64-bit integers, by long division of the sums of their two halves.
+static wf_tensor *wide_integer_mean(wf_tensor *x, wf_axes axes, wf_tensor *count) {
+    wf_dtype dtype = x->node->dtype;
+    wf_tensor *bits = number(x, HALF_WORD_BITS);
+    wf_tensor *mask = number(x, UINT32_MAX);
+    wf_tensor *low = wf_reduce_sum(wf_cast(wf_bitwise_and(x, mask), WF_UINT64), axes, WF_KEEPDIMS);
+    wf_tensor *high = wf_reduce_sum(wf_right_shift(x, bits), axes, WF_KEEPDIMS);
+    high = wf_add(high, wf_cast(wf_right_shift(low, bits), dtype));
+
+    wf_tensor *carried = wf_cast(wf_floormod(high, wf_cast(count, dtype)), WF_UINT64);
+    low = wf_bitwise_or(wf_left_shift(carried, bits), wf_bitwise_and(low, mask));
+    wf_tensor *floor = wf_add(wf_left_shift(wf_floordiv(high, wf_cast(count, dtype)), bits),
+                              wf_cast(wf_floordiv(low, wf_cast(count, WF_UINT64)), dtype));
+    wf_tensor *is_inexact = wf_not_equal(wf_floormod(low, wf_cast(count, WF_UINT64)), number(x, 0));
+    return wf_add(floor, wf_cast(wf_logical_and(is_inexact, wf_less(floor, number(x, 0))), dtype));
+}
+
+static wf_tensor *integer_mean(wf_tensor *x, wf_axes axes, const ir_size *count) {
+    ir_context *context = context_of(x);
+    wf_dtype dtype = x->node->dtype;
+    wf_tensor *divisor =
+        size_tensor(x->graph, WF_INT64, ir_size_maximum(count, ir_size_constant(context, 1)));
+    // Up to this many values of 32 bits add up within 64.
+    if (wf_dtype_size(dtype) >= sizeof(int32_t)) {
+        const ir_size *most = ir_size_constant(context, INT64_C(1) << HALF_WORD_BITS);
+        x = tensor_new(x->graph,
+                       require_at_most(x->node, count, most,
+                                       "the mean of %Z integers is beyond the limit of %Z", count,
+                                       most));
+    }
+    if (wf_dtype_size(dtype) == sizeof(int64_t)) {
+        return wide_integer_mean(x, axes, divisor);
+    }
+    wf_dtype wide = ir_dtype_is(dtype, IR_SIGNED) ? WF_INT64 : WF_UINT64;
+    wf_tensor *sum = wf_reduce_sum(wf_cast(x, wide), axes, WF_KEEPDIMS);
+    return wf_cast(wf_truncatediv(sum, wf_cast(divisor, wide)), dtype);
+}
+
+wf_tensor *wf_reduce_mean(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
+    BEGIN_OP(x);
+    axes = resolve_axes(x, axes);
+    const ir_size *count = ir_size_constant(context_of(x), 1);
+    for (int i = 0; i < axes.count; i++) {
+        count = ir_size_multiply(count, x->node->shape.sizes[axes.items[i]]);
+    }
+    wf_dtype dtype = x->node->dtype;
+    if (ir_dtype_is(dtype, IR_INTEGER)) {
+        return finish(integer_mean(x, axes, count), axes, options);
+    }
+    wf_tensor *sum = wf_reduce_sum(x, axes, WF_KEEPDIMS);
+    wf_tensor *divisor = wf_cast(size_tensor(x->graph, WF_INT64, count), ir_dtype_part(dtype));
+    wf_tensor *mean = wf_divide(wf_real(sum), divisor);
+    if (ir_dtype_is(dtype, IR_COMPLEX)) {
+        mean = wf_complex(mean, wf_divide(wf_imag(sum), divisor));
+    }
+    return finish(mean, axes, options);
+}
+
+wf_mean_and_variance wf_moments(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
+    BEGIN_OP_RETURNING(((wf_mean_and_variance){call_failure(&call), call_failure(&call)}), NULL,
+                       OPERANDS(x));
+    expect_dtype(x, IR_FLOAT);
+    // A second pass over the distances, where the mean of the squares would cancel.
+    wf_tensor *mean = wf_reduce_mean(x, axes, WF_KEEPDIMS);
+    wf_tensor *variance =
+        wf_reduce_mean(wf_squared_difference(x, wf_stop_gradient(mean)), axes, options);
+    return (wf_mean_and_variance){finish(mean, axes, options), variance};
+}
+
+// Positions of extremes -------------------------------------------------------------------------
+
+static wf_tensor *position_of(wf_tensor *x, ir_combiner combiner, int axis,
+                              const wf_arg_options *options) {
+    ir_context *context = context_of(x);
+    wf_dtype dtype =
+        options != NULL && options->output_type != WF_NO_DTYPE ? options->output_type : WF_INT64;
+    expect_known_dtype(context, dtype);
+    if (!ir_dtype_is(dtype, IR_INTEGER)) {
+        FAIL_INVALID(x, "the output type must be an integer, not %s", wf_dtype_name(dtype));
+    }
+    expect_dtype(x, IR_ORDERED);
+    axis = resolve_axis(x, axis);
+    const ir_size *size = x->node->shape.sizes[axis];
+    const ir_node *values =
+        require_at_least(x->node, size, 1, "axis %d of %T is empty", axis, x->node);
+    if (wf_dtype_size(dtype) < sizeof(int64_t)) {
+        const ir_size *limit = ir_size_constant(context, (int64_t)ir_bits_highest(dtype) + 1);
+        values =
+            require_at_most(values, size, limit, "%s cannot hold every index along axis %d of %T",
+                            wf_dtype_name(dtype), axis, values);
+    }
+    values = values->dtype == WF_BOOL ? ir_cast(values, WF_UINT8) : values;
+    const ir_node *positions = axis_indices(values->graph, index_dtype(size), &values->shape, axis);
+    const ir_node *best = ir_reduce_pair(values, positions, combiner, axis, 1);
+    return tensor_new(x->graph, ir_remove_axis(ir_cast(best, dtype), axis));
+}
+
+wf_tensor *wf_argmax(wf_tensor *x, int axis, const wf_arg_options *options) {
+    BEGIN_OP(x);
+    return position_of(x, IR_COMBINE_ARGMAX, axis, options);
+}
+
+wf_tensor *wf_argmin(wf_tensor *x, int axis, const wf_arg_options *options) {
+    BEGIN_OP(x);
+    return position_of(x, IR_COMBINE_ARGMIN, axis, options);
+}
+
+// Running totals --------------------------------------------------------------------------------
+
+static wf_tensor *accumulate(wf_tensor *x, ir_combiner combiner, int axis,
+                             const wf_cumulative_options *options) {
+    options = options != NULL ? options : &(wf_cumulative_options){0};
+    expect_dtype(x, IR_NUMBER);
+    axis = resolve_axis(x, axis);
+    const ir_node *values = options->reverse ? reverse_axis(x->node, axis) : x->node;
+    const ir_node *totals = ir_scan(values, combiner, axis, options->exclusive);
+    return tensor_new(x->graph, options->reverse ? reverse_axis(totals, axis) : totals);
+}
+
+wf_tensor *wf_cumsum(wf_tensor *x, int axis, const wf_cumulative_options *options) {
+    BEGIN_OP(x);
+    return accumulate(x, IR_COMBINE_SUM, axis, options);
+}
+
+wf_tensor *wf_cumprod(wf_tensor *x, int axis, const wf_cumulative_options *options) {
+    BEGIN_OP(x);
+    return accumulate(x, IR_COMBINE_PRODUCT, axis, options);
+}
