@@ -45,7 +45,11 @@ static void print_float(ir_text *text, wf_dtype dtype, uint64_t bits) {
     char digits[LONGEST_FLOAT];
     locale_t plain = new_plain_locale(text->context);
     locale_t previous = uselocale(plain);
+    // %g drops trailing zeros, so only a subnormal can need fewer digits than the dtype keeps.
     int precision = dtype == WF_FLOAT32 ? FLT_DIG : DBL_DIG;
+    if (fabs(value) < (dtype == WF_FLOAT32 ? FLT_MIN : DBL_MIN)) {
+        precision = 1;
+    }
     do {
         snprintf(digits, sizeof(digits), "%.*g", precision, value);
     } while (precision++ < DBL_DECIMAL_DIG && read_float(digits, NULL, dtype, plain) != bits);

@@ -13,8 +13,9 @@ extern "C" {
 /// before, and given to wf_array_release() after. The graph is left unchanged.
 ///
 /// The compiled code stays in a small cache, so the same operations on the same shapes compile
-/// once, in any graph and whatever the values of their larger constants. Fails with
-/// WF_FAILED_PRECONDITION if the tensor depends on a wf_input(): compile such a graph instead.
+/// once, in any graph and whatever the values of their constants, apart from sizes and from scalar
+/// exponents and integer divisors. Fails with WF_FAILED_PRECONDITION if the tensor depends on a
+/// wf_input(): compile such a graph instead.
 WF_API wf_status wf_eval(const wf_tensor *tensor, wf_array *result, wf_error *error);
 
 /// Frees the code that wf_eval() has kept. It may be called at any time, from any thread.
@@ -27,8 +28,8 @@ WF_API wf_status wf_print(const wf_tensor *tensor);
 /// Writes the dtype, the shape and the values, ending with a newline:
 ///
 ///     float32[2, 3]
-///     [[0.1,  2.0, 3.0],
-///      [4.5, -1.0, nan]]
+///     [[ 0.1,  2.0,  3.0],
+///      [ 4.5, -1.0,  nan]]
 ///
 /// A scalar takes one line, as in `int32[] 7`. In an array of more than 1,000 elements, each long
 /// axis shows only its ends. A float has the fewest digits that read back as the same value,

@@ -1,0 +1,190 @@
+// Evaluates a tensor. What it depends on is copied into a graph of its own, whose inputs are the
+// constants. So that graph's text is the same whatever their values, and serves as the cache's key.
+#include <weft/eval.h>
+
+#include "frontend/compile.h"
+#include "frontend/eval_cache.h"
+#include "frontend/graph.h"
+#include "ir/build.h"
+#include "ir/print.h"
+#include "ir/rewrite.h"
+#include "runtime/error.h"
+
+typedef struct evaluation {
+    const wf_tensor *tensor;
+    ir_context *context;
+    // The user's nodes with the tensor as their one output. It allocates from `context`.
+    ir_graph source;
+    // By id in `source`: whether a constant stays one.
+    bool *is_compiled_in;
+    const ir_graph *copy;
+    IR_ARRAY(wf_array) inputs;
+    ir_text key;
+} evaluation;
+
+// Whether the code is much faster when the second operand is known.
+static bool wants_known_operand(const ir_node *node) {
+    bool divides = node->op == IR_DIVIDE || node->op == IR_REMAINDER ||
+                   node->op == IR_FLOOR_DIVIDE || node->op == IR_FLOOR_MOD;
+    return node->op == IR_POWER || (divides && ir_dtype_is(node->dtype, IR_INTEGER));
+}
+
+static bool *choose_compiled_constants(const ir_graph *source) {
+    const bool *live = ir_live_nodes(source);
+    bool *is_compiled_in = IR_NEW_ARRAY(source->context, bool, source->nodes.count);
+    for (size_t id = 0; id < source->nodes.count; id++) {
+        const ir_node *node = source->nodes.items[id];
+        if (live[id] && wants_known_operand(node) && ir_is_splat(node->operands[1], NULL)) {
+            const ir_node *constant = node->operands[1];
+            while (constant->operand_count > 0) {
+                constant = constant->operands[0];
+            }
+            is_compiled_in[constant->id] = true;
+        }
+    }
+    return is_compiled_in;
+}
+
+static _Noreturn void refuse_input(ir_context *context, const ir_node *input) {
+    context->origin = NULL;
+    ir_fail(context, WF_FAILED_PRECONDITION,
+            "cannot evaluate a tensor that depends on the input \"%s\", which has no value: "
+            "use wf_compile() and wf_run()",
+            input->text);
+}
+
+static const ir_size *refuse_input_size(const ir_atom *symbol, void *argument) {
+    evaluation *state = argument;
+    if (!ir_symbol_is_computed(symbol)) {
+        refuse_input(state->context, ir_symbol_definition(&state->source, symbol));
+    }
+    return NULL;
+}
+
+static void move_sizes(evaluation *state, ir_node *draft) {
+    ir_context *context = state->context;
+    const ir_size **sizes = IR_NEW_ARRAY(context, const ir_size *, draft->size_count);
+    for (size_t index = 0; index < draft->size_count; index++) {
+        sizes[index] = ir_size_rewrite(context, draft->sizes[index], refuse_input_size, state);
+    }
+    draft->sizes = sizes;
+    for (int axis = 0; axis < draft->shape.rank; axis++) {
+        const ir_size **size = &draft->shape.sizes[axis];
+        *size = ir_size_rewrite(context, *size, refuse_input_size, state);
+    }
+}
+
+// The input has one axis, since a constant may have more than an array can.
+static const ir_node *pass_as_input(evaluation *state, ir_graph *graph, const ir_node *constant) {
+    ir_context *context = state->context;
+    int64_t count = ir_fixed_count(constant);
+    const char *name = ir_format(context, "constant_%zu", state->inputs.count);
+    IR_PUSH(context, &state->inputs,
+            wf_array_wrap(constant->dtype, WF_SHAPE(count), constant->data));
+    ir_shape flat = {1, {ir_size_constant(context, count)}};
+    return ir_reshape(ir_input(graph, name, constant->dtype, &flat), &constant->shape);
+}
+
+static const ir_node *copy_node(ir_rewriter *rewriter, const ir_node *old) {
+    evaluation *state = rewriter->state;
+    if (old->op == IR_INPUT) {
+        if (rewriter->uses[old->id] > 0) {
+            refuse_input(state->context, old);
+        }
+        return NULL;
+    }
+    ir_node draft = ir_rewrite_draft(rewriter, old);
+    move_sizes(state, &draft);
+    if (old->op == IR_CONSTANT && !state->is_compiled_in[old->id]) {
+        return pass_as_input(state, rewriter->graph, &draft);
+    }
+    return ir_add_node(rewriter->graph, &draft);
+}
+
+// A program's errors also quote the operands of each operation, which the graph's text leaves out.
+static void write_key(ir_text *key, const ir_graph *graph) {
+    ir_print_graph(key, graph);
+    for (size_t id = 0; id < graph->nodes.count; id++) {
+        const ir_origin *origin = graph->nodes.items[id]->origin;
+        ir_write(key, "%s\n", origin == NULL || origin->operands == NULL ? "" : origin->operands);
+    }
+}
+
+static void prepare(void *argument) {
+    evaluation *state = argument;
+    const ir_graph *whole = state->tensor->graph->ir;
+    state->source = (ir_graph){
+        .context = state->context,
+        .nodes = whole->nodes,
+        .inputs = whole->inputs,
+        .definitions = whole->definitions,
+    };
+    IR_PUSH(state->context, &state->source.outputs, (ir_output){"value", state->tensor->node});
+    state->is_compiled_in = choose_compiled_constants(&state->source);
+    state->copy = ir_rewrite(&state->source, copy_node, state);
+    write_key(&state->key, state->copy);
+}
+
+static wf_status compile_and_run(const evaluation *state, wf_array *result, wf_error *error) {
+    const char *key = state->key.bytes.items;
+    size_t key_size = state->key.bytes.count;
+    cached_program *held = eval_cache_find(key, key_size);
+    if (held == NULL) {
+        wf_program *program = compile_graph(state->copy, NULL, error);
+        if (program == NULL) {
+            return error->code;
+        }
+        held = eval_cache_add(key, key_size, program);
+        if (held == NULL) {
+            return rt_error(error, WF_RESOURCE_EXHAUSTED, "out of memory");
+        }
+    }
+    wf_status status =
+        wf_run(held->program, state->inputs.items, state->inputs.count, result, 1, NULL, error);
+    eval_cache_let_go(held);
+    return status;
+}
+
+static wf_status check_arguments(const wf_tensor *tensor, const wf_array *result, wf_error *error) {
+    if (tensor == NULL || result == NULL) {
+        return rt_error(error, WF_INVALID_ARGUMENT, "the %s is NULL",
+                        tensor == NULL ? "tensor to evaluate" : "array for the result");
+    }
+    if (wf_graph_status(tensor->graph, error) != WF_OK) {
+        return error->code;
+    }
+    if (tensor->trace != NULL) {
+        return rt_error(error, WF_FAILED_PRECONDITION,
+                        "cannot evaluate a tensor that depends on the element of a map_fn body");
+    }
+    return WF_OK;
+}
+
+wf_status wf_eval(const wf_tensor *tensor, wf_array *result, wf_error *error) {
+    wf_error unread;
+    error = error != NULL ? error : &unread;
+    wf_status status = check_arguments(tensor, result, error);
+    if (status != WF_OK) {
+        return status;
+    }
+    ir_context *context = ir_context_new();
+    if (context == NULL) {
+        return rt_error(error, WF_RESOURCE_EXHAUSTED, "out of memory");
+    }
+    evaluation state = {.tensor = tensor, .context = context, .key = {context}};
+    status = ir_try(context, prepare, &state) == WF_OK ? compile_and_run(&state, result, error)
+                                                       : report_status(context, error);
+    ir_context_free(context);
+    return status;
+}
+
+wf_status wf_print(const wf_tensor *tensor) {
+    wf_array value = {0};
+    wf_error error;
+    if (wf_eval(tensor, &value, &error) != WF_OK ||
+        wf_array_print(&value, stdout, &error) != WF_OK) {
+        fprintf(stderr, "%s\n", error.message);
+    }
+    wf_array_release(&value);
+    return error.code;
+}
