@@ -1,4 +1,4 @@
-// Bit manipulation and rounding of floats.
+// The steps that math functions share: polynomials, rounding, and work on a float's bits.
 #include "passes/math/arithmetic.h"
 
 #include <float.h>
@@ -24,6 +24,35 @@ term at_most(const math *m, term x, double limit) {
 
 term at_least(const math *m, term x, double limit) {
     return larger(m, number(m, limit), x);
+}
+
+term clamp(const math *m, term x, double low, double high) {
+    return at_most(m, at_least(m, x, low), high);
+}
+
+term polynomial(const math *m, term x, const coefficients *table) {
+    const coefficient_list *list = BY_WIDTH(m, &table->float32, &table->float64);
+    term sum = number(m, list->values[list->count - 1]);
+    for (int i = list->count - 2; i >= 0; i--) {
+        sum = multiply_add(m, sum, x, number(m, list->values[i]));
+    }
+    return sum;
+}
+
+// The last place of floats near this one is 1, so adding it rounds a small number of either sign,
+// and leaves it in the low bits. No conversion is needed, which AVX2 lacks for 64 bits.
+static term rounder(const math *m, int offset) {
+    return number(m, ldexp(1.5, m->fraction_bits) + offset);
+}
+
+whole_number round_product(const math *m, term x, double factor, int offset) {
+    term sum = multiply_add(m, x, number(m, factor), rounder(m, offset));
+    return (whole_number){subtract(m, sum, rounder(m, offset)), to_bits(m, sum)};
+}
+
+whole_number round_small(const math *m, term x) {
+    term sum = add(m, x, rounder(m, 0));
+    return (whole_number){subtract(m, sum, rounder(m, 0)), to_bits(m, sum)};
 }
 
 static term shift(const math *m, loop_op op, term x, int count) {

@@ -3,6 +3,7 @@
 #define PASSES_MATH_ARITHMETIC_H
 
 #include "ir/loop_builder.h"
+#include "passes/math/coefficients.h"
 
 typedef const loop_value *term;
 
@@ -78,9 +79,22 @@ static inline bool is_constant(term x) {
     return x->is.op == LOOP_CONSTANT;
 }
 
-// These two keep NaN.
+// These three keep NaN.
 term at_most(const math *m, term x, double limit);
 term at_least(const math *m, term x, double limit);
+term clamp(const math *m, term x, double low, double high);
+
+term polynomial(const math *m, term x, const coefficients *table);
+
+// A whole number n, as a float and as an integer.
+typedef struct whole_number {
+    term value;
+    term bits; // its low bits hold n + offset, and its high bits are to be shifted out
+} whole_number;
+
+// These need a result below 2^(fraction_bits - 2) in size.
+whole_number round_product(const math *m, term x, double factor, int offset);
+whole_number round_small(const math *m, term x);
 
 // For integers of any dtype.
 term shift_left(const math *m, term x, int count);

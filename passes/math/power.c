@@ -1,4 +1,4 @@
-// Powers of integers and of floats.
+// Powers and roots.
 #include "passes/math/functions.h"
 
 #include <math.h>
@@ -36,9 +36,81 @@ static term integer_power(const math *m, term x, term y) {
     return multiply(m, result, add(m, one, multiply(m, n, subtract(m, x, one))));
 }
 
+term math_rsqrt(const math *m, term x) {
+    return divide(m, number(m, 1), square_root(m, x));
+}
+
+term math_hypot(const math *m, term x, term y) {
+    // Operands outside [1 / edge, edge] are scaled into the range where squares are normal.
+    double edge = BY_WIDTH(m, 0x1p50, 0x1p400);
+    double factor = BY_WIDTH(m, 0x1p90, 0x1p720);
+    x = absolute(m, x);
+    y = absolute(m, y);
+    term size = larger(m, x, y);
+    term is_small = less(m, size, number(m, 1 / edge));
+    term is_large = less(m, number(m, edge), size);
+    term up = number(m, factor);
+    term down = number(m, 1 / factor);
+    term scale = choose(m, is_small, up, choose(m, is_large, down, number(m, 1)));
+    term restore = choose(m, is_small, down, choose(m, is_large, up, number(m, 1)));
+    term leg = multiply(m, x, scale);
+    term root = square_root(m, multiply_add(m, leg, leg, square(m, multiply(m, y, scale))));
+    // An infinity wins over NaN.
+    term infinity = number(m, INFINITY);
+    term is_infinite = bit_or(m, equal(m, x, infinity), equal(m, y, infinity));
+    return choose(m, is_infinite, infinity, multiply(m, root, restore));
+}
+
+// The power for an exponent that needs at most three roundings, or NULL.
+static term simple_power(const math *m, term x, double exponent) {
+    if (fabs(exponent) == 0.5) {
+        // Unlike a square root, a power is positive at -0 and at -infinity.
+        term is_lowest = equal(m, x, number(m, -INFINITY));
+        term root = absolute(m, square_root(m, choose(m, is_lowest, number(m, INFINITY), x)));
+        return exponent > 0 ? root : divide(m, number(m, 1), root);
+    }
+    if (exponent != floor(exponent) || exponent < -2 || exponent > 4) {
+        return NULL;
+    }
+    term base = exponent < 0 ? divide(m, number(m, 1), x) : x;
+    return raise_to_constant(m, base, (uint64_t)fabs(exponent));
+}
+
+static term is_whole(const math *m, term x) {
+    return equal(m, math_round(m, x), x);
+}
+
+// In float64, exp(y log x) is close enough that a power which float32 can hold comes out exact.
+static term float32_power(const math *m, term x, term y) {
+    loop_builder *builder = m->builder;
+    math wide = math_of(builder, WF_FLOAT64);
+    term zero = number(m, 0);
+    term one = number(m, 1);
+    term size = absolute(m, x);
+    term logarithm = math_log(&wide, loop_cast(builder, size, WF_FLOAT64));
+    term exponent = multiply(m, loop_cast(builder, y, WF_FLOAT64), logarithm);
+    term result = loop_cast(builder, math_exp(&wide, exponent), WF_FLOAT32);
+    result = choose(m, bit_or(m, equal(m, y, zero), equal(m, size, one)), one, result);
+
+    term is_even = is_whole(m, multiply(m, y, number(m, 0.5)));
+    term is_odd = bit_and(m, is_whole(m, y), loop_not(builder, is_even));
+    result = choose(m, is_odd, flip_sign(m, result, sign_bit(m, x)), result);
+    term is_negative = bit_and(m, less(m, x, zero), less(m, number(m, -INFINITY), x));
+    term is_complex = bit_and(m, is_negative, loop_not(builder, is_whole(m, y)));
+    return choose(m, is_complex, number(m, NAN), result);
+}
+
 term math_power(const math *m, term x, term y) {
     if (ir_dtype_is(m->dtype, IR_INTEGER)) {
         return integer_power(m, x, y);
     }
-    return call_library(m, (library_function){"powf", "pow"}, (loop_library_call){.x = x, .y = y});
+    term simple =
+        is_constant(y) ? simple_power(m, x, ir_bits_to_double(m->dtype, y->is.bits)) : NULL;
+    if (simple != NULL) {
+        return simple;
+    }
+    if (m->is_double) {
+        return loop_call(m->builder, (loop_library_call){.function = "pow", .x = x, .y = y});
+    }
+    return float32_power(m, x, y);
 }
