@@ -43,6 +43,15 @@ weft_layer(passes)
 weft_layer(codegen Weft::LLVM)
 weft_layer(frontend PkgConfig::ProtobufC)
 
+set(proto_dir ${PROJECT_SOURCE_DIR}/frontend/graphdef)
+set(generated_dir ${PROJECT_BINARY_DIR}/generated)
+set(proto_sources ${generated_dir}/graphdef.pb-c.c ${generated_dir}/graphdef.pb-c.h)
+file(MAKE_DIRECTORY ${generated_dir})
+add_custom_command(OUTPUT ${proto_sources} DEPENDS ${proto_dir}/graphdef.proto VERBATIM
+                   COMMAND ${WEFT_PROTOC_C} -I${proto_dir} --c_out=${generated_dir} graphdef.proto)
+target_sources(weft_frontend_layer PRIVATE ${proto_sources})
+target_include_directories(weft_frontend_layer SYSTEM PRIVATE ${generated_dir})
+
 function(weft_library target kind file_name)
   list(TRANSFORM ARGN REPLACE "(.+)" "$<TARGET_OBJECTS:weft_\\1_layer>" OUTPUT_VARIABLE objects)
   add_library(${target} ${kind} ${objects})

@@ -1,6 +1,7 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(ProtobufC REQUIRED IMPORTED_TARGET libprotobuf-c)
+find_program(WEFT_PROTOC_C protoc-c REQUIRED)
 
 # llvm-config describes the C API and its shared library without needing a C++ compiler.
 find_program(WEFT_LLVM_CONFIG NAMES llvm-config-19 llvm-config-20 llvm-config-21 llvm-config-22

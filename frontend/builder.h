@@ -57,6 +57,9 @@ void call_end(op_call *call);
 wf_tensor *call_failure(const op_call *call);
 wf_list call_failure_list(const op_call *call);
 
+// The types of the operands, as an origin holds them.
+const char *describe_operands(wf_graph *graph, wf_list operands);
+
 // Fails unless the tensor can be an operand in the graph. BEGIN_OP does this for those it is given.
 void tensor_check(wf_graph *graph, const wf_tensor *tensor);
 

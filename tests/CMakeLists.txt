@@ -19,6 +19,11 @@ add_dependencies(runtime_pool_test weft_shared)
 target_compile_definitions(runtime_pool_test PRIVATE
                            WEFT_SHARED_LIBRARY="$<TARGET_FILE:weft_shared>")
 
+add_dependencies(frontend_cli_test weft)
+target_compile_definitions(frontend_cli_test PRIVATE WEFT_COMMAND="$<TARGET_FILE:weft>")
+target_compile_definitions(frontend_graphdef_ops_test PRIVATE
+                           FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/frontend/fixtures")
+
 add_test(NAME exports_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports_test.sh
                                    $<TARGET_FILE:weft_shared> ${PROJECT_SOURCE_DIR})
 

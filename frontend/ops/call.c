@@ -34,7 +34,7 @@ bool call_begin(op_call *call, wf_graph *graph, wf_list operands) {
     return true;
 }
 
-static const char *describe_operands(wf_graph *graph, wf_list operands) {
+const char *describe_operands(wf_graph *graph, wf_list operands) {
     ir_text text = {graph->ir->context};
     for (size_t i = 0; i < operands.count && i < MAX_DESCRIBED_OPERANDS; i++) {
         const wf_tensor *operand = operands.items[i];

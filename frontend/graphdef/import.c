@@ -1,0 +1,156 @@
+// Imports a GraphDef: unpacks it, plans what is needed, and builds that through the public ops.
+#include <weft/graphdef.h>
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "frontend/file.h"
+#include "frontend/graphdef/inputs.h"
+#include "frontend/graphdef/ops.h"
+#include "frontend/graphdef/support.h"
+
+typedef struct import {
+    wf_graph *graph;
+    wf_import_options options;
+    const char *path; // if set, it is read into `file`
+    char *file;
+    const void *bytes;
+    size_t size;
+    Pb__Graph *proto;
+} import;
+
+static wf_tensor *find_tensor(const graphdef_plan *plan, const char *name) {
+    graphdef_reference at = graphdef_resolve(plan, name);
+    if (at.cut != NULL) {
+        return at.cut->feed.tensor;
+    }
+    if (at.port >= at.entry->results.count) {
+        graphdef_blame(plan->context, at.entry->proto);
+        ir_fail(plan->context, WF_INVALID_ARGUMENT,
+                "there is no tensor \"%s\": the number of results is %zu", name,
+                at.entry->results.count);
+    }
+    return at.entry->results.items[at.port];
+}
+
+static void build_node(wf_graph *graph, const graphdef_plan *plan, graphdef_entry *entry) {
+    const Pb__Node *proto = entry->proto;
+    wf_tensor **operands = IR_NEW_ARRAY(plan->context, wf_tensor *, proto->n_input);
+    size_t count = 0;
+    for (size_t i = 0; i < proto->n_input; i++) {
+        if (proto->input[i][0] != '^') {
+            operands[count++] = find_tensor(plan, proto->input[i]);
+        }
+    }
+    graphdef_node node = graphdef_node_begin(graph, proto, (wf_list){count, operands});
+    entry->results = graphdef_build(graphdef_find_op(proto->op), &node);
+    graphdef_node_end(&node);
+}
+
+static void deliver_outputs(const graphdef_plan *plan, wf_tensor **results) {
+    plan->context->origin = NULL;
+    for (size_t i = 0; i < plan->wanted.count; i++) {
+        const char *name = plan->wanted.items[i];
+        if (results != NULL) {
+            results[i] = find_tensor(plan, name);
+            continue;
+        }
+        wf_output(name, find_tensor(plan, name));
+        size_t count = plan->wants_sinks ? graphdef_resolve(plan, name).entry->results.count : 1;
+        for (size_t port = 1; port < count; port++) {
+            const char *later = ir_format(plan->context, "%s:%zu", name, port);
+            wf_output(later, find_tensor(plan, later));
+        }
+    }
+}
+
+static void check_arguments(ir_context *context, const import *job) {
+    const wf_import_options *options = &job->options;
+    if (job->path == NULL && job->bytes == NULL) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "the GraphDef to import is NULL");
+    }
+    if ((options->outputs == NULL && options->output_count > 0) ||
+        (options->feeds == NULL && options->feed_count > 0) ||
+        (options->shapes == NULL && options->shape_count > 0)) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "a list in the import's options is NULL");
+    }
+    if (options->results != NULL && options->output_count == 0) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "an import with results must name its outputs");
+    }
+}
+
+static void read_file(ir_context *context, import *job) {
+    wf_error error;
+    if (file_read(job->path, &job->file, &job->size, &error) != WF_OK) {
+        ir_fail(context, error.code, "%s", error.message + strlen(wf_status_name(error.code)) + 2);
+    }
+    job->bytes = job->file;
+}
+
+static void unpack(ir_context *context, import *job) {
+    errno = 0;
+    job->proto = pb__graph__unpack(NULL, job->size, job->bytes);
+    if (job->proto == NULL && errno == ENOMEM) {
+        ir_fail(context, WF_RESOURCE_EXHAUSTED, "out of memory while reading a GraphDef");
+    }
+    // Other bytes can pass for a message whose fields are all unknown.
+    if (job->proto == NULL || job->proto->n_node == 0) {
+        ir_fail(context, WF_INVALID_ARGUMENT,
+                "not a binary GraphDef: the %zu bytes are truncated, or are something else, such "
+                "as text or a SavedModel",
+                job->size);
+    }
+}
+
+static void perform(void *argument) {
+    import *job = argument;
+    ir_context *context = job->graph->ir->context;
+    context->origin = NULL;
+    check_arguments(context, job);
+    if (job->path != NULL) {
+        read_file(context, job);
+    }
+    unpack(context, job);
+    graphdef_plan plan = graphdef_make_plan(context, job->proto, &job->options);
+    // This comes first, since the loops of TensorFlow 1 are valid cycles of ops that Weft lacks.
+    graphdef_check_support(&plan);
+    if (plan.in_cycle != NULL) {
+        graphdef_blame(context, plan.in_cycle->proto);
+        ir_fail(context, WF_INVALID_ARGUMENT, "depends on itself through a cycle");
+    }
+    graphdef_bind_inputs(job->graph, &plan);
+    for (size_t i = 0; i < plan.order.count; i++) {
+        build_node(job->graph, &plan, plan.order.items[i]);
+    }
+    deliver_outputs(&plan, job->options.results);
+}
+
+static wf_status run_import(import job, const wf_import_options *options, wf_error *error) {
+    if (options != NULL) {
+        job.options = *options;
+    }
+    if (wf_graph_status(job.graph, NULL) == WF_OK) {
+        ir_try(job.graph->ir->context, perform, &job);
+    }
+    free(job.file);
+    if (job.proto != NULL) {
+        pb__graph__free_unpacked(job.proto, NULL);
+    }
+    wf_status status = wf_graph_status(job.graph, error);
+    wf_tensor **results = job.options.results;
+    for (size_t i = 0; status != WF_OK && results != NULL && i < job.options.output_count; i++) {
+        results[i] = job.graph == NULL ? NULL : &job.graph->skipped;
+    }
+    return status;
+}
+
+wf_status wf_import_graphdef(wf_graph *graph, const void *bytes, size_t size,
+                             const wf_import_options *options, wf_error *error) {
+    return run_import((import){.graph = graph, .bytes = bytes, .size = size}, options, error);
+}
+
+wf_status wf_import_graphdef_file(wf_graph *graph, const char *path,
+                                  const wf_import_options *options, wf_error *error) {
+    return run_import((import){.graph = graph, .path = path}, options, error);
+}

@@ -1,0 +1,11 @@
+// Gives a tensor to each place where a GraphDef is cut.
+#ifndef FRONTEND_GRAPHDEF_INPUTS_H
+#define FRONTEND_GRAPHDEF_INPUTS_H
+
+#include "frontend/graphdef/plan.h"
+
+// Sets the tensor of every needed cut: the one that was fed, checked against its Placeholder, or
+// else a new input. Inputs are declared in the GraphDef's order.
+void graphdef_bind_inputs(wf_graph *graph, const graphdef_plan *plan);
+
+#endif

@@ -1,0 +1,132 @@
+#include "frontend/graphdef/node.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "frontend/builder.h"
+
+ir_origin *graphdef_blame(ir_context *context, const Pb__Node *proto) {
+    // The origin outlives the GraphDef.
+    ir_origin *origin = IR_NEW(context, ir_origin);
+    origin->op = ir_copy(context, proto->op, strlen(proto->op) + 1);
+    origin->name = ir_copy(context, proto->name, strlen(proto->name) + 1);
+    context->origin = origin;
+    return origin;
+}
+
+graphdef_node graphdef_node_begin(wf_graph *graph, const Pb__Node *proto, wf_list operands) {
+    ir_context *context = graph->ir->context;
+    graphdef_blame(context, proto)->operands = describe_operands(graph, operands);
+    return (graphdef_node){.graph = graph,
+                           .context = context,
+                           .proto = proto,
+                           .operands = operands,
+                           .in = operands.items,
+                           .was_read = IR_NEW_ARRAY(context, bool, proto->n_attribute)};
+}
+
+void graphdef_node_end(const graphdef_node *node) {
+    for (size_t i = 0; i < node->proto->n_attribute; i++) {
+        const char *key = node->proto->attribute[i]->key;
+        // An underscore marks TensorFlow's notes to itself, which never change a result.
+        if (!node->was_read[i] && key[0] != '_') {
+            ir_fail(node->context, WF_UNIMPLEMENTED, "the attribute \"%s\" is not supported", key);
+        }
+    }
+}
+
+const Pb__Value *attribute_find(graphdef_node *node, const char *name) {
+    static const Pb__Value empty = PB__VALUE__INIT;
+    const Pb__Value *value = NULL;
+    for (size_t i = 0; i < node->proto->n_attribute; i++) {
+        const Pb__Attribute *attribute = node->proto->attribute[i];
+        if (strcmp(attribute->key, name) == 0) {
+            node->was_read[i] = true;
+            value = attribute->value == NULL ? &empty : attribute->value;
+        }
+    }
+    return value;
+}
+
+static const Pb__Value *find_required(graphdef_node *node, const char *name) {
+    const Pb__Value *value = attribute_find(node, name);
+    if (value == NULL) {
+        ir_fail(node->context, WF_INVALID_ARGUMENT, "the attribute \"%s\" is missing", name);
+    }
+    return value;
+}
+
+static void expect(const graphdef_node *node, const char *name, bool holds, const char *kind) {
+    if (!holds) {
+        ir_fail(node->context, WF_INVALID_ARGUMENT, "the attribute \"%s\" must be %s", name, kind);
+    }
+}
+
+int attribute_required_int(graphdef_node *node, const char *name) {
+    const Pb__Value *value = find_required(node, name);
+    expect(node, name, value->has_integer && value->integer >= INT_MIN && value->integer <= INT_MAX,
+           "a 32-bit integer");
+    return (int)value->integer;
+}
+
+int attribute_int(graphdef_node *node, const char *name, int fallback) {
+    return attribute_find(node, name) == NULL ? fallback : attribute_required_int(node, name);
+}
+
+float attribute_float(graphdef_node *node, const char *name, float fallback) {
+    const Pb__Value *value = attribute_find(node, name);
+    expect(node, name, value == NULL || value->has_real, "a float");
+    return value == NULL ? fallback : value->real;
+}
+
+bool attribute_bool(graphdef_node *node, const char *name, bool fallback) {
+    const Pb__Value *value = attribute_find(node, name);
+    expect(node, name, value == NULL || value->has_flag, "a bool");
+    return value == NULL ? fallback : value->flag;
+}
+
+const Pb__Tensor *attribute_tensor(graphdef_node *node, const char *name) {
+    const Pb__Value *value = find_required(node, name);
+    expect(node, name, value->tensor != NULL, "a tensor");
+    return value->tensor;
+}
+
+wf_dtype attribute_dtype(graphdef_node *node, const char *name, wf_dtype fallback) {
+    if (fallback != WF_NO_DTYPE && attribute_find(node, name) == NULL) {
+        return fallback;
+    }
+    const Pb__Value *value = find_required(node, name);
+    expect(node, name, value->has_type, "a dtype");
+    return graphdef_dtype(node->context, value->type);
+}
+
+bool attribute_shape(graphdef_node *node, const char *name, wf_shape *shape) {
+    const Pb__Value *value = attribute_find(node, name);
+    expect(node, name, value == NULL || value->shape != NULL, "a shape");
+    return graphdef_shape(node->context, value == NULL ? NULL : value->shape, shape);
+}
+
+const Pb__List *attribute_list(graphdef_node *node, const char *name) {
+    static const Pb__List empty = PB__LIST__INIT;
+    const Pb__Value *value = attribute_find(node, name);
+    expect(node, name, value == NULL || value->list != NULL, "a list");
+    return value == NULL ? &empty : value->list;
+}
+
+size_t attribute_choice(graphdef_node *node, const char *name, const char *const *choices,
+                        size_t count) {
+    const Pb__Value *value = attribute_find(node, name);
+    if (value == NULL) {
+        return 0;
+    }
+    ir_text allowed = {node->context};
+    for (size_t i = 0; i < count; i++) {
+        if (value->text.len == strlen(choices[i]) &&
+            memcmp(value->text.data, choices[i], value->text.len) == 0) {
+            return i;
+        }
+        ir_write(&allowed, "%s%s", i == 0 ? "" : " or ", choices[i]);
+    }
+    ir_fail(node->context, WF_INVALID_ARGUMENT, "the attribute \"%s\" must be %s", name,
+            ir_text_string(&allowed));
+}

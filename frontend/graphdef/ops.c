@@ -1,0 +1,129 @@
+#include "frontend/graphdef/ops.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "frontend/builder.h"
+
+enum {
+    // Longer than the name of every attribute in a row.
+    WORD_CAPACITY = 32
+};
+
+const graphdef_op *graphdef_find_op(const char *name) {
+    static const graphdef_op *const families[] = {graphdef_elementwise_ops, graphdef_shape_ops,
+                                                  graphdef_reduction_ops};
+    for (size_t i = 0; i < IR_COUNT(families); i++) {
+        for (const graphdef_op *op = families[i]; op->name != NULL; op++) {
+            if (strcmp(op->name, name) == 0) {
+                return op;
+            }
+        }
+    }
+    return NULL;
+}
+
+// The attribute, if the node has it, holds one dtype for all the tensors or a list with one each.
+static void check_dtypes(graphdef_node *node, const char *attribute, wf_list tensors) {
+    const Pb__Value *value = attribute_find(node, attribute);
+    if (value == NULL) {
+        return;
+    }
+    const Pb__List *list = value->list;
+    if (list != NULL && list->n_type != tensors.count) {
+        ir_fail(node->context, WF_INVALID_ARGUMENT,
+                "the attribute \"%s\" lists %zu dtypes for %zu tensors", attribute, list->n_type,
+                tensors.count);
+    }
+    wf_dtype shared = list == NULL ? attribute_dtype(node, attribute, WF_NO_DTYPE) : WF_NO_DTYPE;
+    for (size_t i = 0; i < tensors.count; i++) {
+        wf_dtype stated = list == NULL ? shared : graphdef_dtype(node->context, list->type[i]);
+        wf_dtype actual = wf_tensor_dtype(tensors.items[i]);
+        if (stated != actual) {
+            ir_fail(node->context, WF_INVALID_ARGUMENT,
+                    "the attribute \"%s\" says %s, but the tensor is %s", attribute,
+                    wf_dtype_name(stated), wf_dtype_name(actual));
+        }
+    }
+}
+
+// The number of operands that the row's first word stands for.
+static size_t count_first_operands(const graphdef_op *op, graphdef_node *node) {
+    size_t words = op->operands[0] != '\0';
+    for (const char *at = op->operands; *at != '\0'; at++) {
+        words += *at == ' ';
+    }
+    size_t given = node->operands.count;
+    bool is_list = strchr(op->operands, '*') != NULL;
+    int64_t first = 1;
+    if (is_list) {
+        first = attribute_int(node, "N", (int)(given + 1 - words));
+        first = first < 1 ? 1 : first;
+    }
+    size_t expected = words + (size_t)first - 1;
+    if (given != expected) {
+        ir_fail(node->context, WF_INVALID_ARGUMENT, "has %zu inputs, but needs %zu", given,
+                expected);
+    }
+    return (size_t)first;
+}
+
+static void check_operands(const graphdef_op *op, graphdef_node *node) {
+    wf_list group = {count_first_operands(op, node), node->in};
+    for (const char *at = op->operands; *at != '\0'; at += strspn(at, " *")) {
+        int length = (int)strcspn(at, " *");
+        char attribute[WORD_CAPACITY];
+        snprintf(attribute, sizeof(attribute), "%.*s", length, at);
+        if (strcmp(attribute, "_") != 0) {
+            check_dtypes(node, attribute, group);
+        }
+        group = (wf_list){1, group.items + group.count};
+        at += length;
+    }
+}
+
+static wf_tensor *build_one(const graphdef_op *op, graphdef_node *node) {
+    wf_tensor *const *in = node->in;
+    if (op->unary != NULL) {
+        return op->unary(in[0]);
+    }
+    if (op->binary != NULL) {
+        return op->binary(in[0], in[1]);
+    }
+    if (op->ternary != NULL) {
+        return op->ternary(in[0], in[1], in[2]);
+    }
+    if (op->reduction != NULL) {
+        wf_reduce_options options = {.keepdims = attribute_bool(node, "keep_dims", false)};
+        return op->reduction(in[0], tensor_known_axes(in[1], "the axes"), &options);
+    }
+    return op->adapter(node);
+}
+
+wf_list graphdef_build(const graphdef_op *op, graphdef_node *node) {
+    check_operands(op, node);
+    wf_list results =
+        op->list_adapter != NULL ? op->list_adapter(node) : WF_LIST(build_one(op, node));
+    if (op->result != NULL) {
+        check_dtypes(node, op->result, results);
+    }
+    return results;
+}
+
+wf_tensor *operand_of_rank(const graphdef_node *node, size_t index, int rank, const char *what) {
+    expect_rank(node->in[index], rank, what);
+    return node->in[index];
+}
+
+wf_tensor *ensure_shape(wf_tensor *x, const wf_shape *shape) {
+    wf_sizes sizes = {.count = shape->rank};
+    for (int axis = 0; axis < shape->rank; axis++) {
+        sizes.items[axis] = WF_SIZE(shape->sizes[axis]);
+    }
+    return wf_ensure_shape(x, sizes);
+}
+
+wf_tensor *import_shape_check(graphdef_node *node) {
+    wf_shape shape;
+    return attribute_shape(node, "shape", &shape) ? ensure_shape(node->in[0], &shape) : node->in[0];
+}

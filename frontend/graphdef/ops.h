@@ -1,0 +1,46 @@
+// TensorFlow's ops. Each is a row that names a public builder, or an adapter that turns operands
+// and attributes into that builder's arguments. What an op computes is never written here.
+#ifndef FRONTEND_GRAPHDEF_OPS_H
+#define FRONTEND_GRAPHDEF_OPS_H
+
+#include <weft/reduction_ops.h>
+
+#include "frontend/graphdef/node.h"
+
+typedef struct graphdef_op {
+    const char *name;
+    // A word for each operand: the attribute that states its dtype, or "_" if there is none. A
+    // star after the first word makes it a list of operands, whose length is the attribute "N".
+    const char *operands;
+    // Exactly one of these builders is set.
+    wf_tensor *(*unary)(wf_tensor *x);
+    wf_tensor *(*binary)(wf_tensor *x, wf_tensor *y);
+    wf_tensor *(*ternary)(wf_tensor *x, wf_tensor *y, wf_tensor *z);
+    wf_tensor *(*reduction)(wf_tensor *x, wf_axes axes, const wf_reduce_options *options);
+    wf_tensor *(*adapter)(graphdef_node *node);
+    wf_list (*list_adapter)(graphdef_node *node);
+    // The attribute that states the result's dtype, if the builder doesn't take it.
+    const char *result;
+} graphdef_op;
+
+// The rows of each family, which end with a zeroed one.
+extern const graphdef_op graphdef_elementwise_ops[];
+extern const graphdef_op graphdef_shape_ops[];
+extern const graphdef_op graphdef_reduction_ops[];
+
+// NULL if Weft lacks the op. A Placeholder is no op: it is always an input.
+const graphdef_op *graphdef_find_op(const char *name);
+
+// Checks the node against its row, and returns its results.
+wf_list graphdef_build(const graphdef_op *op, graphdef_node *node);
+
+// For adapters: the operand, which must have this rank. `what` names it, as in "the axis".
+wf_tensor *operand_of_rank(const graphdef_node *node, size_t index, int rank, const char *what);
+
+// For adapters: x, checked to have a shape in which WF_UNKNOWN_SIZE matches any size.
+wf_tensor *ensure_shape(wf_tensor *x, const wf_shape *shape);
+
+// The adapter of an op that checks its operand against the attribute "shape".
+wf_tensor *import_shape_check(graphdef_node *node);
+
+#endif

@@ -1,0 +1,227 @@
+#include "frontend/graphdef/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Names -----------------------------------------------------------------------------------------
+
+static bool is_placeholder(const graphdef_entry *entry) {
+    return strcmp(entry->proto->op, "Placeholder") == 0;
+}
+
+bool graphdef_declares_input(const graphdef_entry *entry) {
+    return is_placeholder(entry) || strcmp(entry->proto->op, "PlaceholderWithDefault") == 0;
+}
+
+// An unused Placeholder is an input that nothing needs, and a NoOp has no results.
+static bool is_sink(const graphdef_entry *entry) {
+    return !entry->has_users && !is_placeholder(entry) && strcmp(entry->proto->op, "NoOp") != 0;
+}
+
+graphdef_reference graphdef_resolve(const graphdef_plan *plan, const char *text) {
+    graphdef_reference reference = {.is_control = text[0] == '^'};
+    const char *name = text + reference.is_control;
+    size_t length = strlen(name);
+    const char *colon = strrchr(name, ':');
+    if (colon != NULL && colon[1] != '\0' && colon[1 + strspn(colon + 1, "0123456789")] == '\0') {
+        reference.port = strtoul(colon + 1, NULL, 10);
+        length = (size_t)(colon - name);
+    }
+    reference.entry = ir_map_get(&plan->by_name, name, length);
+    reference.cut = reference.entry == NULL ? NULL : reference.entry->cuts;
+    while (reference.cut != NULL && reference.cut->port != reference.port) {
+        reference.cut = reference.cut->next;
+    }
+    return reference;
+}
+
+static void index_nodes(graphdef_plan *plan, const Pb__Graph *proto) {
+    plan->entry_count = proto->n_node;
+    plan->entries = IR_NEW_ARRAY(plan->context, graphdef_entry, proto->n_node);
+    for (size_t i = 0; i < proto->n_node; i++) {
+        const char *name = proto->node[i]->name;
+        if (name[0] == '\0' || proto->node[i]->op[0] == '\0') {
+            ir_fail(plan->context, WF_INVALID_ARGUMENT,
+                    "node %zu of the GraphDef lacks a name or an op", i);
+        }
+        if (ir_map_get(&plan->by_name, name, strlen(name)) != NULL) {
+            ir_fail(plan->context, WF_INVALID_ARGUMENT, "the GraphDef has two nodes named \"%s\"",
+                    name);
+        }
+        plan->entries[i].proto = proto->node[i];
+        ir_map_put(plan->context, &plan->by_name, name, strlen(name), &plan->entries[i]);
+    }
+    for (size_t i = 0; i < proto->n_node; i++) {
+        for (size_t input = 0; input < proto->node[i]->n_input; input++) {
+            graphdef_entry *used = graphdef_resolve(plan, proto->node[i]->input[input]).entry;
+            if (used != NULL) {
+                used->has_users = true;
+            }
+        }
+    }
+}
+
+static const char *list_nodes(const graphdef_plan *plan, bool (*matches)(const graphdef_entry *)) {
+    ir_text list = {plan->context};
+    const char *separator = "";
+    for (size_t i = 0; i < plan->entry_count; i++) {
+        if (matches(&plan->entries[i])) {
+            ir_write(&list, "%s\"%s\"", separator, plan->entries[i].proto->name);
+            separator = ", ";
+        }
+    }
+    return separator[0] == '\0' ? "none" : ir_text_string(&list);
+}
+
+// Resolves a name from the options. An error offers the `kind` of nodes that `matches` picks.
+static graphdef_reference resolve_option(const graphdef_plan *plan, const char *name,
+                                         const char *kind,
+                                         bool (*matches)(const graphdef_entry *)) {
+    if (name == NULL) {
+        ir_fail(plan->context, WF_INVALID_ARGUMENT, "a name in the import's options is NULL");
+    }
+    graphdef_reference reference = graphdef_resolve(plan, name);
+    if (reference.entry == NULL || reference.is_control) {
+        ir_fail(plan->context, WF_INVALID_ARGUMENT,
+                "the GraphDef has no node \"%s\"; its %s are %s", name, kind,
+                list_nodes(plan, matches));
+    }
+    return reference;
+}
+
+// Cuts ------------------------------------------------------------------------------------------
+
+static graphdef_cut *add_cut(graphdef_plan *plan, graphdef_entry *entry, size_t port,
+                             wf_feed feed) {
+    graphdef_cut *cut = IR_NEW(plan->context, graphdef_cut);
+    *cut = (graphdef_cut){.feed = feed, .port = port, .next = entry->cuts};
+    entry->cuts = cut;
+    return cut;
+}
+
+static graphdef_reference resolve_input(const graphdef_plan *plan, const char *name) {
+    graphdef_reference at = resolve_option(plan, name, "inputs", graphdef_declares_input);
+    if (graphdef_declares_input(at.entry) && at.port != 0) {
+        ir_fail(plan->context, WF_INVALID_ARGUMENT, "there is no \"%s\": a %s has one result", name,
+                at.entry->proto->op);
+    }
+    return at;
+}
+
+static void bind_shape(graphdef_plan *plan, wf_shape_binding binding) {
+    graphdef_reference at = resolve_input(plan, binding.input);
+    if (at.cut == NULL && !graphdef_declares_input(at.entry)) {
+        ir_fail(plan->context, WF_INVALID_ARGUMENT,
+                "cannot bind the shape of \"%s\", which is not an input; the inputs are %s",
+                binding.input, list_nodes(plan, graphdef_declares_input));
+    }
+    if (at.cut == NULL) {
+        at.cut = add_cut(plan, at.entry, 0, (wf_feed){at.entry->proto->name});
+    }
+    if (at.cut->sizes != NULL || binding.sizes == NULL) {
+        ir_fail(plan->context, WF_INVALID_ARGUMENT, "\"%s\" must be given exactly one shape",
+                binding.input);
+    }
+    at.cut->sizes = binding.sizes;
+}
+
+static void add_cuts(graphdef_plan *plan, const wf_import_options *options) {
+    for (size_t i = 0; i < options->feed_count; i++) {
+        wf_feed feed = options->feeds[i];
+        graphdef_reference at = resolve_input(plan, feed.name);
+        if (at.cut != NULL) {
+            ir_fail(plan->context, WF_INVALID_ARGUMENT, "\"%s\" is fed twice", feed.name);
+        }
+        add_cut(plan, at.entry, at.port, feed);
+    }
+    for (size_t i = 0; i < options->shape_count; i++) {
+        bind_shape(plan, options->shapes[i]);
+    }
+    for (size_t i = 0; i < plan->entry_count; i++) {
+        graphdef_entry *entry = &plan->entries[i];
+        if (is_placeholder(entry) && entry->cuts == NULL) {
+            add_cut(plan, entry, 0, (wf_feed){entry->proto->name});
+        }
+    }
+}
+
+// Order -----------------------------------------------------------------------------------------
+
+// Returns the node that must be visited for the reference, or NULL if there is none.
+static graphdef_entry *follow(graphdef_plan *plan, graphdef_reference reference) {
+    if (reference.cut != NULL) {
+        // Whatever comes from outside has no effects to wait for.
+        reference.cut->is_needed |= !reference.is_control;
+        return NULL;
+    }
+    if (reference.entry->state == ENTRY_OPEN) {
+        plan->in_cycle = reference.entry;
+    }
+    if (reference.entry->state != ENTRY_UNSEEN) {
+        return NULL;
+    }
+    reference.entry->state = ENTRY_OPEN;
+    return reference.entry;
+}
+
+static graphdef_reference resolve_next_input(const graphdef_plan *plan, graphdef_entry *user) {
+    const char *input = user->proto->input[user->next_input++];
+    graphdef_reference reference = graphdef_resolve(plan, input);
+    if (reference.entry == NULL || (reference.cut == NULL && is_placeholder(reference.entry))) {
+        graphdef_blame(plan->context, user->proto);
+        ir_fail(plan->context, WF_INVALID_ARGUMENT, "its input \"%s\" is not in the GraphDef",
+                input);
+    }
+    return reference;
+}
+
+// Control inputs are followed too, so that an effect which Weft lacks is refused and never dropped.
+static void order_nodes(graphdef_plan *plan) {
+    IR_ARRAY(graphdef_entry *) stack = {0};
+    for (size_t i = 0; i < plan->wanted.count; i++) {
+        const char *name = plan->wanted.items[i];
+        graphdef_reference root = resolve_option(plan, name, "sinks", is_sink);
+        graphdef_entry *next =
+            follow(plan, is_placeholder(root.entry) ? resolve_input(plan, name) : root);
+        while (next != NULL || stack.count > 0) {
+            if (next != NULL) {
+                IR_PUSH(plan->context, &stack, next);
+            }
+            graphdef_entry *top = stack.items[stack.count - 1];
+            if (top->next_input < top->proto->n_input) {
+                next = follow(plan, resolve_next_input(plan, top));
+                continue;
+            }
+            top->state = ENTRY_LISTED;
+            IR_PUSH(plan->context, &plan->order, top);
+            stack.count--;
+            next = NULL;
+        }
+    }
+}
+
+static void choose_wanted(graphdef_plan *plan, const wf_import_options *options) {
+    for (size_t i = 0; i < options->output_count; i++) {
+        IR_PUSH(plan->context, &plan->wanted, options->outputs[i]);
+    }
+    plan->wants_sinks = options->output_count == 0;
+    for (size_t i = 0; plan->wants_sinks && i < plan->entry_count; i++) {
+        if (is_sink(&plan->entries[i])) {
+            IR_PUSH(plan->context, &plan->wanted, plan->entries[i].proto->name);
+        }
+    }
+    if (plan->wanted.count == 0) {
+        ir_fail(plan->context, WF_INVALID_ARGUMENT,
+                "the GraphDef has no sinks, so the outputs must be named");
+    }
+}
+
+graphdef_plan graphdef_make_plan(ir_context *context, const Pb__Graph *proto,
+                                 const wf_import_options *options) {
+    graphdef_plan plan = {.context = context};
+    index_nodes(&plan, proto);
+    add_cuts(&plan, options);
+    choose_wanted(&plan, options);
+    order_nodes(&plan);
+    return plan;
+}

@@ -1,0 +1,60 @@
+// Decides what to import: finds nodes by name, cuts the GraphDef at its inputs, and lists the nodes
+// that the wanted tensors need, each after its own inputs. Nothing is built here.
+#ifndef FRONTEND_GRAPHDEF_PLAN_H
+#define FRONTEND_GRAPHDEF_PLAN_H
+
+#include <weft/graphdef.h>
+
+#include "frontend/graphdef/node.h"
+
+// A tensor of the GraphDef that comes from outside it.
+typedef struct graphdef_cut {
+    wf_feed feed;
+    size_t port;
+    const char *sizes; // from a wf_shape_binding, or NULL
+    bool is_needed;
+    struct graphdef_cut *next; // of the same node
+} graphdef_cut;
+
+typedef struct graphdef_entry {
+    const Pb__Node *proto;
+    graphdef_cut *cuts;
+    bool has_users;
+    enum {
+        ENTRY_UNSEEN,
+        ENTRY_OPEN, // its inputs are being visited
+        ENTRY_LISTED
+    } state;
+    size_t next_input;
+    wf_list results; // once it is built
+} graphdef_entry;
+
+// What "name", "name:1" or "^name" stands for.
+typedef struct graphdef_reference {
+    graphdef_entry *entry; // NULL if there is no such node
+    size_t port;
+    bool is_control;
+    graphdef_cut *cut; // NULL if the node itself gives the tensor
+} graphdef_reference;
+
+typedef struct graphdef_plan {
+    ir_context *context;
+    graphdef_entry *entries; // in the GraphDef's order
+    size_t entry_count;
+    ir_map by_name;
+    IR_ARRAY(const char *) wanted;
+    bool wants_sinks; // `wanted` then names nodes, and stands for all their results
+    IR_ARRAY(graphdef_entry *) order;
+    const graphdef_entry *in_cycle; // NULL if the needed nodes form no cycle
+} graphdef_plan;
+
+// Fails if a name in the options, or an input of a needed node, is unknown.
+graphdef_plan graphdef_make_plan(ir_context *context, const Pb__Graph *proto,
+                                 const wf_import_options *options);
+
+graphdef_reference graphdef_resolve(const graphdef_plan *plan, const char *text);
+
+// Whether the node is a Placeholder or a PlaceholderWithDefault.
+bool graphdef_declares_input(const graphdef_entry *entry);
+
+#endif

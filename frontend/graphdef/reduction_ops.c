@@ -1,0 +1,67 @@
+// The rows of reductions, running totals and losses.
+#include "frontend/builder.h"
+#include "frontend/graphdef/ops.h"
+
+static int axis_operand(const graphdef_node *node) {
+    return tensor_known_axis(operand_of_rank(node, 1, 0, "the axis"), "the axis");
+}
+
+static wf_arg_options arg_options(graphdef_node *node) {
+    return (wf_arg_options){.output_type = attribute_dtype(node, "output_type", WF_INT64)};
+}
+
+static wf_tensor *import_argmax(graphdef_node *node) {
+    wf_arg_options options = arg_options(node);
+    return wf_argmax(node->in[0], axis_operand(node), &options);
+}
+
+static wf_tensor *import_argmin(graphdef_node *node) {
+    wf_arg_options options = arg_options(node);
+    return wf_argmin(node->in[0], axis_operand(node), &options);
+}
+
+static wf_cumulative_options cumulative_options(graphdef_node *node) {
+    return (wf_cumulative_options){.exclusive = attribute_bool(node, "exclusive", false),
+                                   .reverse = attribute_bool(node, "reverse", false)};
+}
+
+static wf_tensor *import_cumsum(graphdef_node *node) {
+    wf_cumulative_options options = cumulative_options(node);
+    return wf_cumsum(node->in[0], axis_operand(node), &options);
+}
+
+static wf_tensor *import_cumprod(graphdef_node *node) {
+    wf_cumulative_options options = cumulative_options(node);
+    return wf_cumprod(node->in[0], axis_operand(node), &options);
+}
+
+// TensorFlow's ops take the logits first, and its Python functions, like Weft's, the labels.
+static wf_list import_cross_entropy(graphdef_node *node) {
+    wf_cross_entropy result = wf_softmax_cross_entropy_with_logits(node->in[1], node->in[0]);
+    return WF_LIST(result.loss, result.gradient);
+}
+
+static wf_list import_sparse_cross_entropy(graphdef_node *node) {
+    wf_cross_entropy result = wf_sparse_softmax_cross_entropy_with_logits(node->in[1], node->in[0]);
+    return WF_LIST(result.loss, result.gradient);
+}
+
+const graphdef_op graphdef_reduction_ops[] = {
+    {"Sum", "T Tidx", .reduction = wf_reduce_sum},
+    {"Prod", "T Tidx", .reduction = wf_reduce_prod},
+    {"Min", "T Tidx", .reduction = wf_reduce_min},
+    {"Max", "T Tidx", .reduction = wf_reduce_max},
+    {"Mean", "T Tidx", .reduction = wf_reduce_mean},
+    {"All", "_ Tidx", .reduction = wf_reduce_all},
+    {"Any", "_ Tidx", .reduction = wf_reduce_any},
+    {"ArgMax", "T Tidx", .adapter = import_argmax},
+    {"ArgMin", "T Tidx", .adapter = import_argmin},
+    {"Cumsum", "T Tidx", .adapter = import_cumsum},
+    {"Cumprod", "T Tidx", .adapter = import_cumprod},
+    {"Softmax", "T", .unary = wf_softmax},
+    {"LogSoftmax", "T", .unary = wf_log_softmax},
+    {"SoftmaxCrossEntropyWithLogits", "T T", .list_adapter = import_cross_entropy},
+    {"SparseSoftmaxCrossEntropyWithLogits", "T Tlabels",
+     .list_adapter = import_sparse_cross_entropy},
+    {0},
+};

@@ -1,0 +1,266 @@
+// Runs the `weft` command as a user does.
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <weft/npy.h>
+
+#include "tests/support/folder.h"
+#include "tests/support/graphdef_writer.h"
+
+enum {
+    MAX_WORDS = 16
+};
+
+// Leaves the command's output in the files "stdout" and "stderr", and returns its exit status.
+static int weft(const char *line) {
+    char *words = strdup(line);
+    char *argv[MAX_WORDS + 1] = {"weft"};
+    char *rest = NULL;
+    for (int i = 1; i < MAX_WORDS; i++) {
+        argv[i] = strtok_r(i == 1 ? words : NULL, " ", &rest);
+    }
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    int flags = O_WRONLY | O_CREAT | O_TRUNC;
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "stdout", flags, DEFFILEMODE);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "stderr", flags, DEFFILEMODE);
+    pid_t child = 0;
+    assert_int_equal(posix_spawn(&child, WEFT_COMMAND, &actions, NULL, argv, environ), 0);
+    posix_spawn_file_actions_destroy(&actions);
+    free(words);
+    int status = 0;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFEXITED(status));
+    return WEXITSTATUS(status);
+}
+
+// Returns what the command printed.
+static const char *succeed(const char *line) {
+    int status = weft(line);
+    assert_string_equal(read_text("stderr"), "");
+    assert_int_equal(status, 0);
+    return read_text("stdout");
+}
+
+static void assert_fails(const char *line, int status, const char *cause) {
+    int actual = weft(line);
+    assert_contains(read_text("stderr"), cause);
+    assert_int_equal(actual, status);
+    assert_string_equal(read_text("stdout"), "");
+}
+
+static void save_array(const char *path, wf_dtype dtype, wf_shape shape, const void *data) {
+    wf_array array = wf_array_wrap(dtype, shape, data);
+    assert_int_equal(wf_npy_save(path, &array, NULL), WF_OK);
+}
+
+static void save_graph(graphdef *def) {
+    write_bytes("g.pb", def->bytes, def->size);
+    free(def->bytes);
+    save_array("x.npy", WF_FLOAT32, WF_SHAPE(1, 2), (float[]){2, 3});
+}
+
+// g.pb computes y = -(x * x), and x.npy holds [[2, 3]].
+static void write_files(void) {
+    graphdef def = {0};
+    add_placeholder(&def, "x", WF_SHAPE(-1, 2));
+    add_placeholder(&def, "spare", WF_SHAPE(7));
+    add_node(&def, "square Mul x x", NO_FIELDS);
+    add_node(&def, "y Neg square", NO_FIELDS);
+    save_graph(&def);
+}
+
+static void assert_pair(const char *path, float first, float second) {
+    wf_array array;
+    assert_int_equal(wf_npy_load(path, &array, NULL), WF_OK);
+    assert_int_equal(wf_array_count(&array), 2);
+    assert_memory_equal(array.data, ((float[]){first, second}), 2 * sizeof(float));
+    wf_array_release(&array);
+}
+
+TEST(help_and_version_succeed) {
+    assert_contains(succeed("--help"), "weft compile GRAPH");
+    assert_contains(succeed("run -h"), " asm all\n");
+    assert_contains(succeed("--version"), "weft 0.");
+}
+
+TEST(bad_usage_exits_with_2) {
+    const char *cases[][2] = {
+        {"", "give a command"},
+        {"walk g.pb", "unknown command \"walk\""},
+        {"run", "run needs a graph"},
+        {"run g.pb h.pb", "unexpected argument \"h.pb\""},
+        {"run g.pb --fast", "--fast"},
+        {"run g.pb --output", "--output"},
+        {"run g.pb --input=x", "NAME=FILE.npy"},
+        {"run g.pb --input=x=a --input=x=b", "\"x\" twice"},
+        {"run g.pb --shape=3,4", "NAME=SIZES"},
+        {"run g.pb --threads=0", "positive number"},
+        {"run g.pb --threads=2x", "positive number"},
+        {"run g.pb --out-dir=", "needs a value"},
+        {"run g.pb -O2", "-O0"},
+        {"run g.pb --json", "run does not take --json"},
+        {"compile g.pb", "needs -o"},
+    };
+    for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
+        assert_fails(cases[i][0], 2, cases[i][1]);
+    }
+}
+
+TEST(run_prints_the_sinks) {
+    write_files();
+    assert_string_equal(succeed("run g.pb --input=x=x.npy"), "y: float32[1, 2]\n[[-4.0, -9.0]]\n");
+}
+
+TEST(run_saves_the_outputs_named) {
+    write_files();
+    assert_string_equal(succeed("run --input x=x.npy --input=spare=x.npy --output square "
+                                "--output=y --output=y --out-dir new/out -- g.pb"),
+                        "");
+    assert_pair("new/out/square.npy", 4, 9);
+    assert_pair("new/out/y.npy", -4, -9);
+    assert_int_equal(count_entries("new/out"), 2);
+}
+
+TEST(the_common_options_keep_the_answer) {
+    write_files();
+    succeed("run g.pb --input=x=x.npy --out-dir=. -O0 --threads=3 --cpu=x86-64 --shape=x=1,?");
+    assert_pair("y.npy", -4, -9);
+}
+
+TEST(an_inner_node_may_be_fed) {
+    write_files();
+    succeed("run g.pb --input=square=x.npy --out-dir=.");
+    assert_pair("y.npy", -2, -3);
+}
+
+TEST(an_unknown_rank_comes_from_the_file_or_the_shape) {
+    graphdef def = {0};
+    add_node(&def, "x Placeholder", type_attribute("dtype", DT_FLOAT));
+    add_node(&def, "y Rank x", NO_FIELDS);
+    save_graph(&def);
+    assert_string_equal(succeed("run g.pb --input=x=x.npy"), "y: int32[] 2\n");
+    assert_contains(succeed("dump g.pb --shape=x=4,5,6"), "float32[4, 5, 6]");
+    assert_fails("dump g.pb", 1, "rank is unknown");
+}
+
+TEST(names_cannot_leave_the_folder_or_collide) {
+    const char *cases[][2] = {
+        {"dense/bias", "out/dense/bias.npy"},
+        {"dense//bias", "out/dense/%2Fbias.npy"},
+        {"../up", "out/..%2Fup.npy"},
+        {"..%2Fup", "out/..%252Fup.npy"},
+        {"/root", "out/%2Froot.npy"},
+        {"a", "out/a.npy"},
+        {"./a", "out/.%2Fa.npy"},
+        {"a.npy/b", "out/a.npy%2Fb.npy"},
+    };
+    graphdef def = {0};
+    for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
+        add_floats(&def, cases[i][0], (float[]){(float)i, 1}, 2);
+    }
+    save_graph(&def);
+    succeed("run g.pb --out-dir=out");
+    for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
+        assert_pair(cases[i][1], (float)i, 1);
+    }
+}
+
+TEST(a_failure_exits_with_1_and_names_its_cause) {
+    write_files();
+    save_array("ints.npy", WF_INT8, WF_SHAPE(1, 2), "ab");
+    save_array("long.npy", WF_FLOAT32, WF_SHAPE(1, 3), (float[]){1, 2, 3});
+    const char *cases[][2] = {
+        {"run absent.pb", "NOT_FOUND: cannot read \"absent.pb\""},
+        {"run x.npy", "INVALID_ARGUMENT: not a binary GraphDef"},
+        {"run g.pb --input=x=absent.npy", "NOT_FOUND: cannot read \"absent.npy\""},
+        {"run g.pb --input=x=g.pb", "\"g.pb\" is not a .npy file"},
+        {"run g.pb", "no --input gives \"x\"; the inputs are \"x\" (float32[x_0, 2])"},
+        {"run g.pb --input=z=x.npy", "no node \"z\"; its inputs are \"x\", \"spare\""},
+        {"run g.pb --input=x=x.npy --output=z", "no node \"z\"; its sinks are \"y\""},
+        {"run g.pb --input=x=ints.npy --out-dir=out", "int8[1, 2]"},
+        {"bench g.pb --input=x=long.npy", "float32[1, 3]"},
+        {"run g.pb --input=x=x.npy --shape=x=5,2", "float32[5, 2]"},
+        {"run g.pb --input=x=x.npy --out-dir=g.pb", "FAILED_PRECONDITION: cannot write"},
+        {"run g.pb --input=x=x.npy --cpu=z80", "x86-64-v3"},
+        {"dump g.pb --stage=last", "kernels"},
+        {"compile g.pb -o absent/model.o", "NOT_FOUND: cannot write"},
+    };
+    for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
+        assert_fails(cases[i][0], 1, cases[i][1]);
+    }
+    assert_int_not_equal(access("out", F_OK), 0);
+}
+
+TEST(bad_data_names_the_node_and_writes_nothing) {
+    graphdef def = {0};
+    add_node(&def, "n Placeholder", type_attribute("dtype", DT_INT32));
+    add_node(&def, "ratio FloorDiv n n", NO_FIELDS);
+    save_graph(&def);
+    save_array("n.npy", WF_INT32, WF_SHAPE(2), (int32_t[]){1, 0});
+    assert_fails("run g.pb --input=n=n.npy --out-dir=.", 1, "INVALID_ARGUMENT: FloorDiv \"ratio\"");
+    assert_contains(read_text("stderr"), "in ratio = FloorDiv(int32[n_0], int32[n_0])");
+    assert_int_not_equal(access("ratio.npy", F_OK), 0);
+}
+
+TEST(a_dumped_graph_runs) {
+    write_files();
+    write_text("g.weft", succeed("dump g.pb --output=y --output=square"));
+    succeed("run g.weft --input=x=x.npy --output=square --shape=x=1,2 --out-dir=out");
+    assert_pair("out/square.npy", 4, 9);
+    assert_int_equal(count_entries("out"), 1);
+    assert_fails("run g.weft --input=z=x.npy", 1, "no input \"z\"; the inputs are \"x\"");
+    assert_fails("run g.weft --input=x=x.npy --output=z", 1, "square");
+    assert_fails("run g.weft --input=x=x.npy --shape=x=5,2", 1, "float32[5, 2]");
+}
+
+TEST(dump_shows_the_stage_asked_for) {
+    write_files();
+    assert_contains(succeed("dump g.pb --stage=llvm"), "fmul");
+}
+
+TEST(bench_reports_two_times) {
+    write_files();
+    const char *json = succeed("bench g.pb --input=x=x.npy --json");
+    const char *keys[] = {"{\"median_us\": ", ", \"compile_ms\": "};
+    for (size_t i = 0; i < 2; i++) {
+        assert_memory_equal(json, keys[i], strlen(keys[i]));
+        char *end = NULL;
+        assert_true(strtod(json + strlen(keys[i]), &end) > 0);
+        json = end;
+    }
+    assert_string_equal(json, "}\n");
+    assert_contains(succeed("bench g.pb --input=x=x.npy"), " us (median of ");
+}
+
+TEST(compile_writes_an_object_and_its_header) {
+    write_files();
+    succeed("compile g.pb -o squares.o");
+    assert_memory_equal(read_text("squares.o"), "\177ELF", 4);
+    assert_contains(read_text("squares.h"), "squares");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        FOLDER_TEST(help_and_version_succeed),
+        FOLDER_TEST(bad_usage_exits_with_2),
+        FOLDER_TEST(run_prints_the_sinks),
+        FOLDER_TEST(run_saves_the_outputs_named),
+        FOLDER_TEST(the_common_options_keep_the_answer),
+        FOLDER_TEST(an_inner_node_may_be_fed),
+        FOLDER_TEST(an_unknown_rank_comes_from_the_file_or_the_shape),
+        FOLDER_TEST(names_cannot_leave_the_folder_or_collide),
+        FOLDER_TEST(a_failure_exits_with_1_and_names_its_cause),
+        FOLDER_TEST(bad_data_names_the_node_and_writes_nothing),
+        FOLDER_TEST(a_dumped_graph_runs),
+        FOLDER_TEST(dump_shows_the_stage_asked_for),
+        FOLDER_TEST(bench_reports_two_times),
+        FOLDER_TEST(compile_writes_an_object_and_its_header),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,190 @@
+#include <weft/npy.h>
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tests/support/folder.h"
+
+#define HEADER(descr, order, shape) \
+    "{'descr': '" descr "', 'fortran_order': " order ", 'shape': " shape ", }\n"
+
+static void write_npy(int version, const char *header, const void *data, size_t size) {
+    FILE *file = fopen("a.npy", "wb");
+    assert_non_null(file);
+    uint32_t length = (uint32_t)strlen(header);
+    fprintf(file, "\x93NUMPY%c%c", version, 0);
+    fwrite(&length, version == 1 ? 2 : 4, 1, file);
+    fputs(header, file);
+    fwrite(data, 1, size, file);
+    fclose(file);
+}
+
+static void assert_loads(const char *path, wf_array expected) {
+    wf_array array;
+    assert_int_equal(wf_npy_load(path, &array, NULL), WF_OK);
+    assert_int_equal(array.dtype, expected.dtype);
+    assert_int_equal(array.shape.rank, expected.shape.rank);
+    assert_memory_equal(array.shape.sizes, expected.shape.sizes,
+                        array.shape.rank * sizeof(int64_t));
+    assert_memory_equal(array.data, expected.data,
+                        wf_array_count(&array) * wf_dtype_size(array.dtype));
+    assert_int_equal((uintptr_t)array.data % 64, 0);
+    wf_array_release(&array);
+}
+
+static void assert_refused(wf_status code, const char *cause) {
+    wf_array array;
+    wf_error error;
+    assert_int_equal(wf_npy_load("a.npy", &array, &error), code);
+    assert_contains(error.message, "\"a.npy\"");
+    assert_contains(error.message, cause);
+    assert_null(array.data);
+}
+
+TEST(every_dtype_and_shape_reads_back) {
+    const unsigned char data[6 * 16] = {1, 0, 1, 1, 0, 1, 7, 9, 11, [40] = 200, [95] = 3};
+    const wf_shape shapes[] = {WF_SCALAR_SHAPE, WF_SHAPE(6), WF_SHAPE(2, 3), WF_SHAPE(4, 0),
+                               WF_SHAPE(1, 1, 1, 2, 1, 1, 3, 1)};
+    for (wf_dtype dtype = WF_BOOL; dtype <= WF_COMPLEX128; dtype++) {
+        for (size_t i = 0; i < sizeof(shapes) / sizeof(shapes[0]); i++) {
+            wf_array array = wf_array_wrap(dtype, shapes[i], data);
+            assert_int_equal(wf_npy_save("a.npy", &array, NULL), WF_OK);
+            assert_loads("a.npy", array);
+        }
+    }
+}
+
+TEST(a_saved_header_is_in_numpys_form) {
+    wf_array array = wf_array_wrap(WF_UINT8, WF_SHAPE(3), "abc");
+    assert_int_equal(wf_npy_save("a.npy", &array, NULL), WF_OK);
+    const char *bytes = read_text("a.npy");
+    assert_memory_equal(bytes, "\x93NUMPY\1\0\x76\0", 10);
+    assert_contains(bytes + 10, "{'descr': '|u1', 'fortran_order': False, 'shape': (3,), }  ");
+    assert_string_equal(bytes + 127, "\nabc");
+}
+
+TEST(every_version_and_spelling_of_the_header_loads) {
+    const int16_t data[] = {1, -2};
+    for (int version = 1; version <= 3; version++) {
+        write_npy(version, HEADER("<i2", "False", "(2,)"), data, sizeof(data));
+        assert_loads("a.npy", wf_array_wrap(WF_INT16, WF_SHAPE(2), data));
+    }
+    write_npy(1, "{\"shape\":(1L,2L),\"fortran_order\":False,\"descr\":\"=i2\"}", data,
+              sizeof(data));
+    assert_loads("a.npy", wf_array_wrap(WF_INT16, WF_SHAPE(1, 2), data));
+}
+
+TEST(fortran_order_becomes_row_major) {
+    const int16_t columns[] = {0, 6, 2, 8, 4, 10, 1, 7, 3, 9, 5, 11};
+    const int16_t rows[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
+    write_npy(1, HEADER("<i2", "True", "(2, 3, 2)"), columns, sizeof(columns));
+    assert_loads("a.npy", wf_array_wrap(WF_INT16, WF_SHAPE(2, 3, 2), rows));
+    write_npy(1, HEADER("<i2", "True", "(2, 0)"), columns, 0);
+    assert_loads("a.npy", wf_array_wrap(WF_INT16, WF_SHAPE(2, 0), rows));
+}
+
+TEST(big_endian_numbers_are_swapped_part_by_part) {
+    write_npy(1, HEADER(">i4", "False", "(2,)"), "\0\0\1\2\xff\xff\xff\xfe", 8);
+    assert_loads("a.npy", wf_array_wrap(WF_INT32, WF_SHAPE(2), (int32_t[]){258, -2}));
+    write_npy(1, HEADER(">c8", "False", "()"), "\x3f\x80\0\0\xc0\0\0\0", 8);
+    assert_loads("a.npy", wf_array_wrap(WF_COMPLEX64, WF_SCALAR_SHAPE, (float[]){1, -2}));
+}
+
+TEST(any_byte_but_zero_is_true) {
+    write_npy(1, HEADER("|b1", "False", "(3,)"), "\0\2\xff", 3);
+    assert_loads("a.npy", wf_array_wrap(WF_BOOL, WF_SHAPE(3), "\0\1\1"));
+}
+
+TEST(what_weft_lacks_is_refused_by_name) {
+    const char *cases[][2] = {
+        {HEADER("|O", "False", "(1,)"), "object"},
+        {HEADER("|S5", "False", "(1,)"), "string"},
+        {HEADER("<U5", "False", "(1,)"), "string"},
+        {HEADER("<f2", "False", "(1,)"), "float16"},
+        {HEADER("<M8[ns]", "False", "(1,)"), "datetime"},
+        {"{'descr': [('a', '<f4')], 'fortran_order': False, 'shape': (1,)}", "structured"},
+        {HEADER("<f4", "False", "(1, 1, 1, 1, 1, 1, 1, 1, 1)"), "rank 9"},
+    };
+    for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
+        write_npy(1, cases[i][0], "", 0);
+        assert_refused(WF_UNIMPLEMENTED, cases[i][1]);
+    }
+    write_npy(4, HEADER("<f4", "False", "(0,)"), "", 0);
+    assert_refused(WF_UNIMPLEMENTED, "version 4");
+}
+
+TEST(a_malformed_header_is_refused) {
+    const char *cases[][2] = {
+        {"", "malformed"},
+        {"{'descr': '<f4', 'shape': (1,)}", "malformed"},
+        {"{'descr': '<f4", "malformed"},
+        {HEADER("<f4", "Maybe", "(1,)"), "malformed"},
+        {HEADER("<f4", "False", "(-1,)"), "malformed"},
+        {HEADER("<f4", "False", "(99999999999999999999,)"), "malformed"},
+        {HEADER("<f4", "False", "(4294967296, 4294967296)"), "overflows"},
+        {HEADER("<q4", "False", "(1,)"), "'<q4' is not a NumPy dtype"},
+        {HEADER("<", "False", "(1,)"), "not a NumPy dtype"},
+    };
+    for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
+        write_npy(1, cases[i][0], "", 0);
+        assert_refused(WF_INVALID_ARGUMENT, cases[i][1]);
+    }
+}
+
+TEST(a_file_cut_anywhere_is_refused) {
+    wf_array array = wf_array_wrap(WF_UINT8, WF_SHAPE(3), "abc");
+    assert_int_equal(wf_npy_save("a.npy", &array, NULL), WF_OK);
+    for (off_t size = 130; size >= 6; size--) {
+        assert_int_equal(truncate("a.npy", size), 0);
+        assert_refused(WF_DATA_LOSS, "is truncated");
+    }
+    write_npy(1, HEADER("<f4", "False", "(1000000000000,)"), "abcd", 4);
+    assert_refused(WF_DATA_LOSS, "its data has 4 of 4000000000000 bytes");
+}
+
+TEST(a_missing_or_foreign_file_is_refused) {
+    assert_refused(WF_NOT_FOUND, "No such file");
+    write_text("a.npy", "");
+    assert_refused(WF_INVALID_ARGUMENT, "is not a .npy file");
+    write_text("a.npy", "1.0, 2.0, 3.0\n");
+    assert_refused(WF_INVALID_ARGUMENT, "is not a .npy file");
+}
+
+TEST(several_arrays_are_saved_together_or_not_at_all) {
+    wf_array arrays[] = {wf_array_wrap(WF_UINT8, WF_SHAPE(1), "a"),
+                         wf_array_wrap(WF_INT8, WF_SHAPE(2), "bc")};
+    assert_int_equal(wf_npy_save_all((const char *[]){"a.npy", "absent/b.npy"}, arrays, 2, NULL),
+                     WF_NOT_FOUND);
+    assert_int_equal(count_entries("."), 0);
+    assert_int_equal(wf_npy_save_all((const char *[]){"a.npy", "b.npy"}, arrays, 2, NULL), WF_OK);
+    assert_loads("a.npy", arrays[0]);
+    assert_loads("b.npy", arrays[1]);
+}
+
+TEST(missing_arguments_are_errors) {
+    wf_array array = {0};
+    assert_int_equal(wf_npy_load(NULL, &array, NULL), WF_INVALID_ARGUMENT);
+    assert_int_equal(wf_npy_load("a.npy", NULL, NULL), WF_INVALID_ARGUMENT);
+    assert_int_equal(wf_npy_save("a.npy", NULL, NULL), WF_INVALID_ARGUMENT);
+    assert_int_equal(wf_npy_save("a.npy", &array, NULL), WF_INVALID_ARGUMENT);
+    assert_int_equal(count_entries("."), 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        FOLDER_TEST(every_dtype_and_shape_reads_back),
+        FOLDER_TEST(a_saved_header_is_in_numpys_form),
+        FOLDER_TEST(every_version_and_spelling_of_the_header_loads),
+        FOLDER_TEST(fortran_order_becomes_row_major),
+        FOLDER_TEST(big_endian_numbers_are_swapped_part_by_part),
+        FOLDER_TEST(any_byte_but_zero_is_true),
+        FOLDER_TEST(what_weft_lacks_is_refused_by_name),
+        FOLDER_TEST(a_malformed_header_is_refused),
+        FOLDER_TEST(a_file_cut_anywhere_is_refused),
+        FOLDER_TEST(a_missing_or_foreign_file_is_refused),
+        FOLDER_TEST(several_arrays_are_saved_together_or_not_at_all),
+        FOLDER_TEST(missing_arguments_are_errors),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,144 @@
+#include "tests/support/graphdef_writer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/support/test.h"
+
+enum {
+    WIRE_VARINT = 0,
+    WIRE_BYTES = 2,
+    LINE_CAPACITY = 128
+};
+
+// Field numbers.
+enum {
+    GRAPH_NODE = 1,
+    NODE_NAME = 1,
+    NODE_INPUT = 3,
+    NODE_ATTRIBUTE = 5,
+    ENTRY_KEY = 1,
+    ENTRY_VALUE = 2,
+    VALUE_TEXT = 2,
+    VALUE_INT = 3,
+    VALUE_BOOL = 5,
+    VALUE_TYPE = 6,
+    VALUE_SHAPE = 7,
+    VALUE_TENSOR = 8,
+    SHAPE_DIMENSION = 2,
+    DIMENSION_SIZE = 1,
+    TENSOR_TYPE = 1,
+    TENSOR_SHAPE = 2,
+};
+
+static fields append(fields to, const void *bytes, size_t size) {
+    assert_true(to.size + size <= sizeof(to.bytes));
+    memcpy(to.bytes + to.size, bytes, size);
+    to.size += size;
+    return to;
+}
+
+static fields varint(uint64_t value) {
+    fields result = {0};
+    for (; value >= 0x80; value >>= 7) {
+        result.bytes[result.size++] = (unsigned char)(value | 0x80);
+    }
+    result.bytes[result.size++] = (unsigned char)value;
+    return result;
+}
+
+fields join_fields(fields first, fields second) {
+    return append(first, second.bytes, second.size);
+}
+
+fields number_field(int number, int64_t value) {
+    return join_fields(varint((number << 3) | WIRE_VARINT), varint((uint64_t)value));
+}
+
+fields bytes_field(int number, const void *bytes, size_t size) {
+    return append(join_fields(varint((number << 3) | WIRE_BYTES), varint(size)), bytes, size);
+}
+
+static fields nested(int number, fields inner) {
+    return bytes_field(number, inner.bytes, inner.size);
+}
+
+static fields attribute(const char *name, fields value) {
+    fields key = bytes_field(ENTRY_KEY, name, strlen(name));
+    return nested(NODE_ATTRIBUTE, join_fields(key, nested(ENTRY_VALUE, value)));
+}
+
+static fields dimensions(wf_shape shape) {
+    fields result = {0};
+    for (int axis = 0; axis < shape.rank; axis++) {
+        fields size = number_field(DIMENSION_SIZE, shape.sizes[axis]);
+        result = join_fields(result, nested(SHAPE_DIMENSION, size));
+    }
+    return result;
+}
+
+fields int_attribute(const char *name, int64_t value) {
+    return attribute(name, number_field(VALUE_INT, value));
+}
+
+fields bool_attribute(const char *name, bool value) {
+    return attribute(name, number_field(VALUE_BOOL, value));
+}
+
+fields type_attribute(const char *name, int type) {
+    return attribute(name, number_field(VALUE_TYPE, type));
+}
+
+fields text_attribute(const char *name, const char *text) {
+    return attribute(name, bytes_field(VALUE_TEXT, text, strlen(text)));
+}
+
+fields shape_attribute(wf_shape shape) {
+    return attribute("shape", nested(VALUE_SHAPE, dimensions(shape)));
+}
+
+fields tensor_attribute(int type, wf_shape shape, fields elements) {
+    fields head =
+        join_fields(number_field(TENSOR_TYPE, type), nested(TENSOR_SHAPE, dimensions(shape)));
+    return attribute("value", nested(VALUE_TENSOR, join_fields(head, elements)));
+}
+
+void add_node(graphdef *def, const char *words, fields attributes) {
+    // The name, the op and the inputs have consecutive field numbers.
+    for (int number = NODE_NAME; *words != '\0'; number += number < NODE_INPUT) {
+        size_t length = strcspn(words, " ");
+        attributes = join_fields(attributes, bytes_field(number, words, length));
+        words += length + (words[length] == ' ');
+    }
+    fields node = nested(GRAPH_NODE, attributes);
+    if (def->size + node.size > def->capacity) {
+        def->capacity = 2 * (def->size + node.size);
+        unsigned char *larger = realloc(def->bytes, def->capacity);
+        assert_non_null(larger);
+        def->bytes = larger;
+    }
+    memcpy(def->bytes + def->size, node.bytes, node.size);
+    def->size += node.size;
+}
+
+static void add_source(graphdef *def, const char *name, const char *op, fields attributes) {
+    char words[LINE_CAPACITY];
+    snprintf(words, sizeof(words), "%s %s", name, op);
+    add_node(def, words, attributes);
+}
+
+void add_placeholder(graphdef *def, const char *name, wf_shape shape) {
+    add_source(def, name, "Placeholder",
+               join_fields(type_attribute("dtype", DT_FLOAT), shape_attribute(shape)));
+}
+
+void add_floats(graphdef *def, const char *name, const float *values, size_t count) {
+    fields content = bytes_field(TENSOR_CONTENT, values, count * sizeof(*values));
+    add_source(def, name, "Const", tensor_attribute(DT_FLOAT, WF_SHAPE((int64_t)count), content));
+}
+
+void add_int(graphdef *def, const char *name, int32_t value) {
+    fields content = bytes_field(TENSOR_CONTENT, &value, sizeof(value));
+    add_source(def, name, "Const", tensor_attribute(DT_INT32, WF_SCALAR_SHAPE, content));
+}

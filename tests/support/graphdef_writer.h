@@ -1,0 +1,63 @@
+// Writes small GraphDefs byte by byte, so that tests can write wrong ones too.
+#ifndef TESTS_SUPPORT_GRAPHDEF_WRITER_H
+#define TESTS_SUPPORT_GRAPHDEF_WRITER_H
+
+#include <weft/runtime.h>
+
+// TensorFlow's numbers for dtypes.
+enum {
+    DT_FLOAT = 1,
+    DT_DOUBLE = 2,
+    DT_INT32 = 3,
+    DT_STRING = 7,
+    DT_COMPLEX64 = 8,
+    DT_HALF = 19,
+};
+
+// The fields of a TensorProto that hold its elements.
+enum {
+    TENSOR_CONTENT = 4,
+    TENSOR_FLOATS = 5,
+    TENSOR_COMPLEX_PARTS = 9,
+};
+
+// Some encoded fields.
+typedef struct fields {
+    size_t size;
+    unsigned char bytes[512];
+} fields;
+
+#define NO_FIELDS ((fields){0})
+
+fields join_fields(fields first, fields second);
+fields number_field(int number, int64_t value);
+fields bytes_field(int number, const void *bytes, size_t size);
+
+// A node's attributes.
+fields int_attribute(const char *name, int64_t value);
+fields bool_attribute(const char *name, bool value);
+fields type_attribute(const char *name, int type);
+fields text_attribute(const char *name, const char *text);
+fields shape_attribute(wf_shape shape);
+fields tensor_attribute(int type, wf_shape shape, fields elements);
+
+// Starts as its zero value. Free `bytes`.
+typedef struct graphdef {
+    unsigned char *bytes;
+    size_t size;
+    size_t capacity;
+} graphdef;
+
+// `words` are the node's name, its op and its inputs, as in "y AddV2 x split:1 ^check".
+void add_node(graphdef *def, const char *words, fields attributes);
+
+// A Placeholder of float32.
+void add_placeholder(graphdef *def, const char *name, wf_shape shape);
+
+// A Const vector of float32.
+void add_floats(graphdef *def, const char *name, const float *values, size_t count);
+
+// A Const scalar of int32.
+void add_int(graphdef *def, const char *name, int32_t value);
+
+#endif
