@@ -158,8 +158,10 @@ TEST(threads_share_the_cache_even_while_it_is_cleared) {
 static const char *shown_on(FILE *stream, wf_tensor *tensor, wf_status expected) {
     static char text[256];
     FILE *capture = tmpfile();
+    assert_non_null(capture);
     fflush(stream);
     int saved = dup(fileno(stream));
+    assert_true(saved >= 0);
     dup2(fileno(capture), fileno(stream));
     wf_status status = wf_print(tensor);
     fflush(stream);

@@ -9,6 +9,16 @@
 
 #include <cmocka.h>
 
+// A failed assertion doesn't return, and the static analyser cannot see that in cmocka.
+#ifdef __clang_analyzer__
+#undef assert_true
+#undef assert_non_null
+#undef fail
+#define assert_true(condition) ((condition) ? (void)0 : __builtin_trap())
+#define assert_non_null(pointer) assert_true((pointer) != NULL)
+#define fail() __builtin_trap()
+#endif
+
 // Defines a test, whose name states a behaviour.
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 
