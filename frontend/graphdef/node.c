@@ -62,10 +62,13 @@ static void expect(const graphdef_node *node, const char *name, bool holds, cons
     }
 }
 
+static bool fits_int(int64_t value) {
+    return value >= INT_MIN && value <= INT_MAX;
+}
+
 int attribute_required_int(graphdef_node *node, const char *name) {
     const Pb__Value *value = find_required(node, name);
-    expect(node, name, value->has_integer && value->integer >= INT_MIN && value->integer <= INT_MAX,
-           "a 32-bit integer");
+    expect(node, name, value->has_integer && fits_int(value->integer), "a 32-bit integer");
     return (int)value->integer;
 }
 
@@ -106,11 +109,19 @@ bool attribute_shape(graphdef_node *node, const char *name, wf_shape *shape) {
     return graphdef_shape(node->context, value == NULL ? NULL : value->shape, shape);
 }
 
-const Pb__List *attribute_list(graphdef_node *node, const char *name) {
-    static const Pb__List empty = PB__LIST__INIT;
+wf_axes attribute_axes(graphdef_node *node, const char *name) {
+    static const char kind[] = "a list of axes";
     const Pb__Value *value = attribute_find(node, name);
-    expect(node, name, value == NULL || value->list != NULL, "a list");
-    return value == NULL ? &empty : value->list;
+    if (value == NULL) {
+        return WF_NO_AXES;
+    }
+    expect(node, name, value->list != NULL && value->list->n_integer <= WF_MAX_RANK, kind);
+    wf_axes axes = {.count = (int)value->list->n_integer};
+    for (int i = 0; i < axes.count; i++) {
+        expect(node, name, fits_int(value->list->integer[i]), kind);
+        axes.items[i] = (int)value->list->integer[i];
+    }
+    return axes;
 }
 
 size_t attribute_choice(graphdef_node *node, const char *name, const char *const *choices,

@@ -40,7 +40,7 @@ wf_dtype attribute_dtype(graphdef_node *node, const char *name, wf_dtype fallbac
 bool attribute_shape(graphdef_node *node, const char *name, wf_shape *shape);
 
 // Empty by default.
-const Pb__List *attribute_list(graphdef_node *node, const char *name);
+wf_axes attribute_axes(graphdef_node *node, const char *name);
 
 // The position of the attribute's text among `choices`. The default is the first.
 size_t attribute_choice(graphdef_node *node, const char *name, const char *const *choices,

@@ -1,6 +1,4 @@
 // The rows of the ops that read shapes, and that make, rearrange, cut and join tensors.
-#include <inttypes.h>
-
 #include "frontend/builder.h"
 #include "frontend/graphdef/ops.h"
 
@@ -74,24 +72,9 @@ static wf_tensor *import_expand_dims(graphdef_node *node) {
     return wf_expand_dims(node->in[0], tensor_known_axis(node->in[1], "the axis"));
 }
 
-// The op, unlike wf_squeeze(), lets an axis be named twice, and takes no axes to mean all.
 static wf_tensor *import_squeeze(graphdef_node *node) {
-    const Pb__List *list = attribute_list(node, "squeeze_dims");
-    int rank = wf_tensor_rank(node->in[0]);
-    wf_axes axes = {.all = list->n_integer == 0};
-    bool is_named[WF_MAX_RANK] = {false};
-    for (size_t i = 0; i < list->n_integer; i++) {
-        int64_t axis = list->integer[i] < 0 ? list->integer[i] + rank : list->integer[i];
-        if (axis < 0 || axis >= rank) {
-            ir_fail(node->context, WF_INVALID_ARGUMENT,
-                    "axis %" PRId64 " is out of range for rank %d", list->integer[i], rank);
-        }
-        if (!is_named[axis]) {
-            is_named[axis] = true;
-            axes.items[axes.count++] = (int)axis;
-        }
-    }
-    return wf_squeeze(node->in[0], axes);
+    wf_axes axes = attribute_axes(node, "squeeze_dims");
+    return wf_squeeze(node->in[0], axes.count == 0 ? WF_ALL_AXES : axes);
 }
 
 static wf_tensor *import_transpose(graphdef_node *node) {
