@@ -154,7 +154,7 @@ static const ir_node *store(ir_graph *graph, const ir_node *draft) {
     if (draft->text != NULL) {
         node->text = ir_copy(context, draft->text, strlen(draft->text) + 1);
     }
-    if (small_constant_bytes(draft) > 0) {
+    if (draft->op == IR_CONSTANT && ir_fixed_count(draft) <= IR_MAX_FOLDED_ELEMENTS) {
         node->data = ir_copy(context, draft->data, small_constant_bytes(draft));
     }
     if (node->op == IR_INPUT || node->op == IR_DEFINE_SIZE) {

@@ -1,6 +1,15 @@
 // The walk that every graph pass shares.
 #include "ir/rewrite.h"
 
+bool ir_graph_has(const ir_graph *graph, ir_op op) {
+    for (size_t id = 0; id < graph->nodes.count; id++) {
+        if (graph->nodes.items[id]->op == op) {
+            return true;
+        }
+    }
+    return false;
+}
+
 size_t *ir_use_counts(const ir_graph *graph, const bool *live) {
     size_t *uses = IR_NEW_ARRAY(graph->context, size_t, graph->nodes.count);
     for (size_t id = 0; id < graph->nodes.count; id++) {
@@ -28,6 +37,19 @@ ir_node ir_rewrite_draft(const ir_rewriter *rewriter, const ir_node *old) {
     ir_node draft = *old;
     draft.operands = operands;
     return draft;
+}
+
+void ir_rewrite_sizes(ir_context *context, ir_node *draft, ir_size_replacer *replace,
+                      void *argument) {
+    for (int axis = 0; axis < draft->shape.rank; axis++) {
+        const ir_size **size = &draft->shape.sizes[axis];
+        *size = ir_size_rewrite(context, *size, replace, argument);
+    }
+    const ir_size **sizes = IR_NEW_ARRAY(context, const ir_size *, draft->size_count);
+    for (size_t i = 0; i < draft->size_count; i++) {
+        sizes[i] = ir_size_rewrite(context, draft->sizes[i], replace, argument);
+    }
+    draft->sizes = sizes;
 }
 
 const ir_node *ir_rewrite_copy(ir_rewriter *rewriter, const ir_node *old) {

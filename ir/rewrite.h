@@ -34,8 +34,15 @@ const ir_node *ir_rewritten(const ir_rewriter *rewriter, const ir_node *old);
 // The old node with its new operands, to change and give to ir_add_node().
 ir_node ir_rewrite_draft(const ir_rewriter *rewriter, const ir_node *old);
 
+// Rebuilds the draft's shape and sizes in `context`, as ir_size_rewrite() does.
+void ir_rewrite_sizes(ir_context *context, ir_node *draft, ir_size_replacer *replace,
+                      void *argument);
+
 // The rule that changes nothing.
 const ir_node *ir_rewrite_copy(ir_rewriter *rewriter, const ir_node *old);
+
+// Whether any node, live or not, has this primitive.
+bool ir_graph_has(const ir_graph *graph, ir_op op);
 
 // The counts that ir_rewriter's `uses` holds, given ir_live_nodes().
 size_t *ir_use_counts(const ir_graph *graph, const bool *live);

@@ -1,19 +1,41 @@
 // Every view as index arithmetic.
-#include "ir/graph.h"
+#include "ir/view.h"
 
-// The axes of a shape whose size is not 1.
-typedef struct long_axes {
-    ir_shape shape;
-    int axes[IR_MAX_RANK];
-} long_axes;
-
-static long_axes long_axes_of(const ir_shape *shape) {
-    long_axes result = {0};
+ir_long_axes ir_long_axes_of(const ir_shape *shape) {
+    ir_long_axes result = {0};
     for (int axis = 0; axis < shape->rank; axis++) {
         if (!ir_size_is(shape->sizes[axis], 1)) {
             result.axes[result.shape.rank] = axis;
             result.shape.sizes[result.shape.rank++] = shape->sizes[axis];
         }
+    }
+    return result;
+}
+
+bool ir_same_long_axes(const ir_shape *a, const ir_shape *b) {
+    ir_long_axes of_a = ir_long_axes_of(a);
+    ir_long_axes of_b = ir_long_axes_of(b);
+    return ir_shape_equal(&of_a.shape, &of_b.shape);
+}
+
+bool ir_reorders_elements(const ir_shape *operand, const uint8_t *permutation) {
+    int previous = -1;
+    for (int axis = 0; axis < operand->rank; axis++) {
+        int from = permutation[axis];
+        if (!ir_size_is(operand->sizes[from], 1)) {
+            if (from < previous) {
+                return true;
+            }
+            previous = from;
+        }
+    }
+    return false;
+}
+
+ir_shape ir_shape_permute(const ir_shape *shape, const uint8_t *permutation) {
+    ir_shape result = {shape->rank};
+    for (int axis = 0; axis < shape->rank; axis++) {
+        result.sizes[axis] = shape->sizes[permutation[axis]];
     }
     return result;
 }
@@ -40,7 +62,7 @@ static group first_group(ir_context *context, const ir_shape *from, const ir_sha
     return rest;
 }
 
-static void index_group(const long_axes *from, const long_axes *to, group axes,
+static void index_group(const ir_long_axes *from, const ir_long_axes *to, group axes,
                         const ir_shape *index, ir_shape *result) {
     ir_shape from_sizes = {0};
     for (int i = axes.from_first; i < axes.from_end; i++) {
@@ -71,8 +93,8 @@ static ir_shape reshape_index(const ir_node *view, const ir_shape *index) {
         ir_size_is(ir_shape_count(context, &view->shape), 0)) {
         return result;
     }
-    long_axes from = long_axes_of(operand);
-    long_axes to = long_axes_of(&view->shape);
+    ir_long_axes from = ir_long_axes_of(operand);
+    ir_long_axes to = ir_long_axes_of(&view->shape);
     group rest = {0, from.shape.rank, 0, to.shape.rank};
     // Matching from the back too finds the 4 in [m, 4] -> [n, 4], where m = n is only a condition.
     while (rest.from_end > 0 && rest.to_end > 0 &&

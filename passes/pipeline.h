@@ -34,7 +34,7 @@ typedef struct pass {
 // The pass at this position, or NULL past the last.
 const pass *pass_at(size_t position);
 
-// Runs the pass, if the options call for it, and verifies its result.
-const ir_graph *pass_run(const pass *pass, const ir_graph *graph, const pass_options *options);
+// Runs the pass, if the options call for it, verifies its result, and drops any dead nodes.
+const ir_graph *pass_run(const pass *step, const ir_graph *graph, const pass_options *options);
 
 #endif

@@ -1,0 +1,12 @@
+// Removes transposes: moves them through elementwise ops, reductions, scans, slices, broadcasts and
+// concatenations until they meet. The graph changes only if that leaves fewer of them.
+//
+//     transpose(add(exp(transpose(x)), 1))  ->  add(exp(x), 1)
+#ifndef PASSES_ELIMINATE_TRANSPOSES_H
+#define PASSES_ELIMINATE_TRANSPOSES_H
+
+#include "passes/pipeline.h"
+
+const ir_graph *eliminate_transposes(const ir_graph *graph, const pass_options *options);
+
+#endif

@@ -1,0 +1,12 @@
+// Computes now what depends only on constants, all in one run of compiled code. Views, fills and
+// anything else that would grow stay as they are, and so does the graph if the run fails.
+//
+//     multiply(x, broadcast(rsqrt(add(variance, epsilon))))  ->  multiply(x, broadcast(constant))
+#ifndef PASSES_FOLD_CONSTANTS_H
+#define PASSES_FOLD_CONSTANTS_H
+
+#include "passes/pipeline.h"
+
+const ir_graph *fold_constants(const ir_graph *graph, const pass_options *options);
+
+#endif

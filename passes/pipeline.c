@@ -1,0 +1,47 @@
+// The order of the graph passes.
+#include "passes/pipeline.h"
+
+#include "ir/rewrite.h"
+#include "ir/verify.h"
+#include "passes/eliminate_transposes.h"
+#include "passes/fold_constants.h"
+#include "passes/infer_shapes.h"
+#include "passes/lift_maps.h"
+#include "passes/simplify.h"
+#include "passes/split_complex.h"
+
+static const pass passes[] = {
+    {"infer_shapes", infer_shapes},
+    {"lift_maps", lift_maps},
+    {"split_complex", split_complex},
+    {"simplify", simplify, .is_optimization = true},
+    {"fold_constants", fold_constants, .is_optimization = true},
+    {"eliminate_transposes", eliminate_transposes, .is_optimization = true},
+};
+
+const pass *pass_at(size_t position) {
+    return position < IR_COUNT(passes) ? &passes[position] : NULL;
+}
+
+// Passes may leave dead nodes behind, but need not expect any.
+static const ir_graph *without_dead_nodes(const ir_graph *graph) {
+    const bool *live = ir_live_nodes(graph);
+    for (size_t id = 0; id < graph->nodes.count; id++) {
+        if (!live[id] && graph->nodes.items[id]->op != IR_INPUT) {
+            return ir_rewrite(graph, ir_rewrite_copy, NULL);
+        }
+    }
+    return graph;
+}
+
+const ir_graph *pass_run(const pass *step, const ir_graph *graph, const pass_options *options) {
+    if (step->is_optimization && !options->optimize) {
+        return graph;
+    }
+    const ir_graph *result = step->run(graph, options);
+    if (result != graph) {
+        ir_verify(result, step->name);
+        result = without_dead_nodes(result);
+    }
+    return result;
+}

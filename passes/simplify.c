@@ -1,0 +1,161 @@
+// Operands are simplified before their users, so each rule looks only one or two nodes back.
+#include "passes/simplify.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "ir/build.h"
+#include "ir/rewrite.h"
+#include "passes/simplify_views.h"
+
+// Multiplying by the reciprocal rounds the same real number, if the reciprocal is exact.
+static const ir_node *divide_by_power_of_two(const ir_node *x, const ir_node *divisor) {
+    const double power_of_two_fraction = 0.5;
+    uint64_t bits = 0;
+    if (!ir_dtype_is(x->dtype, IR_FLOAT) || !ir_is_splat(divisor, &bits)) {
+        return NULL;
+    }
+    double value = ir_bits_to_double(x->dtype, bits);
+    double least = x->dtype == WF_FLOAT32 ? FLT_MIN : DBL_MIN;
+    bool is_exact = fabs(frexp(value, &(int){0})) == power_of_two_fraction &&
+                    fabs(value) >= least && fabs(value) <= 1 / least;
+    return is_exact ? ir_binary(IR_MULTIPLY, x, ir_splat_like(x, 1 / value)) : NULL;
+}
+
+// Whether every value of one dtype survives a cast to the other.
+static bool widens(wf_dtype from, wf_dtype to) {
+    bool is_wider = wf_dtype_size(to) > wf_dtype_size(from);
+    if (ir_dtype_is(from, IR_FLOAT)) {
+        return is_wider && ir_dtype_is(to, IR_FLOAT);
+    }
+    bool keeps_sign = ir_dtype_is(from, IR_UNSIGNED) || !ir_dtype_is(to, IR_UNSIGNED);
+    return from == WF_BOOL || (is_wider && keeps_sign);
+}
+
+// Integers and bools have already folded among themselves. What a float becomes at the edges of an
+// integer's range is left to the code generator, so that it is written once.
+static const ir_node *cast_constant(const ir_node *x, wf_dtype dtype) {
+    uint64_t bits = 0;
+    if (!ir_is_splat(x, &bits) || x->dtype == WF_UINT64) {
+        return NULL;
+    }
+    if (!ir_dtype_is(x->dtype, IR_FLOAT)) {
+        bits = ir_bits_from_integer(dtype, ir_bits_to_integer(x->dtype, bits));
+        return ir_splat(x->graph, dtype, &x->shape, bits);
+    }
+    double value = ir_bits_to_double(x->dtype, bits);
+    bool is_inside = value > ir_bits_to_double(dtype, ir_bits_lowest(dtype)) &&
+                     value < ir_bits_to_double(dtype, ir_bits_highest(dtype));
+    return is_inside || value == 0
+               ? ir_splat(x->graph, dtype, &x->shape, ir_bits_from_double(dtype, value))
+               : NULL;
+}
+
+static const ir_node *simplify_cast(const ir_node *x, wf_dtype dtype) {
+    if (x->op == IR_CAST && x->operands[0]->dtype == dtype && widens(dtype, x->dtype)) {
+        return x->operands[0];
+    }
+    return cast_constant(x, dtype);
+}
+
+// The operand that the other leaves unchanged, or NULL.
+static const ir_node *beside_identity(const ir_node *x, const ir_node *y, double identity) {
+    if (ir_is_splat_of(y, identity)) {
+        return x;
+    }
+    return ir_is_splat_of(x, identity) ? y : NULL;
+}
+
+static const ir_node *simplify_arithmetic(const ir_node *draft) {
+    const ir_node *x = draft->operands[0];
+    const ir_node *y = draft->operands[draft->operand_count - 1];
+    uint64_t bits = 0;
+    switch (draft->op) {
+    case IR_ADD:
+        // Adding 0.0 would turn -0.0 into 0.0.
+        return beside_identity(x, y, -0.0);
+    case IR_SUBTRACT:
+        return ir_is_splat_of(y, 0) ? x : NULL;
+    case IR_MULTIPLY:
+        return beside_identity(x, y, 1);
+    case IR_DIVIDE:
+    case IR_FLOOR_DIVIDE:
+        return ir_is_splat_of(y, 1) ? x : divide_by_power_of_two(x, y);
+    case IR_POWER:
+        if (ir_is_splat_of(y, 2)) {
+            return ir_binary(IR_MULTIPLY, x, x);
+        }
+        return ir_is_splat_of(y, 1) ? x : NULL;
+    case IR_NEGATE:
+    case IR_NOT:
+        return x->op == draft->op ? x->operands[0] : NULL;
+    case IR_CAST:
+        return simplify_cast(x, draft->dtype);
+    case IR_SELECT:
+        return ir_is_splat(x, &bits) ? draft->operands[bits != 0 ? 1 : 2] : NULL;
+    case IR_CHECK:
+        return ir_is_splat_of(x, 1) ? y : NULL;
+    default:
+        return NULL;
+    }
+}
+
+// The least shape on which the operation can be done before broadcasting. Two different sizes may
+// each turn out to be 1, so only the result's size is sure to hold both.
+static ir_shape narrowest_shape(const ir_node *draft) {
+    ir_shape shape = before_broadcast(draft->operands[0])->shape;
+    for (size_t i = 1; i < draft->operand_count; i++) {
+        const ir_shape *other = &before_broadcast(draft->operands[i])->shape;
+        for (int axis = 0; axis < shape.rank; axis++) {
+            if (ir_size_is(shape.sizes[axis], 1)) {
+                shape.sizes[axis] = other->sizes[axis];
+            } else if (!ir_size_is(other->sizes[axis], 1) &&
+                       other->sizes[axis] != shape.sizes[axis]) {
+                shape.sizes[axis] = draft->shape.sizes[axis];
+            }
+        }
+    }
+    return shape;
+}
+
+static const ir_node *simplify_elementwise(ir_graph *graph, const ir_node *draft) {
+    // A check reports a position in its own shape, and must not fail if that shape is empty.
+    ir_shape shape = draft->op == IR_CHECK ? draft->shape : narrowest_shape(draft);
+    const ir_node *operands[3] = {0};
+    for (size_t i = 0; i < draft->operand_count; i++) {
+        operands[i] = simplified_broadcast(draft->operands[i], &shape);
+    }
+    ir_node narrow = *draft;
+    narrow.operands = operands;
+    const ir_node *result = simplify_arithmetic(&narrow);
+    return simplified_broadcast(result != NULL ? result : ir_add_node(graph, &narrow),
+                                &draft->shape);
+}
+
+// A sum of floats starts from 0.0, and so turns -0.0 into it.
+static bool combines_one_element(const ir_node *draft) {
+    const ir_node *x = draft->operands[0];
+    return (draft->op == IR_REDUCE || draft->op == IR_SCAN) && draft->operand_count == 1 &&
+           !draft->exclusive && ir_size_is(x->shape.sizes[draft->axis], 1) &&
+           ir_shape_equal(&x->shape, &draft->shape) &&
+           (draft->combiner != IR_COMBINE_SUM || !ir_dtype_is(x->dtype, IR_FLOAT));
+}
+
+static const ir_node *simplify_node(ir_rewriter *rewriter, const ir_node *old) {
+    ir_node draft = ir_rewrite_draft(rewriter, old);
+    if (ir_ops[old->op].kind == IR_VIEW || old->op == IR_CONCAT) {
+        return simplified_view(&draft);
+    }
+    if (ir_ops[old->op].kind == IR_ELEMENTWISE) {
+        return simplify_elementwise(rewriter->graph, &draft);
+    }
+    if (old->operand_count > 0 && combines_one_element(&draft)) {
+        return draft.operands[0];
+    }
+    return ir_add_node(rewriter->graph, &draft);
+}
+
+const ir_graph *simplify(const ir_graph *graph, const pass_options *options) {
+    (void)options;
+    return ir_rewrite(graph, simplify_node, NULL);
+}

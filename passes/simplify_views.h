@@ -1,0 +1,16 @@
+// The part of the simplifier that builds views and concatenations. Each function takes simplified
+// operands and gives a simplified result, in which a broadcast is the last of any run of views.
+#ifndef PASSES_SIMPLIFY_VIEWS_H
+#define PASSES_SIMPLIFY_VIEWS_H
+
+#include "ir/graph.h"
+
+const ir_node *simplified_broadcast(const ir_node *x, const ir_shape *shape);
+
+// For the draft of a view or of a concat, with its shape filled in.
+const ir_node *simplified_view(const ir_node *draft);
+
+// The operand of a broadcast, or else the node itself.
+const ir_node *before_broadcast(const ir_node *node);
+
+#endif

@@ -1,0 +1,199 @@
+// Each complex node becomes its two parts, and also their packed form, float[..., 2]. Whichever of
+// the three nothing uses is dropped afterwards.
+#include "passes/split_complex.h"
+
+#include <float.h>
+
+#include "ir/build.h"
+#include "ir/rewrite.h"
+
+typedef struct complex_value {
+    const ir_node *real;
+    const ir_node *imaginary;
+    const ir_node *packed; // if the value came in that form
+} complex_value;
+
+static bool is_complex(const ir_node *node) {
+    return ir_dtype_is(node->dtype, IR_COMPLEX);
+}
+
+static complex_value operand_value(const ir_rewriter *rewriter, const ir_node *old,
+                                   size_t operand) {
+    return ((const complex_value *)rewriter->state)[old->operands[operand]->id];
+}
+
+static const ir_node *part_of(const ir_node *packed, int part) {
+    ir_context *context = packed->graph->context;
+    int last = packed->shape.rank - 1;
+    return ir_remove_axis(ir_slice_axis(packed, last, ir_size_constant(context, part),
+                                        ir_size_constant(context, 1), NULL),
+                          last);
+}
+
+static complex_value from_packed(const ir_node *packed) {
+    const ir_node *real = part_of(packed, 0);
+    return (complex_value){real, part_of(packed, 1), packed};
+}
+
+static const ir_node *to_packed(complex_value value) {
+    if (value.packed != NULL) {
+        return value.packed;
+    }
+    int last = value.real->shape.rank;
+    const ir_node *real = ir_insert_axis(value.real, last);
+    return ir_concat((const ir_node *[]){real, ir_insert_axis(value.imaginary, last)}, 2, last);
+}
+
+// A single number becomes two scalars, which later passes can see the values of.
+static complex_value split_constant(ir_graph *graph, const ir_node *old) {
+    wf_dtype part = ir_dtype_part(old->dtype);
+    if (ir_fixed_count(old) == 1) {
+        const ir_node *real = ir_splat(graph, part, &old->shape, ir_bits_load(part, old->data, 0));
+        return (complex_value){
+            real, ir_splat(graph, part, &old->shape, ir_bits_load(part, old->data, 1))};
+    }
+    ir_shape shape =
+        ir_shape_insert(&old->shape, old->shape.rank, ir_size_constant(graph->context, 2));
+    return from_packed(ir_constant(graph, part, &shape, old->data));
+}
+
+// a * b + c * d, or their difference. Nodes are built one statement at a time, here and below, so
+// that their order doesn't depend on the C compiler.
+static const ir_node *combine_products(ir_op op, const ir_node *a, const ir_node *b,
+                                       const ir_node *c, const ir_node *d) {
+    const ir_node *first = ir_binary(IR_MULTIPLY, a, b);
+    return ir_binary(op, first, ir_binary(IR_MULTIPLY, c, d));
+}
+
+static complex_value multiply(complex_value x, complex_value y) {
+    const ir_node *real = combine_products(IR_SUBTRACT, x.real, y.real, x.imaginary, y.imaginary);
+    return (complex_value){real,
+                           combine_products(IR_ADD, x.real, y.imaginary, x.imaginary, y.real)};
+}
+
+static const ir_node *larger_magnitude(complex_value x) {
+    const ir_node *real = ir_unary(IR_ABS, x.real);
+    return ir_binary(IR_MAXIMUM, real, ir_unary(IR_ABS, x.imaginary));
+}
+
+// One half where a sum of two parts could overflow, and one elsewhere.
+static const ir_node *safe_scale(complex_value x, complex_value y) {
+    const double half = 0.5;
+    const ir_node *largest = larger_magnitude(x);
+    largest = ir_binary(IR_MAXIMUM, largest, larger_magnitude(y));
+    double limit = half * (largest->dtype == WF_FLOAT32 ? FLT_MAX : DBL_MAX);
+    const ir_node *is_huge = ir_binary(IR_LESS, ir_splat_like(largest, limit), largest);
+    const ir_node *one = ir_splat_like(largest, 1);
+    return ir_select(is_huge, ir_splat_like(largest, half), one);
+}
+
+// The scaled parts, in their order where `keeps_order` holds and swapped elsewhere.
+static complex_value arrange(complex_value x, const ir_node *scale, const ir_node *keeps_order) {
+    const ir_node *real = ir_binary(IR_MULTIPLY, x.real, scale);
+    const ir_node *imaginary = ir_binary(IR_MULTIPLY, x.imaginary, scale);
+    const ir_node *first = ir_select(keeps_order, real, imaginary);
+    return (complex_value){first, ir_select(keeps_order, imaginary, real)};
+}
+
+// Smith's method, which squares nothing. With the parts arranged so that |c| >= |d|, and r = d / c:
+//     (a + bi) / (c + di) = ((a + b r) + (b - a r) i) / (c + d r)
+// Swapping the parts of both numbers conjugates their quotient.
+static complex_value divide(complex_value x, complex_value y) {
+    const ir_node *scale = safe_scale(x, y);
+    const ir_node *magnitude = ir_unary(IR_ABS, y.imaginary);
+    const ir_node *keeps_order = ir_binary(IR_LESS_EQUAL, magnitude, ir_unary(IR_ABS, y.real));
+    x = arrange(x, scale, keeps_order);
+    y = arrange(y, scale, keeps_order);
+    // Avoiding 0 / 0 lets a division by zero give infinities, as it does in C.
+    const ir_node *is_zero = ir_binary(IR_EQUAL, y.real, ir_splat_like(y.real, 0));
+    const ir_node *ratio =
+        ir_select(is_zero, y.imaginary, ir_binary(IR_DIVIDE, y.imaginary, y.real));
+    const ir_node *divisor = ir_binary(IR_ADD, y.real, ir_binary(IR_MULTIPLY, y.imaginary, ratio));
+    const ir_node *real = ir_binary(IR_ADD, x.real, ir_binary(IR_MULTIPLY, x.imaginary, ratio));
+    real = ir_binary(IR_DIVIDE, real, divisor);
+    const ir_node *cross = ir_binary(IR_MULTIPLY, x.real, ratio);
+    const ir_node *imaginary = ir_binary(IR_SUBTRACT, x.imaginary, cross);
+    imaginary = ir_select(keeps_order, imaginary, ir_binary(IR_SUBTRACT, cross, x.imaginary));
+    return (complex_value){real, ir_binary(IR_DIVIDE, imaginary, divisor)};
+}
+
+// The node applied to one part of each complex operand.
+static const ir_node *apply_to_part(const ir_rewriter *rewriter, const ir_node *old, int part) {
+    const ir_node **operands = IR_NEW_ARRAY(rewriter->context, const ir_node *, old->operand_count);
+    for (size_t i = 0; i < old->operand_count; i++) {
+        complex_value value = operand_value(rewriter, old, i);
+        operands[i] = part == 0 ? value.real : value.imaginary;
+        if (!is_complex(old->operands[i])) {
+            operands[i] = ir_rewritten(rewriter, old->operands[i]);
+        }
+    }
+    ir_node draft = *old;
+    draft.operands = operands;
+    return ir_add_node(rewriter->graph, &draft);
+}
+
+static complex_value product_along_axis(const ir_node *old, complex_value x) {
+    ir_node draft = *old;
+    draft.combiner = IR_COMBINE_COMPLEX_PRODUCT;
+    draft.operand_count = 2;
+    draft.operands = (const ir_node *[]){x.real, x.imaginary};
+    const ir_node *real = ir_add_node(x.real->graph, &draft);
+    draft.part = 1;
+    return (complex_value){real, ir_add_node(x.real->graph, &draft)};
+}
+
+static complex_value split_value(ir_rewriter *rewriter, const ir_node *old) {
+    switch (old->op) {
+    case IR_INPUT:
+        return from_packed(ir_unary(IR_UNPACK_COMPLEX, ir_rewrite_copy(rewriter, old)));
+    case IR_CONSTANT:
+        return split_constant(rewriter->graph, old);
+    case IR_PACK_COMPLEX:
+        return from_packed(ir_rewritten(rewriter, old->operands[0]));
+    case IR_MAKE_COMPLEX:
+        return (complex_value){ir_rewritten(rewriter, old->operands[0]),
+                               ir_rewritten(rewriter, old->operands[1])};
+    case IR_MULTIPLY:
+        return multiply(operand_value(rewriter, old, 0), operand_value(rewriter, old, 1));
+    case IR_DIVIDE:
+        return divide(operand_value(rewriter, old, 0), operand_value(rewriter, old, 1));
+    default:
+        break;
+    }
+    if (old->combiner == IR_COMBINE_PRODUCT) {
+        return product_along_axis(old, operand_value(rewriter, old, 0));
+    }
+    const ir_node *real = apply_to_part(rewriter, old, 0);
+    return (complex_value){real, apply_to_part(rewriter, old, 1)};
+}
+
+static const ir_node *split_node(ir_rewriter *rewriter, const ir_node *old) {
+    if (is_complex(old)) {
+        complex_value value = split_value(rewriter, old);
+        ((complex_value *)rewriter->state)[old->id] = value;
+        return ir_unary(IR_PACK_COMPLEX, to_packed(value));
+    }
+    if (old->operand_count == 0 || !is_complex(old->operands[0])) {
+        return ir_rewrite_copy(rewriter, old);
+    }
+    complex_value operand = operand_value(rewriter, old, 0);
+    if (old->op == IR_EQUAL || old->op == IR_NOT_EQUAL) {
+        const ir_node *real = apply_to_part(rewriter, old, 0);
+        return ir_binary(old->op == IR_EQUAL ? IR_AND : IR_OR, real,
+                         apply_to_part(rewriter, old, 1));
+    }
+    if (old->op == IR_UNPACK_COMPLEX) {
+        return to_packed(operand);
+    }
+    return old->op == IR_REAL_PART ? operand.real : operand.imaginary;
+}
+
+const ir_graph *split_complex(const ir_graph *graph, const pass_options *options) {
+    for (size_t id = 0; id < graph->nodes.count; id++) {
+        if (is_complex(graph->nodes.items[id])) {
+            return ir_rewrite(graph, split_node,
+                              IR_NEW_ARRAY(options->context, complex_value, graph->nodes.count));
+        }
+    }
+    return graph;
+}
