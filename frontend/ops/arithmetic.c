@@ -129,8 +129,13 @@ static wf_tensor *clip_bound(wf_tensor *bound, const wf_tensor *x) {
 wf_tensor *wf_clip_by_value(wf_tensor *x, wf_tensor *low, wf_tensor *high) {
     BEGIN_OP(x, low, high);
     x = with_dtype(x, common_dtype(OPERANDS(x, low, high)));
-    wf_tensor *capped = wf_minimum(x, clip_bound(high, x));
-    return wf_maximum(capped, clip_bound(low, x));
+    low = clip_bound(low, x);
+    high = clip_bound(high, x);
+    if (is_in(x, IR_COMPLEX)) {
+        wf_tensor *real = wf_clip_by_value(wf_real(x), wf_real(low), wf_real(high));
+        return wf_complex(real, wf_clip_by_value(wf_imag(x), wf_imag(low), wf_imag(high)));
+    }
+    return wf_maximum(wf_minimum(x, high), low);
 }
 
 wf_tensor *wf_squared_difference(wf_tensor *x, wf_tensor *y) {

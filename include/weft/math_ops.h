@@ -56,7 +56,8 @@ WF_API wf_tensor *wf_maximum(wf_tensor *x, wf_tensor *y);
 /// The lesser of two reals, or NaN if either is NaN.
 WF_API wf_tensor *wf_minimum(wf_tensor *x, wf_tensor *y);
 
-/// maximum(minimum(x, high), low). The bounds broadcast to the shape of x.
+/// maximum(minimum(x, high), low). The bounds broadcast to the shape of x. Complex numbers are
+/// clipped part by part.
 WF_API wf_tensor *wf_clip_by_value(wf_tensor *x, wf_tensor *low, wf_tensor *high);
 
 /// (x - y) * conj(x - y).
