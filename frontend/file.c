@@ -68,9 +68,12 @@ static int read_to_end(FILE *file, char **bytes, size_t *size) {
         }
         *bytes = larger;
         *size += fread(larger + *size, 1, capacity - *size, file);
-        if (*size < capacity) {
+        if (ferror(file)) {
+            return errno;
+        }
+        if (feof(file)) {
             larger[*size] = '\0';
-            return ferror(file) ? errno : 0;
+            return 0;
         }
     }
 }

@@ -22,7 +22,7 @@ enum {
 typedef struct reader {
     FILE *file;
     const char *path;
-    wf_error *error;
+    wf_error error;
 } reader;
 
 // The bytes of an array's data, or SIZE_MAX if no such array can exist.
@@ -39,72 +39,78 @@ static size_t data_size(wf_dtype dtype, const wf_shape *shape) {
     return (size_t)bytes;
 }
 
-static wf_status fail_truncated(const reader *in, const char *part, size_t needed, size_t found) {
-    return rt_error(in->error, WF_DATA_LOSS, "\"%s\" is truncated: its %s has %zu of %zu bytes",
-                    in->path, part, found, needed);
+// Each step of reading returns false once it has filled in the reader's error.
+
+static bool fail_errno(reader *in, int number) {
+    file_error(&in->error, "read", in->path, number);
+    return false;
 }
 
-static wf_status read_part(const reader *in, const char *part, void *bytes, size_t size) {
+static bool fail(reader *in, wf_status code, const char *problem) {
+    rt_error(&in->error, code, "\"%s\" %s", in->path, problem);
+    return false;
+}
+
+static bool fail_truncated(reader *in, const char *part, size_t needed, size_t found) {
+    rt_error(&in->error, WF_DATA_LOSS, "\"%s\" is truncated: its %s has %zu of %zu bytes", in->path,
+             part, found, needed);
+    return false;
+}
+
+static bool read_part(reader *in, const char *part, void *bytes, size_t size) {
     size_t found = size == 0 ? 0 : fread(bytes, 1, size, in->file);
-    if (found == size) {
-        return WF_OK;
+    if (ferror(in->file)) {
+        return fail_errno(in, errno);
     }
-    return ferror(in->file) ? file_error(in->error, "read", in->path, errno)
-                            : fail_truncated(in, part, size, found);
+    return found == size || fail_truncated(in, part, size, found);
 }
 
 // Reads all that comes before the header's dictionary, and gives the dictionary's size.
-static wf_status read_prefix(const reader *in, size_t *header_size) {
+static bool read_prefix(reader *in, size_t *header_size) {
     unsigned char start[NPY_MAGIC_SIZE + 2] = {0};
-    wf_status status = read_part(in, "header", start, sizeof(start));
-    if ((status == WF_OK || status == WF_DATA_LOSS) &&
-        memcmp(start, NPY_MAGIC, NPY_MAGIC_SIZE) != 0) {
-        return rt_error(in->error, WF_INVALID_ARGUMENT, "\"%s\" is not a .npy file", in->path);
+    bool is_whole = read_part(in, "header", start, sizeof(start));
+    if (!ferror(in->file) && memcmp(start, NPY_MAGIC, NPY_MAGIC_SIZE) != 0) {
+        return fail(in, WF_INVALID_ARGUMENT, "is not a .npy file");
     }
-    if (status != WF_OK) {
-        return status;
+    if (!is_whole) {
+        return false;
     }
     int version = start[NPY_MAGIC_SIZE];
     if (version < 1 || version > LAST_VERSION) {
-        return rt_error(in->error, WF_UNIMPLEMENTED, "\"%s\": .npy version %d is not supported",
-                        in->path, version);
+        rt_error(&in->error, WF_UNIMPLEMENTED, "\"%s\": .npy version %d is not supported", in->path,
+                 version);
+        return false;
     }
     unsigned char length[4] = {0};
-    status = read_part(in, "header", length, version == 1 ? 2 : 4);
+    if (!read_part(in, "header", length, version == 1 ? 2 : 4)) {
+        return false;
+    }
     for (size_t i = 0; i < sizeof(length); i++) {
         *header_size |= (size_t)length[i] << (8 * i);
     }
-    return status;
+    return *header_size <= MAX_HEADER_SIZE ||
+           fail(in, WF_INVALID_ARGUMENT, "has a .npy header of more than a megabyte");
 }
 
-static wf_status read_header(const reader *in, npy_header *header) {
+static bool read_header(reader *in, npy_header *header) {
     size_t size = 0;
-    wf_status status = read_prefix(in, &size);
-    if (status != WF_OK) {
-        return status;
-    }
-    if (size > MAX_HEADER_SIZE) {
-        return rt_error(in->error, WF_INVALID_ARGUMENT,
-                        "\"%s\": the .npy header is malformed: it claims %zu bytes", in->path,
-                        size);
+    if (!read_prefix(in, &size)) {
+        return false;
     }
     char *text = calloc(size + 1, 1);
     if (text == NULL) {
-        return file_error(in->error, "read", in->path, ENOMEM);
+        return fail_errno(in, ENOMEM);
     }
-    status = read_part(in, "header", text, size);
-    if (status == WF_OK) {
-        status = npy_header_parse(text, in->path, header, in->error);
-    }
+    bool is_valid = read_part(in, "header", text, size) &&
+                    npy_header_parse(text, in->path, header, &in->error) == WF_OK;
     free(text);
-    return status;
+    return is_valid;
 }
 
-static wf_status read_data(const reader *in, const npy_header *header, wf_array *array) {
+static bool read_data(reader *in, const npy_header *header, wf_array *array) {
     size_t size = data_size(header->dtype, &header->shape);
     if (size == SIZE_MAX) {
-        return rt_error(in->error, WF_INVALID_ARGUMENT,
-                        "\"%s\": the product of the sizes in the header overflows", in->path);
+        return fail(in, WF_INVALID_ARGUMENT, "has sizes whose product overflows");
     }
     // A damaged header should be reported as such, and not as a lack of memory.
     struct stat facts;
@@ -114,8 +120,8 @@ static wf_status read_data(const reader *in, const npy_header *header, wf_array 
             return fail_truncated(in, "data", size, left);
         }
     }
-    wf_status status = wf_array_allocate(array, header->dtype, header->shape, in->error);
-    return status == WF_OK ? read_part(in, "data", array->data, size) : status;
+    return wf_array_allocate(array, header->dtype, header->shape, &in->error) == WF_OK &&
+           read_part(in, "data", array->data, size);
 }
 
 static void swap_bytes(wf_array *array) {
@@ -162,14 +168,10 @@ static wf_status reorder_from_fortran(wf_array *array, wf_error *error) {
     return WF_OK;
 }
 
-static wf_status read_array(const reader *in, wf_array *array) {
+static bool read_array(reader *in, wf_array *array) {
     npy_header header = {0};
-    wf_status status = read_header(in, &header);
-    if (status == WF_OK) {
-        status = read_data(in, &header, array);
-    }
-    if (status != WF_OK) {
-        return status;
+    if (!read_header(in, &header) || !read_data(in, &header, array)) {
+        return false;
     }
     if (header.swapped) {
         swap_bytes(array);
@@ -177,7 +179,7 @@ static wf_status read_array(const reader *in, wf_array *array) {
     if (header.dtype == WF_BOOL) {
         normalize_bools(array);
     }
-    return header.fortran_order ? reorder_from_fortran(array, in->error) : WF_OK;
+    return !header.fortran_order || reorder_from_fortran(array, &in->error) == WF_OK;
 }
 
 wf_status wf_npy_load(const char *path, wf_array *array, wf_error *error) {
@@ -187,17 +189,20 @@ wf_status wf_npy_load(const char *path, wf_array *array, wf_error *error) {
     if (path == NULL || array == NULL) {
         return rt_error(error, WF_INVALID_ARGUMENT, "wf_npy_load needs a path and an array");
     }
-    reader in = {.file = fopen(path, "rbe"), .path = path, .error = error};
+    reader in = {.file = fopen(path, "rbe"), .path = path};
     if (in.file == NULL) {
         return file_error(error, "read", path, errno);
     }
-    wf_status status = read_array(&in, array);
+    bool is_read = read_array(&in, array);
     fclose(in.file);
-    if (status != WF_OK) {
-        wf_array_release(array);
-        return status;
+    if (is_read) {
+        return rt_succeed(error);
     }
-    return rt_succeed(error);
+    wf_array_release(array);
+    if (error != NULL) {
+        *error = in.error;
+    }
+    return in.error.code;
 }
 
 static wf_status check_savable(const char *const *paths, const wf_array *arrays, size_t count,

@@ -40,9 +40,13 @@ static const char help[] =
 static const char *const command_names[] = {
     [CLI_RUN] = "run", [CLI_BENCH] = "bench", [CLI_DUMP] = "dump", [CLI_COMPILE] = "compile"};
 
-// What getopt_long() returns. The long options start above every character.
+// What getopt_long() returns for an argument that is no option.
 enum {
-    OPERAND = 1,
+    OPERAND = 1
+};
+
+// What it returns for the long options, which start above every character.
+enum {
     OPTION_INPUT = UCHAR_MAX + 1,
     OPTION_OUTPUT,
     OPTION_OUT_DIR,

@@ -132,7 +132,7 @@ size_t attribute_choice(graphdef_node *node, const char *name, const char *const
     }
     ir_text allowed = {node->context};
     for (size_t i = 0; i < count; i++) {
-        if (value->text.len == strlen(choices[i]) &&
+        if (value->text.data != NULL && value->text.len == strlen(choices[i]) &&
             memcmp(value->text.data, choices[i], value->text.len) == 0) {
             return i;
         }
