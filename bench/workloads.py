@@ -231,7 +231,9 @@ def full_sum(rng: Generator, n: Vary) -> Work:
 
 @workload("reduction")
 def long_cumsum(rng: Generator, n: Vary) -> Work:
-    return Work([normal(rng, n(2_000_000))], same_everywhere(lambda m, x: m.cumsum(x, 0)))
+    """Whole numbers, so that the order of the additions cannot change the result."""
+    steps = rng.integers(-3, 4, n(2_000_000)).astype(f32)
+    return Work([steps], same_everywhere(lambda m, x: m.cumsum(x, 0)))
 
 
 @workload("layout")
