@@ -1,5 +1,5 @@
-// Printed by tests/fixtures/fit_coefficients.py. Each table is a near-minimax fit. Its error is
-// the relative error that it causes, in units of 2^-24 for float32 and 2^-53 for float64.
+// Printed by tests/fixtures/fit_coefficients.py. Each table is a near-minimax fit. Its error is the
+// relative error that it causes, in units of 2^-24 for float32 and 2^-53 for float64.
 #include "passes/math/coefficients.h"
 
 // exp(r) = 1 + r P(r)
