@@ -93,6 +93,7 @@ static void find_source(layout_plan *plan, const ir_node *node) {
     axis_order from = unchanged;
     const node_plan *behind = trace_axes(node, &from) ? &plan->nodes[node->operands[0]->id] : NULL;
     own->source = behind == NULL ? node : behind->source;
+    from = behind == NULL ? unchanged : from;
     for (int axis = 0; axis < node->shape.rank; axis++) {
         uint8_t origin = ir_size_is(node->shape.sizes[axis], 1) ? NO_AXIS : from.axes[axis];
         own->source_axes.axes[axis] =
