@@ -1,0 +1,153 @@
+#include "tests/support/ops.h"
+
+#include <float.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "frontend/size_list.h"
+#include "ir/dtype.h"
+
+enum {
+    MAX_INPUTS = 64,
+    TEXT_BYTES = 128,
+    // Enough for a composition of a few math functions.
+    TOLERANCE_IN_EPSILONS = 8
+};
+
+wf_graph *graph;
+static bool sizes_are_symbolic;
+static wf_array inputs[MAX_INPUTS];
+static size_t input_count;
+static int output_count;
+
+static int start_graph(bool symbolic) {
+    sizes_are_symbolic = symbolic;
+    graph = wf_graph_new();
+    return graph == NULL;
+}
+
+int use_fixed_sizes(__attribute__((unused)) void **state) {
+    return start_graph(false);
+}
+
+int use_symbolic_sizes(__attribute__((unused)) void **state) {
+    return start_graph(true);
+}
+
+int free_graph(__attribute__((unused)) void **state) {
+    while (input_count > 0) {
+        wf_array_release(&inputs[--input_count]);
+    }
+    wf_graph_free(graph);
+    graph = NULL;
+    return 0;
+}
+
+static int64_t count_parts(const wf_array *array) {
+    return wf_array_count(array) * (ir_dtype_is(array->dtype, IR_COMPLEX) ? 2 : 1);
+}
+
+static uint64_t to_bits(wf_dtype dtype, long double value) {
+    if (ir_dtype_is(dtype, IR_FLOAT)) {
+        return ir_bits_from_double(dtype, (double)value);
+    }
+    return dtype == WF_UINT64 ? (uint64_t)value : ir_bits_from_integer(dtype, (int64_t)value);
+}
+
+static long double from_bits(wf_dtype dtype, uint64_t bits) {
+    if (ir_dtype_is(dtype, IR_FLOAT)) {
+        return ir_bits_to_double(dtype, bits);
+    }
+    return dtype == WF_UINT64 ? (long double)bits : (long double)ir_bits_to_integer(dtype, bits);
+}
+
+wf_tensor *fed_input(wf_dtype dtype, const char *shape, numbers elements) {
+    wf_shape sizes;
+    assert_int_equal(size_list_parse_shape(shape, &sizes).code, WF_OK);
+    assert_true(input_count < MAX_INPUTS);
+    wf_array *array = &inputs[input_count++];
+    assert_int_equal(wf_array_allocate(array, dtype, sizes, NULL), WF_OK);
+    wf_dtype part = ir_dtype_part(dtype);
+    long double value = 0;
+    for (int64_t i = 0; i < count_parts(array); i++) {
+        value = (size_t)i < elements.count ? elements.items[i] : value + 1;
+        ir_bits_store(part, array->data, i, to_bits(part, value));
+    }
+    char name[TEXT_BYTES];
+    snprintf(name, sizeof(name), "input%zu", input_count);
+    char unknown[] = "?,?,?,?,?,?,?,?";
+    unknown[sizes.rank == 0 ? 0 : 2 * sizes.rank - 1] = '\0';
+    return wf_input(graph, name, dtype, sizes_are_symbolic ? unknown : shape);
+}
+
+static wf_status compute(wf_tensor *tensor, wf_array *result, wf_error *error) {
+    char name[TEXT_BYTES];
+    snprintf(name, sizeof(name), "output%d", output_count++);
+    wf_output(name, tensor);
+    wf_compile_options options = {.outputs = (const char *[]){name}, .output_count = 1};
+    wf_program *program = wf_compile(graph, &options, error);
+    if (program != NULL) {
+        wf_run(program, inputs, input_count, result, 1, NULL, error);
+    }
+    wf_program_free(program);
+    return error->code;
+}
+
+static void write_type(const wf_array *array, char *text) {
+    int length = snprintf(text, TEXT_BYTES, "%s[", wf_dtype_name(array->dtype));
+    for (int axis = 0; axis < array->shape.rank; axis++) {
+        length += snprintf(text + length, TEXT_BYTES - (size_t)length, "%s%lld",
+                           axis == 0 ? "" : ", ", (long long)array->shape.sizes[axis]);
+    }
+    snprintf(text + length, TEXT_BYTES - (size_t)length, "]");
+}
+
+static bool is_close(wf_dtype dtype, long double actual, long double expected) {
+    if (!ir_dtype_is(dtype, IR_FLOAT) || !isfinite(expected)) {
+        return actual == expected || (isnan(actual) && isnan(expected));
+    }
+    long double epsilon = dtype == WF_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
+    return fabsl(actual - expected) <= TOLERANCE_IN_EPSILONS * epsilon * fabsl(expected);
+}
+
+static bool has_elements(const wf_array *array, numbers expected) {
+    wf_dtype part = ir_dtype_part(array->dtype);
+    if (count_parts(array) != (int64_t)expected.count) {
+        print_error("%zu numbers are given for the result\n", expected.count);
+        return false;
+    }
+    for (size_t i = 0; i < expected.count; i++) {
+        long double actual = from_bits(part, ir_bits_load(part, array->data, (int64_t)i));
+        if (!is_close(part, actual, expected.items[i])) {
+            print_error("number %zu is %.20Lg, not %.20Lg\n", i, actual, expected.items[i]);
+            return false;
+        }
+    }
+    return true;
+}
+
+void check_tensor(wf_tensor *tensor, const char *type, numbers expected, const char *file,
+                  int line) {
+    wf_array result = {0};
+    wf_error error;
+    compute(tensor, &result, &error);
+    _assert_string_equal(error.message, "", file, line);
+    char actual_type[TEXT_BYTES];
+    write_type(&result, actual_type);
+    bool is_right = strcmp(actual_type, type) == 0 && has_elements(&result, expected);
+    wf_array_release(&result);
+    _assert_string_equal(actual_type, type, file, line);
+    if (!is_right) {
+        _fail(file, line);
+    }
+}
+
+void check_failure(wf_tensor *tensor, const char *part, const char *file, int line) {
+    wf_array result = {0};
+    wf_error error;
+    compute(tensor, &result, &error);
+    wf_array_release(&result);
+    free_graph(NULL);
+    start_graph(sizes_are_symbolic);
+    check_contains(error.message, part, file, line);
+}

@@ -1,0 +1,54 @@
+// Checks on operations. Each test builds into `graph`, from inputs that carry their own values.
+#ifndef TESTS_SUPPORT_OPS_H
+#define TESTS_SUPPORT_OPS_H
+
+#include <math.h>
+#include <weft/weft.h>
+
+#include "tests/support/test.h"
+
+// A fresh graph for each test, and after each assert_fails().
+extern wf_graph *graph;
+
+// Entries of a list of tests: with inputs of fixed sizes, and also with every size symbolic.
+#define WITH_FIXED_SIZES(test) cmocka_unit_test_setup_teardown(test, use_fixed_sizes, free_graph)
+#define WITH_ANY_SIZES(test)                                      \
+    WITH_FIXED_SIZES(test), {                                     \
+        #test " (symbolic)", test, use_symbolic_sizes, free_graph \
+    }
+int use_fixed_sizes(void **state);
+int use_symbolic_sizes(void **state);
+int free_graph(void **state);
+
+// Elements in row-major order. A complex one takes two. A long double holds every 64-bit integer.
+typedef struct numbers {
+    const long double *items;
+    size_t count;
+} numbers;
+#define NUMBERS(...)                         \
+    ((numbers){(long double[]){__VA_ARGS__}, \
+               sizeof((long double[]){__VA_ARGS__}) / sizeof(long double)})
+
+// An input that each run is given these elements for. The shape is a list such as "2, 3". If there
+// are too few numbers, the rest count upwards from the last.
+#define INPUT(dtype, shape, ...) fed_input(dtype, shape, NUMBERS(__VA_ARGS__))
+#define FLOATS(shape, ...) INPUT(WF_FLOAT32, shape, __VA_ARGS__)
+#define INTS(shape, ...) INPUT(WF_INT32, shape, __VA_ARGS__)
+#define BOOLS(shape, ...) INPUT(WF_BOOL, shape, __VA_ARGS__)
+wf_tensor *fed_input(wf_dtype dtype, const char *shape, numbers elements);
+
+#define SCALAR(value) wf_scalar(graph, value)
+
+// Compiles and runs the tensor, and compares it with a type such as "float32[2, 3]" and elements.
+// Floats may be off by a few roundings.
+#define assert_tensor(tensor, type, ...) \
+    check_tensor(tensor, type, NUMBERS(__VA_ARGS__), __FILE__, __LINE__)
+#define assert_empty(tensor, type) check_tensor(tensor, type, (numbers){0}, __FILE__, __LINE__)
+void check_tensor(wf_tensor *tensor, const char *type, numbers expected, const char *file,
+                  int line);
+
+// Asserts that building or running the tensor fails with a message that contains `part`.
+#define assert_fails(tensor, part) check_failure(tensor, part, __FILE__, __LINE__)
+void check_failure(wf_tensor *tensor, const char *part, const char *file, int line);
+
+#endif
