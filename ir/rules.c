@@ -221,7 +221,8 @@ static void slice_rule(rule_state *rule) {
     }
     complaint why = {"a slice of shape # from # in steps of # reaches outside #",
                      {&node->shape, &starts, &steps, from}};
-    for (int axis = 0; axis < rank && ir_fixed_count(node) != 0; axis++) {
+    bool is_empty = ir_size_is(ir_shape_count(rule->context, &node->shape), 0);
+    for (int axis = 0; axis < rank && !is_empty; axis++) {
         const ir_size *length = node->shape.sizes[axis];
         const ir_size *step = steps.sizes[axis];
         const ir_size *first = starts.sizes[axis];

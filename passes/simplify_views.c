@@ -150,7 +150,8 @@ static const ir_node *slice(const ir_node *draft) {
         view.starts[axis] = draft->sizes[axis];
         view.steps[axis] = ir_size_is(length, 1) ? length : draft->sizes[rank + axis];
     }
-    int levels = ir_fixed_count(draft) == 0 ? 0 : most_levels;
+    bool is_empty = ir_size_is(ir_shape_count(view.x->graph->context, &view.shape), 0);
+    int levels = is_empty ? 0 : most_levels;
     while (levels > 0 && enter_operand(&view)) {
         levels--;
     }

@@ -1,0 +1,205 @@
+// The text form: round trips, and errors.
+#include <locale.h>
+#include <string.h>
+#include <weft/text.h>
+
+#include "frontend/graph.h"
+#include "ir/build.h"
+#include "tests/support/graph_text.h"
+
+#define X "%x: float32[n] = input(\"x\")\n"
+
+// Files in this form exist, so it must go on parsing, and printing the same.
+static const char VERSION_1[] =
+    "weft 1\n"
+    "graph {\n"
+    "  %0: float32[n, \"rows of x\"] = input(\"x \\\"1\\\"\\\\\\x0a\\xc3\\xa9\")\n"
+    "  %1: int32[] = input(\"k\")\n"
+    "  %2: int32[] = define_size(%1, symbol=$0)\n"
+    "  %3: float32[$0, 2] = slice(%0, starts=[n - 1, 0], steps=[-1, 1]) from reverse \"back\"\n"
+    "  %4: float32[$0, 2] = require(%3, at_most(1, $0), \"{} rows\", values=[$0]) from \"odd op\"\n"
+    "  %5: float32[2, $0] = transpose(%4, [1, 0])\n"
+    "  %6: float32[$0] = element(%5)\n"
+    "  %7: float32[$0] = scan(%6, product, axis=0, exclusive)\n"
+    "  %8: int64[$0] = iota()\n"
+    "  %9: int64[1] = reduce(%7, %8, argmin, axis=0, part=1)\n"
+    "  %10: int64[1] = sizes([min(3, n//2)])\n"
+    "  %11: bool[1] = less(%9, %10)\n"
+    "  %12: int64[1] = check(%11, %9, \"too far at {}\")\n"
+    "  %13: int64[2, 1] = map(%12, length=2)\n"
+    "  %14: complex64[2] = constant([(1, -0), (inf, 0.1)])\n"
+    "  condition(broadcasts(n, 4), \"no\") from add \"sum\"\n"
+    "  output \"y\" = %13\n"
+    "  output \"z\" = %14\n"
+    "}\n";
+
+static wf_error error_of(const char *text, size_t size) {
+    wf_graph *graph = wf_graph_new();
+    wf_error error;
+    wf_status status = wf_parse(graph, text, size, &error);
+    assert_int_equal(status, error.code);
+    assert_int_equal(wf_graph_status(graph, NULL), status);
+    wf_graph_free(graph);
+    return error;
+}
+
+static const char *reprinted(const char *text) {
+    wf_graph *graph = wf_graph_new();
+    assert_int_equal(wf_parse(graph, text, strlen(text), NULL), WF_OK);
+    const char *result = text_of(graph->ir);
+    wf_graph_free(graph);
+    return result;
+}
+
+TEST(version_1_parses_and_prints_the_same) {
+    assert_string_equal(reprinted(VERSION_1), VERSION_1);
+}
+
+TEST(a_byte_order_mark_line_ends_tabs_and_comments_change_nothing) {
+    const char *text = "\xef\xbb\xbf# a comment\r\nweft\t1\r\ngraph {\r\n\t%x: float32[n] = "
+                       "input(\"x\") # \"\r\n\t%y = exp(\r\n%x,)\r\n}";
+    assert_string_equal(reprinted(text), text_of(parse_body(X "%y = exp(%x)")));
+}
+
+TEST(without_outputs_the_unused_values_are_the_outputs) {
+    const char *text = text_of(parse_body(X "%a = exp(%x) %b = log(%a) %c = sin(%x)"));
+    assert_contains(text, "  output \"b\" = %2\n  output \"c\" = %3\n}");
+    assert_int_equal(count_occurrences(text, "output"), 2);
+}
+
+TEST(floats_print_short_and_exact) {
+    assert_contains(
+        text_of(parse_body(
+            "%c: float32[7] = constant([0.1, -0, -inf, nan, nan_ff800001, 0x1p-149, 16777217])")),
+        "[0.1, -0, -inf, nan, nan_ff800001, 1.4013e-45, 16777216]");
+    assert_contains(text_of(parse_body("%c: float64[2] = constant([.30000000000000004, 1E+300])")),
+                    "[0.30000000000000004, 1e+300]");
+}
+
+TEST(floats_ignore_the_locale) {
+    locale_t commas = newlocale(LC_NUMERIC_MASK, "de_DE.UTF-8", (locale_t)0);
+    if (commas == (locale_t)0) {
+        skip();
+    }
+    locale_t previous = uselocale(commas);
+    const char *text = text_of(parse_body("%c: float32[] = constant([1.5])"));
+    uselocale(previous);
+    freelocale(commas);
+    assert_contains(text, "constant([1.5])");
+}
+
+TEST(large_constants_of_any_length_survive_as_base64) {
+    enum {
+        FIRST_LENGTH = 300,
+        LAST_LENGTH = 302
+    };
+    uint8_t bytes[LAST_LENGTH];
+    for (size_t i = 0; i < sizeof(bytes); i++) {
+        bytes[i] = (uint8_t)(UINT8_MAX - i);
+    }
+    for (int64_t length = FIRST_LENGTH; length <= LAST_LENGTH; length++) {
+        ir_graph *graph = ir_graph_new(new_test_context());
+        ir_shape shape = {1, {ir_size_constant(graph->context, length)}};
+        ir_add_output(graph, "c", ir_constant(graph, WF_UINT8, &shape, bytes));
+        assert_contains(text_of(graph), "base64=\"//79/Pv6");
+    }
+    assert_contains(result_of("%c: int16[2] = constant(base64=\"AQD//w==\")"), "[1, -1]");
+}
+
+TEST(errors_give_the_line_and_the_column) {
+    assert_contains(parse_failure(X "%y = exp(%z)"), "line 3, column 10: %z is not defined");
+    assert_contains(parse_failure(X "%x = exp(%x)"), "line 3, column 1: %x is defined twice");
+    assert_contains(parse_failure(X "%y = exp(%x %x)"),
+                    "line 3, column 13: expected \",\" or \")\", but found \"%x\"");
+    assert_contains(parse_failure("%x: half[2] = input(\"x\")"),
+                    "line 2, column 5: expected a dtype");
+    assert_contains(parse_failure("%x: bool[] = input(\"x)"),
+                    "line 2, column 20: this string has no");
+    assert_contains(parse_failure("%x: bool[] = input(\"\\n\")"),
+                    "line 2, column 21: an escape is");
+}
+
+TEST(a_broken_rule_names_the_statement_and_its_origin) {
+    const char text[] = "weft 1 graph {\n" X "%y: int8[n] = exp(%x) from softmax \"scores\" }";
+    wf_error error = error_of(text, strlen(text));
+    assert_contains(error.message, "line 3, column 1: the result is float32[n], not int8[n]");
+    assert_string_equal(error.op, "softmax");
+    assert_string_equal(error.node, "scores = softmax(float32[n])");
+}
+
+TEST(constants_must_match_their_type) {
+    assert_contains(parse_failure("%c = constant([1])"), "constant needs a type");
+    assert_contains(parse_failure("%c: int8[2] = constant([1])"),
+                    "has 2 elements, but the list has 1");
+    assert_contains(parse_failure("%c: int8[n] = constant([1])"), "cannot have the type int8[n]");
+    assert_contains(parse_failure("%c: int8[] = constant([128])"), "128 is not a value of int8");
+    assert_contains(parse_failure("%c: uint8[] = constant([-1])"), "-1 is not a value of uint8");
+    assert_contains(parse_failure("%c: float32[] = constant([1e39])"), "not a value of float32");
+    assert_contains(parse_failure("%c: int16[2] = constant(base64=\"AQD/\")"), "not base64 for");
+    assert_contains(parse_failure("%c: bool[1] = constant(base64=\"Ag==\")"), "not base64 for");
+}
+
+TEST(a_later_version_or_primitive_is_unimplemented) {
+    assert_int_equal(error_of("weft 2 graph {}", strlen("weft 2 graph {}")).code, WF_UNIMPLEMENTED);
+    assert_contains(parse_failure(X "%y = gamma(%x)"), "UNIMPLEMENTED");
+}
+
+TEST(text_that_is_cut_short_or_foreign_is_an_error) {
+    for (size_t size = 0; size < strlen(VERSION_1) - 1; size++) {
+        assert_int_not_equal(error_of(VERSION_1, size).code, WF_OK);
+    }
+    assert_contains(error_of("\0\1", 2).message, "expected \"weft\" and a version");
+    assert_int_equal(error_of(NULL, 0).code, WF_INVALID_ARGUMENT);
+    assert_int_equal(wf_parse(NULL, VERSION_1, strlen(VERSION_1), NULL), WF_RESOURCE_EXHAUSTED);
+}
+
+TEST(a_size_that_nests_without_end_is_refused) {
+    enum {
+        DEPTH = 100000
+    };
+    ir_context *context = new_test_context();
+    char *parentheses = memset(ir_allocate(context, DEPTH + 1, 1), '(', DEPTH);
+    assert_contains(parse_failure(ir_format(context, "%%x: bool[%s", parentheses)), "too nested");
+}
+
+TEST(a_second_text_adds_to_the_graph_with_computed_sizes_of_its_own) {
+    const char *text = "weft 1 graph {\n"
+                       "%k: int32[] = input(\"j\")\n"
+                       "%d = define_size(%k, symbol=$0)\n"
+                       "%w: int32[$0] = iota()\n"
+                       "}";
+    wf_graph *graph = wf_graph_new();
+    wf_parse(graph, VERSION_1, strlen(VERSION_1), NULL);
+    assert_int_equal(wf_parse(graph, text, strlen(text), NULL), WF_OK);
+    assert_contains(text_of(graph->ir), "int32[$1] = iota()");
+    wf_graph_free(graph);
+}
+
+TEST(the_first_error_sticks) {
+    wf_graph *graph = wf_graph_new();
+    wf_error error;
+    wf_parse(graph, "nonsense", strlen("nonsense"), NULL);
+    assert_int_equal(wf_parse(graph, VERSION_1, strlen(VERSION_1), &error), WF_INVALID_ARGUMENT);
+    assert_contains(error.message, "nonsense");
+    wf_graph_free(graph);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(version_1_parses_and_prints_the_same),
+        cmocka_unit_test(a_byte_order_mark_line_ends_tabs_and_comments_change_nothing),
+        cmocka_unit_test(without_outputs_the_unused_values_are_the_outputs),
+        cmocka_unit_test(floats_print_short_and_exact),
+        cmocka_unit_test(floats_ignore_the_locale),
+        cmocka_unit_test(large_constants_of_any_length_survive_as_base64),
+        cmocka_unit_test(errors_give_the_line_and_the_column),
+        cmocka_unit_test(a_broken_rule_names_the_statement_and_its_origin),
+        cmocka_unit_test(constants_must_match_their_type),
+        cmocka_unit_test(a_later_version_or_primitive_is_unimplemented),
+        cmocka_unit_test(text_that_is_cut_short_or_foreign_is_an_error),
+        cmocka_unit_test(a_size_that_nests_without_end_is_refused),
+        cmocka_unit_test(a_second_text_adds_to_the_graph_with_computed_sizes_of_its_own),
+        cmocka_unit_test(the_first_error_sticks),
+    };
+    return cmocka_run_group_tests(tests, NULL, free_graph_texts);
+}

@@ -1,0 +1,92 @@
+// What is chosen to fold. The evaluator here only records its graph and fills in one value.
+#include <string.h>
+
+#include "ir/build.h"
+#include "tests/support/graph_text.h"
+
+static const char *evaluated;
+
+static bool fill_with_ones(const ir_graph *graph, void *const *results) {
+    assert_null(evaluated);
+    evaluated = text_of(graph);
+    for (size_t i = 0; i < graph->outputs.count; i++) {
+        for (int64_t j = 0; j < ir_fixed_count(graph->outputs.items[i].node); j++) {
+            ((float *)results[i])[j] = 1;
+        }
+    }
+    return true;
+}
+
+static bool refuse(const ir_graph *graph, void *const *results) {
+    (void)results;
+    evaluated = text_of(graph);
+    return false;
+}
+
+static const char *fold(const char *body, bool (*evaluate)(const ir_graph *, void *const *)) {
+    evaluated = NULL;
+    return after_pass("fold_constants", body, &(pass_options){.evaluate = evaluate});
+}
+
+// The body, after %w, a constant of 300 zeros.
+static const char *with_weights(const char *body) {
+    enum {
+        BASE64_LENGTH = 1600
+    };
+    ir_context *context = new_test_context();
+    char *zeros = memset(ir_allocate(context, BASE64_LENGTH + 1, 1), 'A', BASE64_LENGTH);
+    return ir_format(context, "%%w: float32[1, 300] = constant(base64=\"%s\") %s", zeros, body);
+}
+
+#define SCALED                              \
+    "%x: float32[n, 300] = input(\"x\")\n"  \
+    "%e = exp(%w)\n"                        \
+    "%s = sqrt(%e)\n"                       \
+    "%b: float32[n, 300] = broadcast(%s)\n" \
+    "%y = multiply(%x, %b)\n"
+
+TEST(every_constant_part_folds_in_one_evaluation) {
+    const char *text = fold(with_weights(SCALED "%z = reduce(%e, sum, axis=1)"), fill_with_ones);
+    assert_int_equal(count_occurrences(evaluated, "output"), 2);
+    assert_int_equal(count_occurrences(evaluated, "input"), 0);
+    assert_int_equal(count_occurrences(text, "exp("), 0);
+    assert_contains(text, "float32[1, 300] = constant(base64=\"AACAPwAAgD8");
+    assert_contains(text, "float32[n, 300] = broadcast(");
+    assert_contains(text, "float32[1, 1] = constant([1])");
+}
+
+TEST(a_result_that_outgrows_its_constants_is_left_to_the_run) {
+    const char *text = fold(with_weights("%e = exp(%w)\n"
+                                         "%b: float32[100, 300] = broadcast(%e)\n"
+                                         "%y = sin(%b)"),
+                            fill_with_ones);
+    assert_int_equal(count_occurrences(text, "exp("), 0);
+    assert_contains(text, "float32[100, 300] = sin(");
+}
+
+TEST(views_fills_and_a_few_scalars_are_not_worth_a_compile) {
+    fold(with_weights("%t = transpose(%w, [1, 0])\n"
+                      "%i: int32[1000] = iota()\n"
+                      "%f: float32[1000] = cast(%i)\n"
+                      "%c: float32[] = constant([2])\n"
+                      "%s = sqrt(%c)"),
+         fill_with_ones);
+    assert_null(evaluated);
+}
+
+TEST(the_graph_stays_if_evaluation_fails_or_is_unavailable) {
+    const char *unfolded = fold(with_weights(SCALED), NULL);
+    assert_contains(unfolded, "sqrt(");
+    assert_string_equal(fold(with_weights(SCALED), refuse), unfolded);
+    assert_non_null(evaluated);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_constant_part_folds_in_one_evaluation),
+        cmocka_unit_test(a_result_that_outgrows_its_constants_is_left_to_the_run),
+        cmocka_unit_test(views_fills_and_a_few_scalars_are_not_worth_a_compile),
+        cmocka_unit_test(the_graph_stays_if_evaluation_fails_or_is_unavailable),
+    };
+    return cmocka_run_group_tests(tests, NULL, free_graph_texts);
+}
