@@ -11,7 +11,7 @@ typedef struct text_job {
     text_parser parser;
     const char *text;
     size_t size;
-    IR_ARRAY(ir_output) definitions; // every value, with its name
+    IR_ARRAY(ir_output) results; // the values that may be sinks, with their names
     bool has_outputs;
 } text_job;
 
@@ -102,7 +102,9 @@ static void parse_definition(text_job *job) {
     }
     context->origin = NULL;
     ir_map_put(context, &parser->values, name, strlen(name), node);
-    IR_PUSH(context, &job->definitions, (ir_output){name, node});
+    if (draft.op != IR_INPUT && draft.op != IR_DEFINE_SIZE) {
+        IR_PUSH(context, &job->results, (ir_output){name, node});
+    }
 }
 
 static void parse_graph_condition(text_parser *parser) {
@@ -126,10 +128,9 @@ static void parse_output(text_job *job) {
 
 static void add_sinks_as_outputs(const text_job *job) {
     const text_parser *parser = &job->parser;
-    for (size_t i = 0; i < job->definitions.count; i++) {
-        ir_output value = job->definitions.items[i];
-        bool is_used = ir_map_get(&parser->used_values, value.name, strlen(value.name)) != NULL;
-        if (!is_used && value.node->op != IR_INPUT && value.node->op != IR_DEFINE_SIZE) {
+    for (size_t i = 0; i < job->results.count; i++) {
+        ir_output value = job->results.items[i];
+        if (ir_map_get(&parser->used_values, value.name, strlen(value.name)) == NULL) {
             ir_add_output(parser->graph, value.name, value.node);
         }
     }

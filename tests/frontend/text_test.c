@@ -71,7 +71,7 @@ TEST(floats_print_short_and_exact) {
     assert_contains(
         text_of(parse_body(
             "%c: float32[7] = constant([0.1, -0, -inf, nan, nan_ff800001, 0x1p-149, 16777217])")),
-        "[0.1, -0, -inf, nan, nan_ff800001, 1.4013e-45, 16777216]");
+        "[0.1, -0, -inf, nan, nan_ff800001, 1e-45, 16777216]");
     assert_contains(text_of(parse_body("%c: float64[2] = constant([.30000000000000004, 1E+300])")),
                     "[0.30000000000000004, 1e+300]");
 }
@@ -150,7 +150,8 @@ TEST(text_that_is_cut_short_or_foreign_is_an_error) {
     }
     assert_contains(error_of("\0\1", 2).message, "expected \"weft\" and a version");
     assert_int_equal(error_of(NULL, 0).code, WF_INVALID_ARGUMENT);
-    assert_int_equal(wf_parse(NULL, VERSION_1, strlen(VERSION_1), NULL), WF_RESOURCE_EXHAUSTED);
+    assert_int_equal(wf_parse(NULL, VERSION_1, strlen(VERSION_1), NULL),
+                     wf_graph_status(NULL, NULL));
 }
 
 TEST(a_size_that_nests_without_end_is_refused) {

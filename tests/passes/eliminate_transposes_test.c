@@ -66,6 +66,14 @@ TEST(two_transposes_become_one_on_the_other_operand) {
                   "%y = add(%x, %t)");
 }
 
+TEST(a_reshape_that_joins_axes_reads_its_operand_in_the_old_order) {
+    assert_pass("eliminate_transposes",
+                T "%e = exp(%t)\n"
+                  "%back = transpose(%e, [1, 0])\n"
+                  "%y: float32[m*n] = reshape(%back)",
+                X "%e = exp(%x) %y: float32[m*n] = reshape(%e)");
+}
+
 TEST(a_transpose_stays_where_moving_it_gains_nothing) {
     assert_pass_keeps("eliminate_transposes", T "%y = exp(%t)");
     assert_pass_keeps("eliminate_transposes", T "%y = exp(%t) %z = sin(%t)");
@@ -82,6 +90,7 @@ int main(void) {
         cmocka_unit_test(a_rotation_cancels_across_slices_concats_and_scans),
         cmocka_unit_test(a_pair_cancels_across_an_axis_that_a_reduction_drops),
         cmocka_unit_test(two_transposes_become_one_on_the_other_operand),
+        cmocka_unit_test(a_reshape_that_joins_axes_reads_its_operand_in_the_old_order),
         cmocka_unit_test(a_transpose_stays_where_moving_it_gains_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, free_graph_texts);

@@ -47,7 +47,9 @@ TEST(numbers_differ_where_either_part_does) {
 }
 
 TEST(a_product_along_an_axis_has_two_parts) {
-    assert_pass("split_complex", NUMBERS "%p = scan(%z, product, axis=0, exclusive) %y = imag(%p)",
+    assert_pass("split_complex",
+                PARTS
+                "%z = complex(%a, %b) %p = scan(%z, product, axis=0, exclusive) %y = imag(%p)",
                 PARTS "%y = scan(%a, %b, complex_product, axis=0, part=1, exclusive)");
 }
 
