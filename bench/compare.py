@@ -97,8 +97,9 @@ def report_workload(name: str, contenders: dict[str, Row]) -> float | None:
         columns = f"  {weft.get('error', 'WRONG RESULT')}"
     else:
         columns = " " * 29 + jax_column
-    peers = sorted(right, key=lambda peer: right[peer])
-    print(f"{name:24}{columns}  " + ", ".join(f"{peer} {right[peer]:.0f}" for peer in peers))
+    peers = [f"{peer} {right[peer]:.0f}" for peer in sorted(right, key=lambda peer: right[peer])]
+    peers += [f"{peer} failed" for peer in contenders if peer != "weft" and peer not in right]
+    print(f"{name:24}{columns}  {', '.join(peers)}")
     return ratio
 
 

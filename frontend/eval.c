@@ -61,19 +61,6 @@ static const ir_size *refuse_input_size(const ir_atom *symbol, void *argument) {
     return NULL;
 }
 
-static void move_sizes(evaluation *state, ir_node *draft) {
-    ir_context *context = state->context;
-    const ir_size **sizes = IR_NEW_ARRAY(context, const ir_size *, draft->size_count);
-    for (size_t index = 0; index < draft->size_count; index++) {
-        sizes[index] = ir_size_rewrite(context, draft->sizes[index], refuse_input_size, state);
-    }
-    draft->sizes = sizes;
-    for (int axis = 0; axis < draft->shape.rank; axis++) {
-        const ir_size **size = &draft->shape.sizes[axis];
-        *size = ir_size_rewrite(context, *size, refuse_input_size, state);
-    }
-}
-
 // The input has one axis, since a constant may have more than an array can.
 static const ir_node *pass_as_input(evaluation *state, ir_graph *graph, const ir_node *constant) {
     ir_context *context = state->context;
@@ -94,7 +81,7 @@ static const ir_node *copy_node(ir_rewriter *rewriter, const ir_node *old) {
         return NULL;
     }
     ir_node draft = ir_rewrite_draft(rewriter, old);
-    move_sizes(state, &draft);
+    ir_rewrite_sizes(state->context, &draft, refuse_input_size, state);
     if (old->op == IR_CONSTANT && !state->is_compiled_in[old->id]) {
         return pass_as_input(state, rewriter->graph, &draft);
     }
