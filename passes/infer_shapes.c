@@ -138,6 +138,17 @@ static void learn_computed_size(inference *state, const ir_node *old, const ir_n
     }
 }
 
+// All the inputs are copied at once, because the reshape after one may use the sizes of a later
+// one.
+static const ir_node *unchanged_input(const ir_rewriter *rewriter, const ir_node *old) {
+    for (size_t i = rewriter->graph->inputs.count; i < rewriter->old->inputs.count; i++) {
+        rewriter->context->origin = rewriter->old->inputs.items[i]->origin;
+        ir_add_node(rewriter->graph, rewriter->old->inputs.items[i]);
+    }
+    rewriter->context->origin = old->origin;
+    return find_input(rewriter->graph, old->text);
+}
+
 static const ir_node *copy_node(ir_rewriter *rewriter, const ir_node *old) {
     inference *state = rewriter->state;
     ir_visit_node_symbols(old, expect_declared, (void *)rewriter->old);
@@ -155,7 +166,8 @@ static const ir_node *copy_node(ir_rewriter *rewriter, const ir_node *old) {
     }
     ir_rewrite_sizes(rewriter->context, &draft, substitution_value, &state->known);
     bool stays = old->op == IR_INPUT && state->applies_equalities;
-    const ir_node *node = ir_add_node(rewriter->graph, stays ? old : &draft);
+    const ir_node *node =
+        stays ? unchanged_input(rewriter, old) : ir_add_node(rewriter->graph, &draft);
     // Later nodes expect exactly these sizes, where a rule may have inferred others that equal
     // them.
     return ir_shape_equal(&node->shape, &draft.shape) ? node : ir_reshape(node, &draft.shape);

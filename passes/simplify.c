@@ -121,7 +121,7 @@ static ir_shape narrowest_shape(const ir_node *draft) {
 static const ir_node *simplify_elementwise(ir_graph *graph, const ir_node *draft) {
     // A check reports a position in its own shape, and must not fail if that shape is empty.
     ir_shape shape = draft->op == IR_CHECK ? draft->shape : narrowest_shape(draft);
-    const ir_node *operands[3] = {0};
+    const ir_node **operands = IR_NEW_ARRAY(graph->context, const ir_node *, draft->operand_count);
     for (size_t i = 0; i < draft->operand_count; i++) {
         operands[i] = simplified_broadcast(draft->operands[i], &shape);
     }

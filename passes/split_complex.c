@@ -1,5 +1,4 @@
-// Each complex node becomes its two parts, and also their packed form, float[..., 2]. Whichever of
-// the three nothing uses is dropped afterwards.
+// Each complex node becomes its two parts. A part that nothing uses is dropped afterwards.
 #include "passes/split_complex.h"
 
 #include <float.h>
@@ -10,8 +9,13 @@
 typedef struct complex_value {
     const ir_node *real;
     const ir_node *imaginary;
-    const ir_node *packed; // if the value came in that form
+    const ir_node *packed; // float[..., 2], if the value came in that form
 } complex_value;
+
+typedef struct complex_split {
+    complex_value *values; // by old id
+    bool *is_output;
+} complex_split;
 
 static bool is_complex(const ir_node *node) {
     return ir_dtype_is(node->dtype, IR_COMPLEX);
@@ -19,7 +23,7 @@ static bool is_complex(const ir_node *node) {
 
 static complex_value operand_value(const ir_rewriter *rewriter, const ir_node *old,
                                    size_t operand) {
-    return ((const complex_value *)rewriter->state)[old->operands[operand]->id];
+    return ((const complex_split *)rewriter->state)->values[old->operands[operand]->id];
 }
 
 static const ir_node *part_of(const ir_node *packed, int part) {
@@ -169,9 +173,9 @@ static complex_value split_value(ir_rewriter *rewriter, const ir_node *old) {
 
 static const ir_node *split_node(ir_rewriter *rewriter, const ir_node *old) {
     if (is_complex(old)) {
-        complex_value value = split_value(rewriter, old);
-        ((complex_value *)rewriter->state)[old->id] = value;
-        return ir_unary(IR_PACK_COMPLEX, to_packed(value));
+        const complex_split *split = rewriter->state;
+        complex_value value = split->values[old->id] = split_value(rewriter, old);
+        return split->is_output[old->id] ? ir_unary(IR_PACK_COMPLEX, to_packed(value)) : NULL;
     }
     if (old->operand_count == 0 || !is_complex(old->operands[0])) {
         return ir_rewrite_copy(rewriter, old);
@@ -189,11 +193,18 @@ static const ir_node *split_node(ir_rewriter *rewriter, const ir_node *old) {
 }
 
 const ir_graph *split_complex(const ir_graph *graph, const pass_options *options) {
-    for (size_t id = 0; id < graph->nodes.count; id++) {
-        if (is_complex(graph->nodes.items[id])) {
-            return ir_rewrite(graph, split_node,
-                              IR_NEW_ARRAY(options->context, complex_value, graph->nodes.count));
-        }
+    size_t count = graph->nodes.count;
+    bool has_complex = false;
+    for (size_t id = 0; id < count; id++) {
+        has_complex |= is_complex(graph->nodes.items[id]);
     }
-    return graph;
+    if (!has_complex) {
+        return graph;
+    }
+    complex_split split = {IR_NEW_ARRAY(options->context, complex_value, count),
+                           IR_NEW_ARRAY(options->context, bool, count)};
+    for (size_t i = 0; i < graph->outputs.count; i++) {
+        split.is_output[graph->outputs.items[i].node->id] = true;
+    }
+    return ir_rewrite(graph, split_node, &split);
 }

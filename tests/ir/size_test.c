@@ -126,7 +126,8 @@ static const ir_size *value_of_leaf(const ir_atom *leaf, void *argument) {
 
 static void check_sample(sample *samples, size_t position) {
     sample own = samples[position];
-    const ir_size *value = ir_size_rewrite(own.size->context, own.size, value_of_leaf, samples);
+    const ir_size *value =
+        ir_size_rewrite(samples[0].size->context, own.size, value_of_leaf, samples);
     if (!ir_size_is(value, own.value)) {
         fail_msg("%s is %s, not %" PRId64, ir_size_text(own.size), ir_size_text(value), own.value);
     }
@@ -139,7 +140,7 @@ static void check_sample(sample *samples, size_t position) {
 
 static void check_random_expressions(unsigned seed) {
     ir_context *context = ir_context_new();
-    sample samples[LEAVES + STEPS] = {0};
+    sample *samples = IR_NEW_ARRAY(context, sample, LEAVES + STEPS);
     samples[0] = (sample){ir_size_symbol(context, "n"), 1 + random_below(&seed, SMALL)};
     samples[1] = (sample){ir_size_symbol(context, "m"), random_below(&seed, SMALL)};
     samples[2] = (sample){ir_size_symbol(context, "$0"), random_below(&seed, SMALL) - (SMALL / 2)};

@@ -85,6 +85,11 @@ TEST(equal_sizes_become_one_and_the_inputs_keep_their_own) {
                        "values=[m, n])");
 }
 
+TEST(a_size_may_be_replaced_by_one_of_a_later_input) {
+    const char *text = infer(INPUTS "%r: float32[n, 2] = reshape(%y) %e = exp(%x)");
+    assert_contains(text, "float32[2*m, 4] = exp(");
+}
+
 TEST(an_equality_spreads_a_binding) {
     const char *text = with_binding(SUM, "y", WF_SHAPE(3, 4));
     assert_contains(text, "float32[3, 4] = add(");
@@ -132,6 +137,7 @@ int main(void) {
         cmocka_unit_test(a_wrong_binding_names_the_input),
         cmocka_unit_test(conditions_move_to_the_graph_once_and_markers_go),
         cmocka_unit_test(equal_sizes_become_one_and_the_inputs_keep_their_own),
+        cmocka_unit_test(a_size_may_be_replaced_by_one_of_a_later_input),
         cmocka_unit_test(an_equality_spreads_a_binding),
         cmocka_unit_test(a_size_that_may_be_1_is_not_an_equality),
         cmocka_unit_test(a_condition_keeps_a_computed_size_alive),
