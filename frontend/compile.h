@@ -10,4 +10,7 @@
 wf_program *compile_graph(const ir_graph *graph, const wf_compile_options *options,
                           wf_error *error);
 
+// The `evaluate` of pass_options.
+bool evaluate_constants(const ir_graph *graph, void *const *results);
+
 #endif

@@ -72,6 +72,7 @@ enum {
     LOOP_MASK = 1,    // only these lanes touch memory
     LOOP_OFFSETS = 2,
     LOOP_MAX_OPERANDS = 4,
+    LOOP_MAX_LANES = 64,
 };
 
 typedef struct loop_buffer loop_buffer;

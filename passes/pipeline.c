@@ -9,6 +9,7 @@
 #include "passes/lift_maps.h"
 #include "passes/simplify.h"
 #include "passes/split_complex.h"
+#include "passes/split_reductions.h"
 
 static const pass passes[] = {
     {"infer_shapes", infer_shapes},
@@ -17,6 +18,7 @@ static const pass passes[] = {
     {"simplify", simplify, .is_optimization = true},
     {"fold_constants", fold_constants, .is_optimization = true},
     {"eliminate_transposes", eliminate_transposes, .is_optimization = true},
+    {"split_reductions", split_reductions, .is_optimization = true},
 };
 
 const pass *pass_at(size_t position) {

@@ -1,0 +1,260 @@
+// A kernel as a function: its loops, its cold paths, and what it needs from the entry.
+#include <limits.h>
+
+#include "codegen/emitter.h"
+
+// The parameters of an rt_kernel, after the run.
+enum {
+    ARGUMENTS = 1,
+    FIRST_TILE,
+    LAST_TILE,
+    SCRATCH
+};
+
+static LLVMValueRef get_argument(emitter *out, const ir_size *symbol, const loop_buffer *buffer) {
+    emit_function *function = out->function;
+    for (size_t i = 0; i < function->arguments.count; i++) {
+        const kernel_argument *known = &function->arguments.items[i];
+        if (known->symbol == symbol && known->buffer == buffer) {
+            return known->value;
+        }
+    }
+    LLVMBasicBlockRef here = current_block(out);
+    move_to(out, function->prologue);
+    LLVMValueRef address = emit_offset(out, LLVMGetParam(function->value, ARGUMENTS), out->int64,
+                                       emit_integer(out, (int64_t)function->arguments.count));
+    LLVMValueRef value =
+        LLVMBuildLoad2(out->builder, buffer == NULL ? out->int64 : out->pointer, address,
+                       buffer == NULL ? ir_size_atom(symbol)->name : buffer->name);
+    move_to(out, here);
+    IR_PUSH(out->context, &function->arguments, (kernel_argument){symbol, buffer, value});
+    return value;
+}
+
+static LLVMValueRef load_symbol(emitter *out, const ir_size *symbol) {
+    return get_argument(out, symbol, NULL);
+}
+
+LLVMValueRef kernel_buffer(emitter *out, const loop_buffer *buffer) {
+    if (buffer->kind != LOOP_BUFFER_SCRATCH) {
+        return get_argument(out, NULL, buffer);
+    }
+    return emit_offset(out, LLVMGetParam(out->function->value, SCRATCH),
+                       LLVMInt8TypeInContext(out->llvm), emit_size(out, buffer->offset));
+}
+
+// A bit for each lane.
+static LLVMValueRef as_bits(const emitter *out, LLVMValueRef mask, int lanes) {
+    return LLVMBuildBitCast(out->builder, mask, LLVMIntTypeInContext(out->llvm, (unsigned)lanes),
+                            "");
+}
+
+static LLVMValueRef first_lane(const emitter *out, LLVMValueRef bits) {
+    LLVMValueRef is_never_zero = LLVMConstAllOnes(LLVMInt1TypeInContext(out->llvm));
+    return emit_intrinsic(out, "llvm.cttz", VALUES(bits), VALUES(bits, is_never_zero));
+}
+
+static LLVMValueRef in_lane(const emitter *out, LLVMValueRef value, LLVMValueRef lane) {
+    bool is_vector = LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind;
+    return is_vector ? LLVMBuildExtractElement(out->builder, value, lane, "") : value;
+}
+
+// Reports the first lane that fails.
+static void emit_check(emitter *out, const loop_instruction *check) {
+    LLVMValueRef failed =
+        as_bits(out, LLVMBuildNot(out->builder, operand_of(out, check, 0), ""), check->lanes);
+    LLVMBasicBlockRef after = begin_cold_path(out, emit_compare(out, LLVMIntNE, failed, 0));
+    LLVMValueRef lane = first_lane(out, failed);
+    LLVMValueRef position = in_lane(out, operand_of(out, check, 1), lane);
+    LLVMValueRef values[] = {position, in_lane(out, operand_of(out, check, 2), lane)};
+    emit_runtime_call(out, "wf_rt_fail",
+                      VALUES(out->function->run, emit_integer(out, (int64_t)check->site->index),
+                             position, emit_array(out, values, IR_COUNT(values))));
+    LLVMBuildBr(out->builder, after);
+    move_to(out, after);
+}
+
+static LLVMValueRef call_for_lane(const emitter *out, const loop_instruction *call,
+                                  LLVMValueRef lane) {
+    LLVMTypeRef scalar = register_type(out, call->dtype, 1);
+    value_list arguments = VALUES(in_lane(out, operand_of(out, call, 2), lane));
+    if (call->operands[3] != NULL) {
+        arguments.items[arguments.count++] = in_lane(out, operand_of(out, call, 3), lane);
+    }
+    LLVMTypeRef type =
+        LLVMFunctionType(scalar, (LLVMTypeRef[]){scalar, scalar}, arguments.count, false);
+    LLVMValueRef function = declare_function(out, call->function, type);
+    // LLVM must not work the call out itself, since its answer could differ from the library's.
+    add_attribute(out, function, "nobuiltin", NULL);
+    return emit_call(out, function, arguments);
+}
+
+// A loop that visits the set bits, lowest first.
+static LLVMValueRef emit_library_call(emitter *out, const loop_instruction *call) {
+    LLVMBuilderRef builder = out->builder;
+    LLVMTypeRef type = register_type(out, call->dtype, call->lanes);
+    bool is_conditional = call->operands[0] != NULL;
+    LLVMValueRef when = is_conditional ? operand_of(out, call, 0)
+                                       : LLVMConstAllOnes(register_type(out, WF_BOOL, call->lanes));
+    LLVMValueRef otherwise = is_conditional ? operand_of(out, call, 1) : LLVMConstNull(type);
+    LLVMValueRef wanted = as_bits(out, when, call->lanes);
+    LLVMBasicBlockRef before = current_block(out);
+    LLVMBasicBlockRef after = begin_cold_path(out, emit_compare(out, LLVMIntNE, wanted, 0));
+    LLVMBasicBlockRef loop = current_block(out);
+
+    LLVMValueRef left = LLVMBuildPhi(builder, LLVMTypeOf(wanted), "");
+    LLVMValueRef partial = LLVMBuildPhi(builder, type, "");
+    LLVMValueRef lane = first_lane(out, left);
+    LLVMValueRef filled = call_for_lane(out, call, lane);
+    if (call->lanes > 1) {
+        filled = LLVMBuildInsertElement(builder, partial, filled, lane, "");
+    }
+    LLVMValueRef below = LLVMBuildAdd(builder, left, LLVMConstAllOnes(LLVMTypeOf(left)), "");
+    LLVMValueRef rest = LLVMBuildAnd(builder, left, below, "");
+    LLVMBuildCondBr(builder, emit_compare(out, LLVMIntNE, rest, 0), loop, after);
+    add_incoming(left, wanted, before);
+    add_incoming(left, rest, loop);
+    add_incoming(partial, otherwise, before);
+    add_incoming(partial, filled, loop);
+
+    move_to(out, after);
+    LLVMValueRef result = LLVMBuildPhi(builder, type, "");
+    add_incoming(result, otherwise, before);
+    add_incoming(result, filled, loop);
+    return result;
+}
+
+// A loop is guarded at the top and tested at the bottom.
+typedef struct open_loop {
+    LLVMBasicBlockRef before;
+    LLVMBasicBlockRef body;
+    LLVMBasicBlockRef last; // the block that ends the body
+    LLVMBasicBlockRef after;
+    LLVMValueRef index;
+    LLVMValueRef end;
+    emit_scope *outer;
+} open_loop;
+
+static open_loop begin_loop(emitter *out, const ir_size *variable, LLVMValueRef start,
+                            LLVMValueRef end) {
+    const char *name = ir_size_atom(variable)->name;
+    open_loop loop = {current_block(out), .end = end, .outer = enter_scope(out)};
+    loop.body = new_block(out, ir_format(out->context, "%s.loop", name));
+    loop.after = new_block(out, "");
+    LLVMBuildCondBr(out->builder, LLVMBuildICmp(out->builder, LLVMIntSLT, start, end, ""),
+                    loop.body, loop.after);
+    move_to(out, loop.body);
+    loop.index = LLVMBuildPhi(out->builder, out->int64, name);
+    add_incoming(loop.index, start, loop.before);
+    bind_size(out, variable, loop.index);
+    return loop;
+}
+
+// With a step of 0, the body runs once.
+static void end_loop(emitter *out, open_loop *loop, int64_t step) {
+    LLVMBuilderRef builder = out->builder;
+    loop->last = current_block(out);
+    if (step == 0) {
+        LLVMBuildBr(builder, loop->after);
+    } else {
+        LLVMValueRef next = LLVMBuildNSWAdd(builder, loop->index, emit_integer(out, step), "");
+        add_incoming(loop->index, next, loop->last);
+        LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntSLT, next, loop->end, ""),
+                        loop->body, loop->after);
+    }
+    leave_scope(out, loop->outer);
+    LLVMMoveBasicBlockAfter(loop->after, loop->last);
+    move_to(out, loop->after);
+}
+
+static void emit_block(emitter *out, const loop_block *block);
+
+static LLVMValueRef join_from(const emitter *out, const loop_value *initial,
+                              LLVMBasicBlockRef before) {
+    LLVMValueRef value = out->function->values[initial->id];
+    LLVMValueRef phi = LLVMBuildPhi(out->builder, LLVMTypeOf(value), "");
+    add_incoming(phi, value, before);
+    return phi;
+}
+
+static void emit_for(emitter *out, const loop_for *source) {
+    LLVMValueRef *values = out->function->values;
+    LLVMValueRef start = emit_size(out, source->range.start);
+    open_loop loop = begin_loop(out, source->variable, start, emit_size(out, source->range.end));
+    for (size_t i = 0; i < source->carries.count; i++) {
+        const loop_carry *carry = &source->carries.items[i];
+        for (int part = 0; part < ir_combiners[carry->combiner].parts; part++) {
+            values[carry->carried[part]->id] = join_from(out, carry->initial[part], loop.before);
+        }
+    }
+    emit_block(out, source->body);
+    end_loop(out, &loop, source->is_tail ? 0 : source->range.step);
+    for (size_t i = 0; i < source->carries.count; i++) {
+        const loop_carry *carry = &source->carries.items[i];
+        for (int part = 0; part < ir_combiners[carry->combiner].parts; part++) {
+            LLVMValueRef next = values[carry->next[part]->id];
+            if (!source->is_tail) {
+                add_incoming(values[carry->carried[part]->id], next, loop.last);
+            }
+            values[carry->result[part]->id] = join_from(out, carry->initial[part], loop.before);
+            add_incoming(values[carry->result[part]->id], next, loop.last);
+        }
+    }
+}
+
+static LLVMValueRef emit_value(emitter *out, const loop_instruction *instruction) {
+    switch (instruction->op) {
+    case LOOP_FOR:
+        emit_for(out, instruction->loop);
+        return NULL;
+    case LOOP_CHECK:
+        emit_check(out, instruction);
+        return NULL;
+    case LOOP_CALL:
+        return emit_library_call(out, instruction);
+    case LOOP_LOAD:
+    case LOOP_STORE:
+    case LOOP_SLOT:
+    case LOOP_PREFETCH:
+        return emit_memory(out, instruction);
+    default:
+        return emit_arithmetic(out, instruction);
+    }
+}
+
+static void emit_block(emitter *out, const loop_block *block) {
+    for (size_t i = 0; i < block->values.count; i++) {
+        const loop_value *value = block->values.items[i];
+        out->function->values[value->id] = emit_value(out, &value->is);
+    }
+}
+
+// The target machine is a baseline one, so that only kernels use the target's instructions.
+static void set_target(const emitter *out, LLVMValueRef function) {
+    const ir_target *target = out->program->target;
+    const char *width = ir_format(out->context, "%d", target->vector_bytes * CHAR_BIT);
+    add_attribute(out, function, "target-cpu", target->name);
+    add_attribute(out, function, "target-features", target->features);
+    add_attribute(out, function, "prefer-vector-width", width);
+    add_attribute(out, function, "min-legal-vector-width", width);
+}
+
+void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kernel) {
+    *function = (emit_function){.load_symbol = load_symbol};
+    begin_function(out, function, kernel->name, "vppiip");
+    set_target(out, function->value);
+    open_loop tiles = begin_loop(out, kernel->tile, LLVMGetParam(function->value, FIRST_TILE),
+                                 LLVMGetParam(function->value, LAST_TILE));
+    for (size_t i = 0; i < kernel->stages.count; i++) {
+        const loop_nest *stage = &kernel->stages.items[i];
+        function->values = IR_NEW_ARRAY(out->context, LLVMValueRef, stage->value_count);
+        emit_block(out, stage->block);
+    }
+    end_loop(out, &tiles, 1);
+    if (function->streams) {
+        // Streaming stores are not ordered with the hand-off to other threads.
+        emit_intrinsic(out, "llvm.x86.sse.sfence", (value_list){0}, (value_list){0});
+    }
+    LLVMBuildRetVoid(out->builder);
+    end_function(out);
+}

@@ -1,0 +1,148 @@
+#include <llvm/Config/llvm-config.h>
+
+#include "codegen/emitter.h"
+
+// The constant part of the index is added last, so that neighbouring accesses share the rest.
+static LLVMValueRef emit_address(emitter *out, const loop_instruction *access) {
+    const loop_buffer *buffer = access->buffer;
+    const ir_size *index =
+        buffer->first == NULL ? access->index : ir_size_subtract(access->index, buffer->first);
+    int64_t constant = ir_size_constant_part(index);
+    LLVMTypeRef element = memory_type(out, access->dtype, 1);
+    LLVMValueRef address = kernel_buffer(out, buffer);
+    address = emit_offset(out, address, element, emit_size(out, ir_size_offset(index, -constant)));
+    address = emit_offset(out, address, element, emit_integer(out, constant));
+    if (access->operands[LOOP_OFFSETS] != NULL) {
+        return emit_offset(out, address, element, operand_of(out, access, LOOP_OFFSETS));
+    }
+    if (access->op == LOOP_LOAD && access->operands[LOOP_INSTEAD] != NULL) {
+        LLVMValueRef stands_still = emit_compare(out, LLVMIntEQ, emit_size(out, access->stride), 0);
+        return LLVMBuildSelect(out->builder, stands_still, operand_of(out, access, LOOP_INSTEAD),
+                               address, "");
+    }
+    return address;
+}
+
+// `data` is what a store writes, or what a load gives for lanes that are off. Until LLVM 22, the
+// alignment was an argument too.
+static LLVMValueRef emit_masked(const emitter *out, const loop_instruction *access,
+                                LLVMValueRef data, LLVMValueRef address) {
+    static const char *const names[2][2] = {{"llvm.masked.store", "llvm.masked.scatter"},
+                                            {"llvm.masked.load", "llvm.masked.gather"}};
+    bool is_load = access->op == LOOP_LOAD;
+    LLVMValueRef mask = operand_of(out, access, LOOP_MASK);
+    value_list arguments = is_load ? VALUES(address) : VALUES(data, address);
+#if LLVM_VERSION_MAJOR < 22
+    arguments.items[arguments.count++] = emit_int32(out, 1);
+#endif
+    arguments.items[arguments.count++] =
+        mask != NULL ? mask : LLVMConstAllOnes(register_type(out, WF_BOOL, access->lanes));
+    if (is_load) {
+        arguments.items[arguments.count++] = data;
+    }
+    return emit_intrinsic(out, names[is_load][access->operands[LOOP_OFFSETS] != NULL],
+                          VALUES(data, address), arguments);
+}
+
+static bool is_plain(const loop_instruction *access) {
+    return access->lanes == 1 ||
+           (access->operands[LOOP_MASK] == NULL && access->operands[LOOP_OFFSETS] == NULL);
+}
+
+static LLVMValueRef emit_load(emitter *out, const loop_instruction *load) {
+    LLVMTypeRef type = memory_type(out, load->dtype, load->lanes);
+    LLVMValueRef address = emit_address(out, load);
+    LLVMValueRef value = NULL;
+    if (is_plain(load)) {
+        value = LLVMBuildLoad2(out->builder, type, address, "");
+        LLVMSetAlignment(value, (unsigned)wf_dtype_size(load->dtype));
+    } else {
+        value = emit_masked(out, load, LLVMConstNull(type), address);
+    }
+    return load->dtype == WF_BOOL
+               ? LLVMBuildICmp(out->builder, LLVMIntNE, value, LLVMConstNull(type), "")
+               : value;
+}
+
+static LLVMValueRef stored_value(const emitter *out, const loop_instruction *store) {
+    return LLVMBuildZExtOrBitCast(out->builder, operand_of(out, store, LOOP_STORED),
+                                  memory_type(out, store->dtype, store->lanes), "");
+}
+
+static LLVMValueRef store_aligned(const emitter *out, LLVMValueRef value, LLVMValueRef address,
+                                  size_t alignment) {
+    LLVMValueRef store = LLVMBuildStore(out->builder, value, address);
+    LLVMSetAlignment(store, (unsigned)alignment);
+    return store;
+}
+
+// A buffer too large for the cache is written around it, wherever the address is aligned for that.
+static void emit_streaming_store(emitter *out, const loop_instruction *store, LLVMValueRef value,
+                                 LLVMValueRef address) {
+    LLVMBuilderRef builder = out->builder;
+    const ir_target *target = out->program->target;
+    LLVMValueRef is_small =
+        emit_compare(out, LLVMIntSLT, emit_size(out, loop_buffer_bytes(store->buffer)),
+                     target->shared_cache_bytes);
+    LLVMValueRef low_bits =
+        LLVMBuildAnd(builder, LLVMBuildPtrToInt(builder, address, out->int64, ""),
+                     emit_integer(out, target->vector_bytes - 1), "");
+    LLVMValueRef objections =
+        LLVMBuildOr(builder, low_bits, LLVMBuildZExt(builder, is_small, out->int64, ""), "");
+    LLVMBasicBlockRef streamed = new_block(out, "streamed");
+    LLVMBasicBlockRef cached = new_block(out, "cached");
+    LLVMBasicBlockRef after = new_block(out, "");
+    LLVMBuildCondBr(builder, emit_compare(out, LLVMIntEQ, objections, 0), streamed, cached);
+
+    move_to(out, streamed);
+    add_metadata(out, store_aligned(out, value, address, (size_t)target->vector_bytes),
+                 "nontemporal", VALUES(emit_int32(out, 1)));
+    LLVMBuildBr(builder, after);
+    move_to(out, cached);
+    store_aligned(out, value, address, wf_dtype_size(store->dtype));
+    LLVMBuildBr(builder, after);
+    move_to(out, after);
+    out->function->streams = true;
+}
+
+static void emit_store(emitter *out, const loop_instruction *store) {
+    LLVMValueRef value = stored_value(out, store);
+    LLVMValueRef address = emit_address(out, store);
+    if (!is_plain(store)) {
+        emit_masked(out, store, value, address);
+    } else if (store->streams) {
+        emit_streaming_store(out, store, value, address);
+    } else {
+        store_aligned(out, value, address, wf_dtype_size(store->dtype));
+    }
+}
+
+static void emit_prefetch(emitter *out, const loop_instruction *prefetch) {
+    enum {
+        FOR_READING = 0,
+        INTO_EVERY_LEVEL = 3,
+        DATA = 1
+    };
+    LLVMValueRef address = emit_address(out, prefetch);
+    emit_intrinsic(out, "llvm.prefetch", VALUES(address),
+                   VALUES(address, emit_int32(out, FOR_READING), emit_int32(out, INTO_EVERY_LEVEL),
+                          emit_int32(out, DATA)));
+}
+
+LLVMValueRef emit_memory(emitter *out, const loop_instruction *instruction) {
+    if (instruction->op == LOOP_LOAD) {
+        return emit_load(out, instruction);
+    }
+    if (instruction->op == LOOP_SLOT) {
+        LLVMValueRef value = stored_value(out, instruction);
+        LLVMValueRef slot = emit_stack_slot(out, LLVMTypeOf(value));
+        LLVMBuildStore(out->builder, value, slot);
+        return slot;
+    }
+    if (instruction->op == LOOP_STORE) {
+        emit_store(out, instruction);
+    } else {
+        emit_prefetch(out, instruction);
+    }
+    return NULL;
+}

@@ -1,0 +1,101 @@
+// Symbolic sizes as int64 arithmetic. Nothing here can trap.
+#include "codegen/emitter.h"
+
+typedef struct known_size {
+    LLVMValueRef value;
+    const emit_scope *scope;
+} known_size;
+
+void bind_size(const emitter *out, const ir_size *size, LLVMValueRef value) {
+    known_size known = {value, out->function->scope};
+    ir_map_put(out->context, &out->function->sizes, &size->id, sizeof(size->id),
+               ir_copy(out->context, &known, sizeof(known)));
+}
+
+static LLVMValueRef combine(const emitter *out, LLVMOpcode op, LLVMValueRef a, LLVMValueRef b) {
+    emit_function *function = out->function;
+    if (a == NULL || !function->checks_overflow) {
+        return a == NULL ? b : LLVMBuildBinOp(out->builder, op, a, b, "");
+    }
+    const char *name = op == LLVMAdd ? "llvm.sadd.with.overflow" : "llvm.smul.with.overflow";
+    LLVMValueRef pair = emit_intrinsic(out, name, VALUES(a), VALUES(a, b));
+    LLVMValueRef overflowed = LLVMBuildExtractValue(out->builder, pair, 1, "");
+    function->overflowed = function->overflowed == NULL
+                               ? overflowed
+                               : LLVMBuildOr(out->builder, function->overflowed, overflowed, "");
+    return LLVMBuildExtractValue(out->builder, pair, 0, "");
+}
+
+static LLVMValueRef choose(const emitter *out, LLVMValueRef condition, LLVMValueRef yes,
+                           LLVMValueRef no) {
+    return LLVMBuildSelect(out->builder, condition, yes, no, "");
+}
+
+// A negative dividend is complemented before and after, which turns truncation into flooring.
+static LLVMValueRef floor_divide(const emitter *out, const ir_atom *atom, LLVMValueRef dividend,
+                                 LLVMValueRef divisor) {
+    LLVMBuilderRef builder = out->builder;
+    if (atom->right->range.low < 0) {
+        LLVMValueRef is_negative = emit_compare(out, LLVMIntSLT, divisor, 0);
+        dividend = choose(out, is_negative, LLVMBuildNeg(builder, dividend, ""), dividend);
+        divisor = choose(out, is_negative, LLVMBuildNeg(builder, divisor, ""), divisor);
+    }
+    if (!ir_size_is_constant(atom->right, NULL)) {
+        divisor = emit_intrinsic(out, "llvm.umax", VALUES(divisor),
+                                 VALUES(divisor, emit_integer(out, 1)));
+    }
+    if (atom->left->range.low >= 0 && atom->right->range.low >= 0) {
+        return LLVMBuildUDiv(builder, dividend, divisor, "");
+    }
+    LLVMValueRef sign = LLVMBuildAShr(builder, dividend, emit_integer(out, 63), "");
+    LLVMValueRef quotient =
+        LLVMBuildUDiv(builder, LLVMBuildXor(builder, dividend, sign, ""), divisor, "");
+    return LLVMBuildXor(builder, quotient, sign, "");
+}
+
+static LLVMValueRef emit_atom(emitter *out, const ir_atom *atom) {
+    if (atom->right == NULL) {
+        IR_ASSERT(out->context, atom->kind == IR_ATOM_SYMBOL);
+        return out->function->load_symbol(out, atom->size);
+    }
+    LLVMValueRef left = emit_size(out, atom->left);
+    LLVMValueRef right = emit_size(out, atom->right);
+    switch (atom->kind) {
+    case IR_ATOM_FLOOR_DIVIDE:
+        return floor_divide(out, atom, left, right);
+    case IR_ATOM_BROADCAST:
+        return choose(out, emit_compare(out, LLVMIntEQ, left, 1), right, left);
+    default:
+        return emit_intrinsic(out, atom->kind == IR_ATOM_MINIMUM ? "llvm.smin" : "llvm.smax",
+                              VALUES(left), VALUES(left, right));
+    }
+}
+
+// Older atoms go first: they tend to change less often, so partial results can leave loops.
+static LLVMValueRef emit_polynomial(emitter *out, const ir_size *size) {
+    int64_t constant = ir_size_constant_part(size);
+    LLVMValueRef sum = NULL;
+    for (size_t i = size->term_count - (constant != 0); i-- > 0;) {
+        const ir_term *term = &size->terms[i];
+        LLVMValueRef product = term->coefficient == 1 ? NULL : emit_integer(out, term->coefficient);
+        for (size_t j = term->factor_count; j-- > 0;) {
+            product = combine(out, LLVMMul, product, emit_size(out, term->factors[j]->size));
+        }
+        sum = combine(out, LLVMAdd, sum, product);
+    }
+    return constant == 0 ? sum : combine(out, LLVMAdd, sum, emit_integer(out, constant));
+}
+
+LLVMValueRef emit_size(emitter *out, const ir_size *size) {
+    if (ir_size_is_constant(size, NULL)) {
+        return emit_integer(out, ir_size_constant_part(size));
+    }
+    const known_size *known = ir_map_get(&out->function->sizes, &size->id, sizeof(size->id));
+    if (known != NULL && known->scope->is_open) {
+        return known->value;
+    }
+    const ir_atom *atom = ir_size_atom(size);
+    LLVMValueRef value = atom != NULL ? emit_atom(out, atom) : emit_polynomial(out, size);
+    bind_size(out, size, value);
+    return value;
+}

@@ -1,0 +1,125 @@
+// The state of translation to LLVM IR, and the helpers that make it read as arithmetic.
+#ifndef CODEGEN_EMITTER_H
+#define CODEGEN_EMITTER_H
+
+#include <llvm-c/Core.h>
+
+#include "ir/loop_program.h"
+
+// Values emitted in a scope may be used until it closes.
+typedef struct emit_scope {
+    bool is_open;
+} emit_scope;
+
+typedef struct emitter emitter;
+
+// Something that a kernel gets from the entry: a symbol's value or a buffer's address.
+typedef struct kernel_argument {
+    const ir_size *symbol;
+    const loop_buffer *buffer;
+    LLVMValueRef value;
+} kernel_argument;
+
+// The function being written.
+typedef struct emit_function {
+    LLVMValueRef value;
+    LLVMValueRef run;
+    // The first block holds stack slots and arguments. It gets its terminator last.
+    LLVMBasicBlockRef prologue;
+    LLVMBasicBlockRef start;
+    emit_scope *scope;
+    ir_map sizes;
+    LLVMValueRef (*load_symbol)(emitter *out, const ir_size *symbol);
+    // In the entry, sizes are computed with checks, and this bool says whether one overflowed.
+    bool checks_overflow;
+    LLVMValueRef overflowed;
+    // In a kernel.
+    LLVMValueRef *values; // by the id of a value in the current stage
+    IR_ARRAY(kernel_argument) arguments;
+    bool streams;
+} emit_function;
+
+struct emitter {
+    ir_context *context;
+    const loop_program *program;
+    LLVMContextRef llvm;
+    LLVMModuleRef module;
+    LLVMBuilderRef builder;
+    LLVMTypeRef int64;
+    LLVMTypeRef pointer;
+    LLVMValueRef weights;
+    ir_map frame_slots;
+    emit_function *function;
+};
+
+// Starts a private function whose first parameter is the run. `signature` is as in RT_FUNCTIONS.
+void begin_function(emitter *out, emit_function *function, const char *name, const char *signature);
+void end_function(emitter *out);
+
+LLVMTypeRef register_type(const emitter *out, wf_dtype dtype, int lanes);
+LLVMTypeRef memory_type(const emitter *out, wf_dtype dtype, int lanes); // a bool is a byte
+LLVMValueRef emit_integer(const emitter *out, int64_t value);
+LLVMValueRef emit_int32(const emitter *out, int value);
+LLVMValueRef emit_splat(const emitter *out, LLVMValueRef scalar, int lanes);
+LLVMValueRef emit_compare(const emitter *out, LLVMIntPredicate predicate, LLVMValueRef a,
+                          int64_t b);
+LLVMValueRef emit_offset(const emitter *out, LLVMValueRef pointer, LLVMTypeRef element,
+                         LLVMValueRef index);
+LLVMValueRef emit_stack_slot(const emitter *out, LLVMTypeRef type);
+
+// An array of int64s or pointers on the stack.
+LLVMValueRef emit_array(const emitter *out, const LLVMValueRef *items, size_t count);
+
+typedef struct value_list {
+    unsigned count;
+    LLVMValueRef items[6];
+} value_list;
+
+#define VALUES(...) ((value_list){IR_COUNT(((LLVMValueRef[]){__VA_ARGS__})), {__VA_ARGS__}})
+
+// The intrinsic is overloaded on the types of `overloads`.
+LLVMValueRef emit_intrinsic(const emitter *out, const char *name, value_list overloads,
+                            value_list arguments);
+LLVMValueRef emit_call(const emitter *out, LLVMValueRef function, value_list arguments);
+LLVMValueRef declare_function(const emitter *out, const char *name, LLVMTypeRef type);
+LLVMValueRef emit_runtime_call(const emitter *out, const char *name, value_list arguments);
+void add_attribute(const emitter *out, LLVMValueRef function, const char *name, const char *value);
+void add_metadata(const emitter *out, LLVMValueRef instruction, const char *kind, value_list items);
+
+LLVMBasicBlockRef new_block(const emitter *out, const char *name);
+LLVMBasicBlockRef current_block(const emitter *out);
+void move_to(const emitter *out, LLVMBasicBlockRef block);
+void add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef from);
+
+// Returns the scope that was current, to give to leave_scope().
+emit_scope *enter_scope(const emitter *out);
+void leave_scope(const emitter *out, emit_scope *outer);
+
+// Moves into a block that runs only if the condition holds, which is rare. Returns the block that
+// follows otherwise.
+LLVMBasicBlockRef begin_cold_path(const emitter *out, LLVMValueRef condition);
+
+LLVMValueRef emit_size(emitter *out, const ir_size *size);
+
+// Gives a variable its value in the current scope.
+void bind_size(const emitter *out, const ir_size *size, LLVMValueRef value);
+
+// One instruction that has a result and doesn't touch memory.
+LLVMValueRef emit_arithmetic(emitter *out, const loop_instruction *instruction);
+
+// A load, a store, a slot or a prefetch.
+LLVMValueRef emit_memory(emitter *out, const loop_instruction *instruction);
+
+// The value of an instruction's operand, or NULL if it has none.
+LLVMValueRef operand_of(const emitter *out, const loop_instruction *instruction, int position);
+
+// An rt_kernel. Its `arguments` say what the entry must pass.
+void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kernel);
+LLVMValueRef kernel_buffer(emitter *out, const loop_buffer *buffer);
+
+LLVMValueRef emit_entry(emitter *out);
+
+// The wf_model, as a constant with this name.
+void emit_model(emitter *out, const char *name, LLVMValueRef entry);
+
+#endif

@@ -1,0 +1,147 @@
+#include "codegen/generate.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <pthread.h>
+#include <string.h>
+
+#include "codegen/emitter.h"
+
+static const char TRIPLE[] = "x86_64-pc-linux-gnu";
+
+// The loop IR is already vectorised and shared. What is left is index arithmetic.
+static const char PASSES[] = "function(early-cse,loop-mssa(licm))";
+
+// Everything that LLVM owns, so that it can be released after a failure.
+typedef struct generation {
+    emitter out;
+    const codegen_options *options;
+    LLVMTargetMachineRef machine;
+    LLVMMemoryBufferRef buffer;
+    char *message;
+    char *error_message;
+    char *diagnostic;
+    codegen_bytes result;
+} generation;
+
+static void initialize_llvm(void) {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+}
+
+// Without a handler, LLVM prints an error and exits.
+static void keep_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *argument) {
+    generation *state = argument;
+    if (LLVMGetDiagInfoSeverity(diagnostic) == LLVMDSError && state->diagnostic == NULL) {
+        state->diagnostic = LLVMGetDiagInfoDescription(diagnostic);
+    }
+}
+
+static void fail_if(const generation *state, bool has_failed, const char *message) {
+    if (has_failed) {
+        ir_fail(state->out.context, WF_INTERNAL, "LLVM: %s", message);
+    }
+}
+
+static void create_module(generation *state) {
+    emitter *out = &state->out;
+    LLVMTargetRef target = NULL;
+    bool is_unknown = LLVMGetTargetFromTriple(TRIPLE, &target, &state->message);
+    fail_if(state, is_unknown, state->message);
+    state->machine = LLVMCreateTargetMachine(target, TRIPLE, "x86-64", "",
+                                             state->options->optimize ? LLVMCodeGenLevelDefault
+                                                                      : LLVMCodeGenLevelNone,
+                                             LLVMRelocPIC, LLVMCodeModelSmall);
+    out->llvm = LLVMContextCreate();
+    LLVMContextSetDiagnosticHandler(out->llvm, keep_diagnostic, state);
+    LLVMContextSetDiscardValueNames(out->llvm, state->options->format == CODEGEN_OBJECT);
+    out->module = LLVMModuleCreateWithNameInContext("weft", out->llvm);
+    out->builder = LLVMCreateBuilderInContext(out->llvm);
+    out->int64 = LLVMInt64TypeInContext(out->llvm);
+    out->pointer = LLVMPointerTypeInContext(out->llvm, 0);
+    LLVMSetTarget(out->module, TRIPLE);
+    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(state->machine);
+    LLVMSetModuleDataLayout(out->module, layout);
+    LLVMDisposeTargetData(layout);
+}
+
+static void add_weights(generation *state) {
+    emitter *out = &state->out;
+    size_t size = out->program->weight_bytes;
+    out->weights =
+        LLVMAddGlobal(out->module, LLVMArrayType2(LLVMInt8TypeInContext(out->llvm), size),
+                      CODEGEN_WEIGHTS_SYMBOL);
+    LLVMSetGlobalConstant(out->weights, true);
+    LLVMSetAlignment(out->weights, LOOP_ALIGNMENT);
+    if (state->options->holds_weights) {
+        char *bytes = ir_allocate(out->context, size, 1);
+        loop_pack_weights(out->program, bytes);
+        LLVMSetInitializer(out->weights, LLVMConstStringInContext2(out->llvm, bytes, size, true));
+        LLVMSetLinkage(out->weights, LLVMPrivateLinkage);
+    }
+}
+
+static void optimize_module(generation *state) {
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef error = LLVMRunPasses(state->out.module, PASSES, state->machine, options);
+    LLVMDisposePassBuilderOptions(options);
+    state->error_message = error == NULL ? NULL : LLVMGetErrorMessage(error);
+    fail_if(state, error != NULL, state->error_message);
+}
+
+static void keep_result(generation *state, const char *bytes, size_t size) {
+    char *copy = ir_allocate(state->out.context, size + 1, 1);
+    state->result = (codegen_bytes){memcpy(copy, bytes, size), size};
+}
+
+static void generate(void *argument) {
+    generation *state = argument;
+    create_module(state);
+    add_weights(state);
+    emit_model(&state->out, state->options->model_symbol, emit_entry(&state->out));
+    LLVMModuleRef module = state->out.module;
+    // Broken IR would crash the process further on.
+    bool is_broken = LLVMVerifyModule(module, LLVMReturnStatusAction, &state->message);
+    fail_if(state, is_broken, state->message);
+    LLVMDisposeMessage(state->message);
+    state->message = NULL;
+    if (state->options->optimize) {
+        optimize_module(state);
+    }
+    if (state->options->format == CODEGEN_LLVM_IR) {
+        state->message = LLVMPrintModuleToString(module);
+        keep_result(state, state->message, strlen(state->message));
+        return;
+    }
+    LLVMCodeGenFileType type =
+        state->options->format == CODEGEN_OBJECT ? LLVMObjectFile : LLVMAssemblyFile;
+    bool has_failed = LLVMTargetMachineEmitToMemoryBuffer(state->machine, module, type,
+                                                          &state->message, &state->buffer);
+    fail_if(state, has_failed, state->message);
+    fail_if(state, state->diagnostic != NULL, state->diagnostic);
+    keep_result(state, LLVMGetBufferStart(state->buffer), LLVMGetBufferSize(state->buffer));
+}
+
+codegen_bytes generate_code(const loop_program *program, const codegen_options *options) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, initialize_llvm);
+    ir_context *context = program->context;
+    generation state = {{context, program}, options};
+    wf_status status = ir_try(context, generate, &state);
+    LLVMDisposeMessage(state.message);
+    LLVMDisposeMessage(state.diagnostic);
+    LLVMDisposeErrorMessage(state.error_message);
+    LLVMDisposeMemoryBuffer(state.buffer);
+    LLVMDisposeBuilder(state.out.builder);
+    LLVMDisposeModule(state.out.module);
+    LLVMContextDispose(state.out.llvm);
+    LLVMDisposeTargetMachine(state.machine);
+    if (status != WF_OK) {
+        ir_fail(context, status, "%s", context->cause);
+    }
+    return state.result;
+}

@@ -1,0 +1,79 @@
+#include "codegen/jit.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/LLJIT.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "codegen/generate.h"
+#include "runtime/abi.h"
+
+static const char MODEL_SYMBOL[] = "model";
+
+static void check(ir_context *context, LLVMErrorRef error) {
+    if (error != NULL) {
+        char cause[sizeof(context->cause)];
+        char *message = LLVMGetErrorMessage(error);
+        snprintf(cause, sizeof(cause), "%s", message);
+        LLVMDisposeErrorMessage(message);
+        ir_fail(context, WF_INTERNAL, "cannot load the compiled code: %s", cause);
+    }
+}
+
+// LLJIT would print these. The lookup that caused one fails too.
+static void discard_error(void *unused, LLVMErrorRef error) {
+    (void)unused;
+    LLVMConsumeError(error);
+}
+
+static LLVMOrcCSymbolMapPair symbol_at(LLVMOrcLLJITRef jit, const char *name, uintptr_t address) {
+    LLVMJITEvaluatedSymbol symbol = {address, {LLVMJITSymbolGenericFlagsExported, 0}};
+    return (LLVMOrcCSymbolMapPair){LLVMOrcLLJITMangleAndIntern(jit, name), symbol};
+}
+
+// LLJIT finds the math library by itself, but not symbols that were linked statically.
+static void define_symbols(ir_context *context, const jit_program *loaded) {
+    LLVMOrcLLJITRef jit = loaded->jit;
+    LLVMOrcCSymbolMapPair symbols[] = {
+        symbol_at(jit, CODEGEN_WEIGHTS_SYMBOL, (uintptr_t)loaded->weights),
+#define X(symbol, signature) symbol_at(jit, #symbol, (uintptr_t)(symbol)),
+        RT_FUNCTIONS(X)
+#undef X
+    };
+    LLVMOrcMaterializationUnitRef unit = LLVMOrcAbsoluteSymbols(symbols, IR_COUNT(symbols));
+    LLVMErrorRef error = LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(jit), unit);
+    if (error != NULL) {
+        LLVMOrcDisposeMaterializationUnit(unit);
+    }
+    check(context, error);
+}
+
+void jit_load(jit_program *loaded, const loop_program *program, bool optimize) {
+    ir_context *context = program->context;
+    codegen_bytes object = generate_code(
+        program, &(codegen_options){CODEGEN_OBJECT, MODEL_SYMBOL, .optimize = optimize});
+    loaded->weights = aligned_alloc(LOOP_ALIGNMENT, program->weight_bytes + LOOP_ALIGNMENT);
+    if (loaded->weights == NULL) {
+        ir_fail(context, WF_RESOURCE_EXHAUSTED, "cannot allocate %zu bytes for constants",
+                program->weight_bytes);
+    }
+    loop_pack_weights(program, loaded->weights);
+
+    check(context, LLVMOrcCreateLLJIT(&loaded->jit, NULL));
+    LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(loaded->jit),
+                                            discard_error, NULL);
+    define_symbols(context, loaded);
+    check(context, LLVMOrcLLJITAddObjectFile(loaded->jit, LLVMOrcLLJITGetMainJITDylib(loaded->jit),
+                                             LLVMCreateMemoryBufferWithMemoryRangeCopy(
+                                                 object.bytes, object.size, "weft")));
+    LLVMOrcExecutorAddress address = 0;
+    check(context, LLVMOrcLLJITLookup(loaded->jit, &address, MODEL_SYMBOL));
+    loaded->model = (const wf_model *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+}
+
+void jit_unload(jit_program *loaded) {
+    if (loaded->jit != NULL) {
+        LLVMConsumeError(LLVMOrcDisposeLLJIT(loaded->jit));
+    }
+    free(loaded->weights);
+}

@@ -1,0 +1,79 @@
+#include "frontend/compilation.h"
+
+#include <string.h>
+
+#include "frontend/compile.h"
+#include "frontend/graph.h"
+#include "frontend/size_list.h"
+#include "runtime/cpu.h"
+#include "runtime/error.h"
+
+typedef struct request {
+    compilation job;
+    wf_compile_options options;
+    compilation_action *action;
+    void *argument;
+} request;
+
+static const pass_binding *parse_bindings(ir_context *context, const wf_compile_options *options) {
+    pass_binding *bindings = IR_NEW_ARRAY(context, pass_binding, options->shape_count);
+    for (size_t i = 0; i < options->shape_count; i++) {
+        const wf_shape_binding *given = options->shapes == NULL ? NULL : &options->shapes[i];
+        if (given == NULL || given->input == NULL || given->sizes == NULL) {
+            ir_fail(context, WF_INVALID_ARGUMENT, "shape binding %zu holds NULL", i);
+        }
+        bindings[i].input = given->input;
+        size_list_status status = size_list_parse_shape(given->sizes, &bindings[i].shape);
+        if (status.code != WF_OK) {
+            ir_fail(context, status.code, "the sizes \"%s\" for input \"%s\": %s", given->sizes,
+                    given->input, status.cause);
+        }
+    }
+    return bindings;
+}
+
+static void apply_options(pass_options *passes, const wf_compile_options *options) {
+    ir_context *context = passes->context;
+    for (size_t i = 0; i < options->output_count; i++) {
+        if (options->outputs == NULL || options->outputs[i] == NULL) {
+            ir_fail(context, WF_INVALID_ARGUMENT, "the name of output %zu is NULL", i);
+        }
+    }
+    bool is_native = options->cpu == NULL || strcmp(options->cpu, "native") == 0;
+    passes->target = is_native ? ir_target_of_level(rt_host_cpu_level())
+                               : ir_target_named(context, options->cpu);
+    passes->optimize = !options->unoptimized;
+    passes->outputs = options->output_count == 0 ? NULL : options->outputs;
+    passes->output_count = options->output_count;
+    passes->bindings = parse_bindings(context, options);
+    passes->binding_count = options->shape_count;
+    passes->evaluate = evaluate_constants;
+}
+
+static void serve(void *argument) {
+    request *asked = argument;
+    apply_options(&asked->job.options, &asked->options);
+    asked->action(&asked->job, asked->argument);
+}
+
+wf_status with_compilation(const ir_graph *graph, const wf_compile_options *options,
+                           compilation_action *action, void *argument, wf_error *error) {
+    ir_context *context = ir_context_new();
+    if (context == NULL) {
+        return rt_error(error, WF_RESOURCE_EXHAUSTED, "out of memory");
+    }
+    request asked = {
+        {graph, {context}}, options == NULL ? (wf_compile_options){0} : *options, action, argument};
+    ir_try(context, serve, &asked);
+    wf_status status = report_status(context, error);
+    ir_context_free(context);
+    return status;
+}
+
+const loop_program *lower_graph(const compilation *job) {
+    const ir_graph *graph = job->graph;
+    for (size_t i = 0; pass_at(i) != NULL; i++) {
+        graph = pass_run(pass_at(i), graph, &job->options);
+    }
+    return build_program(fuse(graph, &job->options), &job->options);
+}

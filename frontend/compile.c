@@ -1,0 +1,81 @@
+// Programs that run in this process.
+#include "frontend/compile.h"
+
+#include <stdlib.h>
+
+#include "codegen/jit.h"
+#include "frontend/compilation.h"
+#include "frontend/graph.h"
+
+struct wf_program {
+    jit_program loaded;
+};
+
+static void load_program(const compilation *job, void *argument) {
+    wf_program **program = argument;
+    const loop_program *lowered = lower_graph(job);
+    *program = calloc(1, sizeof(wf_program));
+    if (*program == NULL) {
+        ir_fail(job->options.context, WF_RESOURCE_EXHAUSTED, "out of memory");
+    }
+    jit_load(&(*program)->loaded, lowered, job->options.optimize);
+}
+
+static wf_program *compile_with(compilation_action *load, const ir_graph *graph,
+                                const wf_compile_options *options, wf_error *error) {
+    wf_program *program = NULL;
+    if (with_compilation(graph, options, load, (void *)&program, error) != WF_OK) {
+        wf_program_free(program);
+        return NULL;
+    }
+    return program;
+}
+
+wf_program *compile_graph(const ir_graph *graph, const wf_compile_options *options,
+                          wf_error *error) {
+    return compile_with(load_program, graph, options, error);
+}
+
+wf_program *wf_compile(const wf_graph *graph, const wf_compile_options *options, wf_error *error) {
+    return wf_graph_status(graph, error) == WF_OK ? compile_graph(graph->ir, options, error) : NULL;
+}
+
+void wf_program_free(wf_program *program) {
+    if (program != NULL) {
+        jit_unload(&program->loaded);
+        free(program);
+    }
+}
+
+const wf_model *wf_program_model(const wf_program *program) {
+    return program == NULL ? NULL : program->loaded.model;
+}
+
+wf_status wf_run(const wf_program *program, const wf_array *inputs, size_t input_count,
+                 wf_array *outputs, size_t output_count, const wf_run_options *options,
+                 wf_error *error) {
+    return wf_model_run(wf_program_model(program), inputs, input_count, outputs, output_count,
+                        options, error);
+}
+
+static void load_without_folding(const compilation *job, void *program) {
+    compilation plain = *job;
+    plain.options.evaluate = NULL;
+    load_program(&plain, program);
+}
+
+bool evaluate_constants(const ir_graph *graph, void *const *results) {
+    wf_array *inputs = IR_NEW_ARRAY(graph->context, wf_array, graph->inputs.count);
+    wf_array *outputs = IR_NEW_ARRAY(graph->context, wf_array, graph->outputs.count);
+    for (size_t i = 0; i < graph->outputs.count; i++) {
+        const ir_node *node = graph->outputs.items[i].node;
+        size_t count = (size_t)ir_size_constant_part(ir_shape_count(graph->context, &node->shape));
+        outputs[i] = wf_array_buffer(results[i], count * wf_dtype_size(node->dtype));
+    }
+    // On the calling thread, so that compiling never starts the pool.
+    wf_program *program = compile_with(load_without_folding, graph, NULL, NULL);
+    wf_status status = wf_run(program, inputs, graph->inputs.count, outputs, graph->outputs.count,
+                              &(wf_run_options){.threads = 1}, NULL);
+    wf_program_free(program);
+    return status == WF_OK;
+}

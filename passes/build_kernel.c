@@ -1,0 +1,301 @@
+#include "passes/build_kernel.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "passes/loops/cost.h"
+#include "passes/schedule.h"
+
+enum {
+    // Points in a tile, reductions included. With scratch, the few buffers that a tile's stages
+    // pass over should stay in the first-level cache. Without, the tile only has to hide its own
+    // overhead and leave threads enough tiles to share.
+    BYTES_PER_SCRATCH_POINT = 16,
+    POINTS_PER_PLAIN_TILE = 8192,
+    // Cycles per point are kept as a fraction with this denominator.
+    CYCLE_FRACTIONS = 16,
+};
+
+// A stage with less than this share of the time doesn't get to set the size of a tile.
+static const double MINOR_SHARE = 0.2;
+
+typedef struct kernel_stage {
+    stage_body body; // the kernel's axes come first
+    chosen_schedule chosen;
+} kernel_stage;
+
+typedef struct kernel_builder {
+    lowering *shared;
+    ir_context *context;
+    const fusion_kernel *fused;
+    loop_schedule plain;
+    kernel_stage *stages;
+    size_t stage_count;
+    size_t axis_count; // those that the stages share
+    IR_ARRAY(loop_buffer *) scratch;
+    double time;
+} kernel_builder;
+
+static const ir_size *constant(const kernel_builder *state, int64_t value) {
+    return ir_size_constant(state->context, value);
+}
+
+static const ir_size *shared_axis(const kernel_builder *state, size_t position) {
+    return state->stages[0].body.axes.items[position];
+}
+
+static const ir_size *new_axis(const char *name, const ir_size *extent) {
+    return ir_size_is(extent, 1) ? ir_size_constant(extent->context, 0)
+                                 : ir_size_variable(name, extent);
+}
+
+static void lower_stages(kernel_builder *state) {
+    const ir_size *row = new_axis("i", state->fused->rows);
+    state->axis_count = ir_size_is(row, 0) ? 0 : 1;
+    for (size_t s = 0; s < state->stage_count; s++) {
+        const fusion_stage *stage = state->fused->stages.items[s];
+        const ir_size *points = ir_shape_count(state->context, &stage->stores.items[0]->domain);
+        const ir_size *length = ir_size_exact_divide(points, state->fused->rows);
+        const ir_size *axes[] = {row, new_axis("j", length)};
+        stage_body *body = &state->stages[s].body;
+        for (size_t i = 0; i < IR_COUNT(axes); i++) {
+            if (!ir_size_is(axes[i], 0)) {
+                IR_PUSH(state->context, &body->axes, axes[i]);
+            }
+        }
+        const ir_size *position = ir_size_add(ir_size_multiply(row, length), axes[1]);
+        body->point = merge_loops(&state->plain, lower_stage(state->shared, stage, position));
+        for (size_t i = 0; i < stage->stores.count; i++) {
+            const fusion_home *home = stage->stores.items[i]->write.home;
+            if (home->place == FUSION_SCRATCH && home->writers.items[0] == stage->stores.items[i]) {
+                IR_PUSH(state->context, &state->scratch, state->shared->buffers[home->id]);
+            }
+        }
+    }
+}
+
+static void split_axis(kernel_builder *state, stage_body *body, size_t position,
+                       const loop_split *split) {
+    body->point = split_loops(&state->plain, body->point, split);
+    IR_PUSH(state->context, &body->axes, NULL);
+    const ir_size **axes = body->axes.items + position;
+    memmove((void *)(axes + 1), (const void *)axes,
+            (body->axes.count - 1 - position) * sizeof(*axes));
+    axes[0] = split->outer;
+    axes[1] = split->inner;
+}
+
+static void list_variable(const loop_value *value, void *variables) {
+    if (value->is.op == LOOP_FOR) {
+        const ir_size *variable = value->is.loop->variable;
+        IR_PUSH(variable->context, (axis_list *)variables, variable);
+    }
+}
+
+// Returns whether it found something to split.
+static bool split_once(kernel_builder *state, stage_body *body) {
+    loop_split split;
+    for (size_t i = 0; i < body->axes.count; i++) {
+        if (!find_split(body->point, body->axes.items[i], &split)) {
+            continue;
+        }
+        if (i >= state->axis_count) {
+            split_axis(state, body, i, &split);
+            return true;
+        }
+        for (size_t s = 0; s < state->stage_count; s++) {
+            split_axis(state, &state->stages[s].body, i, &split);
+        }
+        state->axis_count++;
+        return true;
+    }
+    axis_list inner = {0};
+    loop_visit(body->point.block, list_variable, &inner);
+    for (size_t i = 0; i < inner.count; i++) {
+        if (find_split(body->point, inner.items[i], &split)) {
+            body->point = split_loops(&state->plain, body->point, &split);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void remove_divisions(kernel_builder *state) {
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (size_t s = 0; s < state->stage_count; s++) {
+            has_changed |= split_once(state, &state->stages[s].body);
+        }
+    }
+}
+
+static const ir_size *larger(const ir_size *a, const ir_size *b) {
+    return ir_size_estimate(b) > ir_size_estimate(a) ? b : a;
+}
+
+// The iterations of the block's busiest loop nest.
+static const ir_size *points_in(const kernel_builder *state, const loop_block *block) {
+    const ir_size *most = constant(state, 1);
+    for (size_t i = 0; i < block->values.count; i++) {
+        const loop_instruction *instruction = &block->values.items[i]->is;
+        if (instruction->op == LOOP_FOR) {
+            const ir_size *trips = loop_range_of(instruction->loop->variable).end;
+            most = larger(most, ir_size_multiply(trips, points_in(state, instruction->loop->body)));
+        }
+    }
+    return most;
+}
+
+static const ir_size *points_per_row(const kernel_builder *state) {
+    const ir_size *most = constant(state, 1);
+    for (size_t s = 0; s < state->stage_count; s++) {
+        const stage_body *body = &state->stages[s].body;
+        const ir_size *points = points_in(state, body->point.block);
+        for (size_t i = state->axis_count; i < body->axes.count; i++) {
+            points = ir_size_multiply(points, loop_range_of(body->axes.items[i]).end);
+        }
+        most = larger(most, points);
+    }
+    return ir_size_maximum(most, constant(state, 1));
+}
+
+// How many iterations of the axis the schedules take at once.
+static int64_t granule_of(const kernel_builder *state, const ir_size *axis) {
+    int64_t granule = 1;
+    for (size_t s = 0; s < state->stage_count; s++) {
+        const chosen_schedule *chosen = &state->stages[s].chosen;
+        loop_mark mark = loop_mark_of(&chosen->schedule, axis);
+        int64_t taken =
+            (int64_t)(mark.is_vector ? chosen->schedule.lanes : 1) * (mark.jam > 1 ? mark.jam : 1);
+        if (chosen->time >= MINOR_SHARE * state->time && taken > granule) {
+            granule = taken;
+        }
+    }
+    return granule;
+}
+
+// Fills the tile from the innermost axis outwards. Scratch needs the tile's rows to be contiguous,
+// so there every axis inside one that takes several iterations is taken whole.
+static const ir_size **choose_tile_sizes(const kernel_builder *state) {
+    const ir_size **sizes = IR_NEW_ARRAY(state->context, const ir_size *, state->axis_count);
+    const ir_size *one = constant(state, 1);
+    bool has_scratch = state->scratch.count > 0;
+    int64_t points = has_scratch ? state->plain.target->l1_bytes / BYTES_PER_SCRATCH_POINT
+                                 : POINTS_PER_PLAIN_TILE;
+    int64_t outer_granules = 1;
+    for (size_t i = 0; i < state->axis_count; i++) {
+        outer_granules *= granule_of(state, shared_axis(state, i));
+    }
+    const ir_size *rows = ir_size_floor_divide(constant(state, points), points_per_row(state));
+    for (size_t i = state->axis_count; i-- > 0;) {
+        const ir_size *extent = loop_range_of(shared_axis(state, i)).end;
+        int64_t granule = granule_of(state, shared_axis(state, i));
+        const ir_size *groups = ir_size_floor_divide(rows, constant(state, outer_granules));
+        outer_granules /= granule;
+        sizes[i] = ir_size_scale(ir_size_maximum(groups, one), granule);
+        if ((has_scratch && outer_granules > 1) || ir_size_at_most(extent, sizes[i])) {
+            sizes[i] = extent;
+        }
+        // Rounding may make a tile shorter than an axis that would have fitted.
+        rows = ir_size_floor_divide(has_scratch ? sizes[i] : rows, ir_size_maximum(extent, one));
+    }
+    return sizes;
+}
+
+// The tile that the kernel's variable stands for.
+typedef struct tile {
+    const ir_size *variable;
+    loop_range *ranges; // for each shared axis
+    const ir_size *first_row;
+    const ir_size *most_rows;
+} tile;
+
+static tile cut_tiles(const kernel_builder *state) {
+    const ir_size **sizes = choose_tile_sizes(state);
+    const ir_size **counts = IR_NEW_ARRAY(state->context, const ir_size *, state->axis_count);
+    const ir_size *total = constant(state, 1);
+    for (size_t i = 0; i < state->axis_count; i++) {
+        const ir_size *extent = loop_range_of(shared_axis(state, i)).end;
+        counts[i] = sizes[i] == extent ? constant(state, 1) : ir_size_ceil_divide(extent, sizes[i]);
+        total = ir_size_multiply(total, counts[i]);
+    }
+    // No tile runs if there are no rows, even where each axis is taken whole.
+    if (state->axis_count > 0 && total->range.low > 0) {
+        total = ir_size_multiply(total, ir_size_minimum(state->fused->rows, constant(state, 1)));
+    }
+    tile cut = {ir_size_variable("tile", total),
+                IR_NEW_ARRAY(state->context, loop_range, state->axis_count), constant(state, 0),
+                constant(state, 1)};
+    const ir_size *rest = ir_size_is(total, 1) ? constant(state, 0) : cut.variable;
+    const ir_size *row_stride = constant(state, 1);
+    for (size_t i = state->axis_count; i-- > 0;) {
+        loop_range whole = loop_range_of(shared_axis(state, i));
+        const ir_size *index = i == 0 ? rest : ir_size_modulo(rest, counts[i]);
+        rest = ir_size_floor_divide(rest, counts[i]);
+        cut.ranges[i] = sizes[i] == whole.end ? whole : loop_range_tile(whole, index, sizes[i]);
+        cut.first_row =
+            ir_size_add(cut.first_row, ir_size_multiply(cut.ranges[i].start, row_stride));
+        cut.most_rows = ir_size_multiply(cut.most_rows, ir_size_minimum(sizes[i], whole.end));
+        row_stride = ir_size_multiply(row_stride, whole.end);
+    }
+    return cut;
+}
+
+static const ir_size *place_scratch(const kernel_builder *state, const tile *cut) {
+    const ir_size *used = constant(state, 0);
+    for (size_t i = 0; i < state->scratch.count; i++) {
+        loop_buffer *buffer = state->scratch.items[i];
+        const ir_size *length = ir_size_exact_divide(buffer->count, state->fused->rows);
+        const ir_size *bytes = ir_size_scale(ir_size_multiply(cut->most_rows, length),
+                                             (int64_t)wf_dtype_size(buffer->dtype));
+        buffer->offset = used;
+        buffer->first = ir_size_multiply(cut->first_row, length);
+        used = ir_size_add(used, loop_align(bytes));
+    }
+    return used;
+}
+
+static const ir_size *estimate_tile_cycles(const kernel_builder *state, const tile *cut) {
+    const ir_size *per_row = points_per_row(state);
+    double points = fmax(ir_size_estimate(state->fused->rows) * ir_size_estimate(per_row), 1);
+    double fractions = ceil(state->time / COST_PER_CYCLE / points * CYCLE_FRACTIONS);
+    const ir_size *scaled = ir_size_scale(ir_size_multiply(cut->most_rows, per_row),
+                                          (int64_t)fmin(fractions, INT16_MAX));
+    return ir_size_floor_divide(scaled, constant(state, CYCLE_FRACTIONS));
+}
+
+static loop_nest build_stage(const kernel_builder *state, const kernel_stage *stage,
+                             const tile *cut) {
+    loop_range *ranges = IR_NEW_ARRAY(state->context, loop_range, stage->body.axes.count);
+    for (size_t i = 0; i < stage->body.axes.count; i++) {
+        ranges[i] =
+            i < state->axis_count ? cut->ranges[i] : loop_range_of(stage->body.axes.items[i]);
+    }
+    return apply_schedule(&stage->chosen.schedule, &stage->body, ranges);
+}
+
+const loop_kernel *build_kernel(lowering *shared, const fusion_kernel *fused, bool optimize) {
+    ir_context *context = shared->program->context;
+    kernel_builder state = {shared,
+                            context,
+                            fused,
+                            {context, shared->program->target, 1},
+                            IR_NEW_ARRAY(context, kernel_stage, fused->stages.count),
+                            fused->stages.count};
+    lower_stages(&state);
+    remove_divisions(&state);
+    for (size_t s = 0; s < state.stage_count; s++) {
+        kernel_stage *stage = &state.stages[s];
+        stage->chosen = optimize ? choose_schedule(&state.plain, &stage->body)
+                                 : price_schedule(&state.plain, &stage->body);
+        state.time += stage->chosen.time;
+    }
+    tile cut = cut_tiles(&state);
+    loop_kernel *kernel = IR_NEW(context, loop_kernel);
+    *kernel = (loop_kernel){ir_format(context, "kernel%zu", fused->id), cut.variable,
+                            estimate_tile_cycles(&state, &cut), place_scratch(&state, &cut)};
+    for (size_t s = 0; s < state.stage_count; s++) {
+        IR_PUSH(context, &kernel->stages, build_stage(&state, &state.stages[s], &cut));
+    }
+    return kernel;
+}

@@ -1,0 +1,246 @@
+#include "passes/build_program.h"
+
+#include "passes/build_kernel.h"
+#include "passes/plan_memory.h"
+
+typedef struct symbol_source {
+    size_t port;
+    int axis;
+} symbol_source;
+
+typedef IR_ARRAY(loop_step) step_list;
+
+typedef struct program_builder {
+    lowering shared;
+    ir_context *context;
+    const ir_graph *graph;
+    ir_map sources;     // from an input symbol's id to its symbol_source
+    ir_map epochs;      // from a data-dependent symbol's id to the first epoch that knows it
+    step_list *checks;  // by epoch
+    step_list *outputs; // by epoch
+} program_builder;
+
+static void add_step(program_builder *state, loop_step step) {
+    IR_PUSH(state->context, &state->shared.program->steps, step);
+}
+
+static void make_buffers(program_builder *state) {
+    static const loop_buffer_kind kinds[] = {
+        [FUSION_INPUT] = LOOP_BUFFER_INPUT,     [FUSION_CONSTANT] = LOOP_BUFFER_WEIGHTS,
+        [FUSION_OUTPUT] = LOOP_BUFFER_OUTPUT,   [FUSION_MEMORY] = LOOP_BUFFER_TEMPORARY,
+        [FUSION_SCRATCH] = LOOP_BUFFER_SCRATCH,
+    };
+    const fusion_plan *plan = state->shared.plan;
+    loop_program *program = state->shared.program;
+    state->shared.buffers = IR_NEW_ARRAY(state->context, loop_buffer *, plan->homes.count);
+    for (size_t id = 0; id < plan->homes.count; id++) {
+        const fusion_home *home = plan->homes.items[id];
+        if (home->place == FUSION_REGISTERS) {
+            continue;
+        }
+        loop_buffer *buffer = state->shared.buffers[id] = IR_NEW(state->context, loop_buffer);
+        *buffer = (loop_buffer){kinds[home->place], fusion_home_name(home), home->node->dtype,
+                                ir_shape_count(state->context, &home->node->shape), home->port};
+        if (home->place == FUSION_CONSTANT) {
+            buffer->data = home->node->data;
+        }
+        // A single element becomes an immediate operand.
+        if (home->place == FUSION_CONSTANT && !ir_size_is(buffer->count, 1)) {
+            buffer->offset = ir_size_constant(state->context, (int64_t)program->weight_bytes);
+            program->weight_bytes +=
+                (size_t)ir_size_constant_part(loop_align(loop_buffer_bytes(buffer)));
+            IR_PUSH(state->context, &program->weights, buffer);
+        }
+    }
+}
+
+static void note_symbols(program_builder *state, size_t port) {
+    const ir_shape *shape = &state->graph->inputs.items[port]->shape;
+    for (int axis = 0; axis < shape->rank; axis++) {
+        const size_t *id = &shape->sizes[axis]->id;
+        if (ir_map_get(&state->sources, id, sizeof(*id)) == NULL) {
+            symbol_source source = {port, axis};
+            ir_map_put(state->context, &state->sources, id, sizeof(*id),
+                       ir_copy(state->context, &source, sizeof(source)));
+        }
+    }
+}
+
+static void need_symbols(program_builder *state, const ir_size *const *sizes, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < sizes[i]->leaf_count; j++) {
+            const size_t *id = &sizes[i]->leaves[j]->size->id;
+            const symbol_source *source = ir_map_get(&state->sources, id, sizeof(*id));
+            if (source != NULL) {
+                state->shared.program->inputs.items[source->port].is_needed = true;
+            }
+        }
+    }
+}
+
+// An input is needed for its values, or for a size that no such input has.
+static void describe_inputs(program_builder *state) {
+    const ir_graph *graph = state->graph;
+    const bool *live = ir_live_nodes(graph);
+    for (size_t port = 0; port < graph->inputs.count; port++) {
+        const ir_node *input = graph->inputs.items[port];
+        IR_PUSH(state->context, &state->shared.program->inputs,
+                (loop_port){input->text, input, live[input->id]});
+        if (live[input->id]) {
+            note_symbols(state, port);
+        }
+    }
+    for (size_t port = 0; port < graph->inputs.count; port++) {
+        note_symbols(state, port);
+    }
+    for (size_t id = 0; id < graph->nodes.count; id++) {
+        const ir_node *node = graph->nodes.items[id];
+        if (live[id]) {
+            need_symbols(state, node->shape.sizes, (size_t)node->shape.rank);
+            need_symbols(state, node->sizes, node->size_count);
+        }
+    }
+    for (size_t i = 0; i < graph->conditions.count; i++) {
+        const ir_condition *condition = &graph->conditions.items[i];
+        need_symbols(state, (const ir_size *[]){condition->left, condition->right}, 2);
+        need_symbols(state, condition->values, condition->value_count);
+    }
+    // A needed input's other sizes are checked against their sources, which come no later.
+    for (size_t port = graph->inputs.count; port-- > 0;) {
+        const ir_shape *shape = &graph->inputs.items[port]->shape;
+        if (state->shared.program->inputs.items[port].is_needed) {
+            need_symbols(state, shape->sizes, (size_t)shape->rank);
+        }
+    }
+}
+
+static size_t epoch_of(const program_builder *state, const ir_size *const *sizes, size_t count) {
+    size_t epoch = 0;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < sizes[i]->leaf_count; j++) {
+            const size_t *id = &sizes[i]->leaves[j]->size->id;
+            const size_t *known = ir_map_get(&state->epochs, id, sizeof(*id));
+            epoch = known != NULL && *known > epoch ? *known : epoch;
+        }
+    }
+    return epoch;
+}
+
+static void add_check(program_builder *state, const ir_condition *condition) {
+    size_t sides = epoch_of(state, (const ir_size *[]){condition->left, condition->right}, 2);
+    size_t values = epoch_of(state, condition->values, condition->value_count);
+    const loop_site *site =
+        loop_add_site(state->shared.program, (loop_site){.code = WF_INVALID_ARGUMENT,
+                                                         .origin = condition->origin,
+                                                         .cause = condition->cause,
+                                                         .value_count = condition->value_count});
+    IR_PUSH(state->context, &state->checks[sides > values ? sides : values],
+            (loop_step){LOOP_STEP_CHECK, .condition = condition, .site = site});
+}
+
+// Returns a symbol for a size that must equal the one that `source` gave its name.
+static const ir_size *check_repeated_symbol(program_builder *state, symbol_source repeat,
+                                            symbol_source source) {
+    const ir_node *input = state->graph->inputs.items[repeat.port];
+    const ir_size *symbol = input->shape.sizes[repeat.axis];
+    const ir_size *values[] = {symbol, ir_size_fresh_symbol(state->context, "size")};
+    ir_condition condition = {
+        IR_RELATION_EQUAL,
+        values[0],
+        values[1],
+        ir_format(state->context,
+                  "%s is {} in axis %d of input \"%s\", but {} in axis %d of input \"%s\"",
+                  ir_size_text(symbol), source.axis, state->graph->inputs.items[source.port]->text,
+                  repeat.axis, input->text),
+        IR_COUNT(values),
+        ir_copy(state->context, (const void *)values, sizeof(values)),
+        input->origin,
+    };
+    add_check(state, ir_copy(state->context, &condition, sizeof(condition)));
+    return values[1];
+}
+
+static void bind_symbols(program_builder *state) {
+    for (size_t port = 0; port < state->graph->inputs.count; port++) {
+        const loop_port *input = &state->shared.program->inputs.items[port];
+        for (int axis = 0; input->is_needed && axis < input->node->shape.rank; axis++) {
+            const ir_size *size = input->node->shape.sizes[axis];
+            if (ir_size_is_constant(size, NULL)) {
+                continue;
+            }
+            const symbol_source *source = ir_map_get(&state->sources, &size->id, sizeof(size->id));
+            if (source->port != port || source->axis != axis) {
+                size = check_repeated_symbol(state, (symbol_source){port, axis}, *source);
+            }
+            add_step(state, (loop_step){LOOP_STEP_BIND, port, axis, size});
+        }
+    }
+}
+
+static void sort_into_epochs(program_builder *state) {
+    const fusion_plan *plan = state->shared.plan;
+    for (size_t i = 0; i < plan->sizes.count; i++) {
+        const size_t *id = &plan->sizes.items[i]->node->sizes[0]->id;
+        ir_map_put(state->context, &state->epochs, id, sizeof(*id),
+                   ir_copy(state->context, &(size_t){i + 1}, sizeof(size_t)));
+    }
+    for (size_t i = 0; i < state->graph->conditions.count; i++) {
+        add_check(state, &state->graph->conditions.items[i]);
+    }
+    for (size_t port = 0; port < state->graph->outputs.count; port++) {
+        const ir_output *output = &state->graph->outputs.items[port];
+        const ir_shape *shape = &output->node->shape;
+        IR_PUSH(state->context, &state->shared.program->outputs,
+                (loop_port){output->name, output->node, true});
+        IR_PUSH(state->context, &state->outputs[epoch_of(state, shape->sizes, (size_t)shape->rank)],
+                (loop_step){LOOP_STEP_OUTPUT, port});
+    }
+}
+
+static void add_steps(program_builder *state, const step_list *steps) {
+    for (size_t i = 0; i < steps->count; i++) {
+        add_step(state, steps->items[i]);
+    }
+}
+
+static void add_epochs(program_builder *state, bool optimize) {
+    const fusion_plan *plan = state->shared.plan;
+    const ir_size **segments = plan_memory(&state->shared);
+    size_t next = 0;
+    for (size_t epoch = 0; epoch <= plan->sizes.count; epoch++) {
+        add_steps(state, &state->checks[epoch]);
+        add_steps(state, &state->outputs[epoch]);
+        if (!ir_size_is(segments[epoch], 0)) {
+            add_step(state, (loop_step){LOOP_STEP_SEGMENT, epoch, .size = segments[epoch]});
+        }
+        for (; next < plan->kernels.count && plan->kernels.items[next]->epoch == epoch; next++) {
+            const loop_kernel *kernel =
+                build_kernel(&state->shared, plan->kernels.items[next], optimize);
+            add_step(state, (loop_step){LOOP_STEP_LAUNCH, .kernel = kernel});
+        }
+        if (epoch < plan->sizes.count) {
+            const fusion_home *size = plan->sizes.items[epoch];
+            add_step(state, (loop_step){LOOP_STEP_READ, .size = size->node->sizes[0],
+                                        .buffer = state->shared.buffers[size->id]});
+        }
+    }
+}
+
+const loop_program *build_program(const fusion_plan *plan, const pass_options *options) {
+    ir_context *context = plan->graph->context;
+    loop_program *program = IR_NEW(context, loop_program);
+    *program = (loop_program){context, options->target};
+    program->overflow_site = loop_add_site(
+        program, (loop_site){.code = WF_RESOURCE_EXHAUSTED, .cause = "a size overflows 64 bits"});
+    program_builder state = {{plan, program},
+                             context,
+                             plan->graph,
+                             .checks = IR_NEW_ARRAY(context, step_list, plan->sizes.count + 1),
+                             .outputs = IR_NEW_ARRAY(context, step_list, plan->sizes.count + 1)};
+    make_buffers(&state);
+    describe_inputs(&state);
+    bind_symbols(&state);
+    sort_into_epochs(&state);
+    add_epochs(&state, options->optimize);
+    return program;
+}

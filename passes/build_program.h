@@ -1,0 +1,11 @@
+// Lowers a fusion plan to a whole program. Its entry reads the inputs' sizes, and then, for each
+// epoch, checks what can be checked, allocates, launches the kernels and reads the next size.
+#ifndef PASSES_BUILD_PROGRAM_H
+#define PASSES_BUILD_PROGRAM_H
+
+#include "ir/loop_program.h"
+#include "passes/fusion/fusion.h"
+
+const loop_program *build_program(const fusion_plan *plan, const pass_options *options);
+
+#endif

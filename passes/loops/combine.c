@@ -1,0 +1,149 @@
+#include "passes/loops/combine.h"
+
+#include <math.h>
+
+#include "passes/elementwise.h"
+
+static bool finds_position(ir_combiner combiner) {
+    return combiner == IR_COMBINE_ARGMAX || combiner == IR_COMBINE_ARGMIN;
+}
+
+static uint64_t identity_bits(ir_combiner combiner, wf_dtype dtype) {
+    if (finds_position(combiner) && ir_dtype_is(dtype, IR_FLOAT)) {
+        return ir_bits_from_double(dtype, NAN); // which even an infinity beats
+    }
+    switch (combiner) {
+    case IR_COMBINE_PRODUCT:
+    case IR_COMBINE_COMPLEX_PRODUCT:
+        return ir_bits_from_integer(dtype, 1);
+    case IR_COMBINE_MAXIMUM:
+    case IR_COMBINE_ARGMAX:
+        return ir_bits_lowest(dtype);
+    case IR_COMBINE_MINIMUM:
+    case IR_COMBINE_ARGMIN:
+        return ir_bits_highest(dtype);
+    default:
+        return 0;
+    }
+}
+
+loop_parts combine_identity(loop_builder *builder, ir_combiner combiner, const wf_dtype *dtypes) {
+    loop_parts identity = {{loop_bits(builder, dtypes[0], identity_bits(combiner, dtypes[0]))}};
+    if (ir_combiners[combiner].parts > 1) {
+        identity.part[1] = loop_bits(builder, dtypes[1], 0);
+    }
+    return identity;
+}
+
+loop_parts combine_identity_like(loop_builder *builder, ir_combiner combiner, loop_parts like) {
+    wf_dtype dtypes[] = {like.part[0]->is.dtype,
+                         like.part[1] == NULL ? WF_NO_DTYPE : like.part[1]->is.dtype};
+    return splat_parts(builder, combine_identity(builder, combiner, dtypes),
+                       like.part[0]->is.lanes);
+}
+
+loop_parts select_parts(loop_builder *builder, const loop_value *condition, loop_parts yes,
+                        loop_parts no) {
+    for (int i = 0; i < IR_MAX_PARTS && yes.part[i] != NULL; i++) {
+        yes.part[i] = loop_select(builder, condition, yes.part[i], no.part[i]);
+    }
+    return yes;
+}
+
+loop_parts splat_parts(loop_builder *builder, loop_parts parts, int lanes) {
+    for (int i = 0; i < IR_MAX_PARTS && parts.part[i] != NULL; i++) {
+        parts.part[i] = loop_splat(builder, parts.part[i], lanes);
+    }
+    return parts;
+}
+
+// A number beats anything worse, and NaN.
+static const loop_value *beats(loop_builder *builder, ir_combiner combiner,
+                               const loop_value *challenger, const loop_value *best) {
+    const loop_value *low = combiner == IR_COMBINE_ARGMAX ? best : challenger;
+    const loop_value *high = combiner == IR_COMBINE_ARGMAX ? challenger : best;
+    if (!ir_dtype_is(best->is.dtype, IR_FLOAT)) {
+        return loop_binary(builder, LOOP_LESS, low, high);
+    }
+    const loop_value *is_no_better = loop_binary(builder, LOOP_LESS_EQUAL, high, low);
+    const loop_value *is_number = loop_binary(builder, LOOP_EQUAL, challenger, challenger);
+    return loop_binary(builder, LOOP_AND, loop_not(builder, is_no_better), is_number);
+}
+
+static loop_parts multiply_complex(loop_builder *builder, loop_parts a, loop_parts b) {
+    const loop_value *products[IR_MAX_PARTS][IR_MAX_PARTS];
+    for (int i = 0; i < IR_MAX_PARTS; i++) {
+        for (int j = 0; j < IR_MAX_PARTS; j++) {
+            products[i][j] = loop_binary(builder, LOOP_MULTIPLY, a.part[i], b.part[j]);
+        }
+    }
+    return (loop_parts){{loop_binary(builder, LOOP_SUBTRACT, products[0][0], products[1][1]),
+                         loop_binary(builder, LOOP_ADD, products[0][1], products[1][0])}};
+}
+
+static loop_parts join(loop_builder *builder, ir_combiner combiner, loop_parts accumulator,
+                       loop_parts element) {
+    static const ir_op numeric[] = {[IR_COMBINE_SUM] = IR_ADD,
+                                    [IR_COMBINE_PRODUCT] = IR_MULTIPLY,
+                                    [IR_COMBINE_MAXIMUM] = IR_MAXIMUM,
+                                    [IR_COMBINE_MINIMUM] = IR_MINIMUM};
+    if (combiner == IR_COMBINE_COMPLEX_PRODUCT) {
+        return multiply_complex(builder, accumulator, element);
+    }
+    wf_dtype dtype = accumulator.part[0]->is.dtype;
+    ir_op logical = combiner == IR_COMBINE_MAXIMUM ? IR_OR : IR_AND;
+    const loop_value *operands[] = {element.part[0], accumulator.part[0]};
+    return (loop_parts){{expand_elementwise(builder, dtype == WF_BOOL ? logical : numeric[combiner],
+                                            dtype, operands)}};
+}
+
+loop_parts combine_step(loop_builder *builder, ir_combiner combiner, loop_parts accumulator,
+                        loop_parts element) {
+    const loop_instruction *term = &element.part[0]->is;
+    if (finds_position(combiner)) {
+        const loop_value *wins = beats(builder, combiner, element.part[0], accumulator.part[0]);
+        return select_parts(builder, wins, element, accumulator);
+    }
+    if (combiner == IR_COMBINE_SUM && term->op == LOOP_MULTIPLY &&
+        ir_dtype_is(term->dtype, IR_FLOAT)) {
+        return (loop_parts){
+            {loop_fma(builder, term->operands[0], term->operands[1], accumulator.part[0])}};
+    }
+    return join(builder, combiner, accumulator, element);
+}
+
+loop_parts combine_merge(loop_builder *builder, ir_combiner combiner, loop_parts a, loop_parts b) {
+    if (a.part[0] == combine_identity_like(builder, combiner, a).part[0]) {
+        return b;
+    }
+    if (!finds_position(combiner)) {
+        return join(builder, combiner, a, b);
+    }
+    const loop_value *ties = loop_binary(builder, LOOP_EQUAL, a.part[0], b.part[0]);
+    const loop_value *is_earlier = loop_binary(builder, LOOP_LESS, b.part[1], a.part[1]);
+    const loop_value *wins =
+        loop_binary(builder, LOOP_OR, beats(builder, combiner, b.part[0], a.part[0]),
+                    loop_binary(builder, LOOP_AND, ties, is_earlier));
+    return select_parts(builder, wins, b, a);
+}
+
+static loop_parts half_of(loop_builder *builder, loop_parts vector, int first) {
+    int lanes = vector.part[0]->is.lanes / 2;
+    int picks[LOOP_MAX_LANES];
+    for (int lane = 0; lane < lanes; lane++) {
+        picks[lane] = first + lane;
+    }
+    for (int i = 0; i < IR_MAX_PARTS && vector.part[i] != NULL; i++) {
+        vector.part[i] = loop_shuffle(builder, vector.part[i], vector.part[i], picks, lanes);
+    }
+    return vector;
+}
+
+loop_parts combine_lanes(loop_builder *builder, ir_combiner combiner, loop_parts vector) {
+    while (vector.part[0]->is.lanes > 1) {
+        loop_parts low = half_of(builder, vector, 0);
+        loop_parts high = half_of(builder, vector, vector.part[0]->is.lanes / 2);
+        vector = combine_merge(builder, combiner, low, high);
+    }
+    return vector;
+}

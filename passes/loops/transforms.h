@@ -1,0 +1,62 @@
+// Transformations of loop nests, in the order in which they apply. Each returns a new nest that
+// computes the same values, up to the order of a reduction.
+#ifndef PASSES_LOOPS_TRANSFORMS_H
+#define PASSES_LOOPS_TRANSFORMS_H
+
+#include "ir/loop.h"
+#include "ir/target.h"
+
+// What to do with the loops of one variable.
+typedef struct loop_mark {
+    const ir_size *variable;
+    bool is_unrolled; // fully, with the iterations in order
+    bool is_vector;
+    int jam; // if more than 1: this many iterations, or vectors, go through the body together
+} loop_mark;
+
+typedef struct loop_schedule {
+    ir_context *context;
+    const ir_target *target;
+    int lanes; // of every vector loop
+    IR_ARRAY(loop_mark) marks;
+} loop_schedule;
+
+// The variable's mark, which is all zero if it has none.
+loop_mark loop_mark_of(const loop_schedule *schedule, const ir_size *variable);
+
+// Gives neighbouring reductions with the same range one loop, unless one needs the other's result.
+//
+//     for r: a += x[r];  for r: b += x[r] * x[r]  ->  for r: a += x[r], b += x[r] * x[r]
+loop_nest merge_loops(const loop_schedule *schedule, loop_nest nest);
+
+// variable = outer * extent(inner) + inner
+typedef struct loop_split {
+    const ir_size *variable;
+    const ir_size *outer;
+    const ir_size *inner;
+} loop_split;
+
+// Finds a split of the variable that removes a division from the nest's indices.
+//
+//     for i < 12*n: x[i // 12]  ->  for a < n: for b < 12: x[a]
+bool find_split(loop_nest nest, const ir_size *variable, loop_split *split);
+
+// Applies it, whether a loop of the nest binds the variable or none does.
+loop_nest split_loops(const loop_schedule *schedule, loop_nest nest, const loop_split *split);
+
+// Cuts each long float sum into blocks and adds up the blocks in float64, so that rounding error
+// doesn't grow with the length.
+loop_nest block_sums(const loop_schedule *schedule, loop_nest nest);
+
+// Runs each vector loop `lanes` iterations at a time, with a masked tail. Values that don't depend
+// on its variable stay scalar, and loads and stores get a stride.
+loop_nest widen_loops(const loop_schedule *schedule, loop_nest nest);
+
+// Unrolls and jams.
+loop_nest unroll_loops(const loop_schedule *schedule, loop_nest nest);
+
+// Leaves only contiguous loads and stores, and gathers and scatters. Neighbouring strided accesses
+// become contiguous ones and shuffles.
+loop_nest pack_accesses(const loop_schedule *schedule, loop_nest nest);
+
+#endif

@@ -1,0 +1,240 @@
+// Inside a vector loop its variable stands for the first lane. Only sizes and memory accesses see
+// the variable, so only they need a rule: the builder widens whatever has a vector operand.
+#include "passes/elementwise.h"
+#include "passes/loops/copy.h"
+#include "passes/loops/transforms.h"
+
+typedef struct widener {
+    const loop_schedule *schedule;
+    const ir_size *variable; // NULL outside vector loops
+    const loop_value *mask;  // NULL in full vectors
+} widener;
+
+typedef struct lane_view {
+    loop_builder *builder;
+    const loop_copy *copy;
+    const widener *state;
+} lane_view;
+
+static const loop_value *size_in_lanes(lane_view view, const ir_size *size);
+
+static const loop_value *atom_in_lanes(lane_view view, const ir_atom *atom) {
+    if (atom->right == NULL || !ir_size_uses(atom->size, view.state->variable)) {
+        return size_in_lanes(view, atom->size);
+    }
+    loop_builder *builder = view.builder;
+    const loop_value *left = size_in_lanes(view, atom->left);
+    const loop_value *right = size_in_lanes(view, atom->right);
+    if (atom->kind == IR_ATOM_FLOOR_DIVIDE) {
+        return expand_elementwise(builder, IR_FLOOR_DIVIDE, WF_INT64,
+                                  (const loop_value *[]){left, right});
+    }
+    IR_ASSERT(builder->context, atom->kind != IR_ATOM_BROADCAST);
+    return loop_binary(builder, atom->kind == IR_ATOM_MINIMUM ? LOOP_MINIMUM : LOOP_MAXIMUM, left,
+                       right);
+}
+
+static const loop_value *size_in_lanes(lane_view view, const ir_size *size) {
+    loop_builder *builder = view.builder;
+    const ir_size *stride = ir_size_stride(size, view.state->variable);
+    if (stride != NULL) {
+        const loop_value *first = loop_size(builder, loop_copy_size(view.copy, size));
+        if (ir_size_is(stride, 0)) {
+            return first;
+        }
+        const loop_value *steps = loop_ramp(builder, WF_INT64, view.state->schedule->lanes);
+        if (!ir_size_is(stride, 1)) {
+            steps = loop_binary(builder, LOOP_MULTIPLY, size_in_lanes(view, stride), steps);
+        }
+        return loop_binary(builder, LOOP_ADD, first, steps);
+    }
+    const loop_value *sum = NULL;
+    for (size_t i = 0; i < size->term_count; i++) {
+        const loop_value *product = loop_integer(builder, WF_INT64, size->terms[i].coefficient);
+        for (size_t j = 0; j < size->terms[i].factor_count; j++) {
+            const loop_value *factor = atom_in_lanes(view, size->terms[i].factors[j]);
+            product = loop_binary(builder, LOOP_MULTIPLY, product, factor);
+        }
+        sum = sum == NULL ? product : loop_binary(builder, LOOP_ADD, sum, product);
+    }
+    return sum;
+}
+
+// An axis that may broadcast has a stride of 0 or 1. For 0, the load reads a splat from the stack.
+static const loop_value *slot_for_broadcast(lane_view view, const loop_value *old) {
+    const ir_size *zero = ir_size_constant(view.builder->context, 0);
+    const ir_size *first = ir_size_substitute(old->is.index, view.state->variable, zero);
+    const loop_value *element =
+        loop_load(view.builder, old->is.buffer, old->is.dtype, loop_copy_size(view.copy, first));
+    int lanes = view.state->schedule->lanes;
+    return loop_emit(view.builder,
+                     &(loop_instruction){LOOP_SLOT, old->is.dtype, lanes,
+                                         .operands = {loop_splat(view.builder, element, lanes)}});
+}
+
+static const loop_value *widen_access(lane_view view, const loop_value *old) {
+    loop_instruction access = loop_copy_instruction(view.copy, old);
+    const ir_size *stride = ir_size_stride(old->is.index, view.state->variable);
+    access.lanes = view.state->schedule->lanes;
+    access.operands[LOOP_MASK] = view.state->mask;
+    if (stride == NULL) {
+        access.operands[LOOP_OFFSETS] = size_in_lanes(view, old->is.index);
+        access.index = ir_size_constant(view.builder->context, 0);
+        return loop_emit(view.builder, &access);
+    }
+    access.stride = loop_copy_size(view.copy, stride);
+    if (access.op == LOOP_LOAD && access.stride->range.low == 0 && access.stride->range.high == 1) {
+        access.operands[LOOP_INSTEAD] = slot_for_broadcast(view, old);
+    }
+    return loop_emit(view.builder, &access);
+}
+
+// Lanes past the end hold anything, and must neither fail nor make a call.
+static const loop_value *mask_effect(lane_view view, const loop_value *old) {
+    loop_builder *builder = view.builder;
+    loop_instruction effect = loop_copy_instruction(view.copy, old);
+    const loop_value *mask = view.state->mask;
+    const loop_value **condition = &effect.operands[0];
+    if (*condition != NULL && (*condition)->is.lanes > 1) {
+        *condition = effect.op == LOOP_CHECK
+                         ? loop_binary(builder, LOOP_OR, *condition, loop_not(builder, mask))
+                         : loop_binary(builder, LOOP_AND, *condition, mask);
+    }
+    return loop_emit(builder, &effect);
+}
+
+// Returns NULL if the value needs no rule.
+static const loop_value *widen_value(lane_view view, const loop_value *old) {
+    if (old->is.index != NULL && ir_size_uses(old->is.index, view.state->variable)) {
+        return old->is.op == LOOP_SIZE ? size_in_lanes(view, old->is.index)
+                                       : widen_access(view, old);
+    }
+    bool is_effect = old->is.op == LOOP_CHECK || old->is.op == LOOP_CALL;
+    return is_effect && view.state->mask != NULL ? mask_effect(view, old) : NULL;
+}
+
+static void widen_inner_loop(loop_copier *copier, loop_copies copies, const loop_for *old) {
+    const widener *state = copier->state;
+    loop_copy_start(copies, old);
+    for (size_t i = 0; i < old->carries.count; i++) {
+        const loop_carry *carry = &old->carries.items[i];
+        loop_parts initial = loop_accumulator(copies.items, carry);
+        loop_set_accumulator(copies.items, carry,
+                             splat_parts(copier->builder, initial, state->schedule->lanes));
+    }
+    loop_copy_over(copier, copies, old, loop_copy_range(copies.items, old->range), NULL);
+}
+
+static void emit_masked_tail(loop_copier *copier, loop_copies copies, const loop_for *old,
+                             loop_range range) {
+    widener *state = copier->state;
+    if (loop_range_is_empty(range)) {
+        return;
+    }
+    state->mask = loop_prefix(copier->builder, ir_size_subtract(range.end, range.start),
+                              state->schedule->lanes);
+    loop_opening tail = loop_copy_open(copier, copies, old, old->variable, range);
+    if (tail.loop != NULL) {
+        tail.loop->is_tail = true;
+    }
+    loop_copies before = loop_fork(copier, copies, 1);
+    loop_copy_body(copier, copies, old, tail.index, NULL);
+    for (size_t i = 0; i < old->carries.count; i++) {
+        const loop_carry *carry = &old->carries.items[i];
+        loop_set_accumulator(copies.items, carry,
+                             select_parts(copier->builder, state->mask,
+                                          loop_accumulator(copies.items, carry),
+                                          loop_accumulator(before.items, carry)));
+    }
+    loop_copy_close(copier, copies, old, tail);
+    state->mask = NULL;
+}
+
+static void find_narrowest_access(const loop_value *value, void *argument) {
+    size_t *bytes = argument;
+    if (loop_is_access(value) && wf_dtype_size(value->is.dtype) < *bytes) {
+        *bytes = wf_dtype_size(value->is.dtype);
+    }
+}
+
+static bool can_mask(const ir_target *target, const loop_for *loop) {
+    size_t bytes = SIZE_MAX;
+    loop_visit(loop->body, find_narrowest_access, &bytes);
+    return target->least_masked_bytes > 0 && (size_t)target->least_masked_bytes <= bytes;
+}
+
+// Without masked memory operations, the last elements go one at a time. Their loop has a variable
+// of its own, which has no marks.
+static void emit_scalar_tail(loop_copier *copier, loop_copies copies, const loop_for *old,
+                             loop_range range) {
+    range.step = 1;
+    if (!loop_range_is_empty(range)) {
+        const char *name =
+            ir_format(copier->builder->context, "%s_rest", ir_size_text(old->variable));
+        const ir_size *variable = ir_size_variable(name, loop_range_of(old->variable).end);
+        loop_opening tail = loop_copy_open(copier, copies, old, variable, range);
+        loop_copy_body(copier, copies, old, tail.index, NULL);
+        loop_copy_close(copier, copies, old, tail);
+    }
+}
+
+static void widen_loop(loop_copier *copier, loop_copies copies, const loop_for *old) {
+    widener *state = copier->state;
+    loop_builder *builder = copier->builder;
+    int lanes = state->schedule->lanes;
+    loop_range range = loop_copy_range(copies.items, old->range);
+    const ir_size *rest =
+        ir_size_modulo(loop_range_trips(range), ir_size_constant(builder->context, lanes));
+    loop_range whole = {range.start, ir_size_subtract(range.end, rest), lanes};
+    loop_range tail = {whole.end, range.end, lanes};
+
+    loop_copy_start(copies, old);
+    loop_copies vectors = loop_fork(copier, copies, 1);
+    for (size_t i = 0; i < old->carries.count; i++) {
+        const loop_carry *carry = &old->carries.items[i];
+        loop_parts like = splat_parts(builder, loop_accumulator(copies.items, carry), lanes);
+        loop_set_accumulator(vectors.items, carry,
+                             combine_identity_like(builder, carry->combiner, like));
+    }
+    state->variable = old->variable;
+    loop_copy_over(copier, vectors, old, whole, NULL);
+    bool is_masked = can_mask(builder->target, old);
+    if (is_masked) {
+        emit_masked_tail(copier, vectors, old, tail);
+    }
+    state->variable = NULL;
+    for (size_t i = 0; i < old->carries.count; i++) {
+        const loop_carry *carry = &old->carries.items[i];
+        loop_parts vector = splat_parts(builder, loop_accumulator(vectors.items, carry), lanes);
+        loop_set_accumulator(copies.items, carry,
+                             combine_merge(builder, carry->combiner,
+                                           loop_accumulator(copies.items, carry),
+                                           combine_lanes(builder, carry->combiner, vector)));
+    }
+    if (!is_masked) {
+        emit_scalar_tail(copier, copies, old, tail);
+    }
+}
+
+static bool widen_rule(loop_copier *copier, loop_copies copies, const loop_value *old) {
+    const widener *state = copier->state;
+    if (old->is.op == LOOP_FOR && state->variable != NULL) {
+        widen_inner_loop(copier, copies, old->is.loop);
+        return true;
+    }
+    if (old->is.op == LOOP_FOR && loop_mark_of(state->schedule, old->is.loop->variable).is_vector) {
+        widen_loop(copier, copies, old->is.loop);
+        return true;
+    }
+    if (state->variable == NULL) {
+        return false;
+    }
+    const loop_value *widened = widen_value((lane_view){copier->builder, copies.items, state}, old);
+    copies.items->values[old->id] = widened;
+    return widened != NULL;
+}
+
+loop_nest widen_loops(const loop_schedule *schedule, loop_nest nest) {
+    return loop_transform(schedule->context, schedule->target, nest, widen_rule,
+                          &(widener){schedule});
+}

@@ -1,0 +1,196 @@
+#include "passes/lower.h"
+
+#include <string.h>
+
+#include "passes/elementwise.h"
+#include "passes/loops/combine.h"
+
+typedef struct lowerer {
+    lowering *shared;
+    loop_builder *builder;
+    ir_context *context;
+    ir_map values;  // from a node and an index
+    ir_map written; // from a home's id to what this stage wrote there
+    ir_map fold_variables;
+    int fold_depth;
+} lowerer;
+
+static const loop_value *value_at(lowerer *state, const ir_node *node, const ir_shape *index);
+
+static const ir_size *position_in(const ir_node *node, const ir_shape *index) {
+    return ir_shape_flatten(node->graph->context, &node->shape, index);
+}
+
+static const loop_value *size_as(lowerer *state, const ir_size *size, wf_dtype dtype) {
+    const loop_value *value = loop_size(state->builder, size);
+    return expand_elementwise(state->builder, IR_CAST, dtype, &value);
+}
+
+static const loop_value *lower_sizes(lowerer *state, const ir_node *node, const ir_shape *index) {
+    loop_builder *builder = state->builder;
+    const loop_value *position = loop_size(builder, position_in(node, index));
+    const loop_value *value = size_as(state, node->sizes[0], node->dtype);
+    for (size_t i = 1; i < node->size_count; i++) {
+        const loop_value *is_here =
+            loop_binary(builder, LOOP_EQUAL, position, loop_integer(builder, WF_INT64, (int64_t)i));
+        value = loop_select(builder, is_here, size_as(state, node->sizes[i], node->dtype), value);
+    }
+    return value;
+}
+
+static const loop_value *lower_check(lowerer *state, const ir_node *node, const ir_shape *index) {
+    lowering *shared = state->shared;
+    const loop_site *site = ir_map_get(&shared->sites, &node->id, sizeof(node->id));
+    if (site == NULL) {
+        site = loop_add_site(shared->program, (loop_site){.code = WF_INVALID_ARGUMENT,
+                                                          .origin = node->origin,
+                                                          .cause = node->text,
+                                                          .value_count = 2});
+        ir_map_put(state->context, &shared->sites, &node->id, sizeof(node->id), site);
+    }
+    loop_instruction check = {LOOP_CHECK, WF_BOOL, .site = site};
+    check.operands[0] = value_at(state, node->operands[0], index);
+    const loop_value *value = value_at(state, node->operands[1], index);
+    check.operands[1] = loop_size(state->builder, position_in(node, index));
+    check.operands[2] = loop_cast(state->builder, value, WF_INT64);
+    loop_emit(state->builder, &check);
+    return value;
+}
+
+static const loop_value *lower_elementwise(lowerer *state, const ir_node *node,
+                                           const ir_shape *index) {
+    const loop_value *operands[LOOP_MAX_OPERANDS] = {0};
+    for (size_t i = 0; i < node->operand_count; i++) {
+        operands[i] = value_at(state, node->operands[i], index);
+    }
+    return expand_elementwise(state->builder, node->op, node->dtype, operands);
+}
+
+// A scan cannot be summed in blocks, so it keeps its running sum in float64.
+static wf_dtype accumulator_dtype(const ir_node *node, size_t part) {
+    wf_dtype dtype = node->operands[part]->dtype;
+    bool is_running_sum = node->op == IR_SCAN && node->combiner == IR_COMBINE_SUM;
+    return is_running_sum && dtype == WF_FLOAT32 ? WF_FLOAT64 : dtype;
+}
+
+static void write_result(lowerer *state, const fusion_store *store, const ir_shape *index,
+                         const loop_value *value) {
+    const fusion_home *home = store->write.home;
+    ir_map_put(state->context, &state->written, &home->id, sizeof(home->id), value);
+    if (home->place != FUSION_REGISTERS) {
+        loop_store(state->builder, state->shared->buffers[home->id],
+                   fusion_write_position(store, index), value);
+    }
+}
+
+// Adds the fold's element to the accumulator. A scan writes one of the two to `scanned`.
+static loop_parts lower_step(lowerer *state, const ir_node *node, const fusion_fold *fold,
+                             loop_parts accumulator, const fusion_store *scanned) {
+    loop_parts element = {0};
+    state->fold_depth++;
+    for (size_t part = 0; part < node->operand_count; part++) {
+        const loop_value *value = value_at(state, node->operands[part], &fold->operand_index);
+        element.part[part] = loop_cast(state->builder, value, accumulator_dtype(node, part));
+    }
+    state->fold_depth--;
+    loop_parts next = combine_step(state->builder, node->combiner, accumulator, element);
+    if (scanned != NULL) {
+        const loop_value *value = (node->exclusive ? accumulator : next).part[node->part];
+        write_result(state, scanned, &fold->operand_index,
+                     loop_cast(state->builder, value, node->dtype));
+    }
+    return next;
+}
+
+static const loop_value *lower_fold(lowerer *state, const ir_node *node, const ir_shape *index,
+                                    const fusion_store *scanned) {
+    loop_builder *builder = state->builder;
+    wf_dtype dtypes[] = {accumulator_dtype(node, 0),
+                         accumulator_dtype(node, node->operand_count - 1)};
+    loop_parts accumulator = combine_identity(builder, node->combiner, dtypes);
+    fusion_fold fold = fusion_fold_of(node, index, state->fold_depth, &state->fold_variables);
+    if (ir_size_is(fold.length, 0)) {
+        return accumulator.part[node->part];
+    }
+    if (ir_size_is(fold.length, 1)) {
+        return lower_step(state, node, &fold, accumulator, scanned).part[node->part];
+    }
+    loop_open(builder, scanned == NULL ? LOOP_REDUCTION : LOOP_SEQUENTIAL, fold.variable,
+              (loop_range){ir_size_constant(state->context, 0), fold.length, 1});
+    loop_carry *carry = loop_add_carry(builder, node->combiner, accumulator.part);
+    accumulator = (loop_parts){{carry->carried[0], carry->carried[1]}};
+    accumulator = lower_step(state, node, &fold, accumulator, scanned);
+    memcpy((void *)carry->next, (const void *)accumulator.part, sizeof(carry->next));
+    loop_close(builder);
+    return carry->result[node->part];
+}
+
+static const loop_value *compute(lowerer *state, const ir_node *node, const ir_shape *index) {
+    if (ir_ops[node->op].kind == IR_VIEW) {
+        ir_shape operand_index = ir_view_index(node, index);
+        return value_at(state, node->operands[0], &operand_index);
+    }
+    switch (node->op) {
+    case IR_IOTA:
+        return size_as(state, index->sizes[0], node->dtype);
+    case IR_SIZES:
+        return lower_sizes(state, node, index);
+    case IR_CHECK:
+        return lower_check(state, node, index);
+    case IR_REDUCE:
+        return lower_fold(state, node, index, NULL);
+    case IR_DEFINE_SIZE:
+        return value_at(state, node->operands[0], index);
+    default:
+        IR_ASSERT(state->context, ir_ops[node->op].kind == IR_ELEMENTWISE);
+        return lower_elementwise(state, node, index);
+    }
+}
+
+static const loop_value *read_home(lowerer *state, const fusion_home *home, const ir_shape *index) {
+    // Fusion lets a stage read its own results only at the point where it wrote them.
+    const loop_value *value = ir_map_get(&state->written, &home->id, sizeof(home->id));
+    return value != NULL ? value
+                         : loop_load(state->builder, state->shared->buffers[home->id],
+                                     home->node->dtype, position_in(home->node, index));
+}
+
+static const loop_value *value_at(lowerer *state, const ir_node *node, const ir_shape *index) {
+    // An empty node is reached only from a loop that never runs.
+    if (ir_size_is(ir_shape_count(state->context, &node->shape), 0)) {
+        return loop_bits(state->builder, node->dtype, 0);
+    }
+    const void *key[IR_MAX_RANK + 1] = {node};
+    memcpy((void *)&key[1], (const void *)index->sizes, sizeof(index->sizes));
+    size_t key_size = (size_t)(index->rank + 1) * sizeof(key[0]);
+    const loop_value *value = ir_map_get(&state->values, key, key_size);
+    if (value == NULL || !value->block->is_open) {
+        const fusion_home *home = state->shared->plan->home_of[node->id];
+        value = home == NULL ? compute(state, node, index) : read_home(state, home, index);
+        ir_map_put(state->context, &state->values, key, key_size, value);
+    }
+    return value;
+}
+
+static void lower_store(lowerer *state, const fusion_store *store, const ir_size *position) {
+    const ir_node *node = store->value;
+    ir_shape index = ir_shape_unflatten(&store->domain, position);
+    state->context->origin = node->origin;
+    if (state->shared->plan->home_of[node->id] != store->write.home) {
+        write_result(state, store, &index, value_at(state, node, &index));
+    } else if (node->op == IR_SCAN) {
+        lower_fold(state, node, &index, store);
+    } else {
+        write_result(state, store, &index, compute(state, node, &index));
+    }
+    state->context->origin = NULL;
+}
+
+loop_nest lower_stage(lowering *shared, const fusion_stage *stage, const ir_size *position) {
+    const loop_program *program = shared->program;
+    lowerer state = {shared, loop_builder_new(program->context, program->target), program->context};
+    for (size_t i = 0; i < stage->stores.count; i++) {
+        lower_store(&state, stage->stores.items[i], position);
+    }
+    return loop_finish(state.builder);
+}

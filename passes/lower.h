@@ -1,0 +1,21 @@
+// Lowers a stage to scalar loop IR, through one memoised function: the value of a node at an index.
+// Views only change the index, and a reduction is a loop that carries an accumulator.
+//
+//     sum(transpose(x), axis=1) at i  ->  for r: total += x[r*n + i]
+#ifndef PASSES_LOWER_H
+#define PASSES_LOWER_H
+
+#include "ir/loop_program.h"
+#include "passes/fusion/plan.h"
+
+typedef struct lowering {
+    const fusion_plan *plan;
+    loop_program *program;
+    loop_buffer **buffers; // by home id
+    ir_map sites;          // by the id of a check node
+} lowering;
+
+// The code for one point of the stage's domain, at `position` in row-major order.
+loop_nest lower_stage(lowering *shared, const fusion_stage *stage, const ir_size *position);
+
+#endif

@@ -1,0 +1,330 @@
+#include "passes/schedule.h"
+
+#include <math.h>
+
+#include "passes/fusion/fusion.h"
+#include "passes/loops/copy.h"
+#include "passes/loops/cost.h"
+
+enum {
+    // A fixed loop this short can live in registers, if the code stays below the budget.
+    MAX_UNROLLED_TRIPS = 16,
+    UNROLLED_CODE_BUDGET = 3200,
+    // Independent chains that keep the arithmetic units busy, for bodies below this much code.
+    CHAINS = 4,
+    INTERLEAVED_CODE_BUDGET = 480,
+    // Less time than this is not worth a longer compile.
+    NEGLIGIBLE_TIME = 200,
+};
+
+// What one unit of code costs, in units of time: it breaks ties, and keeps tiny stages simple.
+static const double CODE_WEIGHT = 0.5;
+
+typedef struct inner_loop {
+    const loop_for *loop;
+    int depth;
+    bool is_innermost;
+} inner_loop;
+
+typedef struct scheduler {
+    const loop_schedule *plain;
+    const stage_body *body;
+    IR_ARRAY(inner_loop) loops;
+    IR_ARRAY(const loop_value *) accesses;
+    double uses_of_width[sizeof(int64_t) + 1];
+    double code;
+    chosen_schedule best;
+    double best_price;
+} scheduler;
+
+loop_nest apply_schedule(const loop_schedule *schedule, const stage_body *body,
+                         const loop_range *ranges) {
+    loop_builder *builder = loop_builder_new(schedule->context, schedule->target);
+    for (size_t i = 0; i < body->axes.count; i++) {
+        loop_open(builder, LOOP_INDEPENDENT, body->axes.items[i], ranges[i]);
+    }
+    loop_copier copier = loop_copier_new(builder, body->point, NULL, NULL);
+    loop_copy_nest(&copier, NULL);
+    for (size_t i = 0; i < body->axes.count; i++) {
+        loop_close(builder);
+    }
+    loop_nest nest = block_sums(schedule, loop_finish(builder));
+    if (schedule->marks.count == 0) {
+        return nest;
+    }
+    return pack_accesses(schedule, unroll_loops(schedule, widen_loops(schedule, nest)));
+}
+
+chosen_schedule price_schedule(const loop_schedule *schedule, const stage_body *body) {
+    loop_range *ranges = IR_NEW_ARRAY(schedule->context, loop_range, body->axes.count);
+    for (size_t i = 0; i < body->axes.count; i++) {
+        ranges[i] = loop_range_of(body->axes.items[i]);
+    }
+    loop_cost cost = estimate_cost(schedule->target, apply_schedule(schedule, body, ranges).block);
+    return (chosen_schedule){*schedule, cost.time, cost.code};
+}
+
+static void survey(scheduler *state, const loop_block *block, int depth) {
+    ir_context *context = state->plain->context;
+    for (size_t i = 0; i < block->values.count; i++) {
+        const loop_value *value = block->values.items[i];
+        if (value->is.op == LOOP_FOR) {
+            size_t position = state->loops.count;
+            IR_PUSH(context, &state->loops, (inner_loop){value->is.loop, depth});
+            survey(state, value->is.loop->body, depth + 1);
+            state->loops.items[position].is_innermost = state->loops.count == position + 1;
+            continue;
+        }
+        if (loop_is_access(value)) {
+            IR_PUSH(context, &state->accesses, value);
+        }
+        if (value->is.op != LOOP_CONSTANT && value->is.op != LOOP_SIZE &&
+            (value->is.dtype != WF_BOOL || loop_is_access(value))) {
+            state->uses_of_width[wf_dtype_size(value->is.dtype)] += 1 << depth;
+        }
+    }
+}
+
+// A vector holds a register's worth of the narrowest element that is in common use.
+static int choose_lanes(const scheduler *state) {
+    const double common_share = 0.34;
+    double total = 0;
+    for (size_t bytes = 1; bytes <= sizeof(int64_t); bytes *= 2) {
+        total += state->uses_of_width[bytes];
+    }
+    size_t bytes = 1;
+    double narrow = state->uses_of_width[bytes];
+    while (bytes < sizeof(int64_t) && narrow < common_share * total) {
+        bytes *= 2;
+        narrow += state->uses_of_width[bytes];
+    }
+    return state->plain->target->vector_bytes / (int)bytes;
+}
+
+static double extent_of(const ir_size *variable) {
+    return ir_size_estimate(loop_range_of(variable).end);
+}
+
+// The number of iterations if it is fixed and at most `limit`, otherwise 0.
+static int short_trips(loop_range range, int limit) {
+    int64_t trips = 0;
+    return ir_size_is_constant(loop_range_trips(range), &trips) && trips <= limit ? (int)trips : 0;
+}
+
+// Copies and lanes go through inner loops together, so those must not differ between them.
+static bool decides_a_bound(const scheduler *state, const ir_size *variable) {
+    for (size_t i = 0; i < state->loops.count; i++) {
+        if (ir_size_uses(state->loops.items[i].loop->range.end, variable)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_stride(const loop_value *access, const ir_size *variable, int64_t stride) {
+    const ir_size *found = ir_size_stride(access->is.index, variable);
+    return found != NULL && ir_size_is(found, stride);
+}
+
+// Whether some access that is strided along `vector`, if given, is contiguous along `axis`.
+static bool is_contiguous_along(const scheduler *state, const ir_size *axis,
+                                const ir_size *vector) {
+    for (size_t i = 0; i < state->accesses.count; i++) {
+        const loop_value *access = state->accesses.items[i];
+        bool is_strided =
+            vector == NULL || (!has_stride(access, vector, 0) && !has_stride(access, vector, 1));
+        if (is_strided && has_stride(access, axis, 1)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A candidate under construction.
+typedef struct draft {
+    loop_schedule schedule;
+    double code;
+    int copies; // of the body, from jamming
+} draft;
+
+static bool is_marked(const draft *plan, const ir_size *variable) {
+    return loop_mark_of(&plan->schedule, variable).variable != NULL;
+}
+
+static void add_mark(draft *plan, loop_mark mark) {
+    IR_PUSH(plan->schedule.context, &plan->schedule.marks, mark);
+}
+
+static void unroll_short_loops(const scheduler *state, draft *plan, int limit) {
+    for (size_t i = state->loops.count; i-- > 0;) {
+        const loop_for *loop = state->loops.items[i].loop;
+        int trips = short_trips(loop->range, limit);
+        double added = (trips - 1) * estimate_cost(plan->schedule.target, loop->body).code;
+        if (trips > 0 && !is_marked(plan, loop->variable) &&
+            plan->code + added <= UNROLLED_CODE_BUDGET) {
+            add_mark(plan, (loop_mark){loop->variable, .is_unrolled = true});
+            plan->code += added;
+        }
+    }
+}
+
+static void jam_axis(const scheduler *state, draft *plan, const ir_size *axis, int factor) {
+    bool fits = plan->code * factor <= UNROLLED_CODE_BUDGET &&
+                plan->copies * factor <= plan->schedule.lanes * 2;
+    if (factor > 1 && !decides_a_bound(state, axis) &&
+        (fits || plan->copies * factor <= FUSION_SHORT_AXIS)) {
+        add_mark(plan, (loop_mark){axis, .jam = factor});
+        plan->code *= factor;
+        plan->copies *= factor;
+    }
+}
+
+// Short axes are unrolled so that they share their work. An axis along which a strided access is
+// contiguous is jammed so that the copies load or store whole rows.
+static void jam_other_axes(const scheduler *state, draft *plan, const ir_size *vector, int limit) {
+    for (size_t i = state->body->axes.count; i-- > 0;) {
+        const ir_size *axis = state->body->axes.items[i];
+        if (axis == vector) {
+            continue;
+        }
+        bool is_partner = vector != NULL && is_contiguous_along(state, axis, vector);
+        int trips = short_trips(loop_range_of(axis), is_partner ? limit : FUSION_SHORT_AXIS);
+        int rows = plan->schedule.lanes < limit ? plan->schedule.lanes : limit;
+        if (trips > 0 || (is_partner && limit > FUSION_SHORT_AXIS)) {
+            jam_axis(state, plan, axis, trips > 0 ? trips : rows);
+        }
+    }
+}
+
+static int chains_for(const draft *plan, double iterations) {
+    int chains = CHAINS;
+    while (chains > 1 && (chains * plan->copies > CHAINS || chains > iterations ||
+                          chains * plan->code > INTERLEAVED_CODE_BUDGET)) {
+        chains /= 2;
+    }
+    return chains;
+}
+
+static void consider(scheduler *state, const draft *plan) {
+    chosen_schedule priced = price_schedule(&plan->schedule, state->body);
+    double price = priced.time + (CODE_WEIGHT * priced.code);
+    if (price < state->best_price) {
+        state->best_price = price;
+        state->best = priced;
+    }
+}
+
+static draft new_draft(const scheduler *state) {
+    draft plan = {*state->plain, state->code, 1};
+    plan.schedule.lanes = choose_lanes(state);
+    return plan;
+}
+
+// Gives the innermost reductions several accumulators, if the jammed axes have left too few.
+static void jam_reductions(const scheduler *state, draft *plan) {
+    for (size_t i = 0; i < state->loops.count; i++) {
+        const inner_loop *inner = &state->loops.items[i];
+        const ir_size *variable = inner->loop->variable;
+        int chains = chains_for(plan, extent_of(variable) / MAX_UNROLLED_TRIPS);
+        if (inner->is_innermost && inner->loop->kind == LOOP_REDUCTION && chains > 1 &&
+            !is_marked(plan, variable)) {
+            add_mark(plan, (loop_mark){variable, .jam = chains});
+        }
+    }
+}
+
+static void try_vector_axis(scheduler *state, const ir_size *axis, int limit) {
+    draft plan = new_draft(state);
+    while (plan.schedule.lanes >= 2 * extent_of(axis) && plan.schedule.lanes > 2) {
+        plan.schedule.lanes /= 2;
+    }
+    unroll_short_loops(state, &plan, limit);
+    jam_other_axes(state, &plan, axis, limit);
+    // With inner loops, an axis may be all that threads can share, so groups stay small.
+    double vectors = extent_of(axis) / plan.schedule.lanes;
+    bool is_last = axis == state->body->axes.items[state->body->axes.count - 1];
+    bool is_shared = state->loops.count > 0 && (!is_last || state->body->axes.count == 1);
+    int chains = chains_for(&plan, is_shared ? vectors / CHAINS : vectors);
+    add_mark(&plan, (loop_mark){axis, .is_vector = true, .jam = chains});
+    plan.code *= chains;
+    plan.copies *= chains;
+    jam_reductions(state, &plan);
+    consider(state, &plan);
+}
+
+// Vectorises the reductions at one depth of nesting, or else the deepest ones that there are.
+static void try_vector_reductions(scheduler *state, int depth) {
+    draft plan = new_draft(state);
+    jam_other_axes(state, &plan, NULL, FUSION_SHORT_AXIS);
+    size_t mark_count = plan.schedule.marks.count;
+    for (size_t i = 0; i < state->loops.count; i++) {
+        const inner_loop *inner = &state->loops.items[i];
+        const ir_size *variable = inner->loop->variable;
+        bool is_chosen = inner->depth == depth || (inner->depth < depth && inner->is_innermost);
+        if (is_chosen && inner->loop->kind == LOOP_REDUCTION && !is_marked(&plan, variable) &&
+            !short_trips(inner->loop->range, FUSION_SHORT_AXIS) &&
+            !decides_a_bound(state, variable)) {
+            draft own = plan;
+            own.code = plan.copies * estimate_cost(plan.schedule.target, inner->loop->body).code;
+            int chains = chains_for(&own, extent_of(variable) / plan.schedule.lanes / 2);
+            add_mark(&plan, (loop_mark){variable, .is_vector = true, .jam = chains});
+        }
+    }
+    if (plan.schedule.marks.count > mark_count) {
+        unroll_short_loops(state, &plan, MAX_UNROLLED_TRIPS);
+        consider(state, &plan);
+    }
+}
+
+// The usual case needs no search: every access follows a long last axis, or stands still.
+static bool last_axis_is_best(const scheduler *state) {
+    const axis_list *axes = &state->body->axes;
+    if (axes->count == 0 || state->loops.count > 0) {
+        return false;
+    }
+    const ir_size *last = axes->items[axes->count - 1];
+    for (size_t i = 0; i < state->accesses.count; i++) {
+        const ir_size *stride = ir_size_stride(state->accesses.items[i]->is.index, last);
+        if (stride == NULL || stride->range.low < -1 || stride->range.high > 1) {
+            return false;
+        }
+    }
+    return extent_of(last) >= choose_lanes(state);
+}
+
+static void try_vector_axes(scheduler *state) {
+    const axis_list *axes = &state->body->axes;
+    double inner_points = 1;
+    for (size_t i = axes->count; i-- > 0;) {
+        const ir_size *axis = axes->items[i];
+        bool is_promising =
+            inner_points <= MAX_UNROLLED_TRIPS || is_contiguous_along(state, axis, NULL);
+        if (is_promising && !decides_a_bound(state, axis)) {
+            try_vector_axis(state, axis, MAX_UNROLLED_TRIPS);
+        }
+        inner_points *= extent_of(axis);
+    }
+}
+
+chosen_schedule choose_schedule(const loop_schedule *plain, const stage_body *body) {
+    scheduler state = {plain, body, .code = estimate_cost(plain->target, body->point.block).code,
+                       .best_price = INFINITY};
+    survey(&state, body->point.block, 0);
+    if (last_axis_is_best(&state)) {
+        try_vector_axis(&state, body->axes.items[body->axes.count - 1], MAX_UNROLLED_TRIPS);
+        return state.best;
+    }
+    consider(&state, &(draft){*plain});
+    if (state.best.time < NEGLIGIBLE_TIME) {
+        return state.best;
+    }
+    try_vector_axes(&state);
+    int deepest = -1;
+    for (size_t i = 0; i < state.loops.count; i++) {
+        deepest = state.loops.items[i].depth > deepest ? state.loops.items[i].depth : deepest;
+    }
+    for (int depth = deepest; depth >= 0; depth--) {
+        try_vector_reductions(&state, depth);
+    }
+    return state.best;
+}
