@@ -1,5 +1,6 @@
 // Walks the graph backwards, handing each node the indices at which its users need it. A node is
 // inlined into those users unless that would repeat real work or make too much code.
+#include "ir/rewrite.h"
 #include "passes/elementwise.h"
 #include "passes/fusion/fusion.h"
 #include "passes/loops/cost.h"
@@ -33,7 +34,6 @@ typedef struct use {
 
 typedef struct node_facts {
     IR_ARRAY(use) uses;
-    size_t user_count;
     size_t epoch;
     int cost;
     int tree_cost; // with the operands that could be repeated along with it
@@ -44,6 +44,7 @@ typedef struct placer {
     const pass_options *options;
     ir_context *context;
     node_facts *facts;
+    const size_t *user_counts;
     IR_ARRAY(ir_shape) store_indices; // by store id
     ir_map fold_variables;
     int costs[IR_OP_COUNT][WF_COMPLEX128 + 1];
@@ -76,8 +77,22 @@ static int cost_of(placer *state, const ir_node *node) {
     return *cost;
 }
 
+// The work that repeating a node would repeat in one of its operands. If that is more than a
+// little, and the operand is shared or smaller, the operand is the better one to store.
+static int repeated_cost(const placer *state, const ir_node *node, const ir_node *operand) {
+    const node_facts *facts = &state->facts[operand->id];
+    if (operand->op == IR_CONCAT || operand->op == IR_SCAN) {
+        return 0;
+    }
+    if (facts->tree_cost <= CHEAP_COST) {
+        return facts->tree_cost;
+    }
+    return state->user_counts[operand->id] == 1 && node->op != IR_BROADCAST ? CHEAP_COST + 1 : 0;
+}
+
 static void gather_facts(placer *state, const bool *live) {
     const ir_graph *graph = state->plan->graph;
+    state->user_counts = ir_use_counts(graph, live);
     size_t epoch = 0;
     for (size_t id = 0; id < graph->nodes.count; id++) {
         const ir_node *node = graph->nodes.items[id];
@@ -88,14 +103,9 @@ static void gather_facts(placer *state, const bool *live) {
         facts->epoch = epoch;
         epoch += node->op == IR_DEFINE_SIZE;
         facts->cost = cost_of(state, node);
-        facts->tree_cost = facts->cost;
+        facts->tree_cost = facts->cost + (node->op == IR_REDUCE ? CHEAP_COST : 0);
         for (size_t i = 0; i < node->operand_count; i++) {
-            node_facts *operand = &state->facts[node->operands[i]->id];
-            operand->user_count++;
-            // A dearer operand would get a home of its own.
-            bool is_repeated = operand->tree_cost <= CHEAP_COST &&
-                               ir_ops[node->operands[i]->op].kind != IR_STRUCTURED;
-            facts->tree_cost += is_repeated ? operand->tree_cost : 0;
+            facts->tree_cost += repeated_cost(state, node, node->operands[i]);
         }
     }
 }
@@ -269,9 +279,7 @@ static void add_pieces(placer *state, fusion_home *home) {
             (piece){home->node, zero_index(state, home->node->shape.rank)});
     while (pending.count > 0) {
         piece whole = pending.items[--pending.count];
-        const node_facts *facts = &state->facts[whole.node->id];
-        bool is_nested = facts->user_count == 1 && state->plan->home_of[whole.node->id] == NULL &&
-                         facts->uses.count == 0;
+        bool is_nested = state->user_counts[whole.node->id] == 1;
         if (whole.node->op != IR_CONCAT || (whole.node != home->node && !is_nested)) {
             add_store(state, home, whole.node, &whole.offset);
             continue;
@@ -331,8 +339,7 @@ static const char *reason_to_store(const placer *state, const ir_node *node) {
         }
         count += evaluations(user);
     }
-    bool is_cheap = ir_ops[node->op].kind == IR_VIEW ||
-                    (node->op != IR_REDUCE && facts->tree_cost <= CHEAP_COST);
+    bool is_cheap = ir_ops[node->op].kind == IR_VIEW || facts->tree_cost <= CHEAP_COST;
     return is_cheap || count <= MAX_REPEATS * estimate_count(node) ? NULL
                                                                    : "it would be recomputed";
 }

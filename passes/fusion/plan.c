@@ -22,7 +22,7 @@ fusion_fold fusion_fold_of(const ir_node *node, const ir_shape *index, int depth
     const ir_size *whole = node->operands[0]->shape.sizes[node->axis];
     bool is_blocked = node->op == IR_REDUCE && node->size_count > 0;
     const ir_size *extent = is_blocked ? node->sizes[0] : whole;
-    size_t key[] = {extent->id, (size_t)depth};
+    size_t key[] = {extent->id, (size_t)depth, node->op};
     const ir_size *variable = ir_map_get(variables, key, sizeof(key));
     if (variable == NULL) {
         variable = ir_size_variable(ir_format(context, "r%zu", variables->count), extent);

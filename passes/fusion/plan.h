@@ -87,8 +87,8 @@ typedef struct fusion_fold {
     ir_shape operand_index;
 } fusion_fold;
 
-// Loops of one extent at one depth share a variable, which `variables` keeps, so that neighbouring
-// reductions can share a loop.
+// Loops of one kind, extent and depth share a variable, which `variables` keeps, so that
+// neighbouring reductions can share a loop.
 fusion_fold fusion_fold_of(const ir_node *node, const ir_shape *index, int depth,
                            ir_map *variables);
 

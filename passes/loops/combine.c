@@ -113,7 +113,8 @@ loop_parts combine_step(loop_builder *builder, ir_combiner combiner, loop_parts 
 }
 
 loop_parts combine_merge(loop_builder *builder, ir_combiner combiner, loop_parts a, loop_parts b) {
-    if (a.part[0] == combine_identity_like(builder, combiner, a).part[0]) {
+    loop_parts identity = combine_identity_like(builder, combiner, a);
+    if (a.part[0] == identity.part[0] && a.part[1] == identity.part[1]) {
         return b;
     }
     if (!finds_position(combiner)) {

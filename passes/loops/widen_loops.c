@@ -188,6 +188,7 @@ static void widen_loop(loop_copier *copier, loop_copies copies, const loop_for *
     loop_range whole = {range.start, ir_size_subtract(range.end, rest), lanes};
     loop_range tail = {whole.end, range.end, lanes};
 
+    IR_ASSERT(builder->context, old->kind != LOOP_SEQUENTIAL);
     loop_copy_start(copies, old);
     loop_copies vectors = loop_fork(copier, copies, 1);
     for (size_t i = 0; i < old->carries.count; i++) {
