@@ -117,31 +117,48 @@ static LLVMValueRef take_lanes(const emitter *out, LLVMValueRef x, LLVMValueRef 
     return shuffle(out, x, y, picks, lanes);
 }
 
-// LLVM's ldexp becomes a call for each lane, and the machine's own takes whole registers.
-static LLVMValueRef emit_scale(const emitter *out, wf_dtype dtype, int lanes, LLVMValueRef x,
-                               LLVMValueRef exponent) {
+static LLVMValueRef emit_register_scaling(const emitter *out, const loop_instruction *instruction,
+                                          int lanes, LLVMValueRef x, LLVMValueRef y) {
     const int current_rounding = 4;
-    int native = out->program->target->vector_bytes / (int)wf_dtype_size(dtype);
+    const int around_one_or_nan = 0xf;
+    value_list arguments = VALUES(x);
+    const char *name = "getexp";
+    if (instruction->op != LOOP_EXPONENT) {
+        bool scales = instruction->op == LOOP_SCALE;
+        arguments = VALUES(x, scales ? y : emit_int32(out, around_one_or_nan));
+        name = scales ? "scalef" : "getmant";
+    }
+    arguments.items[arguments.count++] = x;
+    arguments.items[arguments.count++] =
+        LLVMConstAllOnes(LLVMIntTypeInContext(out->llvm, (unsigned)lanes));
+    arguments.items[arguments.count++] = emit_int32(out, current_rounding);
+    name = ir_format(out->context, "llvm.x86.avx512.mask.%s.%s.512", name,
+                     instruction->dtype == WF_FLOAT32 ? "ps" : "pd");
+    return emit_intrinsic(out, name, (value_list){0}, arguments);
+}
+
+// LLVM's ldexp and frexp become a call for each lane, and the machine's own take whole registers.
+// An operation of one operand gets it as both x and y.
+static LLVMValueRef emit_scaling(const emitter *out, const loop_instruction *instruction, int lanes,
+                                 LLVMValueRef x, LLVMValueRef y) {
+    int native = out->program->target->vector_bytes / (int)wf_dtype_size(instruction->dtype);
     if (lanes > native) {
         LLVMValueRef halves[2];
         for (int half = 0; half < 2; half++) {
             int first = half * lanes / 2;
             halves[half] =
-                emit_scale(out, dtype, lanes / 2, take_lanes(out, x, x, first, lanes / 2),
-                           take_lanes(out, exponent, exponent, first, lanes / 2));
+                emit_scaling(out, instruction, lanes / 2, take_lanes(out, x, x, first, lanes / 2),
+                             take_lanes(out, y, y, first, lanes / 2));
         }
         return take_lanes(out, halves[0], halves[1], 0, lanes);
     }
     if (lanes < native) {
-        LLVMValueRef whole = emit_scale(out, dtype, native, take_lanes(out, x, x, 0, native),
-                                        take_lanes(out, exponent, exponent, 0, native));
+        LLVMValueRef whole =
+            emit_scaling(out, instruction, native, take_lanes(out, x, x, 0, native),
+                         take_lanes(out, y, y, 0, native));
         return take_lanes(out, whole, whole, 0, lanes);
     }
-    LLVMValueRef all = LLVMConstAllOnes(LLVMIntTypeInContext(out->llvm, (unsigned)native));
-    const char *name = dtype == WF_FLOAT32 ? "llvm.x86.avx512.mask.scalef.ps.512"
-                                           : "llvm.x86.avx512.mask.scalef.pd.512";
-    return emit_intrinsic(out, name, (value_list){0},
-                          VALUES(x, exponent, x, all, emit_int32(out, current_rounding)));
+    return emit_register_scaling(out, instruction, lanes, x, y);
 }
 
 static LLVMValueRef emit_from_tables(const emitter *out, const loop_instruction *instruction,
@@ -190,7 +207,10 @@ LLVMValueRef emit_arithmetic(emitter *out, const loop_instruction *instruction) 
         return ir_dtype_is(dtype, IR_FLOAT) ? LLVMBuildFNeg(out->builder, x, "")
                                             : LLVMBuildNeg(out->builder, x, "");
     case LOOP_SCALE:
-        return emit_scale(out, dtype, lanes, x, y);
+        return emit_scaling(out, instruction, lanes, x, y);
+    case LOOP_EXPONENT:
+    case LOOP_MANTISSA:
+        return emit_scaling(out, instruction, lanes, x, x);
     case LOOP_SELECT:
         return LLVMBuildSelect(out->builder, x, y, operands.items[2], "");
     case LOOP_CAST:

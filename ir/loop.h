@@ -21,9 +21,11 @@
     X(LOOP_MULTIPLY, "multiply", 2)                                                                \
     X(LOOP_DIVIDE, "divide", 16) /* integers truncate; 0 and lowest / -1 must not reach it */      \
     X(LOOP_FMA, "fma", 2)                                                                          \
-    X(LOOP_SCALE, "scale", 2)     /* a * 2^b for a whole float b; needs has_scaling */             \
-    X(LOOP_MAXIMUM, "maximum", 2) /* a > b ? a : b, so b if either is NaN */                       \
-    X(LOOP_MINIMUM, "minimum", 2) /* a < b ? a : b */                                              \
+    X(LOOP_SCALE, "scale", 2)       /* a * 2^b for a whole float b; needs has_scaling */           \
+    X(LOOP_EXPONENT, "exponent", 2) /* logb(a); needs has_scaling */                               \
+    X(LOOP_MANTISSA, "mantissa", 2) /* a * 2^n in [3/4, 3/2), or NaN if a < 0; likewise */         \
+    X(LOOP_MAXIMUM, "maximum", 2)   /* a > b ? a : b, so b if either is NaN */                     \
+    X(LOOP_MINIMUM, "minimum", 2)   /* a < b ? a : b */                                            \
     X(LOOP_AND, "and", 1)                                                                          \
     X(LOOP_OR, "or", 1)                                                                            \
     X(LOOP_XOR, "xor", 1)                                                                          \

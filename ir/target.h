@@ -14,7 +14,7 @@ typedef struct ir_target {
     int least_masked_bytes;
     bool has_fma;
     bool has_rounding; // floor, ceil and round are instructions
-    bool has_scaling;  // x * 2^n is an instruction
+    bool has_scaling;  // x * 2^n, and a float's exponent and mantissa, are instructions
     // Cache sizes that processors of this level usually have. They are not read from the machine,
     // so a graph compiles to the same code everywhere.
     int64_t l1_bytes;

@@ -45,8 +45,18 @@ static float_parts split_by_bits(const math *m, term x) {
     return (float_parts){from_bits(m, with_nan), from_bits(m, add(m, fraction, lowest))};
 }
 
+static float_parts split(const math *m, term x) {
+    if (!m->target->has_scaling) {
+        return split_by_bits(m, x);
+    }
+    term mantissa = loop_unary(m->builder, LOOP_MANTISSA, x);
+    term exponent = loop_unary(m->builder, LOOP_EXPONENT, x);
+    return (float_parts){subtract(m, exponent, loop_unary(m->builder, LOOP_EXPONENT, mantissa)),
+                         mantissa};
+}
+
 term math_log(const math *m, term x) {
-    float_parts parts = split_by_bits(m, x);
+    float_parts parts = split(m, x);
     term f = subtract(m, parts.mantissa, number(m, 1));
     term near_one = multiply_add(m, square(m, f), polynomial(m, f, &log_coefficients), f);
     return multiply_add(m, parts.exponent, number(m, M_LN2), near_one);
