@@ -16,9 +16,10 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE)
+# Messages are cut to fit wf_error on purpose, hence -Wno-format-truncation.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-                    -Wno-missing-field-initializers -ffp-contract=off -fno-semantic-interposition
-                    $<$<BOOL:${WEFT_WERROR}>:-Werror>)
+                    -Wno-missing-field-initializers -Wno-format-truncation -ffp-contract=off
+                    -fno-semantic-interposition $<$<BOOL:${WEFT_WERROR}>:-Werror>)
 if(WEFT_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
@@ -42,15 +43,7 @@ weft_layer(ir)
 weft_layer(passes)
 weft_layer(codegen Weft::LLVM)
 weft_layer(frontend PkgConfig::ProtobufC)
-
-set(proto_dir ${PROJECT_SOURCE_DIR}/frontend/graphdef)
-set(generated_dir ${PROJECT_BINARY_DIR}/generated)
-set(proto_sources ${generated_dir}/graphdef.pb-c.c ${generated_dir}/graphdef.pb-c.h)
-file(MAKE_DIRECTORY ${generated_dir})
-add_custom_command(OUTPUT ${proto_sources} DEPENDS ${proto_dir}/graphdef.proto VERBATIM
-                   COMMAND ${WEFT_PROTOC_C} -I${proto_dir} --c_out=${generated_dir} graphdef.proto)
-target_sources(weft_frontend_layer PRIVATE ${proto_sources})
-target_include_directories(weft_frontend_layer SYSTEM PRIVATE ${generated_dir})
+include(cmake/GraphDef.cmake)
 
 function(weft_library target kind file_name)
   list(TRANSFORM ARGN REPLACE "(.+)" "$<TARGET_OBJECTS:weft_\\1_layer>" OUTPUT_VARIABLE objects)
@@ -78,4 +71,5 @@ target_link_libraries(weft PRIVATE weft_static)
 if(WEFT_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
 endif()

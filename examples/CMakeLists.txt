@@ -1,0 +1,23 @@
+# Each example checks its own result, so each is also a test.
+
+# The program that compiles the model links LLVM. The program that runs it doesn't.
+add_custom_command(OUTPUT normalize.o normalize.h DEPENDS weft normalize.weft VERBATIM
+                   COMMAND weft compile ${CMAKE_CURRENT_SOURCE_DIR}/normalize.weft -o normalize.o)
+add_executable(aot aot.c normalize.o normalize.h)
+target_include_directories(aot PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(aot PRIVATE weft_runtime Threads::Threads m)
+
+foreach(example jit dump)
+  add_executable(${example} ${example}.c)
+  target_link_libraries(${example} PRIVATE weft_shared m)
+endforeach()
+
+add_custom_target(examples DEPENDS jit dump aot)
+foreach(example jit dump aot)
+  add_test(NAME example_${example} COMMAND ${example})
+endforeach()
+
+add_test(NAME example_graphdef COMMAND weft run standardize.pb --input=x=measurements.npy
+         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(example_graphdef PROPERTIES
+                     PASS_REGULAR_EXPRESSION "float32.4, 3.*-1.0, +-1.0, +-1.41421.*1.0, +1.41421")
