@@ -10,6 +10,12 @@
 #include "ir/rewrite.h"
 #include "runtime/error.h"
 
+enum {
+    // A kernel with hundreds of inputs compiles ten times slower than one with as many constants,
+    // so past this many inputs a scalar stays in the code.
+    MOST_INPUTS_FOR_SCALARS = 64
+};
+
 typedef struct evaluation {
     const wf_tensor *tensor;
     ir_context *context;
@@ -72,6 +78,11 @@ static const ir_node *pass_as_input(evaluation *state, ir_graph *graph, const ir
     return ir_reshape(ir_input(graph, name, constant->dtype, &flat), &constant->shape);
 }
 
+static bool becomes_input(const evaluation *state, const ir_node *node) {
+    return node->op == IR_CONSTANT && !state->is_compiled_in[node->id] &&
+           (ir_fixed_count(node) > 1 || state->inputs.count < MOST_INPUTS_FOR_SCALARS);
+}
+
 static const ir_node *copy_node(ir_rewriter *rewriter, const ir_node *old) {
     evaluation *state = rewriter->state;
     if (old->op == IR_INPUT) {
@@ -82,7 +93,7 @@ static const ir_node *copy_node(ir_rewriter *rewriter, const ir_node *old) {
     }
     ir_node draft = ir_rewrite_draft(rewriter, old);
     ir_rewrite_sizes(state->context, &draft, refuse_input_size, state);
-    if (old->op == IR_CONSTANT && !state->is_compiled_in[old->id]) {
+    if (becomes_input(state, old)) {
         return pass_as_input(state, rewriter->graph, &draft);
     }
     return ir_add_node(rewriter->graph, &draft);

@@ -13,9 +13,8 @@ extern "C" {
 /// before, and given to wf_array_release() after. The graph is left unchanged.
 ///
 /// The compiled code stays in a small cache, so the same operations on the same shapes compile
-/// once, in any graph and whatever the values of their constants, apart from sizes and from scalar
-/// exponents and integer divisors. Fails with WF_FAILED_PRECONDITION if the tensor depends on a
-/// wf_input(): compile such a graph instead.
+/// once, in any graph and whatever the values of their constant arrays and of most scalars. Fails
+/// with WF_FAILED_PRECONDITION if the tensor depends on a wf_input(): compile such a graph instead.
 WF_API wf_status wf_eval(const wf_tensor *tensor, wf_array *result, wf_error *error);
 
 /// Frees the code that wf_eval() has kept. It may be called at any time, from any thread.

@@ -73,6 +73,17 @@ TEST(each_scalar_exponent_has_a_program_of_its_own) {
     assert_int_equal(eval_cache_count(), 2);
 }
 
+TEST(every_scalar_of_a_long_expression_counts) {
+    for (int last = 200; last <= 201; last++) {
+        wf_tensor *total = float_pair(graph, 0, 1);
+        for (int term = 1; term < 100; term++) {
+            total = wf_add(total, wf_scalar(graph, term));
+        }
+        total = wf_add(total, wf_scalar(graph, last));
+        assert_true(evaluates_to(total, (float)(4950 + last), (float)(4951 + last)));
+    }
+}
+
 TEST(a_cached_program_never_reports_another_operations_name) {
     const char *names[] = {"first", "second"};
     for (int index = 0; index < 2; index++) {
@@ -187,6 +198,7 @@ int main(void) {
         cmocka_unit_test_setup(the_graph_is_left_unchanged, reset),
         cmocka_unit_test_setup(new_values_reuse_the_program_and_new_structure_does_not, reset),
         cmocka_unit_test_setup(each_scalar_exponent_has_a_program_of_its_own, reset),
+        cmocka_unit_test_setup(every_scalar_of_a_long_expression_counts, reset),
         cmocka_unit_test_setup(a_cached_program_never_reports_another_operations_name, reset),
         cmocka_unit_test_setup(a_size_may_be_computed_from_constants, reset),
         cmocka_unit_test_setup(a_tensor_that_depends_on_an_input_or_on_its_size_is_refused, reset),
