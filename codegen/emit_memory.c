@@ -83,7 +83,7 @@ static void emit_streaming_store(emitter *out, const loop_instruction *store, LL
     const ir_target *target = out->program->target;
     LLVMValueRef is_small =
         emit_compare(out, LLVMIntSLT, emit_size(out, loop_buffer_bytes(store->buffer)),
-                     target->shared_cache_bytes);
+                     target->streaming_bytes);
     LLVMValueRef low_bits =
         LLVMBuildAnd(builder, LLVMBuildPtrToInt(builder, address, out->int64, ""),
                      emit_integer(out, target->vector_bytes - 1), "");

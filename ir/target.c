@@ -4,7 +4,7 @@
 
 #include "ir/containers.h"
 
-#define CACHES .l1_bytes = 32 << 10, .l2_bytes = 512 << 10, .shared_cache_bytes = 32 << 20
+#define CACHES .l1_bytes = 32 << 10, .streaming_bytes = 24 << 20
 
 static const ir_target targets[] = {
     {"x86-64", "", .level = 1, .vector_bytes = 16, .vector_registers = 16, CACHES},

@@ -15,11 +15,10 @@ typedef struct ir_target {
     bool has_fma;
     bool has_rounding; // floor, ceil and round are instructions
     bool has_scaling;  // x * 2^n, and a float's exponent and mantissa, are instructions
-    // Cache sizes that processors of this level usually have. They are not read from the machine,
+    // These suit the usual caches of processors of this level. They are not read from the machine,
     // so a graph compiles to the same code everywhere.
     int64_t l1_bytes;
-    int64_t l2_bytes;
-    int64_t shared_cache_bytes;
+    int64_t streaming_bytes; // a result this large would leave the cache before anyone read it
 } ir_target;
 
 // Fails with WF_INVALID_ARGUMENT, and lists the names, if there is no such target.

@@ -193,7 +193,9 @@ static const ir_size **choose_tile_sizes(const kernel_builder *state) {
         const ir_size *groups = ir_size_floor_divide(rows, constant(state, outer_granules));
         outer_granules /= granule;
         sizes[i] = ir_size_scale(ir_size_maximum(groups, one), granule);
-        if ((has_scratch && outer_granules > 1) || ir_size_at_most(extent, sizes[i])) {
+        bool nearly_fits = extent->range.high < 2 * granule;
+        if ((has_scratch && outer_granules > 1) || nearly_fits ||
+            ir_size_at_most(extent, sizes[i])) {
             sizes[i] = extent;
         }
         // Rounding may make a tile shorter than an axis that would have fitted.
@@ -271,7 +273,8 @@ static loop_nest build_stage(const kernel_builder *state, const kernel_stage *st
         ranges[i] =
             i < state->axis_count ? cut->ranges[i] : loop_range_of(stage->body.axes.items[i]);
     }
-    return apply_schedule(&stage->chosen.schedule, &stage->body, ranges);
+    const loop_schedule *schedule = &stage->chosen.schedule;
+    return stream_stores(schedule, apply_schedule(schedule, &stage->body, ranges));
 }
 
 const loop_kernel *build_kernel(lowering *shared, const fusion_kernel *fused, bool optimize) {

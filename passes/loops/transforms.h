@@ -59,4 +59,8 @@ loop_nest unroll_loops(const loop_schedule *schedule, loop_nest nest);
 // become contiguous ones and shuffles.
 loop_nest pack_accesses(const loop_schedule *schedule, loop_nest nest);
 
+// Lets whole vectors bypass the cache on their way to a buffer that may be too large for it. That
+// saves reading each line before it is overwritten.
+loop_nest stream_stores(const loop_schedule *schedule, loop_nest nest);
+
 #endif
