@@ -62,7 +62,11 @@ const ir_node *ir_binary(ir_op op, const ir_node *x, const ir_node *y);
 const ir_node *ir_select(const ir_node *condition, const ir_node *yes, const ir_node *no);
 const ir_node *ir_cast(const ir_node *x, wf_dtype dtype);
 const ir_node *ir_bitcast(const ir_node *x, wf_dtype dtype);
-const ir_node *ir_check(const ir_node *ok, const ir_node *value, const char *cause);
+// `bound`, unless it is NULL, is for the cause's third "{}".
+const ir_node *ir_check(const ir_node *ok, const ir_node *value, const char *cause,
+                        const ir_size *bound);
+const ir_node *ir_philox(const ir_node *counter_low, const ir_node *counter_high,
+                         const ir_node *key, const ir_node *word);
 
 // Structured --------------------------------------------------------------------------------------
 
@@ -76,6 +80,17 @@ const ir_node *ir_reduce_pair(const ir_node *first, const ir_node *second, ir_co
                               int axis, int part);
 
 const ir_node *ir_scan(const ir_node *x, ir_combiner combiner, int axis, bool exclusive);
+
+// Indices, starts and ends have the shapes that ir/graph.h asks for: broadcast them first.
+const ir_node *ir_gather(const ir_node *values, const ir_node *indices, int axis);
+const ir_node *ir_scatter(const ir_node *initial, const ir_node *indices, const ir_node *updates,
+                          ir_combiner combiner, int axis);
+const ir_node *ir_segment(const ir_node *values, const ir_node *starts, const ir_node *ends,
+                          ir_combiner combiner, int axis);
+
+// Operands and a size that the routine doesn't take are NULL.
+const ir_node *ir_call(ir_graph *graph, ir_routine routine, const ir_node *first,
+                       const ir_node *second, const ir_size *size);
 
 // The outermost map has level 0.
 const ir_node *ir_element(const ir_node *rows, int level);

@@ -52,10 +52,26 @@ typedef struct ir_maps {
 //   select          Operands: a bool, the value where it is true, the value where it is false.
 //   check           text: the cause. Operands: a bool, and a value that is also the result. Where
 //                   the bool is false the run fails; the cause's first "{}" takes the element's
-//                   position and its second, if any, takes the value.
+//                   position, its second takes the value, and any more take `sizes`.
 //   divide, remainder, floor_divide, floor_mod, power
 //                   On integers, the first two truncate. None can trap: a divisor of 0 or a
 //                   negative exponent gives some value, and a builder puts a check on that operand.
+//   philox          Operands, all uint64: the low and the high half of a Philox-4x32-10 counter,
+//   the
+//                   key, and which of the four words, from 0 to 3, is the uint32 result.
+//   gather          axis. Operands: values, and int32 or int64 indices with the result's shape,
+//   which
+//                   is that of the values but for the axis. Each index replaces the position along
+//                   the axis. One out of range reads some element, so a builder checks it first.
+//                   Unless the result is empty, the axis must not be.
+//   scatter         axis, combiner (of one part; a product is never complex). Operands: the initial
+//                   result, then indices and updates, which have its shape but for the axis. In
+//                   order along the axis, each update is combined into the element that its index
+//                   names, or dropped if that is out of range.
+//   segment         axis, combiner, part. Operands: those of a reduce, then int64 starts and ends
+//                   with the result's shape, which is theirs but for the axis. Reduces the elements
+//                   from each start up to its end, both clamped to the axis.
+//   call            routine, and sizes if it takes one: see IR_ROUTINES.
 //   concat          axis
 //   reduce          axis, combiner, part: which part is the result. The axis stays, with size 1.
 //                   With one of `sizes`, each block of that many elements gives its own result.
@@ -77,6 +93,7 @@ struct ir_node {
     bool exclusive;
     ir_combiner combiner;
     ir_relation relation;
+    ir_routine routine;
     uint8_t permutation[IR_MAX_RANK];
     size_t size_count;
     const ir_size *const *sizes;

@@ -11,3 +11,9 @@ const ir_combiner_info ir_combiners[IR_COMBINER_COUNT] = {
     IR_COMBINERS(X)
 #undef X
 };
+
+const ir_routine_info ir_routines[IR_ROUTINE_COUNT] = {
+#define X(enumerator, ...) [enumerator] = {__VA_ARGS__},
+    IR_ROUTINES(X)
+#undef X
+};

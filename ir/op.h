@@ -82,6 +82,11 @@ enum {
     X(IR_ATANH, "atanh", IR_ELEMENTWISE, 1, IR_FLOAT)                    \
     X(IR_ERF, "erf", IR_ELEMENTWISE, 1, IR_FLOAT)                        \
     X(IR_ERFC, "erfc", IR_ELEMENTWISE, 1, IR_FLOAT)                      \
+    X(IR_PHILOX, "philox", IR_ELEMENTWISE, 4, IR_UNSIGNED)               \
+    X(IR_GATHER, "gather", IR_STRUCTURED, 2, IR_ANY_DTYPE)               \
+    X(IR_SCATTER, "scatter", IR_STRUCTURED, 3, IR_ANY_DTYPE)             \
+    X(IR_SEGMENT, "segment", IR_STRUCTURED, IR_VARIADIC, IR_ANY_DTYPE)   \
+    X(IR_CALL, "call", IR_STRUCTURED, IR_VARIADIC, IR_BITS)              \
     X(IR_CONCAT, "concat", IR_STRUCTURED, IR_VARIADIC, IR_ANY_DTYPE)     \
     X(IR_REDUCE, "reduce", IR_STRUCTURED, IR_VARIADIC, IR_ANY_DTYPE)     \
     X(IR_SCAN, "scan", IR_STRUCTURED, IR_VARIADIC, IR_NUMBER)            \
@@ -114,6 +119,7 @@ extern const ir_op_info ir_ops[IR_OP_COUNT];
     X(IR_COMBINE_PRODUCT, "product", 1, IR_NUMBER)                                               \
     X(IR_COMBINE_MAXIMUM, "maximum", 1, IR_ORDERED) /* propagates NaN; on bools, "any" */        \
     X(IR_COMBINE_MINIMUM, "minimum", 1, IR_ORDERED)                                              \
+    X(IR_COMBINE_LAST, "last", 1, IR_ANY_DTYPE)                   /* for scatters only */        \
     X(IR_COMBINE_COMPLEX_PRODUCT, "complex_product", 2, IR_FLOAT) /* real, imaginary */          \
     /* A value, and an integer position that rises along the axis. NaN never wins, a tie goes */ \
     /* to the lowest position, and when nothing wins the position is 0. */                       \
@@ -138,5 +144,47 @@ typedef struct ir_combiner_info {
 } ir_combiner_info;
 
 extern const ir_combiner_info ir_combiners[IR_COMBINER_COUNT];
+
+// Work that the runtime does on whole arrays: routine "sort" is wf_rt_sort(). Each treats the last
+// axis as a row, and takes any leading axes, the same for every operand. Keys are uint32 or uint64.
+//
+//   sort         keys[..., n] -> the keys of each row in rising order
+//   order        keys[..., n], sizes: k, from 0 to n -> int64[..., k]: the positions of the k least
+//                keys, in rising order of key and then of position
+//   count_below  rising keys[..., n], keys[..., m] -> int64[..., m]: how many of the first are less
+//                than each of the second. count_up_to also counts those that are equal.
+//   unique       any 32-bit or 64-bit integers[..., n] -> int64[..., 2*n + 1]: the number of each
+//                element's value, in order of first appearance; then, for each value, the position
+//                where it first appears, and after those anything; then how many values there are
+//   nonzero      bool[..., n], sizes: k -> int64[..., k]: the first k positions that are true,
+//                followed by zeros if there are fewer
+//   run_count    -> uint64[]: how many runs of the same wf_state came before this one
+//   entropy      -> uint64[]: from the system, afresh in each run
+//
+// X(enumerator, text, operand count, whether it takes a size)
+#define IR_ROUTINES(X)                                 \
+    X(IR_ROUTINE_SORT, "sort", 1, false)               \
+    X(IR_ROUTINE_ORDER, "order", 1, true)              \
+    X(IR_ROUTINE_COUNT_BELOW, "count_below", 2, false) \
+    X(IR_ROUTINE_COUNT_UP_TO, "count_up_to", 2, false) \
+    X(IR_ROUTINE_UNIQUE, "unique", 1, false)           \
+    X(IR_ROUTINE_NONZERO, "nonzero", 1, true)          \
+    X(IR_ROUTINE_RUN_COUNT, "run_count", 0, false)     \
+    X(IR_ROUTINE_ENTROPY, "entropy", 0, false)
+
+typedef enum ir_routine {
+#define X(enumerator, ...) enumerator,
+    IR_ROUTINES(X)
+#undef X
+    IR_ROUTINE_COUNT
+} ir_routine;
+
+typedef struct ir_routine_info {
+    const char *name;
+    int operand_count; // one with none differs from run to run, and is never folded
+    bool takes_size;
+} ir_routine_info;
+
+extern const ir_routine_info ir_routines[IR_ROUTINE_COUNT];
 
 #endif

@@ -74,11 +74,33 @@ WF_API int64_t wf_rt_launch(rt_run *run, rt_kernel *kernel, const void *argument
 // failures with the same site and position must have the same values.
 WF_API void wf_rt_fail(rt_run *run, int64_t site, int64_t position, const int64_t *values);
 
+// An operand or the result of a routine, as rows along its last axis. A scalar is one row of one.
+typedef struct rt_rows {
+    void *data;
+    int64_t dtype;
+    int64_t count;
+    int64_t length;
+} rt_rows;
+
+// The routines that ir/op.h describes. `arrays` holds the operands and then the result. Each
+// returns 0 if the run has failed or was cancelled.
+typedef int64_t rt_routine(rt_run *run, const rt_rows *arrays);
+WF_API rt_routine wf_rt_sort, wf_rt_order, wf_rt_count_below, wf_rt_count_up_to, wf_rt_unique,
+    wf_rt_nonzero, wf_rt_run_count, wf_rt_entropy;
+
 // X(symbol, signature): the result and then the parameters, as p (pointer), i (int64_t), v (void).
-#define RT_FUNCTIONS(X)        \
-    X(wf_rt_output, "ppip")    \
-    X(wf_rt_temporary, "ppi")  \
-    X(wf_rt_launch, "ipppiii") \
-    X(wf_rt_fail, "vpiip")
+#define RT_FUNCTIONS(X)         \
+    X(wf_rt_output, "ppip")     \
+    X(wf_rt_temporary, "ppi")   \
+    X(wf_rt_launch, "ipppiii")  \
+    X(wf_rt_fail, "vpiip")      \
+    X(wf_rt_sort, "ipp")        \
+    X(wf_rt_order, "ipp")       \
+    X(wf_rt_count_below, "ipp") \
+    X(wf_rt_count_up_to, "ipp") \
+    X(wf_rt_unique, "ipp")      \
+    X(wf_rt_nonzero, "ipp")     \
+    X(wf_rt_run_count, "ipp")   \
+    X(wf_rt_entropy, "ipp")
 
 #endif
