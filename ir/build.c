@@ -150,9 +150,17 @@ const ir_node *ir_bitcast(const ir_node *x, wf_dtype dtype) {
     return add_with_operand(x, (ir_node){IR_BITCAST, .dtype = dtype});
 }
 
-const ir_node *ir_check(const ir_node *ok, const ir_node *value, const char *cause) {
-    return ir_add_node(ok->graph,
-                       &(ir_node){IR_CHECK, 2, (const ir_node *[]){ok, value}, .text = cause});
+const ir_node *ir_check(const ir_node *ok, const ir_node *value, const char *cause,
+                        const ir_size *bound) {
+    const ir_node *operands[] = {ok, value};
+    return ir_add_node(ok->graph, &(ir_node){IR_CHECK, 2, operands, .size_count = bound != NULL,
+                                             .sizes = &bound, .text = cause});
+}
+
+const ir_node *ir_philox(const ir_node *counter_low, const ir_node *counter_high,
+                         const ir_node *key, const ir_node *word) {
+    const ir_node *operands[] = {counter_low, counter_high, key, word};
+    return ir_add_node(counter_low->graph, &(ir_node){IR_PHILOX, IR_COUNT(operands), operands});
 }
 
 const ir_node *ir_concat(const ir_node *const *pieces, size_t count, int axis) {
@@ -172,6 +180,33 @@ const ir_node *ir_reduce_pair(const ir_node *first, const ir_node *second, ir_co
 const ir_node *ir_scan(const ir_node *x, ir_combiner combiner, int axis, bool exclusive) {
     return add_with_operand(
         x, (ir_node){IR_SCAN, .axis = axis, .exclusive = exclusive, .combiner = combiner});
+}
+
+const ir_node *ir_gather(const ir_node *values, const ir_node *indices, int axis) {
+    const ir_node *operands[] = {values, indices};
+    return ir_add_node(values->graph, &(ir_node){IR_GATHER, 2, operands, .axis = axis});
+}
+
+const ir_node *ir_scatter(const ir_node *initial, const ir_node *indices, const ir_node *updates,
+                          ir_combiner combiner, int axis) {
+    const ir_node *operands[] = {initial, indices, updates};
+    return ir_add_node(initial->graph,
+                       &(ir_node){IR_SCATTER, 3, operands, .axis = axis, .combiner = combiner});
+}
+
+const ir_node *ir_segment(const ir_node *values, const ir_node *starts, const ir_node *ends,
+                          ir_combiner combiner, int axis) {
+    const ir_node *operands[] = {values, starts, ends};
+    return ir_add_node(values->graph,
+                       &(ir_node){IR_SEGMENT, 3, operands, .axis = axis, .combiner = combiner});
+}
+
+const ir_node *ir_call(ir_graph *graph, ir_routine routine, const ir_node *first,
+                       const ir_node *second, const ir_size *size) {
+    const ir_node *operands[] = {first, second};
+    size_t count = first == NULL ? 0 : 1 + (size_t)(second != NULL);
+    return ir_add_node(graph, &(ir_node){IR_CALL, count, operands, .routine = routine,
+                                         .size_count = size != NULL, .sizes = &size});
 }
 
 const ir_node *ir_element(const ir_node *rows, int level) {

@@ -54,7 +54,7 @@ static const ir_size *element_at(const ir_node *node, const ir_shape *index) {
 }
 
 static const ir_size *elementwise_element(const ir_node *node, int64_t position) {
-    const ir_size *operands[3] = {0};
+    const ir_size *operands[IR_MAX_ELEMENTWISE_OPERANDS] = {0};
     for (size_t i = 0; i < node->operand_count; i++) {
         operands[i] = known_element(node->operands[i], position);
     }

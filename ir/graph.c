@@ -28,7 +28,11 @@ static const unsigned attributes[IR_OP_COUNT] = {
     [IR_REQUIRE] = IR_HAS_RELATION | IR_HAS_TEXT | IR_HAS_SIZES,
     [IR_CAST] = IR_HAS_DTYPE,
     [IR_BITCAST] = IR_HAS_DTYPE,
-    [IR_CHECK] = IR_HAS_TEXT,
+    [IR_CHECK] = IR_HAS_TEXT | IR_HAS_SIZES,
+    [IR_GATHER] = IR_HAS_AXIS,
+    [IR_SCATTER] = IR_HAS_AXIS | IR_HAS_COMBINER,
+    [IR_SEGMENT] = HAS_FOLD,
+    [IR_CALL] = IR_HAS_ROUTINE | IR_HAS_SIZES,
     [IR_CONCAT] = IR_HAS_AXIS,
     [IR_REDUCE] = HAS_FOLD | IR_HAS_SIZES,
     [IR_SCAN] = HAS_FOLD | IR_HAS_EXCLUSIVE,
@@ -61,6 +65,7 @@ static ir_node clean(ir_graph *graph, const ir_node *draft) {
         .exclusive = ir_op_has(op, IR_HAS_EXCLUSIVE) && draft->exclusive,
         .combiner = ir_op_has(op, IR_HAS_COMBINER) ? draft->combiner : IR_COMBINE_SUM,
         .relation = ir_op_has(op, IR_HAS_RELATION) ? draft->relation : IR_RELATION_EQUAL,
+        .routine = ir_op_has(op, IR_HAS_ROUTINE) ? draft->routine : IR_ROUTINE_SORT,
         .size_count = ir_op_has(op, IR_HAS_SIZES) ? draft->size_count : 0,
         .sizes = ir_op_has(op, IR_HAS_SIZES) ? draft->sizes : NULL,
         .text = ir_op_has(op, IR_HAS_TEXT) ? draft->text : NULL,
@@ -101,8 +106,9 @@ static void append(node_key *key, const void *bytes, size_t size) {
 }
 
 static void write_key(node_key *key, const ir_node *node) {
-    uint8_t scalars[] = {node->op,   node->dtype,     node->shape.rank, node->axis,    node->level,
-                         node->part, node->exclusive, node->combiner,   node->relation};
+    uint8_t scalars[] = {node->op,       node->dtype,  node->shape.rank, node->axis,
+                         node->level,    node->part,   node->exclusive,  node->combiner,
+                         node->relation, node->routine};
     append(key, scalars, sizeof(scalars));
     append(key, &node->size_count, sizeof(node->size_count));
     append(key, node->permutation, (size_t)node->shape.rank);

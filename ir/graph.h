@@ -57,13 +57,11 @@ typedef struct ir_maps {
 //                   On integers, the first two truncate. None can trap: a divisor of 0 or a
 //                   negative exponent gives some value, and a builder puts a check on that operand.
 //   philox          Operands, all uint64: the low and the high half of a Philox-4x32-10 counter,
-//   the
-//                   key, and which of the four words, from 0 to 3, is the uint32 result.
+//                   the key, and which of the four words, from 0 to 3, is the uint32 result.
 //   gather          axis. Operands: values, and int32 or int64 indices with the result's shape,
-//   which
-//                   is that of the values but for the axis. Each index replaces the position along
-//                   the axis. One out of range reads some element, so a builder checks it first.
-//                   Unless the result is empty, the axis must not be.
+//                   which is that of the values but for the axis. Each index replaces the position
+//                   along the axis. One out of range reads some element, so a builder checks it
+//                   first. Unless the result is empty, the axis must not be.
 //   scatter         axis, combiner (of one part; a product is never complex). Operands: the initial
 //                   result, then indices and updates, which have its shape but for the axis. In
 //                   order along the axis, each update is combined into the element that its index
@@ -123,6 +121,7 @@ typedef enum ir_attribute {
     IR_HAS_SIZES = 1 << 9,
     IR_HAS_TEXT = 1 << 10,
     IR_HAS_DATA = 1 << 11,
+    IR_HAS_ROUTINE = 1 << 12,
 } ir_attribute;
 
 // Whether the primitive has any of these attributes.

@@ -12,7 +12,8 @@ typedef enum ir_op_kind {
 } ir_op_kind;
 
 enum {
-    IR_VARIADIC = -1
+    IR_VARIADIC = -1,
+    IR_MAX_ELEMENTWISE_OPERANDS = 4,
 };
 
 // X(enumerator, text, kind, operand count, dtypes of the operands that carry values)

@@ -111,15 +111,20 @@ static void print_data(graph_printer *printer, const ir_node *node) {
     }
 }
 
+static void print_cause(graph_printer *printer, const char *cause, const ir_size *const *values,
+                        size_t count) {
+    ir_print_string(argument(printer, ""), cause);
+    if (count > 0) {
+        print_sizes(argument(printer, "values="), values, count);
+    }
+}
+
 // As in `equal(n, m), "the sizes {} and {} differ", values=[n, m]`.
 static void print_condition(graph_printer *printer, const ir_condition *condition) {
     ir_context *context = printer->text->context;
     ir_write(argument(printer, ir_relation_names[condition->relation]), "(%s, %s)",
              size_text(context, condition->left), size_text(context, condition->right));
-    ir_print_string(argument(printer, ""), condition->cause);
-    if (condition->value_count > 0) {
-        print_sizes(argument(printer, "values="), condition->values, condition->value_count);
-    }
+    print_cause(printer, condition->cause, condition->values, condition->value_count);
 }
 
 static void print_slice(graph_printer *printer, const ir_node *node) {
@@ -135,8 +140,10 @@ static void print_slice(graph_printer *printer, const ir_node *node) {
 }
 
 static void print_size_attributes(graph_printer *printer, const ir_node *node) {
-    static const char *const prefixes[IR_OP_COUNT] = {
-        [IR_REDUCE] = "block=", [IR_MAP] = "length=", [IR_DEFINE_SIZE] = "symbol="};
+    static const char *const prefixes[IR_OP_COUNT] = {[IR_CALL] = "size=",
+                                                      [IR_REDUCE] = "block=",
+                                                      [IR_MAP] = "length=",
+                                                      [IR_DEFINE_SIZE] = "symbol="};
     if (node->op == IR_SIZES) {
         print_sizes(argument(printer, ""), node->sizes, node->size_count);
     } else if (node->op == IR_SLICE) {
@@ -145,6 +152,8 @@ static void print_size_attributes(graph_printer *printer, const ir_node *node) {
         print_condition(printer,
                         &(ir_condition){node->relation, node->sizes[0], node->sizes[1], node->text,
                                         node->size_count - 2, node->sizes + 2});
+    } else if (node->op == IR_CHECK) {
+        print_cause(printer, node->text, node->sizes, node->size_count);
     } else if (node->size_count > 0) {
         ir_write(argument(printer, prefixes[node->op]), "%s",
                  size_text(printer->text->context, node->sizes[0]));
@@ -154,6 +163,9 @@ static void print_size_attributes(graph_printer *printer, const ir_node *node) {
 static void print_attributes(graph_printer *printer, const ir_node *node) {
     if (ir_op_has(node->op, IR_HAS_COMBINER)) {
         argument(printer, ir_combiners[node->combiner].name);
+    }
+    if (ir_op_has(node->op, IR_HAS_ROUTINE)) {
+        argument(printer, ir_routines[node->routine].name);
     }
     if (ir_op_has(node->op, IR_HAS_AXIS)) {
         ir_write(argument(printer, "axis="), "%d", node->axis);
@@ -175,7 +187,7 @@ static void print_attributes(graph_printer *printer, const ir_node *node) {
         ir_write(printer->text, "]");
     }
     print_size_attributes(printer, node);
-    if (node->text != NULL && node->op != IR_REQUIRE) {
+    if (node->op == IR_INPUT) {
         ir_print_string(argument(printer, ""), node->text);
     }
     if (node->op == IR_CONSTANT) {

@@ -34,7 +34,8 @@ static void note_symbol(const ir_atom *symbol, void *is_constant) {
 
 static void classify(const ir_node *node, node_facts *all) {
     node_facts *facts = &all[node->id];
-    facts->is_constant = node->op != IR_INPUT && !ir_dtype_is(node->dtype, IR_COMPLEX);
+    bool varies = node->op == IR_INPUT || (node->op == IR_CALL && node->operand_count == 0);
+    facts->is_constant = !varies && !ir_dtype_is(node->dtype, IR_COMPLEX);
     ir_visit_node_symbols(node, note_symbol, &facts->is_constant);
     for (size_t i = 0; i < node->operand_count; i++) {
         const node_facts *operand = &all[node->operands[i]->id];

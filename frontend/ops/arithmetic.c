@@ -9,7 +9,7 @@ static bool is_in(const wf_tensor *x, unsigned classes) {
 
 // x, with the run failing wherever `ok` is false.
 static wf_tensor *checked(wf_tensor *x, wf_tensor *ok, const char *cause) {
-    return tensor_new(x->graph, ir_check(ok->node, x->node, cause));
+    return tensor_new(x->graph, ir_check(ok->node, x->node, cause, NULL));
 }
 
 static wf_tensor *apply_division(ir_op op, unsigned classes, wf_tensor *x, wf_tensor *y) {

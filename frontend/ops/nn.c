@@ -122,7 +122,7 @@ static wf_tensor *checked_labels(wf_tensor *labels, wf_tensor *logits, const ir_
         wf_logical_and(wf_greater_equal(wide, number(wide, 0)), wf_less(wide, wf_dim(logits, -1)));
     return tensor_new(
         labels->graph,
-        ir_check(is_class->node, node, "label {} is {}, which is not a class of the logits"));
+        ir_check(is_class->node, node, "label {} is {}, which is not a class of the logits", NULL));
 }
 
 wf_cross_entropy wf_sparse_softmax_cross_entropy_with_logits(wf_tensor *labels, wf_tensor *logits) {

@@ -60,6 +60,10 @@ static void push_all(text_parser *parser, parsed_sizes *sizes, const ir_size *co
     }
 }
 
+static parsed_sizes values_argument(text_parser *parser) {
+    return accept_key(parser, "values") ? list_argument(parser) : (parsed_sizes){0};
+}
+
 static ir_condition condition_arguments(text_parser *parser) {
     text_lexer *lexer = &parser->lexer;
     ir_condition condition = {0};
@@ -75,11 +79,9 @@ static ir_condition condition_arguments(text_parser *parser) {
     lexer_expect(lexer, ")");
     end_argument(parser);
     condition.cause = string_argument(parser);
-    if (accept_key(parser, "values")) {
-        parsed_sizes values = list_argument(parser);
-        condition.values = values.items;
-        condition.value_count = values.count;
-    }
+    parsed_sizes values = values_argument(parser);
+    condition.values = values.items;
+    condition.value_count = values.count;
     return condition;
 }
 
@@ -133,8 +135,12 @@ static parsed_sizes size_arguments(text_parser *parser, ir_node *draft) {
         return slice_arguments(parser, draft);
     case IR_REQUIRE:
         return require_arguments(parser, draft);
+    case IR_CHECK:
+        draft->text = string_argument(parser);
+        return values_argument(parser);
+    case IR_CALL:
     case IR_REDUCE:
-        if (!accept_key(parser, "block")) {
+        if (!accept_key(parser, draft->op == IR_CALL ? "size" : "block")) {
             return sizes;
         }
         break;
@@ -156,6 +162,17 @@ static ir_combiner combiner_argument(text_parser *parser) {
     lexer_fail_expecting(&parser->lexer, "a combiner, such as sum");
 }
 
+static ir_routine routine_argument(text_parser *parser) {
+    const char *name = lexer_take(&parser->lexer, TOKEN_WORD, "a routine, such as sort");
+    for (ir_routine routine = 0; routine < IR_ROUTINE_COUNT; routine++) {
+        if (strcmp(name, ir_routines[routine].name) == 0) {
+            end_argument(parser);
+            return routine;
+        }
+    }
+    ir_fail(parser->lexer.context, WF_UNIMPLEMENTED, "there is no routine named %s", name);
+}
+
 static void permutation_argument(text_parser *parser, ir_node *draft) {
     size_t rank = (size_t)draft->operands[0]->shape.rank;
     size_t count = 0;
@@ -175,7 +192,7 @@ static void permutation_argument(text_parser *parser, ir_node *draft) {
 
 static void operand_arguments(text_parser *parser, ir_node *draft) {
     IR_ARRAY(const ir_node *) operands = {0};
-    bool needs_one = ir_ops[draft->op].operand_count != 0;
+    bool needs_one = ir_ops[draft->op].operand_count != 0 && draft->op != IR_CALL;
     while (parser->lexer.kind == TOKEN_VALUE || (needs_one && operands.count == 0)) {
         const ir_node *operand = parse_value(parser);
         IR_PUSH(parser->lexer.context, &operands, operand);
@@ -189,6 +206,9 @@ static void scalar_arguments(text_parser *parser, ir_node *draft) {
     ir_op op = draft->op;
     if (ir_op_has(op, IR_HAS_COMBINER)) {
         draft->combiner = combiner_argument(parser);
+    }
+    if (ir_op_has(op, IR_HAS_ROUTINE)) {
+        draft->routine = routine_argument(parser);
     }
     if (ir_op_has(op, IR_HAS_AXIS)) {
         expect_key(parser, "axis");

@@ -1,0 +1,101 @@
+// The rules of gathers, scatters, segments and routines. The values of indices are no concern of
+// theirs: each primitive stays in bounds whatever those are.
+#include "ir/rules/rule.h"
+
+static void expect_alike_but_for(const rule_state *rule, const ir_node *a, const ir_node *b,
+                                 int axis) {
+    bool is_alike = a->shape.rank == b->shape.rank;
+    for (int i = 0; is_alike && i < a->shape.rank; i++) {
+        is_alike = i == axis || a->shape.sizes[i] == b->shape.sizes[i];
+    }
+    EXPECT(rule, is_alike, "the shapes may only differ along axis %d, unlike %s and %s", axis,
+           type_of(a), type_of(b));
+}
+
+static void expect_indices(const rule_state *rule) {
+    const ir_node *node = rule->node;
+    const ir_node *indices = node->operands[1];
+    rule_expect_axis(rule);
+    EXPECT(rule, indices->dtype == WF_INT32 || indices->dtype == WF_INT64,
+           "the indices must be int32 or int64, not %s", type_of(indices));
+    expect_alike_but_for(rule, node->operands[0], indices, node->axis);
+}
+
+void gather_rule(rule_state *rule) {
+    ir_node *node = rule->node;
+    const ir_shape *from = &node->operands[0]->shape;
+    expect_indices(rule);
+    node->shape = node->operands[1]->shape;
+    const ir_size *any = ir_size_minimum(ir_shape_count(rule->context, &node->shape), rule->one);
+    rule_demand(rule, any, IR_RELATION_AT_MOST, from->sizes[node->axis],
+                &(complaint){"cannot gather # from #: every index is out of range of an empty axis",
+                             {&node->shape, from}});
+}
+
+void scatter_rule(rule_state *rule) {
+    const ir_node *node = rule->node;
+    const ir_combiner_info *combiner = &ir_combiners[node->combiner];
+    expect_indices(rule);
+    rule_expect_same_shapes(rule, 1, node->operand_count);
+    rule_expect_same_dtype(rule, node->operands[0], node->operands[2]);
+    bool has_two_parts = combiner->parts > 1 || (node->combiner == IR_COMBINE_PRODUCT &&
+                                                 ir_dtype_is(node->dtype, IR_COMPLEX));
+    EXPECT(rule, !has_two_parts && ir_dtype_is(node->dtype, combiner->dtypes),
+           "a scatter by %s is not defined for %s", combiner->name, type_of(node));
+}
+
+void segment_rule(rule_state *rule) {
+    ir_node *node = rule->node;
+    const size_t bound_count = 2;
+    rule_apply_combiner(rule, bound_count);
+    size_t first_bound = node->operand_count - bound_count;
+    for (size_t i = first_bound; i < node->operand_count; i++) {
+        EXPECT(rule, node->operands[i]->dtype == WF_INT64,
+               "the starts and the ends must be int64, not %s", type_of(node->operands[i]));
+    }
+    rule_expect_same_shapes(rule, first_bound, node->operand_count);
+    expect_alike_but_for(rule, node->operands[0], node->operands[first_bound], node->axis);
+    node->shape = node->operands[first_bound]->shape;
+}
+
+static bool routine_takes(ir_routine routine, wf_dtype dtype) {
+    if (routine == IR_ROUTINE_NONZERO) {
+        return dtype == WF_BOOL;
+    }
+    return ir_dtype_is(dtype, routine == IR_ROUTINE_UNIQUE ? IR_INTEGER : IR_UNSIGNED) &&
+           wf_dtype_size(dtype) >= sizeof(uint32_t);
+}
+
+// The length of each row of the result, given that of the last operand's rows.
+static const ir_size *result_length(const ir_node *call, const ir_size *length) {
+    if (call->routine == IR_ROUTINE_UNIQUE) {
+        return ir_size_offset(ir_size_scale(length, 2), 1);
+    }
+    return call->size_count > 0 ? call->sizes[0] : length;
+}
+
+void call_rule(rule_state *rule) {
+    ir_node *node = rule->node;
+    rule_expect_size_count(rule, ir_routines[node->routine].takes_size);
+    if (node->operand_count == 0) {
+        node->dtype = WF_UINT64;
+        return;
+    }
+    const ir_node *first = node->operands[0];
+    const ir_node *last = node->operands[node->operand_count - 1];
+    int axis = first->shape.rank - 1;
+    EXPECT(rule, axis >= 0 && routine_takes(node->routine, first->dtype),
+           "%s is not defined for %s", rule->name, type_of(first));
+    rule_expect_same_dtype(rule, first, last);
+    expect_alike_but_for(rule, first, last, axis);
+    node->dtype = node->routine == IR_ROUTINE_SORT ? first->dtype : WF_INT64;
+    node->shape.sizes[axis] = result_length(node, last->shape.sizes[axis]);
+    if (node->size_count > 0) {
+        rule_demand_valid_shape(rule);
+    }
+    if (node->routine == IR_ROUTINE_ORDER) {
+        rule_demand(rule, node->sizes[0], IR_RELATION_AT_MOST, first->shape.sizes[axis],
+                    &(complaint){"cannot pick # of #: the rows are too short",
+                                 {&node->shape, &first->shape}});
+    }
+}
