@@ -122,7 +122,7 @@ size_vector resolve_sizes_per_axis(wf_tensor *x, const wf_sizes *sizes, int coun
 const ir_size *size_asks_for_default(const ir_size *size);
 
 // `fallback` if the size asks for a default, and otherwise the size.
-const ir_size *size_or_default(const ir_size *size, const ir_size *fallback);
+const ir_size *size_or_default(wf_graph *graph, const ir_size *size, const ir_size *fallback);
 
 // -1 for a negative size, and otherwise 1.
 const ir_size *size_direction(const ir_size *size);

@@ -111,8 +111,9 @@ static matrix_sizes choose_matrix_sizes(wf_graph *graph, matrix_sizes least,
     const ir_size *is_square =
         ir_size_multiply(size_asks_for_default(rows), size_asks_for_default(columns));
     const ir_size *side = ir_size_maximum(least.rows, least.columns);
-    return (matrix_sizes){size_or_default(rows, ir_size_select(is_square, side, least.rows)),
-                          size_or_default(columns, ir_size_select(is_square, side, least.columns))};
+    return (matrix_sizes){
+        size_or_default(graph, rows, ir_size_select(is_square, side, least.rows)),
+        size_or_default(graph, columns, ir_size_select(is_square, side, least.columns))};
 }
 
 // `stored` has a row for each diagonal, even if there is only one.

@@ -14,7 +14,7 @@ wf_tensor *wf_slice(wf_tensor *x, wf_sizes begin, wf_sizes size) {
     for (int axis = 0; axis < shape.rank; axis++) {
         const ir_size *start = starts.items[axis];
         const ir_size *room = ir_size_subtract(shape.sizes[axis], start);
-        const ir_size *length = size_or_default(asked.items[axis], room);
+        const ir_size *length = size_or_default(x->graph, asked.items[axis], room);
         node = require_at_least(node, ir_size_minimum(start, length), 0, outside, asked.items[axis],
                                 start, axis, node);
         node = require_at_most(node, length, room, outside, asked.items[axis], start, axis, node);
@@ -69,11 +69,12 @@ wf_list wf_split_sizes(wf_tensor *x, wf_sizes sizes, int axis) {
     const ir_size *zero = ir_size_constant(context_of(x), 0);
     const ir_size *given = zero;
     for (size_t i = 0; i < lengths.count; i++) {
-        given = ir_size_add(given, size_or_default(lengths.items[i], zero));
+        given = ir_size_add(given, size_or_default(x->graph, lengths.items[i], zero));
     }
     const ir_size *total = zero;
     for (size_t i = 0; i < lengths.count; i++) {
-        lengths.items[i] = size_or_default(lengths.items[i], ir_size_subtract(size, given));
+        lengths.items[i] =
+            size_or_default(x->graph, lengths.items[i], ir_size_subtract(size, given));
         total = ir_size_add(total, lengths.items[i]);
     }
     node = require_at_most(node, given, size, mismatch, given, axis, node);

@@ -48,13 +48,13 @@ wf_tensor *wf_reshape(wf_tensor *x, wf_sizes shape) {
         require_one_default_at_most(x->node, (size_vector){(size_t)asked.rank, asked.sizes});
     ir_shape given = asked;
     for (int axis = 0; axis < asked.rank; axis++) {
-        given.sizes[axis] = size_or_default(asked.sizes[axis], one);
+        given.sizes[axis] = size_or_default(x->graph, asked.sizes[axis], one);
     }
     ir_shape result = given;
     if (!ir_shape_equal(&given, &asked)) {
         const ir_size *rest = remaining_size(context, &node->shape, &given);
         for (int axis = 0; axis < asked.rank; axis++) {
-            result.sizes[axis] = size_or_default(asked.sizes[axis], rest);
+            result.sizes[axis] = size_or_default(x->graph, asked.sizes[axis], rest);
         }
     }
     node = require_equal(node, ir_shape_count(context, &node->shape),

@@ -168,7 +168,8 @@ const ir_node *require_one_default_at_most(const ir_node *x, size_vector sizes) 
     const ir_size *defaults = zero;
     for (size_t i = 0; i < sizes.count; i++) {
         const ir_size *size = sizes.items[i];
-        x = require_at_least(x, size_or_default(size, zero), 0, "a size cannot be %Z", size);
+        x = require_at_least(x, ir_size_add(size, size_asks_for_default(size)), 0,
+                             "a size cannot be %Z", size);
         defaults = ir_size_add(defaults, size_asks_for_default(size));
     }
     return require_at_most(x, defaults, ir_size_offset(zero, 1), "only one size can be -1");

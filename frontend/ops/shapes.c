@@ -32,7 +32,8 @@ wf_tensor *wf_ensure_shape(wf_tensor *x, wf_sizes shape) {
     ir_shape asked = resolve_shape(x->graph, &shape, "the shape");
     ir_shape wanted = asked;
     for (int axis = 0; axis < asked.rank && axis < x->node->shape.rank; axis++) {
-        wanted.sizes[axis] = size_or_default(asked.sizes[axis], x->node->shape.sizes[axis]);
+        wanted.sizes[axis] =
+            size_or_default(x->graph, asked.sizes[axis], x->node->shape.sizes[axis]);
     }
     return tensor_new(x->graph, require_shape(x->node, &wanted, "%T does not have the shape %S",
                                               x->node, &asked));

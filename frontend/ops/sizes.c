@@ -5,6 +5,11 @@
 #include "frontend/builder.h"
 #include "ir/build.h"
 
+enum {
+    // Each is a symbol, and the offsets of a split are sums of them all.
+    MAX_COMPUTED_SIZES = 64
+};
+
 wf_size wf_size_from_number(int64_t number) {
     return (wf_size){.number = number};
 }
@@ -22,15 +27,28 @@ static bool comes_from_data(const ir_size *size) {
     return false;
 }
 
+// The symbol, if the size is just a value that was read from a tensor.
+static const ir_atom *as_computed_symbol(const ir_size *size) {
+    return comes_from_data(size) && size->leaves[0]->size == size ? size->leaves[0] : NULL;
+}
+
 const ir_size *size_asks_for_default(const ir_size *size) {
-    if (!comes_from_data(size)) {
+    if (as_computed_symbol(size) == NULL) {
         return ir_size_constant(size->context, ir_size_is(size, -1));
     }
     return ir_size_equal(size, ir_size_constant(size->context, -1));
 }
 
-const ir_size *size_or_default(const ir_size *size, const ir_size *fallback) {
-    return ir_size_select(size_asks_for_default(size), fallback, size);
+const ir_size *size_or_default(wf_graph *graph, const ir_size *size, const ir_size *fallback) {
+    const ir_atom *symbol = as_computed_symbol(size);
+    if (symbol == NULL) {
+        return ir_size_is(size, -1) ? fallback : size;
+    }
+    // Choosing among tensors gives one new symbol. A choice among sizes is a polynomial, and the
+    // product of several would have exponentially many terms.
+    const ir_node *value = ir_cast(ir_symbol_definition(graph->ir, symbol)->operands[0], WF_INT64);
+    const ir_node *asks = ir_binary(IR_EQUAL, value, ir_splat_like(value, -1));
+    return ir_as_size(ir_select(asks, ir_size_scalar(graph->ir, WF_INT64, fallback), value));
 }
 
 const ir_size *size_direction(const ir_size *size) {
@@ -72,6 +90,35 @@ bool size_is_one(wf_graph *graph, const ir_size *size) {
     return known_size(graph, is_one, "which axes have size 1") != 0;
 }
 
+// An element of a constant that is too long for the graph to fold, or NULL for any other node.
+static const ir_size *constant_element(const ir_node *node, int64_t index) {
+    uint64_t bits = 0;
+    if (node->op == IR_CONSTANT) {
+        bits = ir_bits_load(node->dtype, node->data, index);
+    } else if (!ir_is_splat(node, &bits)) {
+        return NULL;
+    }
+    return ir_size_constant(node->graph->context, ir_bits_to_integer(node->dtype, bits));
+}
+
+// A symbol that takes the value of one element when the graph runs.
+static const ir_size *computed_element(const wf_tensor *tensor, int64_t index, const char *what) {
+    ir_context *context = context_of(tensor);
+    if (tensor->trace != NULL) {
+        ir_fail(context, WF_UNIMPLEMENTED, "%s cannot depend on the element of a map_fn body",
+                what);
+    }
+    if (ir_fixed_count(tensor->node) > MAX_COMPUTED_SIZES) {
+        ir_fail(context, WF_UNIMPLEMENTED,
+                "%s must be a constant if it has more than %d elements, as %s has", what,
+                MAX_COMPUTED_SIZES, type_of(tensor));
+    }
+    ir_shape flat = {1, {ir_shape_count(context, &tensor->node->shape)}};
+    return ir_as_size(ir_slice_axis(ir_reshape(tensor->node, &flat), 0,
+                                    ir_size_constant(context, index), ir_size_constant(context, 1),
+                                    NULL));
+}
+
 size_vector tensor_sizes(wf_tensor *tensor, const char *what) {
     ir_context *context = context_of(tensor);
     if (tensor->weak.kind != WEAK_NONE) {
@@ -81,24 +128,15 @@ size_vector tensor_sizes(wf_tensor *tensor, const char *what) {
     if (!ir_dtype_is(node->dtype, IR_INTEGER)) {
         FAIL_INVALID(tensor, "%s must be of an integer dtype, not %s", what, type_of(tensor));
     }
-    const ir_size *count = ir_shape_count(context, &node->shape);
-    size_vector sizes = {
-        (size_t)known_size(tensor->graph, count, ir_format(context, "the length of %s", what))};
+    int64_t count = known_size(tensor->graph, ir_shape_count(context, &node->shape),
+                               ir_format(context, "the length of %s", what));
     const ir_size *const *known = ir_known_elements(node);
-    if (known == NULL && tensor->trace != NULL) {
-        ir_fail(context, WF_UNIMPLEMENTED, "%s cannot depend on the element of a map_fn body",
-                what);
+    IR_ARRAY(const ir_size *) sizes = {0};
+    for (int64_t i = 0; i < count; i++) {
+        const ir_size *size = known != NULL ? known[i] : constant_element(node, i);
+        IR_PUSH(context, &sizes, size != NULL ? size : computed_element(tensor, i, what));
     }
-    sizes.items = IR_NEW_ARRAY(context, const ir_size *, sizes.count);
-    const ir_node *flat = ir_reshape(node, &(ir_shape){1, {count}});
-    for (size_t i = 0; i < sizes.count; i++) {
-        const ir_size *index = ir_size_constant(context, (int64_t)i);
-        sizes.items[i] =
-            known != NULL
-                ? known[i]
-                : ir_as_size(ir_slice_axis(flat, 0, index, ir_size_constant(context, 1), NULL));
-    }
-    return sizes;
+    return (size_vector){sizes.count, sizes.items};
 }
 
 const ir_size *resolve_size(wf_graph *graph, wf_size size, const char *what) {

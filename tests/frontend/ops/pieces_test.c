@@ -80,6 +80,14 @@ TEST(split_cuts_by_a_count_or_by_sizes) {
                  "the sizes add up to 5");
 }
 
+TEST(a_long_list_of_sizes_must_be_a_constant) {
+    wf_tensor *sizes = wf_constant(graph, WF_INT32, WF_SHAPE(300), (int32_t[]){2, 1}, 2);
+    assert_tensor(wf_item(wf_split_sizes(INTS("301", 0), WF_SIZES(sizes), 0), 299), "int32[1]",
+                  300);
+    assert_fails(wf_item(wf_split_sizes(INTS("301", 0), WF_SIZES(INTS("300", 0)), 0), 0),
+                 "UNIMPLEMENTED: split_sizes: the sizes must be a constant");
+}
+
 TEST(unstack_needs_to_know_its_count) {
     assert_tensor(wf_item(wf_unstack(INTS("2, 3", 1), 1, NULL), 2), "int32[2]", 3, 6);
     wf_tensor *x = wf_fill(WF_SIZES(INTS("", 2)), SCALAR(7));
@@ -120,6 +128,7 @@ int main(void) {
         WITH_ANY_SIZES(a_strided_slice_heeds_each_mask),
         WITH_ANY_SIZES(a_strided_slice_takes_its_bounds_from_data),
         WITH_ANY_SIZES(split_cuts_by_a_count_or_by_sizes),
+        WITH_FIXED_SIZES(a_long_list_of_sizes_must_be_a_constant),
         WITH_FIXED_SIZES(unstack_needs_to_know_its_count),
         WITH_ANY_SIZES(concat_and_stack_join_matching_pieces),
         WITH_ANY_SIZES(pad_surrounds_with_a_value),

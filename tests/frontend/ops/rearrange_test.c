@@ -31,6 +31,14 @@ TEST(reshape_infers_one_size) {
     assert_fails(wf_reshape(INTS("4", 0), WF_SIZES(-2, -2)), "a size cannot be -2");
 }
 
+TEST(every_size_of_a_reshape_can_come_from_data) {
+    wf_tensor *shape = INTS("8", 1, 2, 1, -1, 1, 1, 1, 1);
+    assert_tensor(wf_reshape(INTS("6", 1), WF_SIZES(shape)), "int32[1, 2, 1, 3, 1, 1, 1, 1]", 1, 2,
+                  3, 4, 5, 6);
+    assert_fails(wf_reshape(INTS("6", 1), WF_SIZES(INTS("2", -1, -1))), "only one size can be -1");
+    assert_fails(wf_reshape(INTS("6", 1), WF_SIZES(INTS("2", -2, -3))), "a size cannot be -2");
+}
+
 TEST(axes_of_size_one_come_and_go) {
     wf_tensor *x = INTS("1, 2", 1);
     assert_tensor(wf_expand_dims(x, -1), "int32[1, 2, 1]", 1, 2);
@@ -101,6 +109,7 @@ int main(void) {
         WITH_ANY_SIZES(shapes_can_be_read_as_tensors),
         WITH_FIXED_SIZES(arithmetic_on_sizes_stays_symbolic),
         WITH_ANY_SIZES(reshape_infers_one_size),
+        WITH_FIXED_SIZES(every_size_of_a_reshape_can_come_from_data),
         WITH_ANY_SIZES(axes_of_size_one_come_and_go),
         WITH_FIXED_SIZES(a_rank_that_only_a_run_can_tell_is_refused),
         WITH_ANY_SIZES(ensure_shape_checks_the_sizes_that_it_is_given),
