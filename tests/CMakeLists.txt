@@ -24,6 +24,14 @@ target_compile_definitions(frontend_cli_test PRIVATE WEFT_COMMAND="$<TARGET_FILE
 target_compile_definitions(frontend_graphdef_ops_test PRIVATE
                            FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/frontend/fixtures")
 
+add_dependencies(frontend_compile_to_object_test weft_runtime)
+target_compile_definitions(
+  frontend_compile_to_object_test
+  PRIVATE C_COMPILER="${CMAKE_C_COMPILER}" INCLUDE_FOLDER="${PROJECT_SOURCE_DIR}/include"
+          RUNTIME_LIBRARY="$<TARGET_FILE:weft_runtime>"
+          RUN_MODEL_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/frontend/fixtures/run_model.c"
+          SANITIZER_FLAG="-f$<IF:$<BOOL:${WEFT_SANITIZE}>,,no->sanitize=address,undefined")
+
 add_test(NAME exports_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports_test.sh
                                    $<TARGET_FILE:weft_shared> ${PROJECT_SOURCE_DIR})
 

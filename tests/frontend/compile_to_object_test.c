@@ -1,0 +1,158 @@
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/support/folder.h"
+#include "tests/support/graph_text.h"
+#include "tests/support/programs.h"
+
+#define assert_succeeds(...) assert_int_equal(run_command((const char *[]){__VA_ARGS__, NULL}), 0)
+
+static int run_command(const char **arguments) {
+    pid_t child = 0;
+    int status = 0;
+    assert_int_equal(posix_spawnp(&child, arguments[0], NULL, NULL, (char **)arguments, environ),
+                     0);
+    assert_int_equal(waitpid(child, &status, 0), child);
+    return status;
+}
+
+static void write_object(const char *path, const wf_compile_options *options) {
+    wf_error error;
+    wf_compile_to_object(graph, path, options, &error);
+    assert_string_equal(error.message, "");
+}
+
+static void link_model(const wf_compile_options *options) {
+    write_object("model.o", options);
+    assert_succeeds(C_COMPILER, SANITIZER_FLAG, "-I", INCLUDE_FOLDER, RUN_MODEL_SOURCE, "model.o",
+                    RUNTIME_LIBRARY, "-lm", "-pthread", "-o", "run_model");
+}
+
+static void write_floats(const char *path, wf_array array) {
+    write_bytes(path, array.data, (size_t)wf_array_count(&array) * sizeof(float));
+}
+
+// Sums along both axes and over everything, of math functions of weighted values.
+static void build_long_sums(void) {
+    wf_tensor *weights = wf_convert_to_tensor(graph, sample_floats(WF_SHAPE(100)));
+    wf_tensor *x = wf_multiply(float_input("x", "n, 100"), weights);
+    wf_tensor *terms = wf_add(wf_tanh(wf_sin(x)), wf_pow(wf_log1p(x), wf_erf(x)));
+    wf_tensor *columns = wf_reduce_sum(terms, WF_AXES(0), NULL);
+    wf_tensor *rows = wf_reduce_logsumexp(terms, WF_AXES(1), NULL);
+    wf_tensor *total = wf_reduce_sum(terms, WF_ALL_AXES, NULL);
+    wf_output("y", wf_divide(wf_concat(WF_LIST(columns, wf_cumsum(rows, 0, NULL)), 0), total));
+}
+
+TEST(every_thread_count_gives_the_same_bits_now_and_ahead_of_time) {
+    build_long_sums();
+    const wf_program *program = compiled(NULL);
+    link_model(NULL);
+    wf_array input = sample_floats(WF_SHAPE(20011, 100));
+    write_floats("input", input);
+    write_floats("expected", run_on(program, input, NULL));
+    static const int thread_counts[] = {1, 2, 5};
+    for (size_t i = 0; i < IR_COUNT(thread_counts); i++) {
+        write_floats("output", run_on(program, input, &(wf_run_options){thread_counts[i]}));
+        assert_succeeds("cmp", "output", "expected");
+        assert_int_equal(remove("output"), 0);
+        char threads[] = {(char)('0' + thread_counts[i]), '\0'};
+        assert_succeeds("./run_model", "20011", "100", threads);
+        assert_succeeds("cmp", "output", "expected");
+    }
+}
+
+TEST(an_object_for_the_oldest_cpu_needs_no_other_library) {
+    build_long_sums();
+    wf_compile_options options = {.cpu = "x86-64"};
+    link_model(&options);
+    assert_contains(read_text("model.h"), "for x86-64 processors");
+    wf_array input = sample_floats(WF_SHAPE(7, 100));
+    write_floats("input", input);
+    write_floats("expected", run_on(compiled(&options), input, NULL));
+    assert_succeeds("./run_model", "7", "100", "1");
+    assert_succeeds("cmp", "output", "expected");
+}
+
+static void assert_same_error(const wf_program *program, wf_array input, const char *part) {
+    wf_error error;
+    assert_int_equal(wf_run(program, &input, 1, &(wf_array){0}, 1, NULL, &error),
+                     WF_INVALID_ARGUMENT);
+    assert_contains(error.message, part);
+    char expected[sizeof(error)];
+    snprintf(expected, sizeof(expected), "%s\n%s\n%s", error.message, error.op, error.node);
+    char rows[] = {(char)('0' + input.shape.sizes[0]), '\0'};
+    write_floats("input", input);
+    assert_succeeds("./run_model", rows, "1", "1");
+    assert_string_equal(read_text("error"), expected);
+}
+
+TEST(a_run_fails_with_the_same_error_now_and_ahead_of_time) {
+    wf_tensor *pairs = wf_named(wf_reshape(float_input("x", "n, 1"), WF_SIZES(-1, 2)), "pairs");
+    wf_output("y", wf_named(wf_floordiv(SCALAR(6), wf_to_int32(pairs)), "shares"));
+    const wf_program *program = compiled(NULL);
+    link_model(NULL);
+    static const float values[] = {1, 2, 0, 3};
+    assert_same_error(program, wf_array_wrap(WF_FLOAT32, WF_SHAPE(3, 1), values), "\"pairs\"");
+    assert_same_error(program, wf_array_wrap(WF_FLOAT32, WF_SHAPE(4, 1), values), "\"shares\"");
+}
+
+TEST(odd_names_stay_text_in_a_header_for_c99_and_cpp) {
+    wf_tensor *x = float_input("x */\n#error input\\", "n");
+    wf_output("y\r#error output ?\?/", wf_negative(x));
+    write_object("2 odd-*\"name.o", NULL);
+    assert_int_equal(rename("2 odd-*\"name.h", "model.h"), 0);
+    write_text("user.c",
+               "#include \"model.h\"\n#include \"model.h\"\n"
+               "int main(void) { return model_2_odd___name_run(0, 0, 0, 0) == WF_OK; }\n");
+    assert_succeeds(C_COMPILER, SANITIZER_FLAG, "-std=c99", "-Wall", "-Wextra", "-pedantic",
+                    "-Werror", "-I", INCLUDE_FOLDER, "user.c", "2 odd-*\"name.o", RUNTIME_LIBRARY,
+                    "-lm", "-pthread", "-o", "user");
+    assert_succeeds("./user");
+    assert_succeeds(C_COMPILER, "-xc++", "-std=c++11", "-fsyntax-only", "-Wall", "-Wextra",
+                    "-pedantic", "-Werror", "-I", INCLUDE_FOLDER, "user.c");
+}
+
+TEST(a_path_that_names_no_object_leaves_no_file) {
+    wf_output("y", wf_negative(float_input("x", "n")));
+    static const char *const paths[] = {NULL, "", "model", "model.h", ".o", "model.o/"};
+    for (size_t i = 0; i < IR_COUNT(paths); i++) {
+        wf_error error;
+        assert_int_equal(wf_compile_to_object(graph, paths[i], NULL, &error), WF_INVALID_ARGUMENT);
+        assert_contains(error.message, "must name a file such as \"model.o\"");
+    }
+    assert_int_equal(count_entries("."), 0);
+}
+
+TEST(a_path_that_cannot_be_written_leaves_no_file) {
+    wf_output("y", wf_negative(float_input("x", "n")));
+    wf_error error;
+    assert_int_equal(wf_compile_to_object(graph, "absent/model.o", NULL, &error), WF_NOT_FOUND);
+    assert_contains(error.message, "absent/model.o");
+    assert_int_equal(mkdir("model.h", S_IRWXU), 0);
+    assert_int_not_equal(wf_compile_to_object(graph, "model.o", NULL, NULL), WF_OK);
+    assert_int_equal(count_entries("."), 1);
+}
+
+TEST(a_failed_compilation_keeps_the_earlier_object) {
+    write_text("model.o", "earlier");
+    wf_output("sum", wf_add(float_input("x", "2"), float_input("y", "3")));
+    assert_int_equal(wf_compile_to_object(graph, "model.o", NULL, NULL), WF_INVALID_ARGUMENT);
+    assert_string_equal(read_text("model.o"), "earlier");
+    assert_int_equal(count_entries("."), 1);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        PROGRAM_TEST(every_thread_count_gives_the_same_bits_now_and_ahead_of_time),
+        PROGRAM_TEST(an_object_for_the_oldest_cpu_needs_no_other_library),
+        PROGRAM_TEST(a_run_fails_with_the_same_error_now_and_ahead_of_time),
+        PROGRAM_TEST(odd_names_stay_text_in_a_header_for_c99_and_cpp),
+        PROGRAM_TEST(a_path_that_names_no_object_leaves_no_file),
+        PROGRAM_TEST(a_path_that_cannot_be_written_leaves_no_file),
+        PROGRAM_TEST(a_failed_compilation_keeps_the_earlier_object),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

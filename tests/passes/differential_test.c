@@ -1,0 +1,167 @@
+// Random programs give the same results with and without optimisation, at every CPU level, and
+// touch no memory but their own. `passes_differential_test FIRST COUNT` tries other seeds.
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "ir/dtype.h"
+#include "ir/target.h"
+#include "runtime/cpu.h"
+#include "tests/support/random_program.h"
+#include "tests/support/test.h"
+
+enum {
+    DEFAULT_SEEDS = 40,
+    PAGE_BYTES = 4096,
+    ALLOCATOR_ALIGNMENT = 64,
+    // Fills new memory, so that an element that is never written doesn't pass for a zero.
+    POISON = 0x5a
+};
+
+static uint64_t seed;
+static uint64_t seed_count = DEFAULT_SEEDS;
+static random_program sample;
+
+static size_t round_up(size_t bytes, size_t unit) {
+    return (bytes + unit - 1) / unit * unit;
+}
+
+// Memory that starts or ends right at a page that faults.
+static void *allocate_guarded(size_t bytes, bool guards_end) {
+    size_t inner = round_up(bytes, PAGE_BYTES);
+    char *pages =
+        mmap(NULL, PAGE_BYTES + inner + PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_true(pages != MAP_FAILED);
+    assert_int_equal(mprotect(pages + PAGE_BYTES, inner, PROT_READ | PROT_WRITE), 0);
+    memset(pages + PAGE_BYTES, POISON, inner);
+    return pages + PAGE_BYTES + (guards_end ? inner - bytes : 0);
+}
+
+static void release_guarded(__attribute__((unused)) void *context, void *block, size_t bytes) {
+    char *pages = (char *)block - (uintptr_t)block % PAGE_BYTES - PAGE_BYTES;
+    munmap(pages, PAGE_BYTES + round_up(bytes, PAGE_BYTES) + PAGE_BYTES);
+}
+
+static void *allocate_temporary(void *guards_end, size_t bytes) {
+    return allocate_guarded(round_up(bytes, ALLOCATOR_ALIGNMENT), *(bool *)guards_end);
+}
+
+static wf_array guarded_like(const wf_array *array, bool guards_end) {
+    size_t bytes = (size_t)wf_array_count(array) * wf_dtype_size(array->dtype);
+    return wf_array_wrap(array->dtype, array->shape, allocate_guarded(bytes, guards_end));
+}
+
+static void assert_same_shape(wf_shape actual, wf_shape expected) {
+    assert_int_equal(actual.rank, expected.rank);
+    assert_memory_equal(actual.sizes, expected.sizes, (size_t)actual.rank * sizeof(int64_t));
+}
+
+// The signs of zeros and of NaNs depend on the order of operations, and are not compared.
+static bool is_same_number(wf_dtype dtype, uint64_t a, uint64_t b) {
+    if (a == b || !ir_dtype_is(dtype, IR_FLOAT)) {
+        return a == b;
+    }
+    double x = ir_bits_to_double(dtype, a);
+    double y = ir_bits_to_double(dtype, b);
+    return x == y || (isnan(x) && isnan(y));
+}
+
+static void assert_same_array(const wf_array *actual, const wf_array *expected, const char *cpu) {
+    assert_same_shape(actual->shape, expected->shape);
+    wf_dtype part = ir_dtype_part(actual->dtype);
+    for (int64_t i = 0; i < wf_array_count(actual) * (part == actual->dtype ? 1 : 2); i++) {
+        uint64_t a = ir_bits_load(part, actual->data, i);
+        uint64_t b = ir_bits_load(part, expected->data, i);
+        if (!is_same_number(part, a, b)) {
+            fail_msg("on %s, %s number %lld has the bits %llx, not %llx", cpu, wf_dtype_name(part),
+                     (long long)i, (unsigned long long)a, (unsigned long long)b);
+        }
+    }
+}
+
+static void check_run(const wf_program *program, const wf_array *expected, const char *cpu,
+                      bool guards_end) {
+    wf_array inputs[RANDOM_MAX_INPUTS];
+    wf_array outputs[RANDOM_MAX_OUTPUTS];
+    for (size_t i = 0; i < sample.input_count; i++) {
+        inputs[i] = guarded_like(&sample.inputs[i], guards_end);
+        if (inputs[i].capacity > 0) {
+            memcpy(inputs[i].data, sample.inputs[i].data, inputs[i].capacity);
+        }
+    }
+    for (size_t i = 0; i < sample.output_count; i++) {
+        outputs[i] = guarded_like(&expected[i], guards_end);
+    }
+    wf_allocator allocator = {allocate_temporary, release_guarded, &guards_end};
+    wf_run_options options = {.threads = guards_end ? 1 : 3, .allocator = &allocator};
+    wf_error error;
+    wf_run(program, inputs, sample.input_count, outputs, sample.output_count, &options, &error);
+    assert_string_equal(error.message, "");
+    for (size_t i = 0; i < sample.output_count; i++) {
+        assert_same_array(&outputs[i], &expected[i], cpu);
+        release_guarded(NULL, outputs[i].data, outputs[i].capacity);
+    }
+    for (size_t i = 0; i < sample.input_count; i++) {
+        release_guarded(NULL, inputs[i].data, inputs[i].capacity);
+    }
+}
+
+static wf_program *compile_sample(wf_compile_options options) {
+    wf_error error;
+    wf_program *program = wf_compile(sample.graph, &options, &error);
+    assert_string_equal(error.message, "");
+    return program;
+}
+
+static void check_sample(void) {
+    wf_array expected[RANDOM_MAX_OUTPUTS] = {0};
+    wf_error error;
+    wf_program *plain = compile_sample((wf_compile_options){.unoptimized = true});
+    wf_run(plain, sample.inputs, sample.input_count, expected, sample.output_count, NULL, &error);
+    assert_string_equal(error.message, "");
+    check_run(plain, expected, "no optimisation", true);
+    wf_program_free(plain);
+    for (int level = rt_host_cpu_level(); level > 0; level--) {
+        const char *cpu = ir_target_of_level(level)->name;
+        wf_program *program = compile_sample((wf_compile_options){.cpu = cpu});
+        check_run(program, expected, cpu, true);
+        check_run(program, expected, cpu, false);
+        wf_program_free(program);
+    }
+    for (size_t i = 0; i < sample.output_count; i++) {
+        assert_same_shape(expected[i].shape, sample.output_shapes[i]);
+        wf_array_release(&expected[i]);
+    }
+}
+
+TEST(optimisation_changes_no_result) {
+    for (; seed_count > 0; seed_count--, seed++) {
+        random_program_make(&sample, seed);
+        check_sample();
+        random_program_free(&sample);
+    }
+}
+
+static int show_failed_sample(__attribute__((unused)) void **state) {
+    if (sample.graph != NULL) {
+        char *text = wf_dump(sample.graph, "graph", NULL, NULL);
+        print_error("seed %llu failed\n", (unsigned long long)seed);
+        fputs(text == NULL ? "" : text, stderr);
+        free(text);
+        random_program_free(&sample);
+    }
+    return 0;
+}
+
+int main(int argument_count, char **arguments) {
+    if (argument_count == 3) {
+        seed = strtoull(arguments[1], NULL, 10);
+        seed_count = strtoull(arguments[2], NULL, 10);
+    }
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_teardown(optimisation_changes_no_result, show_failed_sample),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

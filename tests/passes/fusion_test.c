@@ -1,0 +1,139 @@
+// What becomes one kernel, and what is never stored.
+#include "tests/support/graph_text.h"
+#include "tests/support/programs.h"
+
+static wf_tensor *gelu(wf_tensor *x) {
+    wf_tensor *cube = wf_multiply(wf_multiply(wf_multiply(SCALAR(0.044715), x), x), x);
+    wf_tensor *gate = wf_tanh(wf_multiply(SCALAR(0.7978846), wf_add(x, cube)));
+    return wf_multiply(wf_multiply(SCALAR(0.5), x), wf_add(SCALAR(1), gate));
+}
+
+static wf_tensor *layer_norm(wf_tensor *x) {
+    wf_mean_and_variance moments = wf_moments(x, WF_AXES(1), WF_KEEPDIMS);
+    wf_tensor *scale = wf_rsqrt(wf_add(moments.variance, SCALAR(1e-5)));
+    wf_tensor *standard = wf_multiply(wf_subtract(x, moments.mean), scale);
+    wf_tensor *scaled = wf_multiply(standard, float_input("gain", "768"));
+    return wf_add(scaled, float_input("bias", "768"));
+}
+
+static wf_tensor *nearest_centroid(wf_tensor *x) {
+    wf_tensor *offsets = wf_subtract(wf_index(x, ":, None"), float_input("centroids", "32, 8"));
+    return wf_argmin(wf_reduce_sum(wf_square(offsets), WF_AXES(-1), NULL), 1, NULL);
+}
+
+static wf_tensor *n_body(const char *position_sizes, const char *mass_sizes) {
+    wf_tensor *position = float_input("position", position_sizes);
+    wf_tensor *d = wf_subtract(wf_index(position, "None"), wf_index(position, ":, None"));
+    wf_tensor *square = wf_reduce_sum(wf_multiply(d, d), WF_AXES(2), NULL);
+    wf_tensor *r = wf_rsqrt(wf_add(square, SCALAR(0.01)));
+    wf_tensor *mass = float_input("mass", mass_sizes);
+    wf_tensor *pull = wf_multiply(wf_multiply(wf_multiply(mass, r), r), r);
+    return wf_reduce_sum(wf_multiply(d, wf_index(pull, ":, :, None")), WF_AXES(1), NULL);
+}
+
+static wf_tensor *softmax_of_row(wf_tensor *row, __attribute__((unused)) void *context) {
+    return wf_softmax(row);
+}
+
+static wf_tensor *mapped_softmax(wf_tensor *x) {
+    return wf_map_fn(softmax_of_row, x, NULL);
+}
+
+static const char *const cpus[] = {"x86-64", "x86-64-v3", "x86-64-v4"};
+
+// One kernel, whose output is all that it writes to memory.
+static void assert_one_kernel(wf_tensor *result) {
+    wf_output("result", result);
+    for (size_t i = 0; i < IR_COUNT(cpus); i++) {
+        const char *kernels = dumped("kernels", &(wf_compile_options){.cpu = cpus[i]});
+        if (count_occurrences(kernels, " rows\n") != 1 ||
+            count_occurrences(kernels, " in memory ") != 1) {
+            fail_msg("for %s, the kernels are:\n%s", cpus[i], kernels);
+        }
+    }
+    restart_graph();
+}
+
+TEST(gelu_is_one_kernel) {
+    assert_one_kernel(gelu(float_input("x", "1000000")));
+    assert_one_kernel(gelu(float_input("x", "n")));
+}
+
+TEST(softmax_is_one_kernel) {
+    assert_one_kernel(wf_softmax(float_input("x", "2048, 1000")));
+    assert_one_kernel(wf_softmax(float_input("x", "n, 1000")));
+}
+
+TEST(layer_norm_is_one_kernel) {
+    assert_one_kernel(layer_norm(float_input("x", "2048, 768")));
+    assert_one_kernel(layer_norm(float_input("x", "n, 768")));
+}
+
+TEST(nearest_centroid_is_one_kernel) {
+    assert_one_kernel(nearest_centroid(float_input("x", "100000, 8")));
+    assert_one_kernel(nearest_centroid(float_input("x", "n, 8")));
+}
+
+TEST(n_body_is_one_kernel) {
+    assert_one_kernel(n_body("2048, 3", "2048"));
+    assert_one_kernel(n_body("n, 3", "n"));
+}
+
+TEST(a_mapped_softmax_is_one_kernel) {
+    assert_one_kernel(mapped_softmax(float_input("x", "2048, 1000")));
+    assert_one_kernel(mapped_softmax(float_input("x", "n, 1000")));
+}
+
+TEST(transposes_around_elementwise_work_cancel) {
+    wf_tensor *turned = wf_transpose(float_input("x", "n, 300"), WF_ALL_AXES);
+    wf_output("y", wf_transpose(wf_add(wf_exp(turned), SCALAR(1)), WF_ALL_AXES));
+    assert_int_equal(count_occurrences(dumped("graph", NULL), "= transpose("), 2);
+    assert_int_equal(count_occurrences(dumped("eliminate_transposes", NULL), "= transpose("), 0);
+    assert_int_equal(count_occurrences(dumped("loops", NULL), " stride "), 0);
+}
+
+TEST(n_body_never_stores_its_pairs) {
+    wf_output("force", n_body("n, 3", "n"));
+    assert_int_equal(count_occurrences(dumped("kernels", NULL), "[n, n"), 0);
+    const wf_program *program = compiled(NULL);
+    assert_int_equal(SCRATCH_BYTES(program, WF_SHAPE(100000, 3), WF_SHAPE(100000)),
+                     SCRATCH_BYTES(program, WF_SHAPE(1000, 3), WF_SHAPE(1000)));
+}
+
+TEST(nearest_centroid_never_stores_its_pairs) {
+    wf_output("nearest", nearest_centroid(float_input("x", "n, 8")));
+    assert_int_equal(count_occurrences(dumped("kernels", NULL), "[n, 32"), 0);
+    assert_in_range(SCRATCH_BYTES(compiled(NULL), WF_SHAPE(10000000, 8), WF_SHAPE(32, 8)), 0,
+                    64 << 10);
+}
+
+TEST(the_scratch_of_a_map_does_not_grow_with_its_length) {
+    wf_output("y", mapped_softmax(float_input("x", "n, 1000")));
+    const wf_program *program = compiled(NULL);
+    size_t bytes = SCRATCH_BYTES(program, WF_SHAPE(1000, 1000));
+    assert_in_range(bytes, 0, 256 << 10);
+    assert_int_equal(SCRATCH_BYTES(program, WF_SHAPE(1000000, 1000)), bytes);
+}
+
+TEST(without_optimisation_nothing_is_fused) {
+    wf_output("y", wf_exp(wf_negative(wf_abs(float_input("x", "n")))));
+    const char *kernels = dumped("kernels", &(wf_compile_options){.unoptimized = true});
+    assert_int_equal(count_occurrences(kernels, " rows\n"), 3);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        PROGRAM_TEST(gelu_is_one_kernel),
+        PROGRAM_TEST(softmax_is_one_kernel),
+        PROGRAM_TEST(layer_norm_is_one_kernel),
+        PROGRAM_TEST(nearest_centroid_is_one_kernel),
+        PROGRAM_TEST(n_body_is_one_kernel),
+        PROGRAM_TEST(a_mapped_softmax_is_one_kernel),
+        PROGRAM_TEST(transposes_around_elementwise_work_cancel),
+        PROGRAM_TEST(n_body_never_stores_its_pairs),
+        PROGRAM_TEST(nearest_centroid_never_stores_its_pairs),
+        PROGRAM_TEST(the_scratch_of_a_map_does_not_grow_with_its_length),
+        PROGRAM_TEST(without_optimisation_nothing_is_fused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

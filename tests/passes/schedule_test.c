@@ -1,0 +1,66 @@
+// Which axis becomes the lanes of vectors, as the accesses in the loops show.
+#include "tests/support/graph_text.h"
+#include "tests/support/programs.h"
+
+static const char *loops_for(const char *cpu) {
+    return dumped("loops", &(wf_compile_options){.cpu = cpu});
+}
+
+static void assert_whole_contiguous_vectors(void) {
+    static const char *const cases[][3] = {
+        {"x86-64-v3", "load float32x8 input0", "store float32x8 output0"},
+        {"x86-64-v4", "load float32x16 input0", "store float32x16 output0"},
+    };
+    for (size_t i = 0; i < IR_COUNT(cases); i++) {
+        const char *loops = loops_for(cases[i][0]);
+        assert_contains(loops, cases[i][1]);
+        assert_contains(loops, cases[i][2]);
+        assert_int_equal(count_occurrences(loops, " stride "), 0);
+    }
+}
+
+TEST(elementwise_work_on_narrow_rows_runs_as_one_long_row) {
+    wf_output("y", wf_exp(float_input("x", "n, 3")));
+    assert_whole_contiguous_vectors();
+}
+
+TEST(sums_of_narrow_rows_put_the_rows_in_lanes) {
+    wf_output("y", wf_reduce_sum(float_input("x", "4096, 3"), WF_AXES(1), NULL));
+    assert_whole_contiguous_vectors();
+    assert_contains(loops_for("x86-64-v3"), " picks ");
+}
+
+TEST(sums_of_columns_put_the_columns_in_lanes) {
+    wf_output("y", wf_reduce_sum(float_input("x", "100, 512"), WF_AXES(0), NULL));
+    assert_whole_contiguous_vectors();
+}
+
+TEST(sums_of_transposed_rows_follow_the_input_layout) {
+    wf_tensor *turned = wf_transpose(float_input("x", "100, 512"), WF_ALL_AXES);
+    wf_output("y", wf_reduce_sum(wf_exp(turned), WF_AXES(1), NULL));
+    assert_whole_contiguous_vectors();
+}
+
+TEST(transposing_narrow_rows_shuffles_whole_vectors) {
+    wf_output("y", wf_transpose(float_input("x", "4096, 3"), WF_ALL_AXES));
+    assert_whole_contiguous_vectors();
+}
+
+TEST(without_optimisation_there_are_no_vectors) {
+    wf_output("y", wf_exp(float_input("x", "n")));
+    const char *loops = dumped("loops", &(wf_compile_options){.unoptimized = true});
+    assert_contains(loops, "load float32 input0");
+    assert_int_equal(count_occurrences(loops, "float32x"), 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        PROGRAM_TEST(elementwise_work_on_narrow_rows_runs_as_one_long_row),
+        PROGRAM_TEST(sums_of_narrow_rows_put_the_rows_in_lanes),
+        PROGRAM_TEST(sums_of_columns_put_the_columns_in_lanes),
+        PROGRAM_TEST(sums_of_transposed_rows_follow_the_input_layout),
+        PROGRAM_TEST(transposing_narrow_rows_shuffles_whole_vectors),
+        PROGRAM_TEST(without_optimisation_there_are_no_vectors),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

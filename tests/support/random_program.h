@@ -1,0 +1,24 @@
+// Small random graphs with their inputs. Every float in them is a whole number, small enough that
+// sums are exact in any order, so all correct ways to run a graph give equal results.
+#ifndef TESTS_SUPPORT_RANDOM_PROGRAM_H
+#define TESTS_SUPPORT_RANDOM_PROGRAM_H
+
+#include <weft/weft.h>
+
+enum {
+    RANDOM_MAX_INPUTS = 128,
+    RANDOM_MAX_OUTPUTS = 3
+};
+
+typedef struct random_program {
+    wf_graph *graph;
+    wf_array inputs[RANDOM_MAX_INPUTS];
+    size_t input_count;
+    wf_shape output_shapes[RANDOM_MAX_OUTPUTS];
+    size_t output_count;
+} random_program;
+
+void random_program_make(random_program *program, uint64_t seed);
+void random_program_free(random_program *program);
+
+#endif
