@@ -80,10 +80,15 @@ static LLVMValueRef shuffle(const emitter *out, LLVMValueRef x, LLVMValueRef y, 
                      : LLVMBuildExtractElement(out->builder, vector, emit_integer(out, 0), "");
 }
 
+static int operand_class(const emitter *out, const loop_instruction *instruction) {
+    IR_ASSERT(out->context, instruction->operands[0] != NULL);
+    return class_of(instruction->operands[0]->is.dtype);
+}
+
 static LLVMValueRef emit_cast(const emitter *out, const loop_instruction *cast, LLVMValueRef x) {
     LLVMBuilderRef builder = out->builder;
     LLVMTypeRef type = register_type(out, cast->dtype, cast->lanes);
-    int from = class_of(cast->operands[0]->is.dtype);
+    int from = operand_class(out, cast);
     int to = class_of(cast->dtype);
     if (cast->dtype == WF_BOOL) {
         LLVMValueRef zero = LLVMConstNull(LLVMTypeOf(x));
@@ -165,7 +170,7 @@ static LLVMValueRef emit_from_tables(const emitter *out, const loop_instruction 
                                      value_list operands) {
     LLVMBuilderRef builder = out->builder;
     loop_op op = instruction->op;
-    int class = class_of(instruction->operands[0]->is.dtype);
+    int class = operand_class(out, instruction);
     LLVMValueRef x = operands.items[0];
     LLVMValueRef y = operands.items[1];
     if (opcodes[op][class] != 0) {

@@ -142,7 +142,7 @@ const ir_size *ir_size_floor_divide(const ir_size *a, const ir_size *b) {
         parts = (ir_division){ir_size_constant(a->context, 0), a};
     }
     int64_t divisor = 0;
-    if (ir_size_is_constant(b, &divisor)) {
+    if (ir_size_is_constant(b, &divisor) && divisor > 0) {
         int64_t constant = ir_size_constant_part(parts.remainder);
         int64_t whole = (constant / divisor) - (constant % divisor < 0);
         parts.quotient = ir_size_offset(parts.quotient, whole);

@@ -138,10 +138,12 @@ void loop_set_accumulator(loop_copy *copy, const loop_carry *old, loop_parts par
 }
 
 // Visits each accumulator of each copy, always in the same order.
+// NOLINTBEGIN(bugprone-macro-parentheses): `copy` and `carry` are names that it declares.
 #define FOR_EACH_ACCUMULATOR(copy, carry, copies, old)                                         \
     for (loop_copy *copy = (copies).items; (copy) < (copies).items + (copies).count; (copy)++) \
         for (const loop_carry *carry = (old)->carries.items;                                   \
              (carry) != NULL && (carry) < (old)->carries.items + (old)->carries.count; (carry)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 void loop_copy_start(loop_copies copies, const loop_for *old) {
     FOR_EACH_ACCUMULATOR(copy, carry, copies, old) {
