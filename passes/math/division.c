@@ -119,7 +119,7 @@ term math_floor_divide(const math *m, term x, term y) {
 
 term math_floor_mod(const math *m, term x, term y) {
     if (ir_dtype_is(m->dtype, IR_INTEGER) && is_power_of_two(m, y)) {
-        return bit_and(m, x, integer(m, (int64_t)y->is.bits - 1));
+        return bit_and(m, x, integer(m, (int64_t)(y->is.bits - 1)));
     }
     term rest = math_remainder(m, x, y);
     if (ir_dtype_is(m->dtype, IR_UNSIGNED)) {
