@@ -5,6 +5,12 @@
 #include <limits.h>
 #include <math.h>
 
+enum {
+    // From this many terms, one chain of multiply-adds leaves the arithmetic units waiting even
+    // when vectors are interleaved, so the even and the odd terms each get their own.
+    LONG_POLYNOMIAL = 16
+};
+
 math math_of(loop_builder *builder, wf_dtype dtype) {
     bool is_double = dtype == WF_FLOAT64;
     return (math){
@@ -30,13 +36,24 @@ term clamp(const math *m, term x, double low, double high) {
     return at_most(m, at_least(m, x, low), high);
 }
 
-term polynomial(const math *m, term x, const coefficients *table) {
-    const coefficient_list *list = BY_WIDTH(m, &table->float32, &table->float64);
-    term sum = number(m, list->values[list->count - 1]);
-    for (int i = list->count - 2; i >= 0; i--) {
+// Horner's rule on every `stride`th coefficient from `first`.
+static term horner(const math *m, term x, const coefficient_list *list, int first, int stride) {
+    int last = list->count - 1 - ((list->count - 1 - first) % stride);
+    term sum = number(m, list->values[last]);
+    for (int i = last - stride; i >= first; i -= stride) {
         sum = multiply_add(m, sum, x, number(m, list->values[i]));
     }
     return sum;
+}
+
+term polynomial(const math *m, term x, const coefficients *table) {
+    const coefficient_list *list = BY_WIDTH(m, &table->float32, &table->float64);
+    if (list->count < LONG_POLYNOMIAL) {
+        return horner(m, x, list, 0, 1);
+    }
+    term z = square(m, x);
+    term odd = horner(m, z, list, 1, 2);
+    return multiply_add(m, odd, x, horner(m, z, list, 0, 2));
 }
 
 // The last place of floats near this one is 1, so adding it rounds a small number of either sign,
