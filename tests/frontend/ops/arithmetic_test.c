@@ -46,6 +46,8 @@ TEST(extremes_pass_nan_on) {
     assert_tensor(wf_maximum(x, SCALAR(2)), "float32[3]", 2, NAN, 5);
     assert_tensor(wf_minimum(SCALAR(2), x), "float32[3]", 1, NAN, 2);
     assert_tensor(wf_clip_by_value(x, SCALAR(2), FLOATS("3", 3, 3, 4)), "float32[3]", 2, NAN, 4);
+    assert_tensor(wf_clip_by_value(INPUT(WF_COMPLEX64, "", 5, -5), SCALAR(0), SCALAR(2)),
+                  "complex64[]", 2, 0);
     assert_fails(wf_clip_by_value(FLOATS("", 1), SCALAR(0), FLOATS("2", 1)),
                  "cannot broadcast the bound float32[2] to float32[]");
 }
