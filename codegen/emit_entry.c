@@ -146,6 +146,22 @@ static void emit_launch(emitter *out, const loop_kernel *kernel) {
                  VALUES(part->run, callee.value, array, values[0], values[1], values[2]), NULL);
 }
 
+static void emit_routine(emitter *out, const loop_step *step) {
+    IR_ARRAY(LLVMValueRef) fields = {0}; // of an rt_rows for each array
+    for (int i = 0; i <= ir_routines[step->routine].operand_count; i++) {
+        const loop_rows *rows = &step->arrays[i];
+        IR_PUSH(out->context, &fields,
+                rows->buffer == NULL ? LLVMConstNull(out->pointer)
+                                     : buffer_address(out, rows->buffer));
+        IR_PUSH(out->context, &fields, emit_integer(out, rows->dtype));
+        IR_PUSH(out->context, &fields, emit_size(out, rows->count));
+        IR_PUSH(out->context, &fields, emit_size(out, rows->length));
+    }
+    LLVMValueRef arrays = emit_array(out, fields.items, fields.count);
+    call_or_stop(out, ir_format(out->context, "wf_rt_%s", ir_routines[step->routine].name),
+                 VALUES(out->function->run, arrays), NULL);
+}
+
 static void emit_step(emitter *out, const loop_step *step) {
     switch (step->kind) {
     case LOOP_STEP_BIND: {
@@ -171,6 +187,9 @@ static void emit_step(emitter *out, const loop_step *step) {
                      frame_slot(out, SEGMENT_SLOT, step->place));
         break;
     }
+    case LOOP_STEP_CALL:
+        emit_routine(out, step);
+        break;
     case LOOP_STEP_LAUNCH:
         emit_launch(out, step->kernel);
         break;

@@ -65,11 +65,18 @@ static void emit_check(emitter *out, const loop_instruction *check) {
         as_bits(out, LLVMBuildNot(out->builder, operand_of(out, check, 0), ""), check->lanes);
     LLVMBasicBlockRef after = begin_cold_path(out, emit_compare(out, LLVMIntNE, failed, 0));
     LLVMValueRef lane = first_lane(out, failed);
-    LLVMValueRef position = in_lane(out, operand_of(out, check, 1), lane);
-    LLVMValueRef values[] = {position, in_lane(out, operand_of(out, check, 2), lane)};
+    const loop_site *site = check->site;
+    LLVMValueRef *values = IR_NEW_ARRAY(out->context, LLVMValueRef, site->value_count);
+    values[0] = in_lane(out, operand_of(out, check, 1), lane);
+    values[1] = in_lane(out, operand_of(out, check, 2), lane);
+    emit_scope *outer = enter_scope(out);
+    for (size_t i = 2; i < site->value_count; i++) {
+        values[i] = emit_size(out, site->sizes[i - 2]);
+    }
+    leave_scope(out, outer);
     emit_runtime_call(out, "wf_rt_fail",
-                      VALUES(out->function->run, emit_integer(out, (int64_t)check->site->index),
-                             position, emit_array(out, values, IR_COUNT(values))));
+                      VALUES(out->function->run, emit_integer(out, (int64_t)site->index), values[0],
+                             emit_array(out, values, site->value_count)));
     LLVMBuildBr(out->builder, after);
     move_to(out, after);
 }
@@ -179,8 +186,11 @@ static LLVMValueRef join_from(const emitter *out, const loop_value *initial,
 
 static void emit_for(emitter *out, const loop_for *source) {
     LLVMValueRef *values = out->function->values;
-    LLVMValueRef start = emit_size(out, source->range.start);
-    open_loop loop = begin_loop(out, source->variable, start, emit_size(out, source->range.end));
+    bool is_let = source->kind == LOOP_LET;
+    bool runs_once = is_let || source->is_tail;
+    LLVMValueRef start = is_let ? values[source->operand->id] : emit_size(out, source->range.start);
+    LLVMValueRef end = is_let ? emit_integer(out, INT64_MAX) : emit_size(out, source->range.end);
+    open_loop loop = begin_loop(out, source->variable, start, end);
     for (size_t i = 0; i < source->carries.count; i++) {
         const loop_carry *carry = &source->carries.items[i];
         for (int part = 0; part < ir_combiners[carry->combiner].parts; part++) {
@@ -188,12 +198,12 @@ static void emit_for(emitter *out, const loop_for *source) {
         }
     }
     emit_block(out, source->body);
-    end_loop(out, &loop, source->is_tail ? 0 : source->range.step);
+    end_loop(out, &loop, runs_once ? 0 : source->range.step);
     for (size_t i = 0; i < source->carries.count; i++) {
         const loop_carry *carry = &source->carries.items[i];
         for (int part = 0; part < ir_combiners[carry->combiner].parts; part++) {
             LLVMValueRef next = values[carry->next[part]->id];
-            if (!source->is_tail) {
+            if (!runs_once) {
                 add_incoming(values[carry->carried[part]->id], next, loop.last);
             }
             values[carry->result[part]->id] = join_from(out, carry->initial[part], loop.before);

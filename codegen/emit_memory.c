@@ -13,7 +13,7 @@ static LLVMValueRef emit_address(emitter *out, const loop_instruction *access) {
     address = emit_offset(out, address, element, emit_size(out, ir_size_offset(index, -constant)));
     address = emit_offset(out, address, element, emit_integer(out, constant));
     if (access->operands[LOOP_OFFSETS] != NULL) {
-        return emit_offset(out, address, element, operand_of(out, access, LOOP_OFFSETS));
+        address = emit_offset(out, address, element, operand_of(out, access, LOOP_OFFSETS));
     }
     if (access->op == LOOP_LOAD && access->operands[LOOP_INSTEAD] != NULL) {
         LLVMValueRef stands_still = emit_compare(out, LLVMIntEQ, emit_size(out, access->stride), 0);
@@ -40,13 +40,13 @@ static LLVMValueRef emit_masked(const emitter *out, const loop_instruction *acce
     if (is_load) {
         arguments.items[arguments.count++] = data;
     }
-    return emit_intrinsic(out, names[is_load][access->operands[LOOP_OFFSETS] != NULL],
-                          VALUES(data, address), arguments);
+    return emit_intrinsic(out, names[is_load][loop_is_scattered(access)], VALUES(data, address),
+                          arguments);
 }
 
 static bool is_plain(const loop_instruction *access) {
     return access->lanes == 1 ||
-           (access->operands[LOOP_MASK] == NULL && access->operands[LOOP_OFFSETS] == NULL);
+           (access->operands[LOOP_MASK] == NULL && !loop_is_scattered(access));
 }
 
 static LLVMValueRef emit_load(emitter *out, const loop_instruction *load) {
@@ -81,9 +81,8 @@ static void emit_streaming_store(emitter *out, const loop_instruction *store, LL
                                  LLVMValueRef address) {
     LLVMBuilderRef builder = out->builder;
     const ir_target *target = out->program->target;
-    LLVMValueRef is_small =
-        emit_compare(out, LLVMIntSLT, emit_size(out, loop_buffer_bytes(store->buffer)),
-                     target->streaming_bytes);
+    LLVMValueRef is_small = emit_compare(
+        out, LLVMIntSLT, emit_size(out, loop_buffer_bytes(store->buffer)), target->streaming_bytes);
     LLVMValueRef low_bits =
         LLVMBuildAnd(builder, LLVMBuildPtrToInt(builder, address, out->int64, ""),
                      emit_integer(out, target->vector_bytes - 1), "");

@@ -49,3 +49,8 @@ bool loop_is_effect(const loop_value *value) {
     return value->is.op == LOOP_STORE || value->is.op == LOOP_CHECK ||
            value->is.op == LOOP_PREFETCH;
 }
+
+bool loop_is_scattered(const loop_instruction *access) {
+    const loop_value *offsets = access->operands[LOOP_OFFSETS];
+    return access->buffer != NULL && offsets != NULL && offsets->is.lanes > 1;
+}

@@ -67,7 +67,7 @@ typedef struct loop_op_info {
 extern const loop_op_info loop_ops[LOOP_OP_COUNT];
 
 // Lane n of a load or a store is element index + n * stride + offsets[n] of its buffer.
-// These are its operands. All but a store's value may be NULL.
+// These are its operands. All but a store's value may be NULL, and offsets may be one scalar.
 enum {
     LOOP_STORED = 0,  // the value that a store writes
     LOOP_INSTEAD = 0, // for a load whose stride is 0 or 1: the slot to read when it is 0
@@ -83,12 +83,20 @@ typedef struct loop_block loop_block;
 typedef struct loop_for loop_for;
 typedef struct loop_value loop_value;
 
+// What the builder may do with a load.
+typedef enum loop_order {
+    LOOP_FREE,    // share it, and move it out of loops
+    LOOP_PINNED,  // share it
+    LOOP_ORDERED, // nothing: its stage also stores there, and such stores are marked too
+} loop_order;
+
 // Everything that decides a value. Equal instructions share one value, so there is no padding.
 typedef struct loop_instruction {
     loop_op op;
-    wf_dtype dtype; // never complex
-    int lanes;      // 1 for a scalar
-    int streams;    // a store that may bypass the cache when its buffer is large
+    wf_dtype dtype;  // never complex
+    int lanes;       // 1 for a scalar
+    int16_t order;   // a loop_order
+    int16_t streams; // a store that may bypass the cache when its buffer is large
     const loop_value *operands[LOOP_MAX_OPERANDS];
     const ir_size *index;
     const ir_size *stride;
@@ -125,6 +133,9 @@ typedef enum loop_kind {
     LOOP_INDEPENDENT, // iterations may run in any order, and nothing is carried
     LOOP_REDUCTION,   // iterations may be regrouped, and their accumulators merged
     LOOP_SEQUENTIAL,
+    // Runs once, with its variable set to the loop's operand, a scalar: this makes a value the
+    // bound of an inner loop. The end of its range is that value's usual size.
+    LOOP_LET,
 } loop_kind;
 
 typedef struct loop_range {
@@ -137,6 +148,7 @@ struct loop_for {
     loop_kind kind;
     const ir_size *variable;
     loop_range range;
+    const loop_value *operand;
     bool is_tail; // the last, partial vector of a loop: it runs once or not at all
     loop_block *body;
     IR_ARRAY(loop_carry) carries;
@@ -162,6 +174,9 @@ void loop_visit(const loop_block *block, loop_visitor *visit, void *argument);
 
 // Whether the value is a load or a store.
 bool loop_is_access(const loop_value *value);
+
+// Whether an access has an offset for each lane.
+bool loop_is_scattered(const loop_instruction *access);
 
 // Whether the value is there for what it does, and has no result.
 bool loop_is_effect(const loop_value *value);

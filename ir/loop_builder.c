@@ -36,7 +36,7 @@ static bool uses_variable(const loop_instruction *instruction, const ir_size *va
 static loop_block *outermost_block_for(const loop_builder *builder,
                                        const loop_instruction *instruction) {
     size_t depth = builder->open_loops.count;
-    while (depth > 0 &&
+    while (depth > 0 && instruction->order == LOOP_FREE &&
            !uses_variable(instruction, builder->open_loops.items[depth - 1]->variable)) {
         depth--;
     }
@@ -76,7 +76,8 @@ static void match_lanes(loop_builder *builder, loop_instruction *instruction) {
         }
     }
     for (int i = 0; i < LOOP_MAX_OPERANDS; i++) {
-        if (instruction->operands[i] != NULL) {
+        bool may_be_scalar = instruction->buffer != NULL && i == LOOP_OFFSETS;
+        if (instruction->operands[i] != NULL && !may_be_scalar) {
             instruction->operands[i] =
                 loop_splat(builder, instruction->operands[i], instruction->lanes);
         }
@@ -116,6 +117,9 @@ static const loop_value *fold_cast(loop_builder *builder, const loop_value *x, w
 static const loop_value *fold_load(loop_builder *builder, const loop_instruction *load) {
     int64_t index = 0;
     const loop_buffer *buffer = load->buffer;
+    if (buffer->data != NULL && ir_size_is(buffer->count, 1)) {
+        return loop_bits(builder, load->dtype, ir_bits_load(load->dtype, buffer->data, 0));
+    }
     if (buffer->data == NULL || load->lanes > 1 || load->operands[LOOP_OFFSETS] != NULL ||
         !ir_size_is_constant(load->index, &index) || index < 0 ||
         index >= ir_size_constant_part(buffer->count)) {
@@ -151,7 +155,7 @@ const loop_value *loop_emit(loop_builder *builder, const loop_instruction *instr
     if (works_lane_by_lane(matched.op)) {
         match_lanes(builder, &matched);
     }
-    if (matched.op == LOOP_STORE) {
+    if (matched.op == LOOP_STORE || matched.order == LOOP_ORDERED) {
         return append(builder, &matched, innermost_block(builder));
     }
     const loop_value *value = fold(builder, &matched);
@@ -251,17 +255,6 @@ const loop_value *loop_shuffle(loop_builder *builder, const loop_value *x, const
     return EMIT(builder, LOOP_SHUFFLE, x->is.dtype, lanes, .operands = {x, y}, .picks = shared);
 }
 
-const loop_value *loop_load(loop_builder *builder, const loop_buffer *buffer, wf_dtype dtype,
-                            const ir_size *index) {
-    return EMIT(builder, LOOP_LOAD, dtype, 1, .index = index, .buffer = buffer);
-}
-
-void loop_store(loop_builder *builder, const loop_buffer *buffer, const ir_size *index,
-                const loop_value *value) {
-    EMIT(builder, LOOP_STORE, value->is.dtype, .operands = {value}, .index = index,
-         .buffer = buffer);
-}
-
 loop_for *loop_open(loop_builder *builder, loop_kind kind, const ir_size *variable,
                     loop_range range) {
     loop_for *loop = IR_NEW(builder->context, loop_for);
@@ -290,7 +283,8 @@ void loop_close(loop_builder *builder) {
     builder->open_loops.count--;
     loop->body->is_open = false;
     loop_block *block = innermost_block(builder);
-    append(builder, &(loop_instruction){LOOP_FOR, .loop = loop}, block);
+    append(builder, &(loop_instruction){LOOP_FOR, .operands = {loop->operand}, .loop = loop},
+           block);
     for (size_t i = 0; i < loop->carries.count; i++) {
         loop_carry *carry = &loop->carries.items[i];
         for (int part = 0; part < ir_combiners[carry->combiner].parts; part++) {

@@ -1,6 +1,6 @@
 // Builds loop IR. Equal values are shared, and each value is placed in the outermost open block
 // that has all it needs, so common and loop-invariant work disappears as it is built. Loads move
-// too: one builder must never load what it stores.
+// too, unless their loop_order forbids it.
 #ifndef IR_LOOP_BUILDER_H
 #define IR_LOOP_BUILDER_H
 
@@ -67,11 +67,6 @@ const loop_value *loop_prefix(loop_builder *builder, const ir_size *count, int l
 // Lane n is lane picks[n] of x followed by y, or anything where it is -1. One lane gives a scalar.
 const loop_value *loop_shuffle(loop_builder *builder, const loop_value *x, const loop_value *y,
                                const int *picks, int lanes);
-
-const loop_value *loop_load(loop_builder *builder, const loop_buffer *buffer, wf_dtype dtype,
-                            const ir_size *index);
-void loop_store(loop_builder *builder, const loop_buffer *buffer, const ir_size *index,
-                const loop_value *value);
 
 // Opens a loop, whose body receives the values built until it is closed.
 loop_for *loop_open(loop_builder *builder, loop_kind kind, const ir_size *variable,

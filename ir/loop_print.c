@@ -58,9 +58,14 @@ static void print_arguments(ir_text *text, const loop_instruction *instruction) 
 static void print_block(ir_text *text, const loop_block *block, int indent);
 
 static void print_loop(ir_text *text, const loop_for *loop, int indent) {
-    ir_write(text, "%*s%s %s from %s to %s", indent, "", loop->is_tail ? "tail" : "for",
-             ir_size_text(loop->variable), ir_size_text(loop->range.start),
-             ir_size_text(loop->range.end));
+    if (loop->kind == LOOP_LET) {
+        ir_write(text, "%*slet %s", indent, "", ir_size_text(loop->variable));
+        print_operand(text, " = ", loop->operand);
+    } else {
+        ir_write(text, "%*s%s %s from %s to %s", indent, "", loop->is_tail ? "tail" : "for",
+                 ir_size_text(loop->variable), ir_size_text(loop->range.start),
+                 ir_size_text(loop->range.end));
+    }
     if (loop->range.step != 1) {
         ir_write(text, " step %" PRId64, loop->range.step);
     }
@@ -128,6 +133,16 @@ static void print_segment(ir_text *text, const loop_program *program, const loop
     }
 }
 
+static void print_call(ir_text *text, const loop_step *step) {
+    int result = ir_routines[step->routine].operand_count;
+    ir_write(text, "%s = %s(", step->arrays[result].buffer->name, ir_routines[step->routine].name);
+    for (int i = 0; i < result; i++) {
+        const loop_buffer *buffer = step->arrays[i].buffer;
+        ir_write(text, "%s%s", i == 0 ? "" : ", ", buffer == NULL ? "[]" : buffer->name);
+    }
+    ir_write(text, ")\n");
+}
+
 static void print_step(ir_text *text, const loop_program *program, const loop_step *step) {
     static const char *const relations[] = {
         [IR_RELATION_EQUAL] = "==",
@@ -154,6 +169,9 @@ static void print_step(ir_text *text, const loop_program *program, const loop_st
     }
     case LOOP_STEP_SEGMENT:
         print_segment(text, program, step);
+        break;
+    case LOOP_STEP_CALL:
+        print_call(text, step);
         break;
     case LOOP_STEP_LAUNCH:
         print_kernel(text, step->kernel);

@@ -36,6 +36,8 @@ struct loop_site {
     const ir_origin *origin; // may be NULL
     const char *cause;       // each "{}" takes the next value
     size_t value_count;
+    // In a kernel, the values are a position, an element and then these.
+    const ir_size *const *sizes;
 };
 
 // A parallel loop over tiles. For each tile, the stages run in order.
@@ -54,7 +56,15 @@ typedef enum loop_step_kind {
     LOOP_STEP_OUTPUT,  // allocate output number `place`
     LOOP_STEP_SEGMENT, // allocate `size` bytes as segment number `place`
     LOOP_STEP_LAUNCH,  // run `kernel`
+    LOOP_STEP_CALL,    // call `routine` with `arrays`: its operands, and then its result
 } loop_step_kind;
+
+typedef struct loop_rows {
+    const loop_buffer *buffer; // NULL if there are no elements
+    wf_dtype dtype;
+    const ir_size *count;
+    const ir_size *length;
+} loop_rows;
 
 typedef struct loop_step {
     loop_step_kind kind;
@@ -65,6 +75,8 @@ typedef struct loop_step {
     const ir_condition *condition;
     const loop_site *site;
     const loop_kernel *kernel;
+    ir_routine routine;
+    const loop_rows *arrays;
 } loop_step;
 
 typedef struct loop_port {

@@ -1,5 +1,7 @@
 #include "ir/op.h"
 
+#include <math.h>
+
 const ir_op_info ir_ops[IR_OP_COUNT] = {
 #define X(enumerator, ...) [enumerator] = {__VA_ARGS__},
     IR_OPS(X)
@@ -17,3 +19,23 @@ const ir_routine_info ir_routines[IR_ROUTINE_COUNT] = {
     IR_ROUTINES(X)
 #undef X
 };
+
+uint64_t ir_identity_bits(ir_combiner combiner, wf_dtype dtype) {
+    bool finds_position = combiner == IR_COMBINE_ARGMAX || combiner == IR_COMBINE_ARGMIN;
+    if (finds_position && ir_dtype_is(dtype, IR_FLOAT)) {
+        return ir_bits_from_double(dtype, NAN); // which even an infinity beats
+    }
+    switch (combiner) {
+    case IR_COMBINE_PRODUCT:
+    case IR_COMBINE_COMPLEX_PRODUCT:
+        return ir_bits_from_integer(dtype, 1);
+    case IR_COMBINE_MAXIMUM:
+    case IR_COMBINE_ARGMAX:
+        return ir_bits_lowest(dtype);
+    case IR_COMBINE_MINIMUM:
+    case IR_COMBINE_ARGMIN:
+        return ir_bits_highest(dtype);
+    default:
+        return 0;
+    }
+}

@@ -146,6 +146,9 @@ typedef struct ir_combiner_info {
 
 extern const ir_combiner_info ir_combiners[IR_COMBINER_COUNT];
 
+// The first part of the result for no elements. The second is 0.
+uint64_t ir_identity_bits(ir_combiner combiner, wf_dtype dtype);
+
 // Work that the runtime does on whole arrays: routine "sort" is wf_rt_sort(). Each treats the last
 // axis as a row, and takes any leading axes, the same for every operand. Keys are uint32 or uint64.
 //

@@ -67,6 +67,9 @@ const ir_size *ir_size_fresh_symbol(ir_context *context, const char *prefix);
 // A new loop index that runs from 0 up to `extent`.
 const ir_size *ir_size_variable(const char *name, const ir_size *extent);
 
+// The same for a variable that counts as `estimate` in cost models.
+const ir_size *ir_size_typical_variable(const char *name, const ir_size *extent, double estimate);
+
 const ir_size *ir_size_add(const ir_size *a, const ir_size *b);
 const ir_size *ir_size_subtract(const ir_size *a, const ir_size *b);
 const ir_size *ir_size_multiply(const ir_size *a, const ir_size *b);

@@ -140,7 +140,7 @@ const ir_size *ir_size_constant(ir_context *context, int64_t value) {
 
 static double estimate_atom(const ir_atom *atom) {
     if (atom->kind == IR_ATOM_SYMBOL || atom->kind == IR_ATOM_VARIABLE) {
-        return atom->kind == IR_ATOM_SYMBOL ? SYMBOL_ESTIMATE : 0;
+        return atom->kind == IR_ATOM_SYMBOL ? SYMBOL_ESTIMATE : atom->estimate;
     }
     double left = atom->left->estimate;
     double right = atom->right->estimate;
@@ -182,8 +182,13 @@ const ir_size *ir_size_fresh_symbol(ir_context *context, const char *prefix) {
     }
 }
 
+const ir_size *ir_size_typical_variable(const char *name, const ir_size *extent, double estimate) {
+    return add_atom(extent->context, (ir_atom){IR_ATOM_VARIABLE, .name = name, .left = extent,
+                                               .estimate = estimate});
+}
+
 const ir_size *ir_size_variable(const char *name, const ir_size *extent) {
-    return add_atom(extent->context, (ir_atom){IR_ATOM_VARIABLE, .name = name, .left = extent});
+    return ir_size_typical_variable(name, extent, 0);
 }
 
 const ir_size *ir_size_compound(ir_atom_kind kind, const ir_size *left, const ir_size *right) {

@@ -138,10 +138,17 @@ static const ir_size *points_in(const kernel_builder *state, const loop_block *b
     const ir_size *most = constant(state, 1);
     for (size_t i = 0; i < block->values.count; i++) {
         const loop_instruction *instruction = &block->values.items[i]->is;
-        if (instruction->op == LOOP_FOR) {
-            const ir_size *trips = loop_range_of(instruction->loop->variable).end;
-            most = larger(most, ir_size_multiply(trips, points_in(state, instruction->loop->body)));
+        if (instruction->op != LOOP_FOR) {
+            continue;
         }
+        const loop_for *loop = instruction->loop;
+        const ir_size *inner = points_in(state, loop->body);
+        const ir_atom *bound = ir_size_atom(loop->range.end);
+        bool is_loaded = bound != NULL && bound->kind == IR_ATOM_VARIABLE;
+        const ir_size *trips = is_loaded ? loop->range.end : loop_range_of(loop->variable).end;
+        most = larger(most, loop->kind == LOOP_LET
+                                ? ir_size_substitute(inner, loop->variable, loop->range.end)
+                                : ir_size_multiply(trips, inner));
     }
     return most;
 }

@@ -1,6 +1,7 @@
 #include "passes/build_program.h"
 
 #include "passes/build_kernel.h"
+#include "passes/call_routine.h"
 #include "passes/plan_memory.h"
 
 typedef struct symbol_source {
@@ -24,6 +25,16 @@ static void add_step(program_builder *state, loop_step step) {
     IR_PUSH(state->context, &state->shared.program->steps, step);
 }
 
+// Kernels hold a constant of one element in their code.
+static bool is_immediate(const fusion_home *home, const loop_buffer *buffer) {
+    for (size_t i = 0; i < home->readers.count; i++) {
+        if (fusion_is_call(home->readers.items[i])) {
+            return false;
+        }
+    }
+    return ir_size_is(buffer->count, 1);
+}
+
 static void make_buffers(program_builder *state) {
     static const loop_buffer_kind kinds[] = {
         [FUSION_INPUT] = LOOP_BUFFER_INPUT,     [FUSION_CONSTANT] = LOOP_BUFFER_WEIGHTS,
@@ -44,8 +55,7 @@ static void make_buffers(program_builder *state) {
         if (home->place == FUSION_CONSTANT) {
             buffer->data = home->node->data;
         }
-        // A single element becomes an immediate operand.
-        if (home->place == FUSION_CONSTANT && !ir_size_is(buffer->count, 1)) {
+        if (home->place == FUSION_CONSTANT && !is_immediate(home, buffer)) {
             buffer->offset = ir_size_constant(state->context, (int64_t)program->weight_bytes);
             program->weight_bytes +=
                 (size_t)ir_size_constant_part(loop_align(loop_buffer_bytes(buffer)));
@@ -203,6 +213,14 @@ static void add_steps(program_builder *state, const step_list *steps) {
     }
 }
 
+static loop_step run_kernel(program_builder *state, const fusion_kernel *kernel, bool optimize) {
+    const fusion_store *first = kernel->stages.items[0]->stores.items[0];
+    if (fusion_is_call(first)) {
+        return call_routine(&state->shared, first);
+    }
+    return (loop_step){LOOP_STEP_LAUNCH, .kernel = build_kernel(&state->shared, kernel, optimize)};
+}
+
 static void add_epochs(program_builder *state, bool optimize) {
     const fusion_plan *plan = state->shared.plan;
     const ir_size **segments = plan_memory(&state->shared);
@@ -214,9 +232,7 @@ static void add_epochs(program_builder *state, bool optimize) {
             add_step(state, (loop_step){LOOP_STEP_SEGMENT, epoch, .size = segments[epoch]});
         }
         for (; next < plan->kernels.count && plan->kernels.items[next]->epoch == epoch; next++) {
-            const loop_kernel *kernel =
-                build_kernel(&state->shared, plan->kernels.items[next], optimize);
-            add_step(state, (loop_step){LOOP_STEP_LAUNCH, .kernel = kernel});
+            add_step(state, run_kernel(state, plan->kernels.items[next], optimize));
         }
         if (epoch < plan->sizes.count) {
             const fusion_home *size = plan->sizes.items[epoch];

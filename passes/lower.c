@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "passes/data_index.h"
 #include "passes/elementwise.h"
 #include "passes/loops/combine.h"
 
@@ -13,6 +14,7 @@ typedef struct lowerer {
     ir_map written; // from a home's id to what this stage wrote there
     ir_map fold_variables;
     int fold_depth;
+    data_indices data;
 } lowerer;
 
 static const loop_value *value_at(lowerer *state, const ir_node *node, const ir_shape *index);
@@ -22,13 +24,13 @@ static const ir_size *position_in(const ir_node *node, const ir_shape *index) {
 }
 
 static const loop_value *size_as(lowerer *state, const ir_size *size, wf_dtype dtype) {
-    const loop_value *value = loop_size(state->builder, size);
+    const loop_value *value = data_size_value(&state->data, size);
     return expand_elementwise(state->builder, IR_CAST, dtype, &value);
 }
 
 static const loop_value *lower_sizes(lowerer *state, const ir_node *node, const ir_shape *index) {
     loop_builder *builder = state->builder;
-    const loop_value *position = loop_size(builder, position_in(node, index));
+    const loop_value *position = data_size_value(&state->data, position_in(node, index));
     const loop_value *value = size_as(state, node->sizes[0], node->dtype);
     for (size_t i = 1; i < node->size_count; i++) {
         const loop_value *is_here =
@@ -45,13 +47,14 @@ static const loop_value *lower_check(lowerer *state, const ir_node *node, const 
         site = loop_add_site(shared->program, (loop_site){.code = WF_INVALID_ARGUMENT,
                                                           .origin = node->origin,
                                                           .cause = node->text,
-                                                          .value_count = 2});
+                                                          .value_count = 2 + node->size_count,
+                                                          .sizes = node->sizes});
         ir_map_put(state->context, &shared->sites, &node->id, sizeof(node->id), site);
     }
     loop_instruction check = {LOOP_CHECK, WF_BOOL, .site = site};
     check.operands[0] = value_at(state, node->operands[0], index);
     const loop_value *value = value_at(state, node->operands[1], index);
-    check.operands[1] = loop_size(state->builder, position_in(node, index));
+    check.operands[1] = data_size_value(&state->data, position_in(node, index));
     check.operands[2] = loop_cast(state->builder, value, WF_INT64);
     loop_emit(state->builder, &check);
     return value;
@@ -78,8 +81,11 @@ static void write_result(lowerer *state, const fusion_store *store, const ir_sha
     const fusion_home *home = store->write.home;
     ir_map_put(state->context, &state->written, &home->id, sizeof(home->id), value);
     if (home->place != FUSION_REGISTERS) {
-        loop_store(state->builder, state->shared->buffers[home->id],
-                   fusion_write_position(store, index), value);
+        loop_instruction write =
+            data_access(&state->data, LOOP_STORE, state->shared->buffers[home->id],
+                        fusion_write_position(store, index));
+        write.operands[LOOP_STORED] = value;
+        loop_emit(state->builder, &write);
     }
 }
 
@@ -88,7 +94,7 @@ static loop_parts lower_step(lowerer *state, const ir_node *node, const fusion_f
                              loop_parts accumulator, const fusion_store *scanned) {
     loop_parts element = {0};
     state->fold_depth++;
-    for (size_t part = 0; part < node->operand_count; part++) {
+    for (size_t part = 0; part < (size_t)ir_combiners[node->combiner].parts; part++) {
         const loop_value *value = value_at(state, node->operands[part], &fold->operand_index);
         element.part[part] = loop_cast(state->builder, value, accumulator_dtype(node, part));
     }
@@ -102,27 +108,111 @@ static loop_parts lower_step(lowerer *state, const ir_node *node, const fusion_f
     return next;
 }
 
+static loop_parts identity_of(lowerer *state, const ir_node *node) {
+    wf_dtype dtypes[] = {accumulator_dtype(node, 0),
+                         accumulator_dtype(node, (size_t)ir_combiners[node->combiner].parts - 1)};
+    return combine_identity(state->builder, node->combiner, dtypes);
+}
+
+static loop_parts close_with(lowerer *state, loop_carry *carry, loop_parts next) {
+    memcpy((void *)carry->next, (const void *)next.part, sizeof(carry->next));
+    loop_close(state->builder);
+    return (loop_parts){{carry->result[0], carry->result[1]}};
+}
+
+static loop_parts run_fold(lowerer *state, const ir_node *node, const fusion_fold *fold,
+                           const fusion_store *scanned) {
+    loop_parts identity = identity_of(state, node);
+    if (ir_size_is(fold->length, 0)) {
+        return identity;
+    }
+    if (ir_size_is(fold->length, 1)) {
+        return lower_step(state, node, fold, identity, scanned);
+    }
+    loop_open(state->builder, scanned == NULL ? LOOP_REDUCTION : LOOP_SEQUENTIAL, fold->variable,
+              (loop_range){ir_size_constant(state->context, 0), fold->length, 1});
+    loop_carry *carry = loop_add_carry(state->builder, node->combiner, identity.part);
+    loop_parts carried = {{carry->carried[0], carry->carried[1]}};
+    return close_with(state, carry, lower_step(state, node, fold, carried, scanned));
+}
+
+static fusion_fold fold_of(lowerer *state, const ir_node *node, const ir_shape *index) {
+    return fusion_fold_of(node, index, state->fold_depth, &state->fold_variables);
+}
+
 static const loop_value *lower_fold(lowerer *state, const ir_node *node, const ir_shape *index,
                                     const fusion_store *scanned) {
+    fusion_fold fold = fold_of(state, node, index);
+    return run_fold(state, node, &fold, scanned).part[node->part];
+}
+
+static const loop_value *clamp(loop_builder *builder, const loop_value *value,
+                               const loop_value *low, const loop_value *high) {
+    return loop_binary(builder, LOOP_MINIMUM, loop_binary(builder, LOOP_MAXIMUM, value, low), high);
+}
+
+// A reduction whose bounds are loaded.
+static const loop_value *lower_segment(lowerer *state, const ir_node *node, const ir_shape *index) {
     loop_builder *builder = state->builder;
-    wf_dtype dtypes[] = {accumulator_dtype(node, 0),
-                         accumulator_dtype(node, node->operand_count - 1)};
-    loop_parts accumulator = combine_identity(builder, node->combiner, dtypes);
-    fusion_fold fold = fusion_fold_of(node, index, state->fold_depth, &state->fold_variables);
-    if (ir_size_is(fold.length, 0)) {
-        return accumulator.part[node->part];
-    }
-    if (ir_size_is(fold.length, 1)) {
-        return lower_step(state, node, &fold, accumulator, scanned).part[node->part];
-    }
-    loop_open(builder, scanned == NULL ? LOOP_REDUCTION : LOOP_SEQUENTIAL, fold.variable,
-              (loop_range){ir_size_constant(state->context, 0), fold.length, 1});
-    loop_carry *carry = loop_add_carry(builder, node->combiner, accumulator.part);
-    accumulator = (loop_parts){{carry->carried[0], carry->carried[1]}};
-    accumulator = lower_step(state, node, &fold, accumulator, scanned);
-    memcpy((void *)carry->next, (const void *)accumulator.part, sizeof(carry->next));
+    const ir_size *whole = node->operands[0]->shape.sizes[node->axis];
+    const ir_node *const *bounds = node->operands + ir_combiners[node->combiner].parts;
+    const loop_value *limit = loop_size(builder, whole);
+    const loop_value *start = clamp(builder, value_at(state, bounds[0], index),
+                                    loop_integer(builder, WF_INT64, 0), limit);
+    const loop_value *end = clamp(builder, value_at(state, bounds[1], index), start, limit);
+    const ir_size *usual = fusion_usual_length(node);
+    fusion_fold fold = fold_of(state, node, index);
+    fold.length =
+        ir_size_typical_variable("length", ir_size_offset(whole, 1), ir_size_estimate(usual));
+    const ir_size **position = &fold.operand_index.sizes[node->axis];
+    *position = ir_size_add(*position, data_variable(&state->data, start, whole));
+
+    const loop_value *length = loop_binary(builder, LOOP_SUBTRACT, end, start);
+    loop_range range = {ir_size_constant(state->context, 0), usual, 1};
+    loop_open(builder, LOOP_LET, fold.length, range)->operand = length;
+    loop_carry *carry = loop_add_carry(builder, node->combiner, identity_of(state, node).part);
+    return close_with(state, carry, run_fold(state, node, &fold, NULL)).part[node->part];
+}
+
+static const loop_value *lower_gather(lowerer *state, const ir_node *node, const ir_shape *index) {
+    const ir_node *values = node->operands[0];
+    const ir_size *extent = values->shape.sizes[node->axis];
+    const loop_value *chosen = value_at(state, node->operands[1], index);
+    ir_shape source = ir_shape_replace(index, node->axis,
+                                       ir_size_is(extent, 1)
+                                           ? ir_size_constant(state->context, 0)
+                                           : clamped_data_variable(&state->data, chosen, extent));
+    return value_at(state, values, &source);
+}
+
+// The home already holds the initial values. An update that is dropped rewrites the last element
+// with its own value, so the loop has no branch.
+static void lower_scatter(lowerer *state, const fusion_store *store, const ir_shape *index) {
+    loop_builder *builder = state->builder;
+    const ir_node *node = store->value;
+    const ir_size *extent = node->shape.sizes[node->axis];
+    fusion_fold fold = fold_of(state, node, index);
+    const ir_size *has_room = ir_size_minimum(extent, ir_size_constant(state->context, 1));
+    loop_open(builder, LOOP_SEQUENTIAL, fold.variable,
+              (loop_range){ir_size_constant(state->context, 0),
+                           ir_size_multiply(fold.length, has_room), 1});
+    state->fold_depth++;
+    const loop_value *chosen = value_at(state, node->operands[1], &fold.operand_index);
+    loop_parts update = {{value_at(state, node->operands[2], &fold.operand_index)}};
+    state->fold_depth--;
+    ir_shape target =
+        ir_shape_replace(index, node->axis, clamped_data_variable(&state->data, chosen, extent));
+    loop_instruction access =
+        data_access(&state->data, LOOP_LOAD, state->shared->buffers[store->write.home->id],
+                    position_in(node, &target));
+    access.order = LOOP_ORDERED;
+    loop_parts old = {{loop_emit(builder, &access)}};
+    loop_parts combined = combine_step(builder, node->combiner, old, update);
+    access.op = LOOP_STORE;
+    access.operands[LOOP_STORED] =
+        select_parts(builder, is_in_range(builder, chosen, extent), combined, old).part[0];
+    loop_emit(builder, &access);
     loop_close(builder);
-    return carry->result[node->part];
 }
 
 static const loop_value *compute(lowerer *state, const ir_node *node, const ir_shape *index) {
@@ -139,6 +229,10 @@ static const loop_value *compute(lowerer *state, const ir_node *node, const ir_s
         return lower_check(state, node, index);
     case IR_REDUCE:
         return lower_fold(state, node, index, NULL);
+    case IR_SEGMENT:
+        return lower_segment(state, node, index);
+    case IR_GATHER:
+        return lower_gather(state, node, index);
     case IR_DEFINE_SIZE:
         return value_at(state, node->operands[0], index);
     default:
@@ -150,9 +244,12 @@ static const loop_value *compute(lowerer *state, const ir_node *node, const ir_s
 static const loop_value *read_home(lowerer *state, const fusion_home *home, const ir_shape *index) {
     // Fusion lets a stage read its own results only at the point where it wrote them.
     const loop_value *value = ir_map_get(&state->written, &home->id, sizeof(home->id));
-    return value != NULL ? value
-                         : loop_load(state->builder, state->shared->buffers[home->id],
-                                     home->node->dtype, position_in(home->node, index));
+    if (value != NULL) {
+        return value;
+    }
+    loop_instruction load = data_access(&state->data, LOOP_LOAD, state->shared->buffers[home->id],
+                                        position_in(home->node, index));
+    return loop_emit(state->builder, &load);
 }
 
 static const loop_value *value_at(lowerer *state, const ir_node *node, const ir_shape *index) {
@@ -176,8 +273,10 @@ static void lower_store(lowerer *state, const fusion_store *store, const ir_size
     const ir_node *node = store->value;
     ir_shape index = ir_shape_unflatten(&store->domain, position);
     state->context->origin = node->origin;
-    if (state->shared->plan->home_of[node->id] != store->write.home) {
+    if (!store->computes) {
         write_result(state, store, &index, value_at(state, node, &index));
+    } else if (node->op == IR_SCATTER) {
+        lower_scatter(state, store, &index);
     } else if (node->op == IR_SCAN) {
         lower_fold(state, node, &index, store);
     } else {
@@ -189,6 +288,7 @@ static void lower_store(lowerer *state, const fusion_store *store, const ir_size
 loop_nest lower_stage(lowering *shared, const fusion_stage *stage, const ir_size *position) {
     const loop_program *program = shared->program;
     lowerer state = {shared, loop_builder_new(program->context, program->target), program->context};
+    state.data.builder = state.builder;
     for (size_t i = 0; i < stage->stores.count; i++) {
         lower_store(&state, stage->stores.items[i], position);
     }

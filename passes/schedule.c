@@ -105,20 +105,44 @@ static double extent_of(const ir_size *variable) {
     return ir_size_estimate(loop_range_of(variable).end);
 }
 
+static double trips_of(const loop_for *loop) {
+    return ir_size_estimate(loop_range_trips(loop->range));
+}
+
 // The number of iterations if it is fixed and at most `limit`, otherwise 0.
 static int short_trips(loop_range range, int limit) {
     int64_t trips = 0;
     return ir_size_is_constant(loop_range_trips(range), &trips) && trips <= limit ? (int)trips : 0;
 }
 
+typedef struct dependence {
+    const ir_size *variable;
+    bool *depends; // by id
+    bool decides_a_bound;
+} dependence;
+
+static void trace_dependence(const loop_value *value, void *argument) {
+    dependence *trace = argument;
+    const loop_instruction *instruction = &value->is;
+    bool depends = instruction->index != NULL && ir_size_uses(instruction->index, trace->variable);
+    for (int i = 0; i < LOOP_MAX_OPERANDS; i++) {
+        // A loop's results may depend on anything.
+        const loop_value *operand = instruction->operands[i];
+        depends |= operand != NULL && (trace->depends[operand->id] || operand->is.loop != NULL);
+    }
+    trace->depends[value->id] = depends;
+    if (instruction->op == LOOP_FOR) {
+        trace->decides_a_bound |=
+            depends || ir_size_uses(instruction->loop->range.end, trace->variable);
+    }
+}
+
 // Copies and lanes go through inner loops together, so those must not differ between them.
 static bool decides_a_bound(const scheduler *state, const ir_size *variable) {
-    for (size_t i = 0; i < state->loops.count; i++) {
-        if (ir_size_uses(state->loops.items[i].loop->range.end, variable)) {
-            return true;
-        }
-    }
-    return false;
+    const loop_nest *nest = &state->body->point;
+    dependence trace = {variable, IR_NEW_ARRAY(variable->context, bool, nest->value_count)};
+    loop_visit(nest->block, trace_dependence, &trace);
+    return trace.decides_a_bound;
 }
 
 static bool has_stride(const loop_value *access, const ir_size *variable, int64_t stride) {
@@ -160,7 +184,7 @@ static void unroll_short_loops(const scheduler *state, draft *plan, int limit) {
         const loop_for *loop = state->loops.items[i].loop;
         int trips = short_trips(loop->range, limit);
         double added = (trips - 1) * estimate_cost(plan->schedule.target, loop->body).code;
-        if (trips > 0 && !is_marked(plan, loop->variable) &&
+        if (trips > 0 && loop->kind != LOOP_LET && !is_marked(plan, loop->variable) &&
             plan->code + added <= UNROLLED_CODE_BUDGET) {
             add_mark(plan, (loop_mark){loop->variable, .is_unrolled = true});
             plan->code += added;
@@ -225,11 +249,41 @@ static void jam_reductions(const scheduler *state, draft *plan) {
     for (size_t i = 0; i < state->loops.count; i++) {
         const inner_loop *inner = &state->loops.items[i];
         const ir_size *variable = inner->loop->variable;
-        int chains = chains_for(plan, extent_of(variable) / MAX_UNROLLED_TRIPS);
+        int chains = chains_for(plan, trips_of(inner->loop) / MAX_UNROLLED_TRIPS);
         if (inner->is_innermost && inner->loop->kind == LOOP_REDUCTION && chains > 1 &&
             !is_marked(plan, variable)) {
             add_mark(plan, (loop_mark){variable, .jam = chains});
         }
+    }
+}
+
+// Lets a scan along rows take a square of elements at a time, and transpose it in registers.
+static void unroll_scans(const scheduler *state, draft *plan, const ir_size *vector) {
+    for (size_t i = 0; i < state->loops.count; i++) {
+        const inner_loop *inner = &state->loops.items[i];
+        const ir_size *variable = inner->loop->variable;
+        int lanes = plan->schedule.lanes;
+        if (inner->is_innermost && inner->loop->carries.count > 0 &&
+            inner->loop->kind == LOOP_SEQUENTIAL && !is_marked(plan, variable) &&
+            is_contiguous_along(state, variable, vector) &&
+            plan->code * lanes <= UNROLLED_CODE_BUDGET) {
+            add_mark(plan, (loop_mark){variable, .jam = lanes});
+            plan->code *= lanes;
+        }
+    }
+}
+
+// A loop that must run in order goes faster for several rows side by side, even without vectors.
+static void try_scalar_rows(scheduler *state) {
+    const axis_list *axes = &state->body->axes;
+    if (axes->count > 0 && state->loops.count > 0 &&
+        state->loops.items[0].loop->kind == LOOP_SEQUENTIAL) {
+        const ir_size *last = axes->items[axes->count - 1];
+        draft plan = new_draft(state);
+        int trips = short_trips(loop_range_of(last), CHAINS);
+        jam_axis(state, &plan, last,
+                 trips > 0 ? trips : chains_for(&plan, extent_of(last) / CHAINS));
+        consider(state, &plan);
     }
 }
 
@@ -240,6 +294,7 @@ static void try_vector_axis(scheduler *state, const ir_size *axis, int limit) {
     }
     unroll_short_loops(state, &plan, limit);
     jam_other_axes(state, &plan, axis, limit);
+    unroll_scans(state, &plan, axis);
     // With inner loops, an axis may be all that threads can share, so groups stay small.
     double vectors = extent_of(axis) / plan.schedule.lanes;
     bool is_last = axis == state->body->axes.items[state->body->axes.count - 1];
@@ -266,7 +321,7 @@ static void try_vector_reductions(scheduler *state, int depth) {
             !decides_a_bound(state, variable)) {
             draft own = plan;
             own.code = plan.copies * estimate_cost(plan.schedule.target, inner->loop->body).code;
-            int chains = chains_for(&own, extent_of(variable) / plan.schedule.lanes / 2);
+            int chains = chains_for(&own, trips_of(inner->loop) / plan.schedule.lanes / 2);
             add_mark(&plan, (loop_mark){variable, .is_vector = true, .jam = chains});
         }
     }
@@ -318,6 +373,7 @@ chosen_schedule choose_schedule(const loop_schedule *plain, const stage_body *bo
     if (state.best.time < NEGLIGIBLE_TIME) {
         return state.best;
     }
+    try_scalar_rows(&state);
     try_vector_axes(&state);
     int deepest = -1;
     for (size_t i = 0; i < state.loops.count; i++) {

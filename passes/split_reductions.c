@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "ir/build.h"
 #include "ir/rewrite.h"
 
 enum {
@@ -14,6 +15,12 @@ enum {
     MIN_BLOCK_LENGTH = 16,
     // Blocks of a multiple of this leave no vector tail.
     BLOCK_MULTIPLE = 64,
+    // A scatter with this many columns is shared out by column.
+    ENOUGH_COLUMNS = 256,
+    // Each block of a scatter has a result of its own to clear and add up, so it takes this many
+    // updates for each row of that result, and at least the second number.
+    UPDATES_PER_RESULT = 16,
+    MIN_UPDATES_PER_BLOCK = 512,
 };
 
 // The block length for a reduction whose operand takes `work` elements to compute, or 0.
@@ -53,31 +60,83 @@ static double elements_of(const ir_node *node) {
     return ir_size_estimate(ir_shape_count(node->graph->context, &node->shape));
 }
 
+// Updates `work` to that of the last step.
+static const ir_node *split_reduction(ir_graph *graph, ir_node draft, double *work) {
+    // Only a fixed length says when the partial results are few enough.
+    bool is_fixed = true;
+    for (int64_t block = choose_block(&draft, *work); block > 0 && is_fixed;
+         block = choose_block(&draft, *work)) {
+        is_fixed = ir_size_is_constant(draft.operands[0]->shape.sizes[draft.axis], NULL);
+        draft = reduce_blocks(graph, draft, block);
+        *work = elements_of(draft.operands[0]);
+    }
+    return ir_add_node(graph, &draft);
+}
+
+static const ir_node *whole_blocks(const ir_node *x, int axis, const ir_size *count,
+                                   const ir_size *length) {
+    const ir_size *zero = ir_size_constant(count->context, 0);
+    x = ir_slice_axis(x, axis, zero, ir_size_multiply(count, length), NULL);
+    ir_shape blocked = ir_shape_replace(&x->shape, axis, length);
+    blocked = ir_shape_insert(&blocked, axis, count);
+    return ir_reshape(x, &blocked);
+}
+
+// Whole blocks of updates are scattered apart and combined. The rest go into that result.
+static const ir_node *split_scatter(ir_graph *graph, const ir_node *scatter) {
+    ir_context *context = graph->context;
+    const ir_node *initial = scatter->operands[0];
+    const ir_node *indices = scatter->operands[1];
+    const ir_node *updates = scatter->operands[2];
+    int axis = scatter->axis;
+    const ir_size *total = updates->shape.sizes[axis];
+    const ir_size *length =
+        ir_size_maximum(ir_size_scale(initial->shape.sizes[axis], UPDATES_PER_RESULT),
+                        ir_size_constant(context, MIN_UPDATES_PER_BLOCK));
+    const ir_size *count = ir_size_floor_divide(total, length);
+    double rows = ir_size_estimate(ir_shape_product(context, &updates->shape, 0, axis));
+    double columns =
+        ir_size_estimate(ir_shape_product(context, &updates->shape, axis + 1, updates->shape.rank));
+    if (scatter->combiner == IR_COMBINE_LAST || rows >= ENOUGH_ROWS || columns >= ENOUGH_COLUMNS ||
+        count->range.high < 2) {
+        return ir_add_node(graph, scatter);
+    }
+    ir_shape shape = ir_shape_insert(&initial->shape, axis, count);
+    const ir_node *identity = ir_splat(graph, initial->dtype, &shape,
+                                       ir_identity_bits(scatter->combiner, initial->dtype));
+    const ir_node *parts =
+        ir_scatter(identity, whole_blocks(indices, axis, count, length),
+                   whole_blocks(updates, axis, count, length), scatter->combiner, axis + 1);
+    ir_node sum = {IR_REDUCE, 1, &parts, .axis = axis, .combiner = scatter->combiner};
+    const ir_node *pair[] = {ir_insert_axis(initial, axis),
+                             split_reduction(graph, sum, &(double){elements_of(parts)})};
+    initial = ir_remove_axis(
+        ir_reduce(ir_concat(pair, IR_COUNT(pair), axis), scatter->combiner, axis), axis);
+    const ir_size *done = ir_size_multiply(count, length);
+    const ir_size *rest = ir_size_subtract(total, done);
+    return ir_scatter(initial, ir_slice_axis(indices, axis, done, rest, NULL),
+                      ir_slice_axis(updates, axis, done, rest, NULL), scatter->combiner, axis);
+}
+
 static const ir_node *split_rule(ir_rewriter *rewriter, const ir_node *old) {
     // By old id: the elements that computing the node visits, if it is inlined into its one user.
     double *work = rewriter->state;
     work[old->id] = elements_of(old);
     for (size_t i = 0; i < old->operand_count; i++) {
         const ir_node *operand = old->operands[i];
-        bool is_inlined = rewriter->uses[operand->id] == 1 && old->op != IR_SLICE;
+        bool is_inlined =
+            rewriter->uses[operand->id] == 1 && old->op != IR_SLICE && old->op != IR_GATHER;
         if (is_inlined || old->op == IR_REDUCE) {
             work[old->id] =
                 fmax(work[old->id], is_inlined ? work[operand->id] : elements_of(operand));
         }
     }
     ir_node draft = ir_rewrite_draft(rewriter, old);
-    if (old->op != IR_REDUCE || old->size_count > 0) {
-        return ir_add_node(rewriter->graph, &draft);
+    if (old->op == IR_REDUCE && old->size_count == 0) {
+        return split_reduction(rewriter->graph, draft, &work[old->id]);
     }
-    // Only a fixed length says when the partial results are few enough.
-    bool is_fixed = true;
-    for (int64_t block = choose_block(&draft, work[old->id]); block > 0 && is_fixed;
-         block = choose_block(&draft, work[old->id])) {
-        is_fixed = ir_size_is_constant(draft.operands[0]->shape.sizes[draft.axis], NULL);
-        draft = reduce_blocks(rewriter->graph, draft, block);
-        work[old->id] = elements_of(draft.operands[0]);
-    }
-    return ir_add_node(rewriter->graph, &draft);
+    return old->op == IR_SCATTER ? split_scatter(rewriter->graph, &draft)
+                                 : ir_add_node(rewriter->graph, &draft);
 }
 
 const ir_graph *split_reductions(const ir_graph *graph, const pass_options *options) {

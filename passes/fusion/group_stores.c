@@ -69,6 +69,9 @@ static const ir_size *shared_rows(const grouper *state, const fusion_access *rea
 
 static const char *reason_to_separate(const grouper *state, const fusion_store *reader,
                                       const fusion_access *read) {
+    if (fusion_is_call(reader) || fusion_is_call(read->home->writers.items[0])) {
+        return "a routine reads or writes it";
+    }
     if (read->home->writers.items[0]->epoch != reader->epoch) {
         return "a reader waits for a size";
     }
@@ -111,7 +114,8 @@ static size_t find_group(member *members, size_t id) {
 
 static void unite(grouper *state, const fusion_store *a, const fusion_store *b) {
     member *members = state->members;
-    if (a->epoch == b->epoch && members[a->id].level == members[b->id].level) {
+    if (!fusion_is_call(a) && !fusion_is_call(b) && a->epoch == b->epoch &&
+        members[a->id].level == members[b->id].level) {
         size_t first = find_group(members, a->id);
         size_t second = find_group(members, b->id);
         members[first > second ? first : second].group = first > second ? second : first;

@@ -35,6 +35,7 @@ typedef struct use {
 typedef struct node_facts {
     IR_ARRAY(use) uses;
     size_t epoch;
+    bool is_routine_operand;
     int cost;
     int tree_cost; // with the operands that could be repeated along with it
 } node_facts;
@@ -77,11 +78,28 @@ static int cost_of(placer *state, const ir_node *node) {
     return *cost;
 }
 
+// Why the node is stored whatever its users are, or NULL.
+static const char *reason_of_its_own(const ir_node *node) {
+    switch (node->op) {
+    case IR_CONCAT:
+        return "its pieces are written one by one";
+    case IR_SCAN:
+    case IR_SCATTER:
+        return "it runs in order";
+    case IR_CALL:
+        return "a routine writes it";
+    case IR_REDUCE:
+        return node->size_count > 0 ? "its blocks are reduced in parallel" : NULL;
+    default:
+        return NULL;
+    }
+}
+
 // The work that repeating a node would repeat in one of its operands. If that is more than a
 // little, and the operand is shared or smaller, the operand is the better one to store.
 static int repeated_cost(const placer *state, const ir_node *node, const ir_node *operand) {
     const node_facts *facts = &state->facts[operand->id];
-    if (operand->op == IR_CONCAT || operand->op == IR_SCAN) {
+    if (reason_of_its_own(operand) != NULL) {
         return 0;
     }
     if (facts->tree_cost <= CHEAP_COST) {
@@ -103,7 +121,8 @@ static void gather_facts(placer *state, const bool *live) {
         facts->epoch = epoch;
         epoch += node->op == IR_DEFINE_SIZE;
         facts->cost = cost_of(state, node);
-        facts->tree_cost = facts->cost + (node->op == IR_REDUCE ? CHEAP_COST : 0);
+        facts->tree_cost =
+            facts->cost + (node->op == IR_REDUCE || node->op == IR_SEGMENT ? CHEAP_COST : 0);
         for (size_t i = 0; i < node->operand_count; i++) {
             facts->tree_cost += repeated_cost(state, node, node->operands[i]);
         }
@@ -137,11 +156,20 @@ static double extent_of(const enclosing_loop *loop) {
     return ir_size_estimate(loop_range_of(loop->variable).end);
 }
 
-// Moves a use of a reduction or a scan into that node's loop.
+// Moves a use of a node that has a loop into that node's loop.
 static void enter_fold(placer *state, const ir_node *node, use *inner) {
     fusion_fold fold =
         fusion_fold_of(node, &inner->index, inner->fold_depth++, &state->fold_variables);
     inner->index = fold.operand_index;
+    if (node->op == IR_SEGMENT) {
+        const ir_size *whole = node->operands[0]->shape.sizes[node->axis];
+        const ir_size *share =
+            ir_size_maximum(ir_size_constant(state->context, 1),
+                            ir_size_floor_divide(whole, node->shape.sizes[node->axis]));
+        fold.variable = ir_size_variable("r", share);
+        inner->index.sizes[node->axis] =
+            ir_size_add(fold.variable, ir_size_variable("data", whole));
+    }
     inner->loops = enter_loop(state, inner->loops, fold.variable);
     double elements = 1;
     for (const enclosing_loop *loop = inner->loops; loop != NULL; loop = loop->outer) {
@@ -150,16 +178,47 @@ static void enter_fold(placer *state, const ir_node *node, use *inner) {
     inner->store->elements = elements > inner->store->elements ? elements : inner->store->elements;
 }
 
-static void inline_node(placer *state, const ir_node *node, use inner) {
-    inner.store->code_cost += state->facts[node->id].cost;
-    inner.inline_depth++;
+static ir_shape zero_index(placer *state, int rank) {
+    ir_shape index = {rank};
+    for (int axis = 0; axis < rank; axis++) {
+        index.sizes[axis] = ir_size_constant(state->context, 0);
+    }
+    return index;
+}
+
+// A routine reads the whole of each operand from memory.
+static void add_routine_uses(placer *state, const ir_node *call, use whole) {
+    for (size_t i = 0; i < call->operand_count; i++) {
+        const ir_node *operand = without_reshapes(call->operands[i]);
+        state->facts[operand->id].is_routine_operand = true;
+        whole.index = zero_index(state, operand->shape.rank);
+        add_use(state, operand, &whole);
+    }
+}
+
+static void inline_node(placer *state, const ir_node *node, use outer) {
+    outer.store->code_cost += state->facts[node->id].cost;
+    outer.inline_depth++;
+    if (node->op == IR_CALL) {
+        add_routine_uses(state, node, outer);
+        return;
+    }
+    // The operands before `inner_count` are needed at an index of the node's choosing.
+    use inner = outer;
+    size_t inner_count = node->operand_count;
     if (ir_ops[node->op].kind == IR_VIEW) {
         inner.index = ir_view_index(node, &inner.index);
-    } else if (node->op == IR_REDUCE || node->op == IR_SCAN) {
+    } else if (node->op == IR_GATHER) {
+        const ir_size *extent = node->operands[0]->shape.sizes[node->axis];
+        inner.index.sizes[node->axis] = ir_size_variable("data", extent);
+        inner_count = 1;
+    } else if (ir_op_has(node->op, IR_HAS_COMBINER)) {
         enter_fold(state, node, &inner);
+        inner_count -= node->op == IR_SEGMENT ? 2 : 0;
     }
-    for (size_t i = 0; i < node->operand_count; i++) {
-        add_use(state, node->operands[i], &inner);
+    // A scatter's initial values have a store of their own.
+    for (size_t i = node->op == IR_SCATTER ? 1 : 0; i < node->operand_count; i++) {
+        add_use(state, node->operands[i], i < inner_count ? &inner : &outer);
     }
 }
 
@@ -221,21 +280,13 @@ static fusion_home *add_home(placer *state, const ir_node *node, fusion_place pl
     return home;
 }
 
-static ir_shape zero_index(placer *state, int rank) {
-    ir_shape index = {rank};
-    for (int axis = 0; axis < rank; axis++) {
-        index.sizes[axis] = ir_size_constant(state->context, 0);
-    }
-    return index;
-}
-
 static void add_store(placer *state, fusion_home *home, const ir_node *value,
                       const ir_shape *offset) {
     if (is_empty(value)) {
         return;
     }
     bool computes = state->plan->home_of[value->id] == home;
-    bool scans = computes && value->op == IR_SCAN;
+    bool is_sequential = computes && (value->op == IR_SCAN || value->op == IR_SCATTER);
     fusion_store *store = IR_NEW(state->context, fusion_store);
     *store = (fusion_store){state->plan->stores.count,
                             value,
@@ -247,7 +298,8 @@ static void add_store(placer *state, fusion_home *home, const ir_node *value,
                             .code_cost = loop_ops[LOOP_STORE].cost};
     IR_PUSH(state->context, &state->plan->stores, store);
     IR_PUSH(state->context, &home->writers, store);
-    if (scans) {
+    store->computes = computes;
+    if (is_sequential) {
         store->domain.sizes[value->axis] = ir_size_constant(state->context, 1);
     }
 
@@ -260,6 +312,9 @@ static void add_store(placer *state, fusion_home *home, const ir_node *value,
     }
     IR_PUSH(state->context, &state->store_indices, root.index);
     store->write.rows = local_rows(state, store, home, fusion_write_position(store, &root.index));
+    if (computes && value->op == IR_SCATTER) {
+        add_read(state, home, &root);
+    }
     if (computes) {
         inline_node(state, value, root);
     } else {
@@ -300,6 +355,9 @@ static void add_writers(placer *state, fusion_home *home) {
     } else {
         ir_shape origin = zero_index(state, node->shape.rank);
         add_store(state, home, node, &origin);
+        if (node->op == IR_SCATTER && state->plan->home_of[node->id] == home) {
+            add_store(state, home, node->operands[0], &origin);
+        }
     }
 }
 
@@ -318,11 +376,14 @@ static double evaluations(const use *user) {
 
 static const char *reason_to_store(const placer *state, const ir_node *node) {
     const node_facts *facts = &state->facts[node->id];
-    if (node->op == IR_CONCAT || node->op == IR_SCAN) {
-        return node->op == IR_CONCAT ? "its pieces are written one by one" : "it runs in order";
+    if (reason_of_its_own(node) != NULL) {
+        return reason_of_its_own(node);
     }
-    if (node->op == IR_REDUCE && node->size_count > 0) {
-        return "its blocks are reduced in parallel";
+    if (facts->is_routine_operand) {
+        return "a routine reads it";
+    }
+    if (node->operand_count == 0) {
+        return NULL;
     }
     if (!state->options->optimize && ir_ops[node->op].kind != IR_VIEW) {
         return "fusion is off";
@@ -360,7 +421,7 @@ static fusion_home *choose_home(placer *state, const ir_node *node) {
     if (node->op == IR_CONSTANT) {
         return add_home(state, node, FUSION_CONSTANT, NULL);
     }
-    const char *reason = node->operand_count == 0 ? NULL : reason_to_store(state, node);
+    const char *reason = reason_to_store(state, node);
     return reason == NULL ? NULL : add_home(state, node, FUSION_MEMORY, reason);
 }
 

@@ -19,7 +19,7 @@ const char *fusion_home_name(const fusion_home *home) {
 fusion_fold fusion_fold_of(const ir_node *node, const ir_shape *index, int depth,
                            ir_map *variables) {
     ir_context *context = node->graph->context;
-    const ir_size *whole = node->operands[0]->shape.sizes[node->axis];
+    const ir_size *whole = node->operands[node->op == IR_SCATTER ? 1 : 0]->shape.sizes[node->axis];
     bool is_blocked = node->op == IR_REDUCE && node->size_count > 0;
     const ir_size *extent = is_blocked ? node->sizes[0] : whole;
     size_t key[] = {extent->id, (size_t)depth, node->op};
@@ -36,6 +36,28 @@ fusion_fold fusion_fold_of(const ir_node *node, const ir_shape *index, int depth
         ir_size_is(extent, 1) ? range.start : ir_size_add(range.start, variable);
     return (fusion_fold){variable, ir_size_subtract(range.end, range.start),
                          ir_shape_replace(index, node->axis, position)};
+}
+
+const ir_size *fusion_usual_length(const ir_node *segment) {
+    // Two symbolic sizes have one estimate, but segments usually hold several elements.
+    const int64_t least = 8;
+    ir_context *context = segment->graph->context;
+    const ir_size *count =
+        ir_size_maximum(segment->shape.sizes[segment->axis], ir_size_constant(context, 1));
+    return ir_size_maximum(
+        ir_size_floor_divide(segment->operands[0]->shape.sizes[segment->axis], count),
+        ir_size_constant(context, least));
+}
+
+bool fusion_is_call(const fusion_store *store) {
+    return store->value->op == IR_CALL && store->computes;
+}
+
+const ir_node *without_reshapes(const ir_node *node) {
+    while (node->op == IR_RESHAPE) {
+        node = node->operands[0];
+    }
+    return node;
 }
 
 const ir_size *fusion_write_position(const fusion_store *store, const ir_shape *index) {

@@ -37,17 +37,20 @@ typedef struct fusion_access {
     const ir_size *rows;
 } fusion_access;
 
-// Computes `value` and writes it into a home, at `offset`. A concat has a store for each piece.
+// Computes `value` and writes it into a home, at `offset`. A concat has a store for each piece, and
+// a scatter has one for its initial values and one for its updates.
 struct fusion_store {
     size_t id;
     const ir_node *value;
     ir_shape offset;
-    ir_shape domain; // its independent iterations: the value's shape, with 1 for a scan's axis
+    ir_shape domain; // its independent iterations: the value's shape, with 1 for a scan's or a
+                     // scatter's axis
     fusion_access write;
     IR_ARRAY(fusion_access) reads;
     size_t epoch;    // how many data-dependent sizes are known before it runs
     double elements; // an estimate of the points that its innermost loop visits
     int code_cost;   // of everything that is inlined into it
+    bool computes;   // false if the home is not that of `value`, and so gets a copy of it
     fusion_stage *stage;
 };
 
@@ -80,7 +83,7 @@ void fusion_print(ir_text *text, const fusion_plan *plan);
 // The name that dumps give a home, such as "output0" or "t12".
 const char *fusion_home_name(const fusion_home *home);
 
-// A reduction's or a scan's loop, for the element at `index`.
+// The loop of a reduction, a scan, a segment or a scatter, for the element at `index`.
 typedef struct fusion_fold {
     const ir_size *variable;
     const ir_size *length;
@@ -91,6 +94,15 @@ typedef struct fusion_fold {
 // neighbouring reductions can share a loop.
 fusion_fold fusion_fold_of(const ir_node *node, const ir_shape *index, int depth,
                            ir_map *variables);
+
+// A guess at the length of a segment node's segments.
+const ir_size *fusion_usual_length(const ir_node *segment);
+
+// Whether the store calls a routine, and so is a kernel by itself.
+bool fusion_is_call(const fusion_store *store);
+
+// The node whose elements lie in memory as this one's do.
+const ir_node *without_reshapes(const ir_node *node);
 
 // The position in its home that a store writes for the element at `index` of its value.
 const ir_size *fusion_write_position(const fusion_store *store, const ir_shape *index);

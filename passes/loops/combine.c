@@ -1,34 +1,13 @@
 #include "passes/loops/combine.h"
 
-#include <math.h>
-
 #include "passes/elementwise.h"
 
 static bool finds_position(ir_combiner combiner) {
     return combiner == IR_COMBINE_ARGMAX || combiner == IR_COMBINE_ARGMIN;
 }
 
-static uint64_t identity_bits(ir_combiner combiner, wf_dtype dtype) {
-    if (finds_position(combiner) && ir_dtype_is(dtype, IR_FLOAT)) {
-        return ir_bits_from_double(dtype, NAN); // which even an infinity beats
-    }
-    switch (combiner) {
-    case IR_COMBINE_PRODUCT:
-    case IR_COMBINE_COMPLEX_PRODUCT:
-        return ir_bits_from_integer(dtype, 1);
-    case IR_COMBINE_MAXIMUM:
-    case IR_COMBINE_ARGMAX:
-        return ir_bits_lowest(dtype);
-    case IR_COMBINE_MINIMUM:
-    case IR_COMBINE_ARGMIN:
-        return ir_bits_highest(dtype);
-    default:
-        return 0;
-    }
-}
-
 loop_parts combine_identity(loop_builder *builder, ir_combiner combiner, const wf_dtype *dtypes) {
-    loop_parts identity = {{loop_bits(builder, dtypes[0], identity_bits(combiner, dtypes[0]))}};
+    loop_parts identity = {{loop_bits(builder, dtypes[0], ir_identity_bits(combiner, dtypes[0]))}};
     if (ir_combiners[combiner].parts > 1) {
         identity.part[1] = loop_bits(builder, dtypes[1], 0);
     }
@@ -91,7 +70,7 @@ static loop_parts join(loop_builder *builder, ir_combiner combiner, loop_parts a
         return multiply_complex(builder, accumulator, element);
     }
     wf_dtype dtype = accumulator.part[0]->is.dtype;
-    ir_op logical = combiner == IR_COMBINE_MAXIMUM ? IR_OR : IR_AND;
+    ir_op logical = ir_identity_bits(combiner, WF_BOOL) == 0 ? IR_OR : IR_AND;
     const loop_value *operands[] = {element.part[0], accumulator.part[0]};
     return (loop_parts){{expand_elementwise(builder, dtype == WF_BOOL ? logical : numeric[combiner],
                                             dtype, operands)}};
@@ -100,6 +79,9 @@ static loop_parts join(loop_builder *builder, ir_combiner combiner, loop_parts a
 loop_parts combine_step(loop_builder *builder, ir_combiner combiner, loop_parts accumulator,
                         loop_parts element) {
     const loop_instruction *term = &element.part[0]->is;
+    if (combiner == IR_COMBINE_LAST) {
+        return element;
+    }
     if (finds_position(combiner)) {
         const loop_value *wins = beats(builder, combiner, element.part[0], accumulator.part[0]);
         return select_parts(builder, wins, element, accumulator);

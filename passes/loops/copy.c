@@ -153,11 +153,15 @@ void loop_copy_start(loop_copies copies, const loop_for *old) {
 
 loop_opening loop_copy_open(loop_copier *copier, loop_copies copies, const loop_for *old,
                             const ir_size *variable, loop_range range) {
-    if (ir_size_is(loop_range_trips(range), 1)) {
+    if (old->kind != LOOP_LET && ir_size_is(loop_range_trips(range), 1)) {
         return (loop_opening){NULL, range.start};
     }
     loop_for *loop = loop_open(copier->builder, old->kind, variable, range);
     loop->is_tail = old->is_tail;
+    if (old->kind == LOOP_LET) {
+        loop->operand = copies.items->values[old->operand->id];
+        IR_ASSERT(copier->builder->context, loop->operand->is.lanes == 1);
+    }
     FOR_EACH_ACCUMULATOR(copy, carry, copies, old) {
         loop_parts initial = loop_accumulator(copy, carry);
         set_parts(copy, carry->result,
@@ -212,7 +216,7 @@ bool loop_range_is_empty(loop_range range) {
 
 void loop_copy_over(loop_copier *copier, loop_copies copies, const loop_for *old, loop_range range,
                     const int64_t *shifts) {
-    if (!loop_range_is_empty(range)) {
+    if (old->kind == LOOP_LET || !loop_range_is_empty(range)) {
         loop_opening opening = loop_copy_open(copier, copies, old, old->variable, range);
         loop_copy_body(copier, copies, old, opening.index, shifts);
         loop_copy_close(copier, copies, old, opening);

@@ -17,7 +17,7 @@ static double registers_of(const ir_target *target, const loop_value *value) {
 
 static double value_cost(const ir_target *target, const loop_value *value) {
     const loop_instruction *instruction = &value->is;
-    if (loop_is_access(value) && instruction->operands[LOOP_OFFSETS] != NULL) {
+    if (loop_is_scattered(instruction)) {
         return instruction->lanes *
                (instruction->op == LOOP_LOAD ? GATHER_COST_PER_LANE : SCATTER_COST_PER_LANE);
     }
@@ -54,8 +54,8 @@ static loop_cost block_cost(const ir_target *target, const loop_block *block,
         bool waits = loop->carries.count > 0 &&
                      ir_dtype_is(loop->carries.items[0].result[0]->is.dtype, IR_FLOAT);
         double iteration = fmax(body.time + loop_ops[LOOP_FOR].cost, waits ? FLOAT_LATENCY : 0);
-        total.time += loop_ops[LOOP_FOR].cost +
-                      (iteration * fmax(ir_size_estimate(loop_range_trips(loop->range)), 0));
+        double trips = loop->kind == LOOP_LET ? 1 : ir_size_estimate(loop_range_trips(loop->range));
+        total.time += loop_ops[LOOP_FOR].cost + (iteration * fmax(trips, 0));
         total.code += loop_ops[LOOP_FOR].cost + body.code;
     }
     return total;

@@ -53,8 +53,9 @@ static size_t assign_levels(leveller *state, const loop_block *block) {
 }
 
 static bool absorb(ir_context *context, loop_for *loop, const loop_for *other) {
-    if (loop->kind != other->kind || loop->variable != other->variable ||
-        loop->range.start != other->range.start || loop->range.end != other->range.end) {
+    if (loop->kind != other->kind || loop->operand != other->operand ||
+        loop->variable != other->variable || loop->range.start != other->range.start ||
+        loop->range.end != other->range.end) {
         return false;
     }
     for (size_t i = 0; i < other->body->values.count; i++) {

@@ -27,6 +27,7 @@ typedef struct neighbour_key {
     const ir_size *index;
     const ir_size *stride;
     const loop_value *mask;
+    const loop_value *offsets;
 } neighbour_key;
 
 // The access being replaced.
@@ -52,9 +53,12 @@ static bool is_strided(const loop_value *value) {
 }
 
 static neighbour_key key_of(const loop_value *value, int distance) {
-    return (neighbour_key){value->block, value->is.buffer,
-                           ir_size_offset(value->is.index, distance), value->is.stride,
-                           value->is.operands[LOOP_MASK]};
+    return (neighbour_key){value->block,
+                           value->is.buffer,
+                           ir_size_offset(value->is.index, distance),
+                           value->is.stride,
+                           value->is.operands[LOOP_MASK],
+                           value->is.operands[LOOP_OFFSETS]};
 }
 
 static void note_access(const loop_value *value, void *argument) {
@@ -95,13 +99,11 @@ static columns piece_of_run(const packing *at, columns run) {
 }
 
 static loop_instruction contiguous(const packing *at, const ir_size *offset, int lanes) {
-    const loop_instruction *old = &at->old->is;
-    return (loop_instruction){old->op,
-                              old->dtype,
-                              lanes,
-                              .buffer = old->buffer,
-                              .index = ir_size_add(old->index, offset),
-                              .stride = ir_size_constant(offset->context, 1)};
+    loop_instruction access = loop_copy_instruction(at->copy, at->old);
+    access.lanes = lanes;
+    access.index = ir_size_add(access.index, offset);
+    access.stride = ir_size_constant(offset->context, 1);
+    return access;
 }
 
 // The vector `chunk` of the memory from the first column to the end of the last active row.
@@ -170,19 +172,21 @@ static const loop_value *reverse(loop_builder *builder, const loop_value *vector
 static const loop_value *load_backwards(const packing *at) {
     const ir_size *offset = ir_size_constant(at->builder->context, 1 - at->lanes);
     loop_instruction load = contiguous(at, offset, at->lanes);
-    load.operands[LOOP_MASK] =
-        reverse(at->builder, loop_copy_instruction(at->copy, at->old).operands[LOOP_MASK]);
+    load.operands[LOOP_MASK] = reverse(at->builder, load.operands[LOOP_MASK]);
     return reverse(at->builder, loop_emit(at->builder, &load));
 }
 
 static const loop_value *gather_or_scatter(const packing *at) {
     loop_builder *builder = at->builder;
     loop_instruction access = loop_copy_instruction(at->copy, at->old);
-    bool is_near = at->stride != 0 && llabs(at->stride) < INT32_MAX / at->lanes;
+    const loop_value *base = access.operands[LOOP_OFFSETS];
+    bool is_near = base == NULL && at->stride != 0 && llabs(at->stride) < INT32_MAX / at->lanes;
     wf_dtype dtype = is_near ? WF_INT32 : WF_INT64;
-    access.operands[LOOP_OFFSETS] =
+    const loop_value *steps =
         loop_binary(builder, LOOP_MULTIPLY, loop_ramp(builder, dtype, at->lanes),
                     loop_cast(builder, loop_size(builder, access.stride), dtype));
+    access.operands[LOOP_OFFSETS] =
+        base == NULL ? steps : loop_binary(builder, LOOP_ADD, base, steps);
     access.stride = NULL;
     return loop_emit(builder, &access);
 }
@@ -250,7 +254,9 @@ static bool pack_rule(loop_copier *copier, loop_copies copies, const loop_value 
     }
     packing at = {copier->builder, copier->state, copies.items, old, old->is.lanes};
     ir_size_is_constant(old->is.stride, &at.stride);
-    if (old->is.op == LOOP_LOAD) {
+    if (old->is.order == LOOP_ORDERED) {
+        copies.items->values[old->id] = gather_or_scatter(&at);
+    } else if (old->is.op == LOOP_LOAD) {
         copies.items->values[old->id] = pack_load(&at);
     } else {
         pack_store(&at);

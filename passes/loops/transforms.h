@@ -11,7 +11,9 @@ typedef struct loop_mark {
     const ir_size *variable;
     bool is_unrolled; // fully, with the iterations in order
     bool is_vector;
-    int jam; // if more than 1: this many iterations, or vectors, go through the body together
+    // If more than 1: this many iterations, or vectors, go through the body together. Those of a
+    // sequential loop follow each other.
+    int jam;
 } loop_mark;
 
 typedef struct loop_schedule {

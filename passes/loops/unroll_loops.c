@@ -17,6 +17,17 @@ static void unroll(loop_copier *copier, loop_copies copies, const loop_for *old,
     }
 }
 
+static void unroll_in_groups(loop_copier *copier, loop_copies copies, const loop_for *old,
+                             loop_range range, int64_t factor) {
+    loop_range groups = {range.start, range.end, range.step * factor};
+    if (!loop_range_is_empty(groups)) {
+        loop_opening group = loop_copy_open(copier, copies, old, old->variable, groups);
+        range.start = group.index;
+        unroll(copier, copies, old, range, factor);
+        loop_copy_close(copier, copies, old, group);
+    }
+}
+
 // Joins in pairs, so that the additions don't wait for each other.
 static loop_parts merge_forks(loop_builder *builder, const loop_copy *forks, size_t count,
                               const loop_carry *carry) {
@@ -76,7 +87,8 @@ static bool unroll_rule(loop_copier *copier, loop_copies copies, const loop_valu
     const ir_size *groups = ir_size_floor_divide(trips, ir_size_constant(trips->context, factor));
     const ir_size *middle = ir_size_add(range.start, ir_size_scale(groups, factor * range.step));
     loop_copy_start(copies, old);
-    jam(copier, copies, old, (loop_range){range.start, middle, range.step}, factor);
+    (old->kind == LOOP_SEQUENTIAL ? unroll_in_groups : jam)(
+        copier, copies, old, (loop_range){range.start, middle, range.step}, factor);
     loop_copy_over(copier, copies, old, (loop_range){middle, range.end, range.step}, NULL);
     return true;
 }

@@ -1,7 +1,7 @@
 // Inside a vector loop its variable stands for the first lane. Only sizes and memory accesses see
 // the variable, so only they need a rule: the builder widens whatever has a vector operand.
-#include "passes/elementwise.h"
 #include "passes/loops/copy.h"
+#include "passes/loops/expand_size.h"
 #include "passes/loops/transforms.h"
 
 typedef struct widener {
@@ -16,76 +16,67 @@ typedef struct lane_view {
     const widener *state;
 } lane_view;
 
-static const loop_value *size_in_lanes(lane_view view, const ir_size *size);
+static const loop_value *steps_in_lanes(lane_view view, const ir_size *stride) {
+    const loop_value *ramp = loop_ramp(view.builder, WF_INT64, view.state->schedule->lanes);
+    const loop_value *step = loop_size(view.builder, loop_copy_size(view.copy, stride));
+    return ir_size_is(stride, 1) ? ramp : loop_binary(view.builder, LOOP_MULTIPLY, step, ramp);
+}
 
-static const loop_value *atom_in_lanes(lane_view view, const ir_atom *atom) {
-    if (atom->right == NULL || !ir_size_uses(atom->size, view.state->variable)) {
-        return size_in_lanes(view, atom->size);
+static const loop_value *linear_size_in_lanes(const ir_size *size, void *argument) {
+    const lane_view *view = argument;
+    const ir_size *stride = ir_size_stride(size, view->state->variable);
+    if (stride == NULL) {
+        return NULL;
     }
-    loop_builder *builder = view.builder;
-    const loop_value *left = size_in_lanes(view, atom->left);
-    const loop_value *right = size_in_lanes(view, atom->right);
-    if (atom->kind == IR_ATOM_FLOOR_DIVIDE) {
-        return expand_elementwise(builder, IR_FLOOR_DIVIDE, WF_INT64,
-                                  (const loop_value *[]){left, right});
-    }
-    IR_ASSERT(builder->context, atom->kind != IR_ATOM_BROADCAST);
-    return loop_binary(builder, atom->kind == IR_ATOM_MINIMUM ? LOOP_MINIMUM : LOOP_MAXIMUM, left,
-                       right);
+    const loop_value *first = loop_size(view->builder, loop_copy_size(view->copy, size));
+    return ir_size_is(stride, 0)
+               ? first
+               : loop_binary(view->builder, LOOP_ADD, first, steps_in_lanes(*view, stride));
 }
 
 static const loop_value *size_in_lanes(lane_view view, const ir_size *size) {
-    loop_builder *builder = view.builder;
-    const ir_size *stride = ir_size_stride(size, view.state->variable);
-    if (stride != NULL) {
-        const loop_value *first = loop_size(builder, loop_copy_size(view.copy, size));
-        if (ir_size_is(stride, 0)) {
-            return first;
-        }
-        const loop_value *steps = loop_ramp(builder, WF_INT64, view.state->schedule->lanes);
-        if (!ir_size_is(stride, 1)) {
-            steps = loop_binary(builder, LOOP_MULTIPLY, size_in_lanes(view, stride), steps);
-        }
-        return loop_binary(builder, LOOP_ADD, first, steps);
-    }
-    const loop_value *sum = NULL;
-    for (size_t i = 0; i < size->term_count; i++) {
-        const loop_value *product = loop_integer(builder, WF_INT64, size->terms[i].coefficient);
-        for (size_t j = 0; j < size->terms[i].factor_count; j++) {
-            const loop_value *factor = atom_in_lanes(view, size->terms[i].factors[j]);
-            product = loop_binary(builder, LOOP_MULTIPLY, product, factor);
-        }
-        sum = sum == NULL ? product : loop_binary(builder, LOOP_ADD, sum, product);
-    }
-    return sum;
+    return expand_size(view.builder, size, linear_size_in_lanes, &view);
 }
 
 // An axis that may broadcast has a stride of 0 or 1. For 0, the load reads a splat from the stack.
 static const loop_value *slot_for_broadcast(lane_view view, const loop_value *old) {
     const ir_size *zero = ir_size_constant(view.builder->context, 0);
-    const ir_size *first = ir_size_substitute(old->is.index, view.state->variable, zero);
-    const loop_value *element =
-        loop_load(view.builder, old->is.buffer, old->is.dtype, loop_copy_size(view.copy, first));
+    loop_instruction first = loop_copy_instruction(view.copy, old);
+    first.index =
+        loop_copy_size(view.copy, ir_size_substitute(old->is.index, view.state->variable, zero));
     int lanes = view.state->schedule->lanes;
+    const loop_value *splat = loop_splat(view.builder, loop_emit(view.builder, &first), lanes);
     return loop_emit(view.builder,
-                     &(loop_instruction){LOOP_SLOT, old->is.dtype, lanes,
-                                         .operands = {loop_splat(view.builder, element, lanes)}});
+                     &(loop_instruction){LOOP_SLOT, old->is.dtype, lanes, .operands = {splat}});
 }
 
+static void add_offsets(lane_view view, loop_instruction *access, const loop_value *added) {
+    const loop_value **offsets = &access->operands[LOOP_OFFSETS];
+    *offsets = *offsets == NULL ? added : loop_binary(view.builder, LOOP_ADD, *offsets, added);
+}
+
+// Returns NULL for an access that is the same in every lane.
 static const loop_value *widen_access(lane_view view, const loop_value *old) {
     loop_instruction access = loop_copy_instruction(view.copy, old);
     const ir_size *stride = ir_size_stride(old->is.index, view.state->variable);
+    if (stride == NULL) {
+        add_offsets(view, &access, size_in_lanes(view, old->is.index));
+        access.index = ir_size_constant(view.builder->context, 0);
+    } else if (ir_size_is(stride, 0)) {
+        if (!loop_is_scattered(&access)) {
+            return NULL;
+        }
+    } else if (loop_is_scattered(&access)) {
+        add_offsets(view, &access, steps_in_lanes(view, stride));
+    } else {
+        access.stride = loop_copy_size(view.copy, stride);
+        if (access.op == LOOP_LOAD && access.stride->range.low == 0 &&
+            access.stride->range.high == 1) {
+            access.operands[LOOP_INSTEAD] = slot_for_broadcast(view, old);
+        }
+    }
     access.lanes = view.state->schedule->lanes;
     access.operands[LOOP_MASK] = view.state->mask;
-    if (stride == NULL) {
-        access.operands[LOOP_OFFSETS] = size_in_lanes(view, old->is.index);
-        access.index = ir_size_constant(view.builder->context, 0);
-        return loop_emit(view.builder, &access);
-    }
-    access.stride = loop_copy_size(view.copy, stride);
-    if (access.op == LOOP_LOAD && access.stride->range.low == 0 && access.stride->range.high == 1) {
-        access.operands[LOOP_INSTEAD] = slot_for_broadcast(view, old);
-    }
     return loop_emit(view.builder, &access);
 }
 
@@ -105,7 +96,7 @@ static const loop_value *mask_effect(lane_view view, const loop_value *old) {
 
 // Returns NULL if the value needs no rule.
 static const loop_value *widen_value(lane_view view, const loop_value *old) {
-    if (old->is.index != NULL && ir_size_uses(old->is.index, view.state->variable)) {
+    if (old->is.index != NULL) {
         return old->is.op == LOOP_SIZE ? size_in_lanes(view, old->is.index)
                                        : widen_access(view, old);
     }
