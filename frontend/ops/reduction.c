@@ -1,5 +1,6 @@
 // Reductions and running totals.
 #include "frontend/builder.h"
+#include "frontend/ops/mean.h"
 #include "ir/build.h"
 
 // Removes the axes that a reduction has left with size 1, unless the options keep them.
@@ -65,46 +66,8 @@ wf_tensor *wf_reduce_logsumexp(wf_tensor *x, wf_axes axes, const wf_reduce_optio
 
 // Means -----------------------------------------------------------------------------------------
 
-enum {
-    HALF_WORD_BITS = 32
-};
-
-// The mean of 64-bit integers, by long division of the sums of their two halves.
-static wf_tensor *wide_integer_mean(wf_tensor *x, wf_axes axes, wf_tensor *count) {
-    wf_dtype dtype = x->node->dtype;
-    wf_tensor *bits = number(x, HALF_WORD_BITS);
-    wf_tensor *mask = number(x, UINT32_MAX);
-    wf_tensor *low = wf_reduce_sum(wf_cast(wf_bitwise_and(x, mask), WF_UINT64), axes, WF_KEEPDIMS);
-    wf_tensor *high = wf_reduce_sum(wf_right_shift(x, bits), axes, WF_KEEPDIMS);
-    high = wf_add(high, wf_cast(wf_right_shift(low, bits), dtype));
-
-    wf_tensor *carried = wf_cast(wf_floormod(high, wf_cast(count, dtype)), WF_UINT64);
-    low = wf_bitwise_or(wf_left_shift(carried, bits), wf_bitwise_and(low, mask));
-    wf_tensor *floor = wf_add(wf_left_shift(wf_floordiv(high, wf_cast(count, dtype)), bits),
-                              wf_cast(wf_floordiv(low, wf_cast(count, WF_UINT64)), dtype));
-    wf_tensor *is_inexact = wf_not_equal(wf_floormod(low, wf_cast(count, WF_UINT64)), number(x, 0));
-    return wf_add(floor, wf_cast(wf_logical_and(is_inexact, wf_less(floor, number(x, 0))), dtype));
-}
-
-static wf_tensor *integer_mean(wf_tensor *x, wf_axes axes, const ir_size *count) {
-    ir_context *context = context_of(x);
-    wf_dtype dtype = x->node->dtype;
-    wf_tensor *divisor =
-        size_tensor(x->graph, WF_INT64, ir_size_maximum(count, ir_size_constant(context, 1)));
-    // Up to this many values of 32 bits add up within 64.
-    if (wf_dtype_size(dtype) >= sizeof(int32_t)) {
-        const ir_size *most = ir_size_constant(context, INT64_C(1) << HALF_WORD_BITS);
-        x = tensor_new(x->graph,
-                       require_at_most(x->node, count, most,
-                                       "the mean of %Z integers is beyond the limit of %Z", count,
-                                       most));
-    }
-    if (wf_dtype_size(dtype) == sizeof(int64_t)) {
-        return wide_integer_mean(x, axes, divisor);
-    }
-    wf_dtype wide = ir_dtype_is(dtype, IR_SIGNED) ? WF_INT64 : WF_UINT64;
-    wf_tensor *sum = wf_reduce_sum(wf_cast(x, wide), axes, WF_KEEPDIMS);
-    return wf_cast(wf_truncatediv(sum, wf_cast(divisor, wide)), dtype);
+static wf_tensor *sum_over_axes(wf_tensor *x, const void *axes) {
+    return wf_reduce_sum(x, *(const wf_axes *)axes, WF_KEEPDIMS);
 }
 
 wf_tensor *wf_reduce_mean(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
@@ -114,17 +77,11 @@ wf_tensor *wf_reduce_mean(wf_tensor *x, wf_axes axes, const wf_reduce_options *o
     for (int i = 0; i < axes.count; i++) {
         count = ir_size_multiply(count, x->node->shape.sizes[axes.items[i]]);
     }
-    wf_dtype dtype = x->node->dtype;
-    if (ir_dtype_is(dtype, IR_INTEGER)) {
-        return finish(integer_mean(x, axes, count), axes, options);
+    if (ir_dtype_is(x->node->dtype, IR_INTEGER)) {
+        count = ir_size_maximum(count, ir_size_constant(context_of(x), 1));
     }
-    wf_tensor *sum = wf_reduce_sum(x, axes, WF_KEEPDIMS);
-    wf_tensor *divisor = wf_cast(size_tensor(x->graph, WF_INT64, count), ir_dtype_part(dtype));
-    wf_tensor *mean = wf_divide(wf_real(sum), divisor);
-    if (ir_dtype_is(dtype, IR_COMPLEX)) {
-        mean = wf_complex(mean, wf_divide(wf_imag(sum), divisor));
-    }
-    return finish(mean, axes, options);
+    summation how = {sum_over_axes, &axes, size_tensor(x->graph, WF_INT64, count), count};
+    return finish(mean_of(x, &how), axes, options);
 }
 
 wf_mean_and_variance wf_moments(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {

@@ -7,6 +7,7 @@
 #include <weft/eval.h>
 #include <weft/graph.h>
 #include <weft/graphdef.h>
+#include <weft/indexing_ops.h>
 #include <weft/logic_ops.h>
 #include <weft/map_fn.h>
 #include <weft/math_ops.h>
@@ -16,6 +17,7 @@
 #include <weft/program.h>
 #include <weft/reduction_ops.h>
 #include <weft/runtime.h>
+#include <weft/segment_ops.h>
 #include <weft/shape_ops.h>
 #include <weft/text.h>
 

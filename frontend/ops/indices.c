@@ -1,0 +1,93 @@
+#include "frontend/ops/indices.h"
+
+#include "ir/build.h"
+
+// No memory holds this many rows, and arithmetic on the number still fits 64 bits.
+static const int64_t too_many_rows = INT64_C(1) << 59;
+
+static const ir_node *splat_size(const ir_node *like, const ir_size *size) {
+    return ir_broadcast(ir_size_scalar(like->graph, like->dtype, size), &like->shape);
+}
+
+const ir_node *index_operand(wf_tensor *tensor, const char *what) {
+    const ir_node *node = tensor->node;
+    if (!ir_dtype_is(node->dtype, IR_INTEGER)) {
+        FAIL_INVALID(tensor, "%s must be of an integer dtype, not %s", what, type_of(tensor));
+    }
+    if (node->dtype == WF_UINT64) {
+        const ir_node *most = ir_splat(node->graph, WF_UINT64, &node->shape, INT64_MAX);
+        node = ir_binary(IR_MINIMUM, node, most);
+    }
+    return ir_cast(node, ir_bits_highest(node->dtype) <= INT32_MAX ? WF_INT32 : WF_INT64);
+}
+
+const ir_node *index_is_below(const ir_node *indices, const ir_size *bound) {
+    const ir_size *last = ir_size_offset(bound, -1);
+    if (indices->dtype == WF_INT32) {
+        last = ir_size_minimum(last, ir_size_constant(bound->context, INT32_MAX));
+    }
+    return ir_binary(IR_LESS_EQUAL, indices, splat_size(indices, last));
+}
+
+const ir_node *index_is_in_range(const ir_node *indices, const ir_size *bound) {
+    // Read as unsigned, a negative index is above every other.
+    if (indices->dtype == WF_INT32) {
+        bound = ir_size_minimum(bound, ir_size_constant(bound->context, (int64_t)INT32_MAX + 1));
+    }
+    indices = ir_cast(indices, ir_dtype_of(IR_UNSIGNED, wf_dtype_size(indices->dtype)));
+    return ir_binary(IR_LESS, indices, splat_size(indices, bound));
+}
+
+const ir_node *check_in_range(const ir_node *indices, const ir_size *bound, const char *what) {
+    const char *cause = ir_format(bound->context, "%s is {}, which is not in [0, {})", what);
+    return ir_check(index_is_in_range(indices, bound), indices, cause, bound);
+}
+
+const ir_node *check_not_negative(const ir_node *indices, const char *what) {
+    const char *cause = ir_format(indices->graph->context, "%s is {}, which is negative", what);
+    const ir_node *is_valid = ir_binary(IR_LESS_EQUAL, ir_splat_like(indices, 0), indices);
+    return ir_check(is_valid, indices, cause, NULL);
+}
+
+const ir_size *rows_to_hold(const ir_node *indices) {
+    ir_context *context = indices->graph->context;
+    const ir_node *flat = merge_axes(indices, 0, indices->shape.rank);
+    const ir_size *last = ir_as_size(ir_reduce(flat, IR_COMBINE_MAXIMUM, 0));
+    int64_t most = indices->dtype == WF_INT32 ? INT32_MAX : too_many_rows;
+    last = ir_size_minimum(last, ir_size_constant(context, most));
+    return ir_size_offset(ir_size_maximum(last, ir_size_constant(context, -1)), 1);
+}
+
+ir_shape join_shapes(const ir_shape *front, int count, const ir_shape *back, int from) {
+    ir_shape shape = {0};
+    for (int axis = 0; axis < count; axis++) {
+        shape.sizes[shape.rank++] = front->sizes[axis];
+    }
+    for (int axis = from; axis < back->rank; axis++) {
+        shape.sizes[shape.rank++] = back->sizes[axis];
+    }
+    return shape;
+}
+
+const ir_node *merge_axes(const ir_node *x, int first, int last) {
+    const ir_size *size = ir_shape_product(x->graph->context, &x->shape, first, last);
+    ir_shape others = join_shapes(&x->shape, first, &x->shape, last);
+    ir_shape shape = ir_shape_insert(&others, first, size);
+    return ir_reshape(x, &shape);
+}
+
+const ir_node *take_along(const ir_node *values, const ir_node *indices, int axis) {
+    ir_shape shape = ir_shape_replace(&values->shape, axis, indices->shape.sizes[0]);
+    return ir_gather(values, spread_along(indices, &shape, axis), axis);
+}
+
+const ir_node *take_from_rows(const ir_node *values, const ir_node *indices) {
+    int axis = indices->shape.rank - 1;
+    ir_shape shape = join_shapes(&indices->shape, axis, &values->shape, values->shape.rank - 1);
+    return ir_gather(ir_broadcast(values, &shape), indices, axis);
+}
+
+const ir_node *scatter_rows(const ir_node *initial, const ir_node *indices, const ir_node *updates,
+                            ir_combiner combiner) {
+    return ir_scatter(initial, spread_along(indices, &updates->shape, 0), updates, combiner, 0);
+}

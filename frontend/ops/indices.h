@@ -1,0 +1,43 @@
+// Tensors of indices, as nodes: their checks, and the reads and writes that they direct.
+#ifndef FRONTEND_OPS_INDICES_H
+#define FRONTEND_OPS_INDICES_H
+
+#include "frontend/builder.h"
+
+// An operand that must hold integers, as int32 or int64. A uint64 saturates, and so stays out of
+// range. `what` names the operand, as in "the indices".
+const ir_node *index_operand(wf_tensor *tensor, const char *what);
+
+// Where an index is below `bound`, and where it is also not negative.
+const ir_node *index_is_below(const ir_node *indices, const ir_size *bound);
+const ir_node *index_is_in_range(const ir_node *indices, const ir_size *bound);
+
+// The indices, checked to be from 0 up to `bound`, or only not to be negative. `what` names one of
+// them, with a "{}" for its position, as in "index {}".
+const ir_node *check_in_range(const ir_node *indices, const ir_size *bound, const char *what);
+const ir_node *check_not_negative(const ir_node *indices, const char *what);
+
+// How many rows it takes for the greatest of the indices to name one. For no indices it is 0.
+const ir_size *rows_to_hold(const ir_node *indices);
+
+// x with the axes from `first` up to `last` as one, which is new if there are none.
+const ir_node *merge_axes(const ir_node *x, int first, int last);
+
+// The first `count` sizes of `front`, and then those of `back` from axis `from` on.
+ir_shape join_shapes(const ir_shape *front, int count, const ir_shape *back, int from);
+
+// None of the following checks its indices, which are int32 or int64.
+
+// The slices of `values` along an axis that a vector of indices names.
+const ir_node *take_along(const ir_node *values, const ir_node *indices, int axis);
+
+// For values[..., n] and indices[..., k], the elements that each row of indices names in its own
+// row of values. The leading axes of the values broadcast to those of the indices.
+const ir_node *take_from_rows(const ir_node *values, const ir_node *indices);
+
+// `initial`, with each row of `updates` combined into the row that a vector of indices names, or
+// dropped if there is none.
+const ir_node *scatter_rows(const ir_node *initial, const ir_node *indices, const ir_node *updates,
+                            ir_combiner combiner);
+
+#endif

@@ -1,0 +1,260 @@
+// Segment reductions. Sorted ids become the bounds of row loops, and the others a scatter.
+#include <float.h>
+
+#include "frontend/ops/indices.h"
+#include "frontend/ops/mean.h"
+#include "ir/build.h"
+
+// Rows, and the segment of each.
+typedef struct grouping {
+    wf_graph *graph;
+    const ir_node *rows;
+    const ir_node *ids; // a checked vector
+    const ir_size *count;
+    // Only for sorted ids: where each segment starts, and then where the last one ends.
+    const ir_node *splits;
+} grouping;
+
+// Grouping --------------------------------------------------------------------------------------
+
+static grouping group_rows(wf_tensor *data, wf_tensor *segment_ids) {
+    const ir_node *ids = index_operand(segment_ids, "the segment ids");
+    int rank = ids->shape.rank;
+    expect_rank_at_least(data, rank, "the data");
+    ir_shape shape = join_shapes(&data->node->shape, rank, &ids->shape, rank);
+    ids = require_shape(ids, &shape, "the shape of %T must start with that of the segment ids %T",
+                        data->node, segment_ids->node);
+    return (grouping){data->graph, merge_axes(data->node, 0, rank), merge_axes(ids, 0, rank)};
+}
+
+static void limit_segments(grouping *groups, wf_size num_segments) {
+    const ir_size *count = resolve_size(groups->graph, num_segments, "num_segments");
+    const ir_node *ids =
+        require_at_least(groups->ids, count, 0, "num_segments is %Z, which is negative", count);
+    groups->ids = ir_check(index_is_below(ids, count), ids,
+                           "segment id {} is {}, which is not in [0, {})", count);
+    groups->count = count;
+}
+
+static grouping group_unsorted(wf_tensor *data, wf_tensor *segment_ids, wf_size num_segments) {
+    grouping groups = group_rows(data, segment_ids);
+    limit_segments(&groups, num_segments);
+    return groups;
+}
+
+static const ir_node *check_sorted(const ir_node *ids) {
+    ir_context *context = ids->graph->context;
+    const ir_size *zero = ir_size_constant(context, 0);
+    const ir_node *padded =
+        pad_axis(ids, 0, ir_size_constant(context, 1), zero, ir_scalar(ids->graph, ids->dtype, 0));
+    const ir_node *previous = ir_slice_axis(padded, 0, zero, ids->shape.sizes[0], NULL);
+    return ir_check(ir_binary(IR_LESS_EQUAL, previous, ids), ids,
+                    "segment id {} is {}, but the ids must be sorted and not negative", NULL);
+}
+
+// The number of segments, from the last of the ids. Unless they are constants, it is read from
+// their checked keys, so that a bad id is reported before anything is sized by it.
+static const ir_size *count_sorted(const ir_node *ids, const ir_node *keys) {
+    ir_context *context = ids->graph->context;
+    const ir_size *length = ids->shape.sizes[0];
+    int64_t fixed_length = ir_fixed_count(ids);
+    if (ids->op == IR_CONSTANT && fixed_length > 0) {
+        uint64_t last = ir_bits_load(ids->dtype, ids->data, fixed_length - 1);
+        if (ir_bits_to_integer(ids->dtype, last) >= 0) {
+            return rows_to_hold(ir_scalar(ids->graph, ids->dtype, last));
+        }
+    }
+    const ir_size *taken = ir_size_minimum(length, ir_size_constant(context, 1));
+    const ir_node *last = ir_slice_axis(keys, 0, ir_size_subtract(length, taken), taken, NULL);
+    return rows_to_hold(ir_cast(last, ids->dtype));
+}
+
+static const ir_node *find_splits(const ir_node *keys, const ir_size *count) {
+    const ir_node *queries = ir_iota(keys->graph, keys->dtype, ir_size_offset(count, 1));
+    return ir_call(keys->graph, IR_ROUTINE_COUNT_BELOW, keys, queries, NULL);
+}
+
+// `num_segments` may be NULL.
+static grouping group_sorted(wf_tensor *data, wf_tensor *segment_ids, wf_tensor *num_segments) {
+    expect_rank(segment_ids, 1, "the segment ids");
+    grouping groups = group_rows(data, segment_ids);
+    groups.ids = check_sorted(groups.ids);
+    if (num_segments != NULL) {
+        limit_segments(&groups, WF_SIZE(num_segments));
+    }
+    bool is_narrow = groups.ids->dtype == WF_INT32 &&
+                     (num_segments == NULL || index_dtype(groups.count) == WF_INT32);
+    const ir_node *keys = ir_cast(groups.ids, is_narrow ? WF_UINT32 : WF_UINT64);
+    if (num_segments == NULL) {
+        groups.count = count_sorted(index_operand(segment_ids, "the segment ids"), keys);
+    }
+    groups.splits = find_splits(keys, groups.count);
+    return groups;
+}
+
+// Puts the rows of each segment together, in their order, and those with negative ids last.
+static void sort_groups(grouping *groups) {
+    const ir_node *keys = ir_cast(ir_cast(groups->ids, WF_INT64), WF_UINT64);
+    const ir_node *order = ir_call(keys->graph, IR_ROUTINE_ORDER, keys, NULL, keys->shape.sizes[0]);
+    groups->rows = take_along(groups->rows, order, 0);
+    groups->splits = find_splits(take_along(keys, order, 0), groups->count);
+}
+
+// Reducing --------------------------------------------------------------------------------------
+
+// For each segment, its start if `offset` is 0 and its end if that is 1.
+static const ir_node *segment_bounds(const grouping *groups, int offset) {
+    const ir_size *start = ir_size_constant(groups->count->context, offset);
+    return ir_slice_axis(groups->splits, 0, start, groups->count, NULL);
+}
+
+static const ir_node *reduce_sorted(const grouping *groups, const ir_node *rows,
+                                    ir_combiner combiner) {
+    ir_shape shape = ir_shape_replace(&rows->shape, 0, groups->count);
+    const ir_node *starts = spread_along(segment_bounds(groups, 0), &shape, 0);
+    const ir_node *ends = spread_along(segment_bounds(groups, 1), &shape, 0);
+    const ir_node *result = ir_segment(rows, starts, ends, combiner, 0);
+    if (combiner == IR_COMBINE_MINIMUM || combiner == IR_COMBINE_MAXIMUM) {
+        return ir_select(ir_binary(IR_LESS, starts, ends), result, ir_splat_like(result, 0));
+    }
+    return result;
+}
+
+static uint64_t empty_unsorted_segment(wf_dtype dtype, ir_combiner combiner) {
+    if (combiner == IR_COMBINE_SUM || combiner == IR_COMBINE_PRODUCT) {
+        return ir_bits_from_double(ir_dtype_part(dtype), combiner == IR_COMBINE_PRODUCT);
+    }
+    bool is_minimum = combiner == IR_COMBINE_MINIMUM;
+    if (ir_dtype_is(dtype, IR_FLOAT)) {
+        double greatest = dtype == WF_FLOAT32 ? FLT_MAX : DBL_MAX;
+        return ir_bits_from_double(dtype, is_minimum ? greatest : -greatest);
+    }
+    return is_minimum ? ir_bits_highest(dtype) : ir_bits_lowest(dtype);
+}
+
+static const ir_node *reduce_rows(const grouping *groups, const ir_node *rows,
+                                  ir_combiner combiner) {
+    if (groups->splits != NULL) {
+        return reduce_sorted(groups, rows, combiner);
+    }
+    ir_shape shape = ir_shape_replace(&rows->shape, 0, groups->count);
+    uint64_t empty = empty_unsorted_segment(rows->dtype, combiner);
+    return scatter_rows(ir_splat(rows->graph, rows->dtype, &shape, empty), groups->ids, rows,
+                        combiner);
+}
+
+static wf_tensor *reduce_segments(grouping groups, ir_combiner combiner, unsigned classes) {
+    expect_dtype(tensor_new(groups.graph, groups.rows), classes);
+    return tensor_new(groups.graph, reduce_rows(&groups, groups.rows, combiner));
+}
+
+static wf_tensor *sum_over_segments(wf_tensor *rows, const void *groups) {
+    return tensor_new(rows->graph, reduce_rows(groups, rows->node, IR_COMBINE_SUM));
+}
+
+static const ir_node *segment_lengths(const grouping *groups) {
+    if (groups->splits != NULL) {
+        return ir_binary(IR_SUBTRACT, segment_bounds(groups, 1), segment_bounds(groups, 0));
+    }
+    const ir_node *ones = ir_splat(groups->graph->ir, WF_INT64, &groups->ids->shape, 1);
+    return reduce_rows(groups, ones, IR_COMBINE_SUM);
+}
+
+static wf_tensor *average_segments(grouping groups) {
+    const ir_node *lengths = segment_lengths(&groups);
+    lengths = ir_binary(IR_MAXIMUM, lengths, ir_splat_like(lengths, 1));
+    ir_shape shape = ir_shape_replace(&groups.rows->shape, 0, groups.count);
+    summation how = {sum_over_segments, &groups,
+                     tensor_new(groups.graph, spread_along(lengths, &shape, 0)),
+                     groups.rows->shape.sizes[0]};
+    return mean_of(tensor_new(groups.graph, groups.rows), &how);
+}
+
+// Sorted ids ------------------------------------------------------------------------------------
+
+wf_tensor *wf_segment_sum(wf_tensor *data, wf_tensor *segment_ids) {
+    BEGIN_OP(data, segment_ids);
+    return reduce_segments(group_sorted(data, segment_ids, NULL), IR_COMBINE_SUM, IR_NUMBER);
+}
+
+wf_tensor *wf_segment_prod(wf_tensor *data, wf_tensor *segment_ids) {
+    BEGIN_OP(data, segment_ids);
+    return reduce_segments(group_sorted(data, segment_ids, NULL), IR_COMBINE_PRODUCT, IR_NUMBER);
+}
+
+wf_tensor *wf_segment_min(wf_tensor *data, wf_tensor *segment_ids) {
+    BEGIN_OP(data, segment_ids);
+    return reduce_segments(group_sorted(data, segment_ids, NULL), IR_COMBINE_MINIMUM, IR_REAL);
+}
+
+wf_tensor *wf_segment_max(wf_tensor *data, wf_tensor *segment_ids) {
+    BEGIN_OP(data, segment_ids);
+    return reduce_segments(group_sorted(data, segment_ids, NULL), IR_COMBINE_MAXIMUM, IR_REAL);
+}
+
+wf_tensor *wf_segment_mean(wf_tensor *data, wf_tensor *segment_ids) {
+    BEGIN_OP(data, segment_ids);
+    return average_segments(group_sorted(data, segment_ids, NULL));
+}
+
+static grouping group_sparse(wf_tensor *data, wf_tensor *indices, wf_tensor *segment_ids,
+                             const wf_sparse_segment_options *options) {
+    expect_rank_at_least(data, 1, "the data");
+    expect_rank(indices, 1, "the indices");
+    expect_rank(segment_ids, 1, "the segment ids");
+    const ir_node *positions = indices->node;
+    const ir_size *length = positions->shape.sizes[0];
+    const ir_size *id_count = segment_ids->node->shape.sizes[0];
+    positions = require_equal(positions, length, id_count,
+                              "there are %Z indices, but %Z segment ids", length, id_count);
+    return group_sorted(wf_gather(data, tensor_new(data->graph, positions), 0, NULL), segment_ids,
+                        options != NULL ? options->num_segments : NULL);
+}
+
+wf_tensor *wf_sparse_segment_sum(wf_tensor *data, wf_tensor *indices, wf_tensor *segment_ids,
+                                 const wf_sparse_segment_options *options) {
+    BEGIN_OP(data, indices, segment_ids);
+    return reduce_segments(group_sparse(data, indices, segment_ids, options), IR_COMBINE_SUM,
+                           IR_NUMBER);
+}
+
+wf_tensor *wf_sparse_segment_mean(wf_tensor *data, wf_tensor *indices, wf_tensor *segment_ids,
+                                  const wf_sparse_segment_options *options) {
+    BEGIN_OP(data, indices, segment_ids);
+    return average_segments(group_sparse(data, indices, segment_ids, options));
+}
+
+// Ids in any order ------------------------------------------------------------------------------
+
+wf_tensor *wf_unsorted_segment_sum(wf_tensor *data, wf_tensor *segment_ids, wf_size num_segments) {
+    BEGIN_OP(data, segment_ids);
+    return reduce_segments(group_unsorted(data, segment_ids, num_segments), IR_COMBINE_SUM,
+                           IR_NUMBER);
+}
+
+wf_tensor *wf_unsorted_segment_prod(wf_tensor *data, wf_tensor *segment_ids, wf_size num_segments) {
+    BEGIN_OP(data, segment_ids);
+    grouping groups = group_unsorted(data, segment_ids, num_segments);
+    // A scatter has no complex product.
+    if (ir_dtype_is(data->node->dtype, IR_COMPLEX)) {
+        sort_groups(&groups);
+    }
+    return reduce_segments(groups, IR_COMBINE_PRODUCT, IR_NUMBER);
+}
+
+wf_tensor *wf_unsorted_segment_min(wf_tensor *data, wf_tensor *segment_ids, wf_size num_segments) {
+    BEGIN_OP(data, segment_ids);
+    return reduce_segments(group_unsorted(data, segment_ids, num_segments), IR_COMBINE_MINIMUM,
+                           IR_REAL);
+}
+
+wf_tensor *wf_unsorted_segment_max(wf_tensor *data, wf_tensor *segment_ids, wf_size num_segments) {
+    BEGIN_OP(data, segment_ids);
+    return reduce_segments(group_unsorted(data, segment_ids, num_segments), IR_COMBINE_MAXIMUM,
+                           IR_REAL);
+}
+
+wf_tensor *wf_unsorted_segment_mean(wf_tensor *data, wf_tensor *segment_ids, wf_size num_segments) {
+    BEGIN_OP(data, segment_ids);
+    return average_segments(group_unsorted(data, segment_ids, num_segments));
+}
