@@ -9,6 +9,7 @@
 
 struct wf_program {
     jit_program loaded;
+    wf_state state; // the one thing that a run changes
 };
 
 static void load_program(const compilation *job, void *argument) {
@@ -54,8 +55,12 @@ const wf_model *wf_program_model(const wf_program *program) {
 wf_status wf_run(const wf_program *program, const wf_array *inputs, size_t input_count,
                  wf_array *outputs, size_t output_count, const wf_run_options *options,
                  wf_error *error) {
+    wf_run_options chosen = options != NULL ? *options : (wf_run_options){0};
+    if (chosen.state == NULL && program != NULL) {
+        chosen.state = (wf_state *)&program->state;
+    }
     return wf_model_run(wf_program_model(program), inputs, input_count, outputs, output_count,
-                        options, error);
+                        &chosen, error);
 }
 
 static void load_without_folding(const compilation *job, void *program) {

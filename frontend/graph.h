@@ -42,6 +42,7 @@ struct wf_graph {
     // The results of the call that failed and of every call after it, as tensors and for lists.
     wf_tensor failed, skipped;
     wf_tensor *failed_item, *skipped_item;
+    wf_state evaluations; // for wf_eval(), whose programs serve many graphs
 };
 
 // Describes the context's last failure, or its success, and returns the code.

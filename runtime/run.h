@@ -15,6 +15,9 @@ struct rt_run {
     bool is_dry;
     // For each output, whether this run allocated it.
     bool *is_new;
+    // The count that this run took from its state, if it has asked for one.
+    bool is_counted;
+    uint64_t count;
 
     // Temporaries fill `scratch` from its start, and a launch borrows what is left. Whatever
     // doesn't fit comes from the allocator.

@@ -10,7 +10,8 @@ extern "C" {
 #endif
 
 /// Computes the tensor into `result`, which is an output as wf_array describes: usually zeroed
-/// before, and given to wf_array_release() after. The graph is left unchanged.
+/// before, and given to wf_array_release() after. It adds nothing to the graph, but counts as one
+/// of the graph's runs: each call draws its random numbers afresh.
 ///
 /// The compiled code stays in a small cache, so the same operations on the same shapes compile
 /// once, in any graph and whatever the values of their constant arrays and of most scalars. Fails

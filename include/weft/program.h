@@ -36,7 +36,7 @@ WF_API void wf_program_free(wf_program *program);
 /// The program's model, which describes its inputs, outputs and scratch.
 WF_API const wf_model *wf_program_model(const wf_program *program);
 
-/// Runs the program, as wf_model_run() does.
+/// Runs the program, as wf_model_run() does. Each program has a wf_state of its own.
 WF_API wf_status wf_run(const wf_program *program, const wf_array *inputs, size_t input_count,
                         wf_array *outputs, size_t output_count, const wf_run_options *options,
                         wf_error *error);

@@ -149,6 +149,13 @@ typedef struct wf_pool {
     void *context;
 } wf_pool;
 
+/// What lasts from one run to the next. The zero value is the start, and any number of runs may
+/// share one at once.
+typedef struct wf_state {
+    /// How many runs have drawn seeded random numbers. With the seeds, it decides the next draws.
+    uint64_t run_count;
+} wf_state;
+
 /// The zero value, or NULL, means the defaults.
 typedef struct wf_run_options {
     /// The most threads to use. Default: one for each CPU that the process may run on.
@@ -162,6 +169,8 @@ typedef struct wf_run_options {
     size_t scratch_bytes;
     /// When another thread sets this to a value other than 0, the run ends with WF_CANCELLED.
     const volatile int *cancel;
+    /// Default: the program's own for wf_run(), and otherwise one that the whole process shares.
+    wf_state *state;
 } wf_run_options;
 
 /// Compiled code with its description: a symbol in an object compiled ahead of time, or the result
