@@ -74,60 +74,50 @@ static const ir_size *concat_element(const ir_node *node, ir_shape index) {
     return NULL;
 }
 
-// Combines the first `count` elements along the node's axis.
-static const ir_size *combined_element(const ir_node *node, ir_shape index, int64_t count) {
-    static const ir_op steps[IR_COMBINER_COUNT] = {
-        [IR_COMBINE_SUM] = IR_ADD,
-        [IR_COMBINE_PRODUCT] = IR_MULTIPLY,
-        [IR_COMBINE_MAXIMUM] = IR_MAXIMUM,
-        [IR_COMBINE_MINIMUM] = IR_MINIMUM,
-    };
-    ir_context *context = node->graph->context;
-    wf_dtype dtype = node->dtype;
-    uint64_t identities[IR_COMBINER_COUNT] = {
-        [IR_COMBINE_PRODUCT] = 1,
-        [IR_COMBINE_MAXIMUM] = ir_bits_lowest(dtype),
-        [IR_COMBINE_MINIMUM] = ir_bits_highest(dtype),
-    };
-    const ir_size *total =
-        ir_size_constant(context, ir_bits_to_integer(dtype, identities[node->combiner]));
-    for (int64_t i = 0; i < count && total != NULL; i++) {
-        index.sizes[node->axis] = ir_size_constant(context, i);
-        const ir_size *pair[] = {total, element_at(node->operands[0], &index)};
-        total = i == 0 ? pair[1] : ir_fold_element(steps[node->combiner], dtype, dtype, pair);
-    }
-    return total;
-}
-
 static const ir_size *folded_element(const ir_node *node, int64_t position) {
     if (ir_ops[node->op].kind == IR_ELEMENTWISE) {
         return elementwise_element(node, position);
     }
-    const ir_node *operand = node->operands[0];
     ir_shape index =
         ir_shape_unflatten(&node->shape, ir_size_constant(node->graph->context, position));
+    if (node->op == IR_CONCAT) {
+        return concat_element(node, index);
+    }
+    index = ir_view_index(node, &index);
+    return element_at(node->operands[0], &index);
+}
+
+static bool fold_each_element(const ir_node *node, const ir_size **results) {
+    for (int64_t i = 0; i < ir_fixed_count(node); i++) {
+        results[i] = folded_element(node, i);
+        if (results[i] == NULL) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static ir_evaluator *evaluator_of(const ir_node *node) {
     switch (node->op) {
     case IR_CONCAT:
-        return concat_element(node, index);
+        return fold_each_element;
     case IR_REDUCE:
-        return combined_element(node, index,
-                                ir_size_constant_part(operand->shape.sizes[node->axis]));
     case IR_SCAN:
-        return combined_element(node, index,
-                                ir_size_constant_part(index.sizes[node->axis]) + !node->exclusive);
+    case IR_SEGMENT:
+    case IR_GATHER:
+    case IR_SCATTER:
+        return ir_combiners[node->combiner].parts == 1 && node->size_count == 0 ? ir_fold_along_axis
+                                                                                : NULL;
+    case IR_CALL:
+        return ir_fold_routine;
     default:
-        index = ir_view_index(node, &index);
-        return element_at(operand, &index);
+        return ir_ops[node->op].kind == IR_STRUCTURED ? NULL : fold_each_element;
     }
 }
 
 static bool can_evaluate(const ir_node *node) {
-    ir_op_kind kind = ir_ops[node->op].kind;
-    bool is_plain_fold = (node->op == IR_REDUCE || node->op == IR_SCAN) &&
-                         node->operand_count == 1 && node->size_count == 0;
-    bool can =
-        (kind == IR_VIEW || kind == IR_ELEMENTWISE || node->op == IR_CONCAT || is_plain_fold) &&
-        ir_dtype_is(node->dtype, IR_BITS) && is_small(node) && !is_fill(node);
+    bool can = evaluator_of(node) != NULL && ir_dtype_is(node->dtype, IR_BITS) && is_small(node) &&
+               !is_fill(node);
     for (size_t i = 0; can && i < node->operand_count; i++) {
         can = is_known(node->operands[i]);
     }
@@ -137,12 +127,11 @@ static bool can_evaluate(const ir_node *node) {
 static const ir_node *evaluate(const ir_node *node) {
     const ir_size *values[IR_MAX_FOLDED_ELEMENTS] = {0};
     int64_t count = ir_fixed_count(node);
+    if (count > 0 && !evaluator_of(node)(node, values)) {
+        return NULL;
+    }
     bool is_uniform = count > 1;
     for (int64_t i = 0; i < count; i++) {
-        values[i] = folded_element(node, i);
-        if (values[i] == NULL) {
-            return NULL;
-        }
         is_uniform &= values[i] == values[0];
     }
     if (is_uniform) {

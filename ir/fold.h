@@ -17,4 +17,11 @@ bool ir_dtype_holds_sizes(wf_dtype dtype);
 const ir_size *ir_fold_element(ir_op op, wf_dtype from, wf_dtype to,
                                const ir_size *const *operands);
 
+// Writes the elements of a small node that isn't empty and whose operands are known, or returns
+// false.
+typedef bool ir_evaluator(const ir_node *node, const ir_size **results);
+ir_evaluator
+    ir_fold_along_axis; // for a gather, or a scatter, segment, scan or whole reduce of one part
+ir_evaluator ir_fold_routine;
+
 #endif

@@ -26,6 +26,9 @@ void gather_rule(rule_state *rule) {
     const ir_shape *from = &node->operands[0]->shape;
     expect_indices(rule);
     node->shape = node->operands[1]->shape;
+    if (ir_size_at_most(node->shape.sizes[node->axis], from->sizes[node->axis])) {
+        return;
+    }
     const ir_size *any = ir_size_minimum(ir_shape_count(rule->context, &node->shape), rule->one);
     rule_demand(rule, any, IR_RELATION_AT_MOST, from->sizes[node->axis],
                 &(complaint){"cannot gather # from #: every index is out of range of an empty axis",

@@ -123,6 +123,68 @@ TEST(a_scalar_becomes_its_value_or_one_symbol) {
     assert_int_equal(ir_symbol_definition(graph, ir_size_atom(symbol))->op, IR_DEFINE_SIZE);
 }
 
+TEST(a_gather_of_a_shape_gives_its_sizes) {
+    assert_contains(
+        result_of(SHAPE "%i: int32[3] = constant([0, 1, 0]) %y = gather(%s, %i, axis=0)"),
+        "sizes([n, 6, n])");
+    assert_contains(
+        result_of(MATRIX "%i: int64[1, 3] = constant([1, 0, 1]) %y = gather(%m, %i, axis=0)"),
+        "[4, 2, 6]");
+    assert_contains(
+        result_of(MATRIX "%i: int64[2, 1] = constant([2, 0]) %y = gather(%m, %i, axis=1)"),
+        "[3, 4]");
+}
+
+TEST(an_index_that_is_unknown_or_out_of_range_is_left_to_the_run) {
+    assert_contains(result_of(SHAPE "%i: int32[1] = constant([2]) %y = gather(%s, %i, axis=0)"),
+                    "gather(");
+    assert_contains(result_of(SHAPE "%i: int32[1] = constant([-1]) %y = gather(%s, %i, axis=0)"),
+                    "gather(");
+    assert_contains(result_of(SHAPE "%y = gather(%s, %s, axis=0)"), "gather(");
+    assert_contains(result_of(SHAPE "%y = scatter(%s, %s, %s, sum, axis=0)"), "scatter(");
+}
+
+#define UPDATES SHAPE "%i: int32[4] = constant([1, -1, 1, 2]) %u: int32[4] = sizes([2, 3, n, 5])\n"
+
+TEST(a_scatter_combines_in_order_and_drops_what_is_out_of_range) {
+    assert_contains(result_of(UPDATES "%y = scatter(%s, %i, %u, sum, axis=0)"),
+                    "sizes([n, n + 8])");
+    assert_contains(result_of(UPDATES "%y = scatter(%s, %i, %i, last, axis=0)"), "sizes([n, 1])");
+    assert_contains(result_of(MATRIX "%i: int32[2, 3] = constant([1, 0, 1, 1, 1, 0])\n"
+                                     "%y = scatter(%m, %i, %m, last, axis=0)"),
+                    "[1, 2, 6, 4, 5, 3]");
+}
+
+TEST(a_segment_is_clamped_to_its_axis) {
+    assert_contains(result_of(MATRIX "%a: int64[2, 2] = constant([-5, 2, 1, 2])\n"
+                                     "%b: int64[2, 2] = constant([2, 1, 9, 3])\n"
+                                     "%y = segment(%m, %a, %b, product, axis=1)"),
+                    "[2, 1, 30, 6]");
+}
+
+#define KEYS "%k: uint64[2, 3] = constant([7, 18446744073709551615, 7, 3, 2, 1])\n"
+
+TEST(routines_fold_row_by_row) {
+    assert_contains(result_of(KEYS "%y = call(%k, sort)"), "[7, 7, 18446744073709551615, 1, 2, 3]");
+    assert_contains(result_of(KEYS "%y = call(%k, order, size=2)"), "[0, 2, 2, 1]");
+    assert_contains(result_of(KEYS "%s = call(%k, sort) %y = call(%s, %k, count_below)"),
+                    "[0, 2, 0, 2, 1, 0]");
+    assert_contains(result_of(KEYS "%s = call(%k, sort) %y = call(%s, %k, count_up_to)"),
+                    "[2, 3, 2, 3, 2, 1]");
+    assert_contains(result_of(KEYS "%y = call(%k, unique)"),
+                    "[0, 1, 0, 0, 1, 0, 2, 0, 1, 2, 0, 1, 2, 3]");
+    assert_contains(result_of("%b: bool[2, 3] = constant([true, true, true, false, false, true])\n"
+                              "%y = call(%b, nonzero, size=2)"),
+                    "[0, 1, 2, 0]");
+}
+
+TEST(routines_fold_only_on_constants) {
+    assert_contains(result_of(SHAPE "%y = call(%s, unique)"), "call(");
+    assert_contains(result_of("%y = call(run_count)"), "uint64[] = call(run_count)");
+    assert_contains(result_of("%e: int32[0] = constant([]) %y = call(%e, unique)"),
+                    "constant([0])");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(integer_arithmetic_wraps_to_the_dtype),
@@ -138,6 +200,12 @@ int main(void) {
         cmocka_unit_test(views_that_change_nothing_vanish),
         cmocka_unit_test(no_fold_loses_a_condition),
         cmocka_unit_test(a_scalar_becomes_its_value_or_one_symbol),
+        cmocka_unit_test(a_gather_of_a_shape_gives_its_sizes),
+        cmocka_unit_test(an_index_that_is_unknown_or_out_of_range_is_left_to_the_run),
+        cmocka_unit_test(a_scatter_combines_in_order_and_drops_what_is_out_of_range),
+        cmocka_unit_test(a_segment_is_clamped_to_its_axis),
+        cmocka_unit_test(routines_fold_row_by_row),
+        cmocka_unit_test(routines_fold_only_on_constants),
     };
     return cmocka_run_group_tests(tests, NULL, free_graph_texts);
 }

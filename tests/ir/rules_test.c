@@ -161,6 +161,102 @@ TEST(a_size_keeps_its_definition_alive) {
     assert_memory_equal(ir_live_nodes(graph), expected, sizeof(expected));
 }
 
+#define I "%i: int32[2, k] = input(\"i\") %u: float32[2, k] = input(\"u\")\n"
+#define BOUNDS "%a: int64[2, k] = input(\"a\")\n"
+#define KEYS "%k: uint32[2, n] = input(\"k\") %q: uint32[2, m] = input(\"q\")\n"
+
+TEST(indices_have_the_shape_of_the_values_but_for_the_axis) {
+    assert_string_equal(result_of(X I "%y = gather(%x, %i, axis=1)"),
+                        "float32[2, k] = gather(%0, %1, axis=1)");
+    assert_string_equal(result_of(X I "%y = scatter(%x, %i, %u, last, axis=1)"),
+                        "float32[2, 3] = scatter(%0, %1, %2, last, axis=1)");
+    assert_string_equal(result_of(X BOUNDS "%y = segment(%x, %a, %a, sum, axis=1)"),
+                        "float32[2, k] = segment(%0, %1, %1, sum, axis=1)");
+    assert_contains(parse_failure(X I "%y = gather(%x, %i, axis=0)"),
+                    "only differ along axis 0, unlike float32[2, 3] and int32[2, k]");
+    assert_contains(parse_failure(N I "%y = gather(%n, %i, axis=0)"), "only differ along axis 0");
+    assert_contains(parse_failure(X I "%y = gather(%x, %i, axis=2)"), "has no axis 2");
+    assert_contains(parse_failure(X I "%y = scatter(%x, %i, %x, sum, axis=1)"),
+                    "the shapes differ");
+    assert_contains(parse_failure(X BOUNDS "%y = segment(%x, %a, %a, sum, axis=0)"),
+                    "only differ along axis 0");
+}
+
+TEST(indexing_primitives_check_their_dtypes_and_combiners) {
+    assert_contains(parse_failure(X I "%y = gather(%x, %u, axis=1)"), "must be int32 or int64");
+    assert_contains(parse_failure(X I "%y = scatter(%x, %i, %i, sum, axis=1)"),
+                    "the dtypes differ");
+    assert_contains(parse_failure(X I "%y = scatter(%x, %i, %u, argmax, axis=1)"),
+                    "a scatter by argmax is not defined");
+    assert_contains(
+        parse_failure(I "%z = complex(%u, %u) %y = scatter(%z, %i, %z, product, axis=1)"),
+        "a scatter by product is not defined for complex64[2, k]");
+    assert_contains(parse_failure(X I "%y = segment(%x, %i, %i, sum, axis=1)"), "must be int64");
+    assert_contains(parse_failure(X BOUNDS "%y = segment(%x, %a, sum, axis=1)"),
+                    "sum takes 3 operands, not 2");
+    assert_contains(parse_failure(X "%y = reduce(%x, last, axis=1)"), "only a scatter");
+}
+
+TEST(only_an_empty_gather_may_have_an_empty_axis) {
+    assert_int_equal(condition_count(X I "%y = gather(%x, %i, axis=1)"), 0);
+    assert_int_equal(condition_count(N "%i: int32[3] = input(\"i\") %y = gather(%n, %i, axis=0)"),
+                     1);
+    assert_int_equal(condition_count(N "%i: int32[0] = input(\"i\") %y = gather(%n, %i, axis=0)"),
+                     0);
+    assert_contains(parse_failure("%e: int32[0] = input(\"e\") %i: int32[3] = input(\"i\")\n"
+                                  "%y = gather(%e, %i, axis=0)"),
+                    "cannot gather [3] from [0]");
+}
+
+TEST(a_call_takes_its_type_from_its_routine) {
+    assert_string_equal(result_of(KEYS "%y = call(%k, sort)"), "uint32[2, n] = call(%0, sort)");
+    assert_string_equal(result_of(KEYS "%y = call(%k, order, size=m)"),
+                        "int64[2, m] = call(%0, order, size=m)");
+    assert_contains(result_of(KEYS "%y = call(%k, %q, count_up_to)"), "int64[2, m]");
+    assert_contains(result_of(KEYS "%y = call(%k, unique)"), "int64[2, 2*n + 1]");
+    assert_contains(result_of(KEYS "%b = less(%k, %k) %y = call(%b, nonzero, size=9)"),
+                    "int64[2, 9]");
+    assert_int_equal(parse_body("%a = call(entropy) %b = call(run_count)")->nodes.count, 2);
+}
+
+TEST(a_call_checks_its_operands_and_its_size) {
+    assert_contains(parse_failure(X "%y = call(%x, sort)"),
+                    "sort is not defined for float32[2, 3]");
+    assert_contains(parse_failure("%c = call(entropy) %y = call(%c, sort)"),
+                    "sort is not defined for uint64[]");
+    assert_contains(parse_failure(KEYS "%y = call(%k, nonzero, size=1)"), "nonzero is not defined");
+    assert_contains(parse_failure(KEYS "%y = call(%k, count_below)"),
+                    "has 1 operands, and takes 2");
+    assert_contains(parse_failure(KEYS "%y = call(%k, order)"), "order needs 1 sizes");
+    assert_contains(parse_failure(KEYS "%y = call(%k, order, size=n + 1)"),
+                    "cannot pick [2, n + 1] of [2, n]");
+    assert_contains(parse_failure(KEYS "%y = call(%k, order, size=-1)"), "has a negative size");
+    assert_contains(parse_failure(KEYS "%y = call(%k, shuffle)"), "UNIMPLEMENTED");
+    assert_int_equal(condition_count(KEYS "%y = call(%k, order, size=m)"), 1);
+}
+
+TEST(philox_turns_four_wide_words_into_one_narrow_one) {
+    assert_string_equal(result_of("%c = call(entropy) %y = philox(%c, %c, %c, %c)"),
+                        "uint32[] = philox(%0, %0, %0, %0)");
+    assert_contains(parse_failure(KEYS "%y = philox(%k, %k, %k, %k)"), "philox takes uint64");
+    assert_contains(
+        parse_failure("%c = call(entropy) %d: uint32[] = cast(%c) %y = philox(%c, %d, %c, %c)"),
+        "the dtypes differ");
+}
+
+TEST(the_indexing_primitives_parse_back) {
+    const char *text = text_of(
+        parse_body(X I BOUNDS KEYS "%ok = less(%i, %i)\n"
+                                   "%c = check(%ok, %i, \"{} is {}, over {}\", values=[k - 1])\n"
+                                   "%g = gather(%x, %c, axis=1)\n"
+                                   "%s = scatter(%x, %c, %g, maximum, axis=1)\n"
+                                   "%p = segment(%x, %s, %a, %a, complex_product, axis=1, part=1)\n"
+                                   "%o = call(%k, order, size=min(n, 2))\n"
+                                   "%e = call(entropy)"));
+    assert_contains(text, "\"{} is {}, over {}\", values=[k - 1])");
+    assert_contains(text, "complex_product, axis=1, part=1)");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(equal_nodes_are_one_node),
@@ -178,6 +274,13 @@ int main(void) {
         cmocka_unit_test(nodes_know_the_maps_that_they_are_in),
         cmocka_unit_test(values_cannot_leave_their_map),
         cmocka_unit_test(a_size_keeps_its_definition_alive),
+        cmocka_unit_test(indices_have_the_shape_of_the_values_but_for_the_axis),
+        cmocka_unit_test(indexing_primitives_check_their_dtypes_and_combiners),
+        cmocka_unit_test(only_an_empty_gather_may_have_an_empty_axis),
+        cmocka_unit_test(a_call_takes_its_type_from_its_routine),
+        cmocka_unit_test(a_call_checks_its_operands_and_its_size),
+        cmocka_unit_test(philox_turns_four_wide_words_into_one_narrow_one),
+        cmocka_unit_test(the_indexing_primitives_parse_back),
     };
     return cmocka_run_group_tests(tests, NULL, free_graph_texts);
 }
