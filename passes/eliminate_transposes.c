@@ -59,11 +59,10 @@ static axis_order inverse(const axis_order *order) {
 
 // Regions ---------------------------------------------------------------------------------------
 
-// A check is not among them, because it reports a position.
+// A check is not among them, because it reports a position, nor a call, which needs its rows last.
 static bool takes_any_layout(const ir_node *node) {
     return (ir_ops[node->op].kind == IR_ELEMENTWISE && node->op != IR_CHECK) ||
-           node->op == IR_SLICE || node->op == IR_CONCAT || node->op == IR_REDUCE ||
-           node->op == IR_SCAN;
+           node->op == IR_SLICE || ir_op_has(node->op, IR_HAS_AXIS);
 }
 
 // For each axis of a view that keeps its operand's long axes apart, the operand's axis.

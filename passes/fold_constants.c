@@ -60,7 +60,12 @@ static double operations_of(const ir_node *node) {
     if (!does_work(node)) {
         return 0;
     }
-    return (double)ir_fixed_count(node->op == IR_REDUCE ? node->operands[0] : node);
+    int64_t most = ir_fixed_count(node);
+    for (size_t i = 0; i < node->operand_count && node->op != IR_GATHER; i++) {
+        int64_t count = ir_fixed_count(node->operands[i]);
+        most = count > most ? count : most;
+    }
+    return (double)most;
 }
 
 typedef IR_ARRAY(const ir_node *) node_list;

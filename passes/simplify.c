@@ -6,6 +6,7 @@
 
 #include "ir/build.h"
 #include "ir/rewrite.h"
+#include "passes/simplify_indexing.h"
 #include "passes/simplify_views.h"
 
 // Multiplying by the reciprocal rounds the same real number, if the reciprocal is exact.
@@ -94,7 +95,7 @@ static const ir_node *simplify_arithmetic(const ir_node *draft) {
     case IR_SELECT:
         return ir_is_splat(x, &bits) ? draft->operands[bits != 0 ? 1 : 2] : NULL;
     case IR_CHECK:
-        return ir_is_splat_of(x, 1) ? y : NULL;
+        return always_holds(x) ? y : NULL;
     default:
         return NULL;
     }
@@ -144,10 +145,16 @@ static bool combines_one_element(const ir_node *draft) {
 static const ir_node *simplify_node(ir_rewriter *rewriter, const ir_node *old) {
     ir_node draft = ir_rewrite_draft(rewriter, old);
     if (ir_ops[old->op].kind == IR_VIEW || old->op == IR_CONCAT) {
-        return simplified_view(&draft);
+        return simplified_view(&draft, rewriter->state);
     }
     if (ir_ops[old->op].kind == IR_ELEMENTWISE) {
         return simplify_elementwise(rewriter->graph, &draft);
+    }
+    if (old->op == IR_GATHER) {
+        return simplified_gather(rewriter->graph, &draft);
+    }
+    if (old->op == IR_CALL) {
+        return simplified_call(rewriter->graph, &draft);
     }
     if (old->operand_count > 0 && combines_one_element(&draft)) {
         return draft.operands[0];
@@ -157,5 +164,6 @@ static const ir_node *simplify_node(ir_rewriter *rewriter, const ir_node *old) {
 
 const ir_graph *simplify(const ir_graph *graph, const pass_options *options) {
     (void)options;
-    return ir_rewrite(graph, simplify_node, NULL);
+    ir_map piece_offsets = {0};
+    return ir_rewrite(graph, simplify_node, &piece_offsets);
 }

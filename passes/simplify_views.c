@@ -61,6 +61,22 @@ typedef struct window {
     const ir_size *steps[IR_MAX_RANK];
 } window;
 
+// Where each piece of a concat starts along the axis, and then where the last ends.
+static const ir_size *const *offsets_of(const ir_node *concat, ir_map *cache) {
+    ir_context *context = concat->graph->context;
+    const ir_size **offsets = (const ir_size **)ir_map_get(cache, &concat->id, sizeof(concat->id));
+    if (offsets == NULL) {
+        offsets = IR_NEW_ARRAY(context, const ir_size *, concat->operand_count + 1);
+        offsets[0] = ir_size_constant(context, 0);
+        for (size_t i = 0; i < concat->operand_count; i++) {
+            offsets[i + 1] =
+                ir_size_add(offsets[i], concat->operands[i]->shape.sizes[concat->axis]);
+        }
+        ir_map_put(context, cache, &concat->id, sizeof(concat->id), (const void *)offsets);
+    }
+    return offsets;
+}
+
 // Each of these moves the window to an operand of its node, or returns false.
 
 static bool enter_slice(window *view) {
@@ -83,7 +99,7 @@ static bool enter_slice(window *view) {
     return true;
 }
 
-static bool enter_concat(window *view) {
+static bool enter_concat(window *view, ir_map *piece_offsets) {
     const ir_node *concat = view->x;
     int axis = concat->axis;
     const ir_size *first = view->starts[axis];
@@ -96,17 +112,23 @@ static bool enter_concat(window *view) {
         low = first;
         high = ir_size_add(first, span);
     }
-    const ir_size *offset = ir_size_constant(first->context, 0);
-    for (size_t i = 0; i < concat->operand_count && ir_size_at_most(offset, low); i++) {
-        const ir_size *end = ir_size_add(offset, concat->operands[i]->shape.sizes[axis]);
-        if (ir_size_at_most(ir_size_offset(high, 1), end)) {
-            view->starts[axis] = ir_size_subtract(first, offset);
-            view->x = concat->operands[i];
-            return true;
+    const ir_size *const *offsets = offsets_of(concat, piece_offsets);
+    size_t piece = 0;
+    for (size_t end = concat->operand_count; end - piece > 1;) {
+        size_t middle = (piece + end) / 2;
+        if (ir_size_at_most(offsets[middle], low)) {
+            piece = middle;
+        } else {
+            end = middle;
         }
-        offset = end;
     }
-    return false;
+    if (!ir_size_at_most(offsets[piece], low) ||
+        !ir_size_at_most(ir_size_offset(high, 1), offsets[piece + 1])) {
+        return false;
+    }
+    view->starts[axis] = ir_size_subtract(first, offsets[piece]);
+    view->x = concat->operands[piece];
+    return true;
 }
 
 // The window's shape shrinks to 1 along the axes that are repeated.
@@ -127,12 +149,12 @@ static bool enter_broadcast(window *view) {
     return true;
 }
 
-static bool enter_operand(window *view) {
+static bool enter_operand(window *view, ir_map *piece_offsets) {
     switch (view->x->op) {
     case IR_SLICE:
         return enter_slice(view);
     case IR_CONCAT:
-        return enter_concat(view);
+        return enter_concat(view, piece_offsets);
     case IR_BROADCAST:
         return enter_broadcast(view);
     default:
@@ -140,7 +162,7 @@ static bool enter_operand(window *view) {
     }
 }
 
-static const ir_node *slice(const ir_node *draft) {
+static const ir_node *slice(const ir_node *draft, ir_map *piece_offsets) {
     // A limit keeps the pass linear where many slices look into one long chain of concatenations.
     const int most_levels = 16;
     window view = {draft->operands[0], draft->shape};
@@ -152,7 +174,7 @@ static const ir_node *slice(const ir_node *draft) {
     }
     bool is_empty = ir_size_is(ir_shape_count(view.x->graph->context, &view.shape), 0);
     int levels = is_empty ? 0 : most_levels;
-    while (levels > 0 && enter_operand(&view)) {
+    while (levels > 0 && enter_operand(&view, piece_offsets)) {
         levels--;
     }
     return simplified_broadcast(ir_slice(view.x, &view.shape, view.starts, view.steps),
@@ -173,7 +195,7 @@ static const ir_node *concat(const ir_node *draft) {
     return ir_reshape(result, &draft->shape);
 }
 
-const ir_node *simplified_view(const ir_node *draft) {
+const ir_node *simplified_view(const ir_node *draft, ir_map *piece_offsets) {
     const ir_node *x = draft->operands[0];
     switch (draft->op) {
     case IR_RESHAPE:
@@ -181,7 +203,7 @@ const ir_node *simplified_view(const ir_node *draft) {
     case IR_TRANSPOSE:
         return transpose(x, draft->permutation);
     case IR_SLICE:
-        return slice(draft);
+        return slice(draft, piece_offsets);
     case IR_BROADCAST:
         return simplified_broadcast(x, &draft->shape);
     case IR_CONCAT:

@@ -7,8 +7,9 @@
 
 const ir_node *simplified_broadcast(const ir_node *x, const ir_shape *shape);
 
-// For the draft of a view or of a concat, with its shape filled in.
-const ir_node *simplified_view(const ir_node *draft);
+// For the draft of a view or of a concat, with its shape filled in. `piece_offsets` is a cache that
+// starts empty and serves one graph.
+const ir_node *simplified_view(const ir_node *draft, ir_map *piece_offsets);
 
 // The operand of a broadcast, or else the node itself.
 const ir_node *before_broadcast(const ir_node *node);

@@ -136,11 +136,16 @@ static const ir_node *apply_to_part(const ir_rewriter *rewriter, const ir_node *
     return ir_add_node(rewriter->graph, &draft);
 }
 
-static complex_value product_along_axis(const ir_node *old, complex_value x) {
+static complex_value product_along_axis(const ir_rewriter *rewriter, const ir_node *old) {
+    complex_value x = operand_value(rewriter, old, 0);
+    const ir_node *operands[] = {x.real, x.imaginary, NULL, NULL};
+    for (size_t i = 1; i < old->operand_count; i++) { // a segment's starts and ends
+        operands[i + 1] = ir_rewritten(rewriter, old->operands[i]);
+    }
     ir_node draft = *old;
     draft.combiner = IR_COMBINE_COMPLEX_PRODUCT;
-    draft.operand_count = 2;
-    draft.operands = (const ir_node *[]){x.real, x.imaginary};
+    draft.operand_count++;
+    draft.operands = operands;
     const ir_node *real = ir_add_node(x.real->graph, &draft);
     draft.part = 1;
     return (complex_value){real, ir_add_node(x.real->graph, &draft)};
@@ -165,7 +170,7 @@ static complex_value split_value(ir_rewriter *rewriter, const ir_node *old) {
         break;
     }
     if (old->combiner == IR_COMBINE_PRODUCT) {
-        return product_along_axis(old, operand_value(rewriter, old, 0));
+        return product_along_axis(rewriter, old);
     }
     const ir_node *real = apply_to_part(rewriter, old, 0);
     return (complex_value){real, apply_to_part(rewriter, old, 1)};

@@ -83,6 +83,51 @@ TEST(a_transpose_stays_where_moving_it_gains_nothing) {
                                               "%y = add(%e, %t)");
 }
 
+#define IDS "%i: int64[m] = input(\"i\")\n"
+#define CHECKED "%ok = less(%i, %i) %c = check(%ok, %i, \"{} {} {}\", values=[m])\n"
+
+TEST(a_pair_cancels_across_a_scatter_into_zeros) {
+    assert_pass(
+        "eliminate_transposes",
+        IDS T CHECKED "%z: float32[1, 1] = constant([0]) %zeros: float32[3, n] = broadcast(%z)\n"
+                      "%r: int64[m, 1] = reshape(%c) %w: int64[m, n] = broadcast(%r)\n"
+                      "%s = scatter(%zeros, %w, %t, sum, axis=0)\n"
+                      "%y = transpose(%s, [1, 0])",
+        IDS X CHECKED "%z: float32[1, 1] = constant([0]) %zeros: float32[n, 3] = broadcast(%z)\n"
+                      "%r: int64[1, m] = reshape(%c) %w: int64[n, m] = broadcast(%r)\n"
+                      "%y = scatter(%zeros, %w, %x, sum, axis=1)");
+}
+
+TEST(a_pair_cancels_across_gathers_and_segments) {
+    assert_pass("eliminate_transposes",
+                IDS T "%r: int64[m, 1] = reshape(%i) %w: int64[m, n] = broadcast(%r)\n"
+                      "%g = gather(%t, %w, axis=0)\n"
+                      "%s = segment(%g, %w, %w, maximum, axis=0)\n"
+                      "%y = transpose(%s, [1, 0])",
+                IDS X "%r: int64[1, m] = reshape(%i) %w: int64[n, m] = broadcast(%r)\n"
+                      "%g = gather(%x, %w, axis=1)\n"
+                      "%y = segment(%g, %w, %w, maximum, axis=1)");
+}
+
+TEST(a_pair_cancels_across_the_unit_axes_around_a_gather) {
+    assert_pass("eliminate_transposes",
+                IDS T "%u: float32[1, m, n] = reshape(%t)\n"
+                      "%r: int64[1, m, 1] = reshape(%i) %w: int64[1, m, n] = broadcast(%r)\n"
+                      "%g = gather(%u, %w, axis=1)\n"
+                      "%f: float32[m, n] = reshape(%g)\n"
+                      "%y = transpose(%f, [1, 0])",
+                IDS X "%u: float32[1, n, m] = reshape(%x)\n"
+                      "%r: int64[1, 1, m] = reshape(%i) %w: int64[1, n, m] = broadcast(%r)\n"
+                      "%g = gather(%u, %w, axis=2)\n"
+                      "%y: float32[n, m] = reshape(%g)");
+}
+
+TEST(a_routine_keeps_its_rows_last) {
+    assert_pass_keeps("eliminate_transposes",
+                      "%k: uint32[n, m] = input(\"k\")\n"
+                      "%t = transpose(%k, [1, 0]) %s = call(%t, sort) %y = transpose(%s, [1, 0])");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pair_cancels_across_elementwise_ops),
@@ -92,6 +137,10 @@ int main(void) {
         cmocka_unit_test(two_transposes_become_one_on_the_other_operand),
         cmocka_unit_test(a_reshape_that_joins_axes_reads_its_operand_in_the_old_order),
         cmocka_unit_test(a_transpose_stays_where_moving_it_gains_nothing),
+        cmocka_unit_test(a_pair_cancels_across_a_scatter_into_zeros),
+        cmocka_unit_test(a_pair_cancels_across_gathers_and_segments),
+        cmocka_unit_test(a_pair_cancels_across_the_unit_axes_around_a_gather),
+        cmocka_unit_test(a_routine_keeps_its_rows_last),
     };
     return cmocka_run_group_tests(tests, NULL, free_graph_texts);
 }

@@ -81,12 +81,45 @@ TEST(the_graph_stays_if_evaluation_fails_or_is_unavailable) {
     assert_non_null(evaluated);
 }
 
+#define DRAW(key, count)                             \
+    key "%r: uint64[1, 1] = reshape(%key)\n"         \
+        "%k: uint64[1, " count "] = broadcast(%r)\n" \
+        "%i: uint64[" count "] = iota()\n"           \
+        "%c: uint64[1, " count "] = reshape(%i)\n"   \
+        "%bits = philox(%c, %k, %k, %k)\n"           \
+        "%noise: float32[1, " count "] = cast(%bits)\n"
+
+TEST(what_differs_from_run_to_run_never_folds) {
+    fold(with_weights(DRAW("%key = call(run_count)", "300") "%y = add(%w, %noise)"),
+         fill_with_ones);
+    assert_null(evaluated);
+    fold(with_weights(DRAW("%key = call(entropy)", "300") "%y = reduce(%noise, sum, axis=1)"),
+         fill_with_ones);
+    assert_null(evaluated);
+}
+
+TEST(a_large_draw_does_not_become_a_constant) {
+    fold(DRAW("%key: uint64[] = constant([3])", "1000"), fill_with_ones);
+    assert_null(evaluated);
+}
+
+TEST(a_few_segments_of_a_large_constant_are_worth_folding) {
+    const char *text = fold(with_weights("%a: int64[1, 2] = constant([0, 100])\n"
+                                         "%b: int64[1, 2] = constant([100, 300])\n"
+                                         "%y = segment(%w, %a, %b, sum, axis=1)"),
+                            fill_with_ones);
+    assert_contains(text, "float32[1, 2] = constant([1, 1])");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_constant_part_folds_in_one_evaluation),
         cmocka_unit_test(a_result_that_outgrows_its_constants_is_left_to_the_run),
         cmocka_unit_test(views_fills_and_a_few_scalars_are_not_worth_a_compile),
         cmocka_unit_test(the_graph_stays_if_evaluation_fails_or_is_unavailable),
+        cmocka_unit_test(what_differs_from_run_to_run_never_folds),
+        cmocka_unit_test(a_large_draw_does_not_become_a_constant),
+        cmocka_unit_test(a_few_segments_of_a_large_constant_are_worth_folding),
     };
     return cmocka_run_group_tests(tests, NULL, free_graph_texts);
 }

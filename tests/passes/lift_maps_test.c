@@ -66,6 +66,30 @@ TEST(a_size_cannot_depend_on_the_element) {
                     "UNIMPLEMENTED: a size inside a map depends on the element's values");
 }
 
+#define IDS "%i: int64[n, k] = input(\"i\")\n"
+#define REPEATED "%r: float32[1, 4] = reshape(%b) %wide: float32[n, 4] = broadcast(%r)\n"
+
+TEST(gathers_scatters_and_segments_gain_the_axis) {
+    assert_pass("lift_maps",
+                INPUTS IDS "%row = element(%x) %ids = element(%i)\n"
+                           "%g = gather(%b, %ids, axis=0)\n"
+                           "%s = scatter(%row, %ids, %g, last, axis=0)\n"
+                           "%t = segment(%s, %ids, %ids, sum, axis=0)\n"
+                           "%y = map(%t, length=n)",
+                INPUTS IDS REPEATED "%g = gather(%wide, %i, axis=1)\n"
+                                    "%s = scatter(%x, %i, %g, last, axis=1)\n"
+                                    "%y = segment(%s, %i, %i, sum, axis=1)");
+}
+
+TEST(a_routine_gains_rows_unless_it_has_no_operands) {
+    assert_pass("lift_maps",
+                "%k: uint64[n, 4] = input(\"k\") %row = element(%k)\n"
+                "%o = call(%row, order, size=2) %y = map(%o, length=n)\n"
+                "%e = call(entropy) %z = map(%e, length=n)",
+                "%k: uint64[n, 4] = input(\"k\") %y = call(%k, order, size=2)\n"
+                "%e = call(entropy) %r: uint64[1] = reshape(%e) %z: uint64[n] = broadcast(%r)");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_what_depends_on_the_element_gains_an_axis),
@@ -73,6 +97,8 @@ int main(void) {
         cmocka_unit_test(nested_maps_put_the_outer_axis_first),
         cmocka_unit_test(a_body_that_ignores_its_element_is_repeated),
         cmocka_unit_test(a_size_cannot_depend_on_the_element),
+        cmocka_unit_test(gathers_scatters_and_segments_gain_the_axis),
+        cmocka_unit_test(a_routine_gains_rows_unless_it_has_no_operands),
     };
     return cmocka_run_group_tests(tests, NULL, free_graph_texts);
 }

@@ -1,4 +1,6 @@
 // Exact rewrites, and the inexact ones that must not happen.
+#include <string.h>
+
 #include "tests/support/graph_text.h"
 
 #define X "%x: float32[n, 4] = input(\"x\")\n"
@@ -127,6 +129,90 @@ TEST(a_reduction_of_one_element_goes_unless_it_sums_floats) {
     assert_pass_keeps("simplify", ROW "%y = scan(%r, product, axis=0, exclusive)");
 }
 
+TEST(each_of_many_pieces_is_found) {
+    const int count = 1000;
+    ir_text body = {new_test_context()};
+    ir_write(&body, "%s", X ROW "%c = concat(%x");
+    for (int i = 1; i < count; i++) {
+        ir_write(&body, ", %s", i % 2 == 0 ? "%x" : "%r");
+    }
+    ir_write(&body, ", axis=0)\n");
+    for (int i = 0; i < count; i++) {
+        ir_write(&body, "%%y%d: float32[%s, 4] = slice(%%c, starts=[%d*n + %d, 0])\n", i,
+                 i % 2 == 0 ? "n" : "1", (i + 1) / 2, i / 2);
+    }
+    const char *text = after_pass("simplify", ir_text_string(&body), NULL);
+    assert_int_equal(count_occurrences(text, "\" = %0\n"), count / 2);
+    assert_int_equal(count_occurrences(text, "\" = %1\n"), count / 2);
+}
+
+TEST(a_broadcast_sinks_below_philox_as_far_as_all_four_operands_allow) {
+    assert_pass("simplify",
+                X "%c: uint64[1, 4] = input(\"c\") %k: uint64[1, 1] = input(\"k\")\n"
+                  "%a: uint64[n, 4] = broadcast(%c) %b: uint64[n, 4] = broadcast(%k)\n"
+                  "%y = philox(%b, %b, %b, %a)",
+                X "%c: uint64[1, 4] = input(\"c\") %k: uint64[1, 1] = input(\"k\")\n"
+                  "%b: uint64[1, 4] = broadcast(%k)\n"
+                  "%p = philox(%b, %b, %b, %c)\n"
+                  "%y: uint32[n, 4] = broadcast(%p)");
+}
+
+#define POSITIONS(dtype, length)                   \
+    "%i: " dtype "[" length "] = iota()\n"         \
+    "%c: " dtype "[" length ", 1] = reshape(%i)\n" \
+    "%w: " dtype "[" length ", 4] = broadcast(%c)\n"
+#define SQUARE "%x: float32[4, 4] = input(\"x\")\n"
+
+TEST(a_gather_of_every_position_in_order_is_its_operand) {
+    assert_pass("simplify", X POSITIONS("int64", "n") "%y = gather(%x, %w, axis=0)",
+                X "output y = %x");
+    assert_pass("simplify", SQUARE POSITIONS("int32", "4") "%y = gather(%x, %w, axis=0)",
+                SQUARE "output y = %x");
+    assert_pass_keeps("simplify", SQUARE POSITIONS("int32", "4") "%y = gather(%x, %w, axis=1)");
+    assert_pass_keeps("simplify", X POSITIONS("int64", "n") "%y = gather(%x, %w, axis=1)");
+    assert_pass_keeps("simplify", X POSITIONS("int64", "n//2") "%y = gather(%x, %w, axis=0)");
+}
+
+// Whether simplifying keeps the check that each of %i, which is int64[k], lies in [0, bound).
+static bool keeps_range_check(const char *indices, const char *bound) {
+    const char *body =
+        ir_format(new_test_context(),
+                  "%%keys: uint32[n] = input(\"keys\") %%mask: bool[k] = input(\"mask\") %s\n"
+                  "%%z: int64[1] = constant([0]) %%zero: int64[k] = broadcast(%%z)\n"
+                  "%%b: int64[1] = sizes([%s]) %%bound: int64[k] = broadcast(%%b)\n"
+                  "%%above = less_equal(%%zero, %%i) %%below = less(%%i, %%bound)\n"
+                  "%%ok = and(%%above, %%below)\n"
+                  "%%y = check(%%ok, %%i, \"{} is {}, outside {}\", values=[n])",
+                  indices, bound);
+    return strstr(after_pass("simplify", body, NULL), "outside {}\", values=[n])") != NULL;
+}
+
+TEST(a_range_check_goes_only_if_it_cannot_fail) {
+    const char *order = "%i = call(%keys, order, size=k)";
+    const char *nonzero = "%i = call(%mask, nonzero, size=k)";
+    assert_false(keeps_range_check(order, "n"));
+    assert_true(keeps_range_check(order, "n - 1"));
+    assert_true(keeps_range_check(order, "k"));
+    assert_false(keeps_range_check(nonzero, "max(k, 1)"));
+    assert_true(keeps_range_check(nonzero, "n"));
+    assert_false(keeps_range_check("%i: int64[k] = iota()", "k"));
+    assert_true(keeps_range_check("%i: int64[k] = iota()", "9223372036854775807 - n"));
+    assert_true(keeps_range_check("%j: int8[k] = iota() %i: int64[k] = cast(%j)", "k"));
+    assert_true(keeps_range_check("%i: int64[k] = input(\"i\")", "k"));
+}
+
+TEST(rows_that_search_the_same_keys_become_one_row) {
+    assert_pass("simplify",
+                "%k: uint32[1, m] = input(\"k\") %q: uint32[n, 4] = input(\"q\")\n"
+                "%w: uint32[n, m] = broadcast(%k) %y = call(%w, %q, count_below)",
+                "%k: uint32[1, m] = input(\"k\") %q: uint32[n, 4] = input(\"q\")\n"
+                "%a: uint32[m] = reshape(%k) %b: uint32[4*n] = reshape(%q)\n"
+                "%c = call(%a, %b, count_below) %y: int64[n, 4] = reshape(%c)");
+    assert_pass_keeps("simplify",
+                      "%k: uint32[1, 1] = input(\"k\") %q: uint32[n, 4] = input(\"q\")\n"
+                      "%w: uint32[n, 3] = broadcast(%k) %y = call(%w, %q, count_below)");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(identities_go),
@@ -142,6 +228,11 @@ int main(void) {
         cmocka_unit_test(a_slice_inside_one_piece_skips_the_concat),
         cmocka_unit_test(empty_pieces_go),
         cmocka_unit_test(a_reduction_of_one_element_goes_unless_it_sums_floats),
+        cmocka_unit_test(each_of_many_pieces_is_found),
+        cmocka_unit_test(a_broadcast_sinks_below_philox_as_far_as_all_four_operands_allow),
+        cmocka_unit_test(a_gather_of_every_position_in_order_is_its_operand),
+        cmocka_unit_test(a_range_check_goes_only_if_it_cannot_fail),
+        cmocka_unit_test(rows_that_search_the_same_keys_become_one_row),
     };
     return cmocka_run_group_tests(tests, NULL, free_graph_texts);
 }

@@ -58,6 +58,29 @@ TEST(a_select_applies_its_condition_to_each_part) {
                 PARTS "%c = less(%a, %b) %y = select(%c, %b, %a)");
 }
 
+#define IDS "%i: int64[n] = input(\"i\")\n"
+
+TEST(both_parts_share_their_indices) {
+    assert_pass("split_complex",
+                IDS NUMBERS "%g = gather(%z, %i, axis=0)\n"
+                            "%s = scatter(%w, %i, %g, sum, axis=0)\n"
+                            "%l = scatter(%s, %i, %z, last, axis=0)\n"
+                            "%t = segment(%l, %i, %i, sum, axis=0)\n"
+                            "%y = imag(%t)",
+                IDS PARTS "%g = gather(%b, %i, axis=0)\n"
+                          "%s = scatter(%a, %i, %g, sum, axis=0)\n"
+                          "%l = scatter(%s, %i, %b, last, axis=0)\n"
+                          "%y = segment(%l, %i, %i, sum, axis=0)");
+}
+
+TEST(a_product_of_segments_has_two_parts) {
+    assert_pass("split_complex",
+                IDS PARTS "%z = complex(%a, %b) %e = add(%i, %i)\n"
+                          "%p = segment(%z, %i, %e, product, axis=0) %y = imag(%p)",
+                IDS PARTS
+                "%e = add(%i, %i) %y = segment(%a, %b, %i, %e, complex_product, axis=0, part=1)");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_input_is_unpacked_and_an_output_is_packed),
@@ -66,6 +89,8 @@ int main(void) {
         cmocka_unit_test(numbers_differ_where_either_part_does),
         cmocka_unit_test(a_product_along_an_axis_has_two_parts),
         cmocka_unit_test(a_select_applies_its_condition_to_each_part),
+        cmocka_unit_test(both_parts_share_their_indices),
+        cmocka_unit_test(a_product_of_segments_has_two_parts),
     };
     return cmocka_run_group_tests(tests, NULL, free_graph_texts);
 }
