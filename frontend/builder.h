@@ -110,6 +110,10 @@ size_vector tensor_sizes(wf_tensor *tensor, const char *what);
 const ir_size *resolve_size(wf_graph *graph, wf_size size, const char *what);
 size_vector resolve_sizes(wf_graph *graph, const wf_sizes *sizes, const char *what);
 
+// The number of results, from a tensor with one element, as a size that is provably from 0 to
+// `most`. That may be NULL.
+const ir_size *count_as_size(wf_tensor *count, const ir_size *most);
+
 // The sizes as a shape, unchecked but for their number.
 ir_shape resolve_shape(wf_graph *graph, const wf_sizes *sizes, const char *what);
 
@@ -208,6 +212,11 @@ const ir_node *spread_along(const ir_node *vector, const ir_shape *shape, int ax
 
 // The narrower of int32 and int64 that surely holds every index up to `size`.
 wf_dtype index_dtype(const ir_size *size);
+
+// Indices that are all below `bound`, in the integer dtype that the user asked for, or else in
+// `fallback`. It must be able to hold any of them.
+const ir_node *cast_indices(const ir_node *indices, const ir_size *bound, wf_dtype asked,
+                            wf_dtype fallback);
 
 // A tensor of this shape that holds each element's index along one axis.
 const ir_node *axis_indices(ir_graph *graph, wf_dtype dtype, const ir_shape *shape, int axis);

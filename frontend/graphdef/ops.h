@@ -27,6 +27,7 @@ typedef struct graphdef_op {
 extern const graphdef_op graphdef_elementwise_ops[];
 extern const graphdef_op graphdef_shape_ops[];
 extern const graphdef_op graphdef_reduction_ops[];
+extern const graphdef_op graphdef_selection_ops[];
 
 // NULL if Weft lacks the op. A Placeholder is no op: it is always an input.
 const graphdef_op *graphdef_find_op(const char *name);

@@ -56,6 +56,24 @@ wf_dtype index_dtype(const ir_size *size) {
     return size->range.high <= INT32_MAX ? WF_INT32 : WF_INT64;
 }
 
+const ir_node *cast_indices(const ir_node *indices, const ir_size *bound, wf_dtype asked,
+                            wf_dtype fallback) {
+    ir_context *context = bound->context;
+    wf_dtype dtype = asked != WF_NO_DTYPE ? asked : fallback;
+    expect_known_dtype(context, dtype);
+    if (!ir_dtype_is(dtype, IR_INTEGER)) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "the dtype of indices must be an integer, not %s",
+                wf_dtype_name(dtype));
+    }
+    if (wf_dtype_size(dtype) < sizeof(int64_t)) {
+        const ir_size *last = ir_size_offset(bound, -1);
+        const ir_size *highest = ir_size_constant(context, (int64_t)ir_bits_highest(dtype));
+        indices = require_at_most(indices, last, highest, "%s cannot hold every index up to %Z",
+                                  wf_dtype_name(dtype), last);
+    }
+    return ir_cast(indices, dtype);
+}
+
 const ir_node *axis_indices(ir_graph *graph, wf_dtype dtype, const ir_shape *shape, int axis) {
     return spread_along(ir_iota(graph, dtype, shape->sizes[axis]), shape, axis);
 }

@@ -5,7 +5,7 @@
 // No memory holds this many rows, and arithmetic on the number still fits 64 bits.
 static const int64_t too_many_rows = INT64_C(1) << 59;
 
-static const ir_node *splat_size(const ir_node *like, const ir_size *size) {
+const ir_node *splat_size(const ir_node *like, const ir_size *size) {
     return ir_broadcast(ir_size_scalar(like->graph, like->dtype, size), &like->shape);
 }
 

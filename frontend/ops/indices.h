@@ -8,6 +8,9 @@
 // range. `what` names the operand, as in "the indices".
 const ir_node *index_operand(wf_tensor *tensor, const char *what);
 
+// A tensor with the dtype and the shape of `like`, whose every element is the size.
+const ir_node *splat_size(const ir_node *like, const ir_size *size);
+
 // Where an index is below `bound`, and where it is also not negative.
 const ir_node *index_is_below(const ir_node *indices, const ir_size *bound);
 const ir_node *index_is_in_range(const ir_node *indices, const ir_size *bound);

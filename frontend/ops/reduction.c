@@ -99,28 +99,16 @@ wf_mean_and_variance wf_moments(wf_tensor *x, wf_axes axes, const wf_reduce_opti
 
 static wf_tensor *position_of(wf_tensor *x, ir_combiner combiner, int axis,
                               const wf_arg_options *options) {
-    ir_context *context = context_of(x);
-    wf_dtype dtype =
-        options != NULL && options->output_type != WF_NO_DTYPE ? options->output_type : WF_INT64;
-    expect_known_dtype(context, dtype);
-    if (!ir_dtype_is(dtype, IR_INTEGER)) {
-        FAIL_INVALID(x, "the output type must be an integer, not %s", wf_dtype_name(dtype));
-    }
     expect_dtype(x, IR_ORDERED);
     axis = resolve_axis(x, axis);
     const ir_size *size = x->node->shape.sizes[axis];
     const ir_node *values =
         require_at_least(x->node, size, 1, "axis %d of %T is empty", axis, x->node);
-    if (wf_dtype_size(dtype) < sizeof(int64_t)) {
-        const ir_size *limit = ir_size_constant(context, (int64_t)ir_bits_highest(dtype) + 1);
-        values =
-            require_at_most(values, size, limit, "%s cannot hold every index along axis %d of %T",
-                            wf_dtype_name(dtype), axis, values);
-    }
     values = values->dtype == WF_BOOL ? ir_cast(values, WF_UINT8) : values;
     const ir_node *positions = axis_indices(values->graph, index_dtype(size), &values->shape, axis);
     const ir_node *best = ir_reduce_pair(values, positions, combiner, axis, 1);
-    return tensor_new(x->graph, ir_remove_axis(ir_cast(best, dtype), axis));
+    best = cast_indices(best, size, options != NULL ? options->output_type : WF_NO_DTYPE, WF_INT64);
+    return tensor_new(x->graph, ir_remove_axis(best, axis));
 }
 
 wf_tensor *wf_argmax(wf_tensor *x, int axis, const wf_arg_options *options) {

@@ -170,6 +170,12 @@ size_vector resolve_sizes(wf_graph *graph, const wf_sizes *sizes, const char *wh
     return (size_vector){result.count, result.items};
 }
 
+const ir_size *count_as_size(wf_tensor *count, const ir_size *most) {
+    const ir_size *size = tensor_sizes(count, "the number of results").items[0];
+    size = ir_size_maximum(size, ir_size_constant(size->context, 0));
+    return most != NULL ? ir_size_minimum(size, most) : size;
+}
+
 ir_shape resolve_shape(wf_graph *graph, const wf_sizes *sizes, const char *what) {
     size_vector list = resolve_sizes(graph, sizes, what);
     if (list.count > WF_MAX_RANK) {

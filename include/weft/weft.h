@@ -14,10 +14,12 @@
 #include <weft/matrix_ops.h>
 #include <weft/nn_ops.h>
 #include <weft/npy.h>
+#include <weft/order_ops.h>
 #include <weft/program.h>
 #include <weft/reduction_ops.h>
 #include <weft/runtime.h>
 #include <weft/segment_ops.h>
+#include <weft/selection_ops.h>
 #include <weft/shape_ops.h>
 #include <weft/text.h>
 

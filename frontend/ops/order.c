@@ -1,0 +1,130 @@
+// Sorting and searching. The routines work on rows of keys, along the last axis.
+#include "frontend/builder.h"
+#include "frontend/ops/keys.h"
+#include "ir/build.h"
+
+static int last_axis(const ir_node *x) {
+    return x->shape.rank - 1;
+}
+
+static const ir_size *row_length(const ir_node *x) {
+    return x->shape.sizes[last_axis(x)];
+}
+
+static const ir_node *swap_with_last_axis(const ir_node *x, int axis) {
+    uint8_t permutation[IR_MAX_RANK] = {0};
+    for (int i = 0; i < x->shape.rank; i++) {
+        permutation[i] = (uint8_t)i;
+    }
+    permutation[axis] = (uint8_t)last_axis(x);
+    permutation[last_axis(x)] = (uint8_t)axis;
+    return ir_transpose(x, permutation);
+}
+
+static const ir_node *sorted_rows(const ir_node *x, bool descending) {
+    const ir_node *keys = reversible_keys(x, descending);
+    return values_of_keys(ir_call(x->graph, IR_ROUTINE_SORT, keys, NULL, NULL), x->dtype,
+                          descending);
+}
+
+// The positions of the first `count` elements of each row, if it were sorted stably.
+static const ir_node *order_of_rows(const ir_node *x, bool descending, const ir_size *count) {
+    return ir_call(x->graph, IR_ROUTINE_ORDER, tying_keys(x, descending), NULL, count);
+}
+
+wf_tensor *wf_sort(wf_tensor *x, int axis, const wf_sort_options *options) {
+    BEGIN_OP(x);
+    expect_dtype(x, IR_ORDERED);
+    axis = resolve_axis(x, axis);
+    const ir_node *rows = swap_with_last_axis(x->node, axis);
+    rows = sorted_rows(rows, options != NULL && options->descending);
+    return tensor_new(x->graph, swap_with_last_axis(rows, axis));
+}
+
+wf_tensor *wf_argsort(wf_tensor *x, int axis, const wf_argsort_options *options) {
+    BEGIN_OP(x);
+    options = options != NULL ? options : &(wf_argsort_options){0};
+    expect_dtype(x, IR_ORDERED);
+    axis = resolve_axis(x, axis);
+    const ir_node *rows = swap_with_last_axis(x->node, axis);
+    const ir_node *order = order_of_rows(rows, options->descending, row_length(rows));
+    order = cast_indices(order, row_length(rows), options->index_type, WF_INT32);
+    return tensor_new(x->graph, swap_with_last_axis(order, axis));
+}
+
+// The greatest elements -------------------------------------------------------------------------
+
+static const ir_node *greatest(const ir_node *x, const ir_size *count) {
+    return ir_gather(x, order_of_rows(x, true, count), last_axis(x));
+}
+
+static wf_tensor *contains_bits(wf_tensor *x, double value) {
+    wf_dtype dtype = ir_dtype_of(IR_UNSIGNED, wf_dtype_size(x->node->dtype));
+    wf_tensor *bits = wf_bitcast(with_dtype(number(x, value), x->node->dtype), dtype);
+    return wf_reduce_any(wf_equal(wf_bitcast(x, dtype), bits), WF_ALL_AXES, NULL);
+}
+
+// greatest() for whole rows, which is how TensorFlow's graphs sort. Sorting the values takes less
+// than half the time of ordering and gathering them, but only the latter keeps the two zeros in
+// their order. So in each run one of the two ways gets the whole of each row, and the other none.
+static const ir_node *all_descending(wf_tensor *x) {
+    const ir_node *rows = x->node;
+    const ir_size *length = row_length(rows);
+    if (!ir_dtype_is(rows->dtype, IR_FLOAT)) {
+        return sorted_rows(rows, true);
+    }
+    if (x->trace != NULL) {
+        return greatest(rows, length);
+    }
+    wf_tensor *has_both_zeros = wf_logical_and(contains_bits(x, 0.0), contains_bits(x, -0.0));
+    wf_tensor *count = wf_multiply(wf_to_int64(has_both_zeros), wf_dim(x, -1));
+    const ir_size *ordered = count_as_size(count, length);
+    const ir_size *zero = ir_size_constant(context_of(x), 0);
+    const ir_node *rest =
+        ir_slice_axis(rows, last_axis(rows), zero, ir_size_subtract(length, ordered), NULL);
+    const ir_node *pieces[] = {
+        greatest(ir_slice_axis(rows, last_axis(rows), zero, ordered, NULL), ordered),
+        sorted_rows(rest, true)};
+    return ir_concat(pieces, IR_COUNT(pieces), last_axis(rows));
+}
+
+wf_values_and_indices wf_top_k(wf_tensor *x, wf_size k, const wf_top_k_options *options) {
+    BEGIN_OP_RETURNING(((wf_values_and_indices){call_failure(&call), call_failure(&call)}), NULL,
+                       OPERANDS(x));
+    static const char outside[] = "k is %Z, but must be from 0 to the last size of %T";
+    options = options != NULL ? options : &(wf_top_k_options){0};
+    expect_dtype(x, IR_ORDERED);
+    expect_rank_at_least(x, 1, "the input");
+    const ir_size *count = resolve_size(x->graph, k, "k");
+    const ir_size *length = row_length(x->node);
+    const ir_node *rows = require_at_least(x->node, count, 0, outside, count, x->node);
+    rows = require_at_most(rows, count, length, outside, count, x->node);
+    const ir_node *values = count == length ? all_descending(x) : greatest(rows, count);
+    const ir_node *indices =
+        cast_indices(order_of_rows(rows, true, count), length, options->index_type, WF_INT32);
+    return (wf_values_and_indices){tensor_new(x->graph, values), tensor_new(x->graph, indices)};
+}
+
+// Searching -------------------------------------------------------------------------------------
+
+wf_tensor *wf_searchsorted(wf_tensor *sorted_sequence, wf_tensor *values,
+                           const wf_searchsorted_options *options) {
+    BEGIN_OP(sorted_sequence, values);
+    options = options != NULL ? options : &(wf_searchsorted_options){0};
+    if (options->side != WF_SIDE_LEFT && options->side != WF_SIDE_RIGHT) {
+        FAIL_INVALID(values, "%d is not a side", (int)options->side);
+    }
+    match_dtypes(&sorted_sequence, &values, IR_ORDERED);
+    expect_rank_at_least(sorted_sequence, 1, "the sorted sequence");
+    const ir_node *rows = sorted_sequence->node;
+    expect_rank(values, rows->shape.rank, "the tensor of values");
+    ir_shape shape = ir_shape_replace(&rows->shape, last_axis(rows), row_length(values->node));
+    const ir_node *sought = require_shape(
+        values->node, &shape, "%T and %T may differ only in their last size", rows, values->node);
+    ir_routine routine =
+        options->side == WF_SIDE_LEFT ? IR_ROUTINE_COUNT_BELOW : IR_ROUTINE_COUNT_UP_TO;
+    const ir_node *places =
+        ir_call(rows->graph, routine, tying_keys(rows, false), tying_keys(sought, false), NULL);
+    return tensor_new(values->graph, cast_indices(places, ir_size_offset(row_length(rows), 1),
+                                                  options->out_type, WF_INT32));
+}
