@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "frontend/file.h"
+#include "frontend/graphdef/assertions.h"
 #include "frontend/graphdef/inputs.h"
 #include "frontend/graphdef/ops.h"
 #include "frontend/graphdef/support.h"
@@ -38,14 +39,23 @@ static void build_node(wf_graph *graph, const graphdef_plan *plan, graphdef_entr
     const Pb__Node *proto = entry->proto;
     wf_tensor **operands = IR_NEW_ARRAY(plan->context, wf_tensor *, proto->n_input);
     size_t count = 0;
+    bool is_assertion = graphdef_is_assertion(entry);
     for (size_t i = 0; i < proto->n_input; i++) {
-        if (proto->input[i][0] != '^') {
+        if (proto->input[i][0] != '^' && (i == 0 || !is_assertion)) {
             operands[count++] = find_tensor(plan, proto->input[i]);
         }
     }
     graphdef_node node = graphdef_node_begin(graph, proto, (wf_list){count, operands});
-    entry->results = graphdef_build(graphdef_find_op(proto->op), &node);
+    if (is_assertion) {
+        graphdef_import_assertion(plan, entry, &node);
+    } else {
+        entry->results = graphdef_build(graphdef_find_op(proto->op), &node);
+    }
     graphdef_node_end(&node);
+}
+
+static wf_tensor *find_output(const graphdef_plan *plan, const char *name) {
+    return graphdef_guard(plan, name, find_tensor(plan, name));
 }
 
 static void deliver_outputs(const graphdef_plan *plan, wf_tensor **results) {
@@ -53,14 +63,14 @@ static void deliver_outputs(const graphdef_plan *plan, wf_tensor **results) {
     for (size_t i = 0; i < plan->wanted.count; i++) {
         const char *name = plan->wanted.items[i];
         if (results != NULL) {
-            results[i] = find_tensor(plan, name);
+            results[i] = find_output(plan, name);
             continue;
         }
-        wf_output(name, find_tensor(plan, name));
+        wf_output(name, find_output(plan, name));
         size_t count = plan->wants_sinks ? graphdef_resolve(plan, name).entry->results.count : 1;
         for (size_t port = 1; port < count; port++) {
             const char *later = ir_format(plan->context, "%s:%zu", name, port);
-            wf_output(later, find_tensor(plan, later));
+            wf_output(later, find_output(plan, later));
         }
     }
 }
@@ -121,7 +131,9 @@ static void perform(void *argument) {
     }
     graphdef_bind_inputs(job->graph, &plan);
     for (size_t i = 0; i < plan.order.count; i++) {
-        build_node(job->graph, &plan, plan.order.items[i]);
+        if (!graphdef_is_message(plan.order.items[i])) {
+            build_node(job->graph, &plan, plan.order.items[i]);
+        }
     }
     deliver_outputs(&plan, job->options.results);
 }

@@ -12,7 +12,8 @@ enum {
 
 const graphdef_op *graphdef_find_op(const char *name) {
     static const graphdef_op *const families[] = {graphdef_elementwise_ops, graphdef_shape_ops,
-                                                  graphdef_reduction_ops, graphdef_selection_ops};
+                                                  graphdef_reduction_ops, graphdef_indexing_ops,
+                                                  graphdef_selection_ops};
     for (size_t i = 0; i < IR_COUNT(families); i++) {
         for (const graphdef_op *op = families[i]; op->name != NULL; op++) {
             if (strcmp(op->name, name) == 0) {
@@ -47,38 +48,40 @@ static void check_dtypes(graphdef_node *node, const char *attribute, wf_list ten
     }
 }
 
-// The number of operands that the row's first word stands for.
-static size_t count_first_operands(const graphdef_op *op, graphdef_node *node) {
+// The number of operands that each starred word of the row stands for.
+static size_t list_length(const graphdef_op *op, graphdef_node *node) {
     size_t words = op->operands[0] != '\0';
+    size_t lists = 0;
     for (const char *at = op->operands; *at != '\0'; at++) {
         words += *at == ' ';
+        lists += *at == '*';
     }
     size_t given = node->operands.count;
-    bool is_list = strchr(op->operands, '*') != NULL;
-    int64_t first = 1;
-    if (is_list) {
-        first = attribute_int(node, "N", (int)(given + 1 - words));
-        first = first < 1 ? 1 : first;
+    int64_t length = 1;
+    if (lists > 0) {
+        length = attribute_int(node, "N", (int)((given + lists - words) / lists));
+        length = length < 1 ? 1 : length;
     }
-    size_t expected = words + (size_t)first - 1;
+    size_t expected = words + (lists * (size_t)(length - 1));
     if (given != expected) {
         ir_fail(node->context, WF_INVALID_ARGUMENT, "has %zu inputs, but needs %zu", given,
                 expected);
     }
-    return (size_t)first;
+    return (size_t)length;
 }
 
 static void check_operands(const graphdef_op *op, graphdef_node *node) {
-    wf_list group = {count_first_operands(op, node), node->in};
+    size_t list_count = list_length(op, node);
+    wf_list group = {0, node->in};
     for (const char *at = op->operands; *at != '\0'; at += strspn(at, " *")) {
         int length = (int)strcspn(at, " *");
         char attribute[WORD_CAPACITY];
         snprintf(attribute, sizeof(attribute), "%.*s", length, at);
+        at += length;
+        group = (wf_list){*at == '*' ? list_count : 1, group.items + group.count};
         if (strcmp(attribute, "_") != 0) {
             check_dtypes(node, attribute, group);
         }
-        group = (wf_list){1, group.items + group.count};
-        at += length;
     }
 }
 

@@ -10,7 +10,7 @@
 typedef struct graphdef_op {
     const char *name;
     // A word for each operand: the attribute that states its dtype, or "_" if there is none. A
-    // star after the first word makes it a list of operands, whose length is the attribute "N".
+    // star after a word makes it a list of operands, whose length is the attribute "N".
     const char *operands;
     // Exactly one of these builders is set.
     wf_tensor *(*unary)(wf_tensor *x);
@@ -27,6 +27,7 @@ typedef struct graphdef_op {
 extern const graphdef_op graphdef_elementwise_ops[];
 extern const graphdef_op graphdef_shape_ops[];
 extern const graphdef_op graphdef_reduction_ops[];
+extern const graphdef_op graphdef_indexing_ops[];
 extern const graphdef_op graphdef_selection_ops[];
 
 // NULL if Weft lacks the op. A Placeholder is no op: it is always an input.

@@ -13,9 +13,14 @@ bool graphdef_declares_input(const graphdef_entry *entry) {
     return is_placeholder(entry) || strcmp(entry->proto->op, "PlaceholderWithDefault") == 0;
 }
 
-// An unused Placeholder is an input that nothing needs, and a NoOp has no results.
+bool graphdef_is_assertion(const graphdef_entry *entry) {
+    return strcmp(entry->proto->op, "Assert") == 0;
+}
+
+// An unused Placeholder is an input that nothing needs. A NoOp and an Assert have no results.
 static bool is_sink(const graphdef_entry *entry) {
-    return !entry->has_users && !is_placeholder(entry) && strcmp(entry->proto->op, "NoOp") != 0;
+    return !entry->has_users && !is_placeholder(entry) && strcmp(entry->proto->op, "NoOp") != 0 &&
+           !graphdef_is_assertion(entry);
 }
 
 graphdef_reference graphdef_resolve(const graphdef_plan *plan, const char *text) {
@@ -172,7 +177,20 @@ static graphdef_reference resolve_next_input(const graphdef_plan *plan, graphdef
         ir_fail(plan->context, WF_INVALID_ARGUMENT, "its input \"%s\" is not in the GraphDef",
                 input);
     }
+    bool is_data_to_show = graphdef_is_assertion(user) && user->next_input > 1;
+    reference.entry->is_operand |= !reference.is_control && !is_data_to_show;
     return reference;
+}
+
+static void list_entry(graphdef_plan *plan, graphdef_entry *entry) {
+    entry->is_guarded = graphdef_is_assertion(entry);
+    for (size_t i = 0; i < entry->proto->n_input; i++) {
+        graphdef_reference input = graphdef_resolve(plan, entry->proto->input[i]);
+        entry->is_guarded |= input.cut == NULL && input.entry->is_guarded;
+    }
+    entry->state = ENTRY_LISTED;
+    entry->sequence = plan->order.count;
+    IR_PUSH(plan->context, &plan->order, entry);
 }
 
 // Control inputs are followed too, so that an effect which Weft lacks is refused and never dropped.
@@ -181,6 +199,7 @@ static void order_nodes(graphdef_plan *plan) {
     for (size_t i = 0; i < plan->wanted.count; i++) {
         const char *name = plan->wanted.items[i];
         graphdef_reference root = resolve_option(plan, name, "sinks", is_sink);
+        root.entry->is_operand = true;
         graphdef_entry *next =
             follow(plan, is_placeholder(root.entry) ? resolve_input(plan, name) : root);
         while (next != NULL || stack.count > 0) {
@@ -192,8 +211,7 @@ static void order_nodes(graphdef_plan *plan) {
                 next = follow(plan, resolve_next_input(plan, top));
                 continue;
             }
-            top->state = ENTRY_LISTED;
-            IR_PUSH(plan->context, &plan->order, top);
+            list_entry(plan, top);
             stack.count--;
             next = NULL;
         }

@@ -20,13 +20,18 @@ typedef struct graphdef_entry {
     const Pb__Node *proto;
     graphdef_cut *cuts;
     bool has_users;
+    bool is_operand; // it is wanted, or a needed node computes with it
+    bool is_guarded; // it is an Assert, or depends on one
     enum {
         ENTRY_UNSEEN,
         ENTRY_OPEN, // its inputs are being visited
         ENTRY_LISTED
     } state;
     size_t next_input;
-    wf_list results; // once it is built
+    size_t sequence; // its place in the plan's order
+    // Once it is built:
+    wf_list results;
+    const struct graphdef_assertion *assertion;
 } graphdef_entry;
 
 // What "name", "name:1" or "^name" stands for.
@@ -56,5 +61,7 @@ graphdef_reference graphdef_resolve(const graphdef_plan *plan, const char *text)
 
 // Whether the node is a Placeholder or a PlaceholderWithDefault.
 bool graphdef_declares_input(const graphdef_entry *entry);
+
+bool graphdef_is_assertion(const graphdef_entry *entry);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "frontend/graphdef/assertions.h"
 #include "frontend/graphdef/ops.h"
 
 // Names, each listed once after a heading.
@@ -46,8 +47,9 @@ void graphdef_check_support(const graphdef_plan *plan) {
                     .dtypes = {"unsupported dtypes: ", .text = {context}}};
     for (size_t i = 0; i < plan->entry_count; i++) {
         const graphdef_entry *entry = &plan->entries[i];
-        bool is_built = entry->state == ENTRY_LISTED;
-        if (is_built && graphdef_find_op(entry->proto->op) == NULL) {
+        bool is_built = entry->state == ENTRY_LISTED && !graphdef_is_message(entry);
+        if (is_built && !graphdef_is_assertion(entry) &&
+            graphdef_find_op(entry->proto->op) == NULL) {
             note(&found, &found.ops, entry->proto->op, entry->proto);
         }
         if (is_built ||

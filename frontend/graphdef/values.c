@@ -17,7 +17,7 @@ static const struct {
     [4] = {WF_UINT8},
     [5] = {WF_INT16},
     [6] = {WF_INT8},
-    [7] = {.name = "string"},
+    [GRAPHDEF_STRING] = {.name = "string"},
     [8] = {WF_COMPLEX64},
     [9] = {WF_INT64},
     [10] = {WF_BOOL},

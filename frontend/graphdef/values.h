@@ -6,6 +6,11 @@
 
 #include "frontend/graph.h"
 
+enum {
+    // TensorFlow's number for the dtype.
+    GRAPHDEF_STRING = 7
+};
+
 // The name of TensorFlow's dtype with this number, if Weft lacks it. Otherwise NULL.
 const char *graphdef_missing_dtype(ir_context *context, int32_t type);
 

@@ -136,14 +136,32 @@ wf_tensor *wf_gather_nd(wf_tensor *params, wf_tensor *indices,
 
 // Scattering ------------------------------------------------------------------------------------
 
+// The indices of a scatter. If their last size is symbolic, the ranks tell what it must be.
+static wf_tensor *with_known_depth(wf_tensor *tensor, wf_tensor *indices, wf_tensor *updates) {
+    const ir_node *node = indices->node;
+    int last = node->shape.rank - 1;
+    int depth = tensor->node->shape.rank - (updates->node->shape.rank - last);
+    if (ir_size_is_constant(node->shape.sizes[last], NULL)) {
+        return indices;
+    }
+    const ir_size *size = ir_size_constant(context_of(tensor), depth < 0 ? 0 : depth);
+    ir_shape shape = ir_shape_replace(&node->shape, last, size);
+    return tensor_new(tensor->graph,
+                      require_shape(node, &shape, "the indices %T do not fit %T and updates %T",
+                                    node, tensor->node, updates->node));
+}
+
 static wf_tensor *scatter_slices(wf_tensor *tensor, wf_tensor *indices, wf_tensor *updates,
                                  ir_combiner combiner, const wf_scatter_options *options) {
     ir_context *context = context_of(tensor);
-    const ir_node *coordinates = index_operand(indices, "the indices");
     match_dtypes(&tensor, &updates, IR_ANY_DTYPE);
     expect_rank_at_least(tensor, 1, "the result");
     expect_rank_at_least(indices, 1, "the indices");
+    indices = with_known_depth(tensor, indices, updates);
+    const ir_node *coordinates = index_operand(indices, "the indices");
     int count = coordinate_count(tensor, indices, 0);
+    // A vector could be one index or several, and TensorFlow takes it as neither.
+    expect_rank_at_least(indices, count > 0 ? 2 : 1, "the indices");
     const ir_node *initial = tensor->node;
     const ir_node *positions = flatten_coordinates(coordinates, initial->shape.sizes,
                                                    options != NULL && options->ignore_bad_indices);
@@ -152,7 +170,7 @@ static wf_tensor *scatter_slices(wf_tensor *tensor, wf_tensor *indices, wf_tenso
     const ir_node *values = require_shape(
         updates->node, &wanted, "the updates of %T at indices %T must have the shape %S, not %S",
         initial, indices->node, &wanted, &updates->node->shape);
-    values = require_at_most(values, has_elements(context, &positions->shape),
+    values = require_at_most(values, has_elements(context, &coordinates->shape),
                              ir_shape_count(context, &initial->shape),
                              "no index is in range, since %T is empty", initial);
     if (initial->dtype == WF_BOOL && combiner == IR_COMBINE_SUM) {

@@ -47,7 +47,7 @@ typedef struct wf_scatter_options {
 } wf_scatter_options;
 
 /// `tensor` with the slices that wf_gather_nd() would read replaced by `updates`, which have the
-/// shape that it would give. Of repeated indices, the last wins.
+/// shape that it would give. The indices have two axes or more. Of repeated ones, the last wins.
 WF_API wf_tensor *wf_tensor_scatter_nd_update(wf_tensor *tensor, wf_tensor *indices,
                                               wf_tensor *updates,
                                               const wf_scatter_options *options);
