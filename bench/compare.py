@@ -25,7 +25,14 @@ from workloads import WORKLOADS
 
 # The folder, beside that of this Python, which has each family. TensorFlow comes first because it
 # writes the graphs and the expected results.
-ENVIRONMENT_OF = {"tf": "tf", "jax": "jax", "numpy": "jax", "numexpr": "jax", "torch": "torch"}
+ENVIRONMENT_OF = {
+    "tf": "tf",
+    "arrow": "tf",
+    "jax": "jax",
+    "numpy": "jax",
+    "numexpr": "jax",
+    "torch": "torch",
+}
 WEFT_TIMEOUT_SECONDS = 300
 
 

@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from workloads import WORKLOADS, Array, Form, Tensor, Work, jax, tf, torch
+from workloads import WORKLOADS, Array, Form, Tensor, Work, arrow, jax, tf, torch
 
 Row = dict[str, Any]
 # Each peer's name, and a call that runs the workload once.
@@ -136,12 +136,17 @@ def torch_peers(work: Work, family: str) -> Peers:
     yield "inductor", lambda: compiled(*inputs)
 
 
+def arrow_peers(work: Work, family: str) -> Peers:
+    inputs = [arrow.array(x) for x in work.inputs]
+    yield family, lambda: work.forms[family](*inputs)
+
+
 def eager_peers(work: Work, family: str) -> Peers:
     form = work.forms[family]
     yield family, lambda: form(*work.inputs, *work.weights)
 
 
-PEERS_OF = {"tf": tf_peers, "jax": jax_peers, "torch": torch_peers}
+PEERS_OF = {"tf": tf_peers, "jax": jax_peers, "torch": torch_peers, "arrow": arrow_peers}
 
 
 def main(family: str, root: str, seed: str, dynamic: str, extra: str, *names: str) -> None:

@@ -37,6 +37,7 @@ jnp = Peer("jax.numpy")
 torch = Peer("torch")
 F = Peer("torch.nn.functional")
 numexpr = Peer("numexpr")
+arrow = Peer("pyarrow")
 f32 = np.float32
 
 
@@ -46,7 +47,7 @@ class Work:
     forms: dict[str, Form]  # for each family of peers, function(*inputs, *weights)
     weights: list[Array] = field(default_factory=list)  # constants, known when compiling
     batched: tuple[int, ...] = (0,)  # the inputs whose first size --dynamic leaves unknown
-    mismatch: float = 0.0  # the share of elements that may differ, because of near ties
+    mismatch: float = 0.0  # the share of elements that may differ: near ties, or random draws
 
 
 Maker = Callable[[Generator, Vary], Work]
@@ -149,6 +150,27 @@ def move_points(rng: Generator, n: Vary) -> Work:
     forms = same_everywhere(lambda m, points, scales, centre: (points - centre) * scales + centre)
     inputs = [normal(rng, count, 3), normal(rng, count, 1)]
     return Work(inputs, forms, [normal(rng, 3)], batched=(0, 1))
+
+
+@workload("elementwise")
+def noise_and_dropout(rng: Generator, n: Vary) -> Work:
+    """Each peer has its own random stream, so only the result's shape is compared."""
+
+    def in_tf(x: Tensor) -> Tensor:
+        is_kept = tf.random.uniform(tf.shape(x)) < 0.9
+        return tf.where(is_kept, x + tf.random.normal(tf.shape(x)), 0.0)
+
+    def in_jax(x: Tensor) -> Tensor:
+        # A key from the input keeps XLA from drawing once, when it compiles.
+        first, second = jax.random.split(jax.random.key(x[0].astype(jnp.int32)))
+        is_kept = jax.random.uniform(first, x.shape, x.dtype) < 0.9
+        return jnp.where(is_kept, x + jax.random.normal(second, x.shape, x.dtype), 0)
+
+    def in_torch(x: Tensor) -> Tensor:
+        return torch.where(torch.rand_like(x) < 0.9, x + torch.randn_like(x), 0.0)
+
+    forms: dict[str, Form] = {"tf": in_tf, "jax": in_jax, "torch": in_torch}
+    return Work([normal(rng, n(1_000_000))], forms, mismatch=1.0)
 
 
 @workload("reduction")
@@ -281,6 +303,115 @@ def split_gates(rng: Generator, n: Vary) -> Work:
         "torch": lambda z, c: cell(torch.cat, torch.sigmoid, torch.tanh, z.chunk(4, 1), c),
     }
     return Work([normal(rng, rows, 4 * width), normal(rng, rows, width)], forms, batched=(0, 1))
+
+
+@workload("indexing")
+def embedding_bag(rng: Generator, n: Vary) -> Work:
+    def in_jax(rows: Tensor, bags: Tensor, table: Tensor) -> Tensor:
+        return jax.ops.segment_sum(table[rows], bags, bag_count, indices_are_sorted=True)
+
+    def in_torch(rows: Tensor, bags: Tensor, table: Tensor) -> Tensor:
+        offsets = torch.searchsorted(bags, torch.arange(bag_count))
+        return F.embedding_bag(rows, table, offsets, mode="sum")
+
+    bag_count, count, table_rows = n(8192), n(200_000), 50_000
+    others = rng.integers(0, bag_count, count - bag_count)
+    bags = np.sort(np.concatenate([np.arange(bag_count), others]))  # none is empty
+    forms: dict[str, Form] = {
+        "tf": lambda rows, bags, table: tf.sparse.segment_sum(table, rows, bags),
+        "jax": in_jax,
+        "torch": in_torch,
+    }
+    inputs = [rng.integers(0, table_rows, count), bags, normal(rng, table_rows, 64)]
+    return Work(inputs, forms, batched=(0, 1))
+
+
+@workload("indexing")
+def transposed_segment_sum(rng: Generator, n: Vary) -> Work:
+    def in_tf(x: Tensor, ids: Tensor) -> Tensor:
+        return tf.transpose(tf.math.unsorted_segment_sum(tf.transpose(x), ids, segments))
+
+    rows, columns, segments = n(512), n(4000), 100
+    forms: dict[str, Form] = {
+        "tf": in_tf,
+        "jax": lambda x, ids: jax.ops.segment_sum(x.T, ids, segments).T,
+        "torch": lambda x, ids: torch.zeros(rows, segments).index_add_(1, ids, x),
+    }
+    return Work([normal(rng, rows, columns), rng.integers(0, segments, columns)], forms)
+
+
+@workload("indexing")
+def filter_values(rng: Generator, n: Vary) -> Work:
+    forms: dict[str, Form] = {"tf": lambda x: tf.boolean_mask(x, x > 0.25) * 2}
+    forms |= dict.fromkeys(("torch", "numpy"), lambda x: x[x > 0.25] * 2)
+    return Work([normal(rng, n(2_000_000))], forms)
+
+
+@workload("indexing")
+def unique_ids(rng: Generator, n: Vary) -> Work:
+    """NumPy and PyTorch sort the distinct values, which is a different result."""
+
+    def in_arrow(ids: Tensor) -> Tensor:
+        encoded = ids.dictionary_encode()
+        return encoded.dictionary, encoded.indices
+
+    ids = rng.integers(0, 50_000, n(1_000_000)) * 7919
+    return Work([ids], {"tf": lambda ids: tuple(tf.unique(ids)), "arrow": in_arrow})
+
+
+def sort_forms() -> dict[str, Form]:
+    return {
+        "tf": lambda x: tf.sort(x),
+        "jax": lambda x: jnp.sort(x, stable=False),
+        "torch": lambda x: torch.sort(x).values,
+        "numpy": np.sort,
+    }
+
+
+def distinct_floats(rng: Generator, *shape: int) -> Array:
+    """Close to normal, with no ties, so that every peer must give the same indices."""
+    count = int(np.prod(shape))
+    values = np.unique(normal(rng, 2 * count))
+    return rng.permutation(values)[:count].reshape(shape)
+
+
+@workload("order")
+def sort_long_row(rng: Generator, n: Vary) -> Work:
+    return Work([normal(rng, n(1_000_000))], sort_forms())
+
+
+@workload("order")
+def sort_short_rows(rng: Generator, n: Vary) -> Work:
+    return Work([normal(rng, n(20_000), n(50))], sort_forms())
+
+
+@workload("order")
+def argsort(rng: Generator, n: Vary) -> Work:
+    forms: dict[str, Form] = {
+        "tf": lambda x: tf.argsort(x),
+        "jax": lambda x: jnp.argsort(x, stable=False),
+        "torch": lambda x: torch.argsort(x),
+        "numpy": np.argsort,
+    }
+    return Work([distinct_floats(rng, n(1_000_000))], forms)
+
+
+@workload("order")
+def top_k(rng: Generator, n: Vary) -> Work:
+    def in_numpy(x: Array) -> Tensor:
+        candidates = np.argpartition(x, -k)[:, -k:]
+        values = np.take_along_axis(x, candidates, 1)
+        order = np.argsort(-values)
+        return np.take_along_axis(values, order, 1), np.take_along_axis(candidates, order, 1)
+
+    k = n(10)
+    forms: dict[str, Form] = {
+        "tf": lambda x: tuple(tf.math.top_k(x, k)),
+        "jax": lambda x: jax.lax.top_k(x, k),
+        "torch": lambda x: tuple(torch.topk(x, k)),
+        "numpy": in_numpy,
+    }
+    return Work([distinct_floats(rng, n(200), n(10_000))], forms)
 
 
 # The peers pay for Python at every call here, so this group stays out of the overall mean.
