@@ -9,7 +9,7 @@ TEST(sort_runs_along_any_axis_in_either_direction) {
     assert_tensor(wf_sort(x, 0, DESCENDING), "int32[2, 3]", 5, 7, 2, 4, -1, INT32_MIN);
     assert_empty(wf_sort(FLOATS("2, 0", 0), 1, NULL), "float32[2, 0]");
     assert_fails(wf_sort(INTS("", 1), -1, NULL), "sort: axis -1 is out of range for int32[]");
-    assert_fails(wf_sort(INPUT(WF_COMPLEX64, "1", 0), 0, NULL), "not complex64[1]");
+    assert_fails(wf_sort(INPUT(WF_COMPLEX64, "1", 0), 0, NULL), "or floats, not complex64");
 }
 
 TEST(sort_orders_the_whole_range_of_each_dtype) {

@@ -51,7 +51,7 @@ TEST(repeat_refuses_counts_that_make_no_size) {
     assert_fails(wf_repeat(INTS("2", 0), INTS("", -1), NULL),
                  "the repeat count is -1, which is negative");
     assert_fails(wf_repeat(INTS("3", 0), INTS("3", 1, -4, 5), NULL),
-                 "repeat count [1] is -4, which is negative");
+                 "repeat count 1 is -4, which is negative");
     assert_fails(wf_repeat(INTS("2", 0), INTS("3", 0), NULL),
                  "the repeats int32[3] do not match axis 0 of int32[2]");
     assert_fails(wf_repeat(INTS("2", 0), FLOATS("2", 0), NULL), "must be of an integer dtype");
