@@ -52,7 +52,8 @@ WF_API wf_tensor *wf_logical_xor(wf_tensor *x, wf_tensor *y);
 /// Not x.
 WF_API wf_tensor *wf_logical_not(wf_tensor *x);
 
-/// x where the condition is true and y elsewhere. All three broadcast.
+/// x where the condition is true and y elsewhere. All three broadcast. For the indices of the
+/// true elements, see wf_where_indices().
 WF_API wf_tensor *wf_where(wf_tensor *condition, wf_tensor *x, wf_tensor *y);
 
 /// The wf_where() of TensorFlow 1. x and y have one shape. The condition has that shape too, or is
