@@ -71,15 +71,16 @@ static const ir_node *repeat_evenly(const ir_node *x, const ir_size *count, int 
 // Each result comes from the element whose position is the number of runs that end by its own.
 static const ir_node *repeat_each(wf_graph *graph, const ir_node *x, const ir_node *counts,
                                   int axis) {
-    counts = ir_cast(check_not_negative(counts, "repeat count {}"), WF_INT64);
+    counts = check_not_negative(counts, "repeat count {}");
     // A negative count must not be reported as an overflow too.
-    counts = ir_binary(IR_MAXIMUM, counts, ir_splat_like(counts, 0));
+    counts = ir_cast(ir_binary(IR_MAXIMUM, counts, ir_splat_like(counts, 0)), WF_UINT64);
     const ir_node *ends = ir_scan(counts, IR_COMBINE_SUM, 0, false);
-    ends = ir_check(ir_binary(IR_LESS_EQUAL, ir_splat_like(ends, 0), ends), ends,
-                    "the repeat counts up to {} add up to 2^63 or more", NULL);
+    const ir_node *as_sizes = ir_bitcast(ends, WF_INT64);
+    as_sizes = ir_check(ir_binary(IR_LESS_EQUAL, ir_splat_like(as_sizes, 0), as_sizes), as_sizes,
+                        "the repeat counts up to {} add up to 2^63 or more", NULL);
     const ir_size *total =
-        count_as_size(tensor_new(graph, ir_reduce(ends, IR_COMBINE_MAXIMUM, 0)), NULL);
-    const ir_node *sources = ir_call(graph->ir, IR_ROUTINE_COUNT_UP_TO, ir_bitcast(ends, WF_UINT64),
+        count_as_size(tensor_new(graph, ir_reduce(as_sizes, IR_COMBINE_MAXIMUM, 0)), NULL);
+    const ir_node *sources = ir_call(graph->ir, IR_ROUTINE_COUNT_UP_TO, ends,
                                      ir_iota(graph->ir, WF_UINT64, total), NULL);
     return take_along(x, sources, axis);
 }
