@@ -21,8 +21,17 @@ typedef struct weak_scalar {
 typedef struct map_trace {
     const struct map_trace *outer;
     int level;
+    const ir_size *length;
     bool finished;
 } map_trace;
+
+// What keeps a graph's random operations apart.
+typedef struct graph_seeds {
+    bool is_set;
+    int64_t seed;
+    int64_t numbered_count;  // of the operations that had only this seed
+    uint64_t unseeded_count; // of those that had none
+} graph_seeds;
 
 struct wf_tensor {
     wf_graph *graph;
@@ -42,6 +51,7 @@ struct wf_graph {
     // The results of the call that failed and of every call after it, as tensors and for lists.
     wf_tensor failed, skipped;
     wf_tensor *failed_item, *skipped_item;
+    graph_seeds seeds;
     wf_state evaluations; // for wf_eval(), whose programs serve many graphs
 };
 

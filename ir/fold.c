@@ -15,8 +15,9 @@ static bool is_fill(const ir_node *node) {
 
 static bool is_known(const ir_node *node) {
     const ir_node *source = is_fill(node) ? node->operands[0] : node;
-    bool is_source = source->op == IR_CONSTANT || source->op == IR_IOTA ||
-                     (source->op == IR_SIZES && ir_dtype_holds_sizes(node->dtype));
+    // So the uint64 counters of a small random draw stay indices, and don't become tables.
+    bool is_sizes = source->op == IR_IOTA || source->op == IR_SIZES;
+    bool is_source = source->op == IR_CONSTANT || (is_sizes && ir_dtype_holds_sizes(node->dtype));
     return is_source && ir_dtype_is(node->dtype, IR_BITS) && is_small(node);
 }
 

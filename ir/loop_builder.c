@@ -128,6 +128,30 @@ static const loop_value *fold_load(loop_builder *builder, const loop_instruction
     return loop_bits(builder, load->dtype, ir_bits_load(load->dtype, buffer->data, index));
 }
 
+// Whether every lane is one constant.
+static bool has_bits(const loop_value *x, uint64_t *bits) {
+    x = x->is.op == LOOP_SPLAT ? x->is.operands[0] : x;
+    *bits = x->is.bits;
+    return x->is.op == LOOP_CONSTANT;
+}
+
+// With fold_select(), this gives each copy of an unrolled loop only its own side of a choice.
+static const loop_value *fold_equality(loop_builder *builder, const loop_instruction *test) {
+    uint64_t left = 0;
+    uint64_t right = 0;
+    if (!ir_dtype_is(test->operands[0]->is.dtype, IR_BITS) || !has_bits(test->operands[0], &left) ||
+        !has_bits(test->operands[1], &right)) {
+        return NULL;
+    }
+    bool holds = (left == right) == (test->op == LOOP_EQUAL);
+    return loop_splat(builder, loop_bits(builder, WF_BOOL, holds), test->lanes);
+}
+
+static const loop_value *fold_select(const loop_value *const *operands) {
+    uint64_t holds = 0;
+    return has_bits(operands[0], &holds) ? operands[holds != 0 ? 1 : 2] : NULL;
+}
+
 // An existing or simpler value that equals the instruction, or NULL.
 static const loop_value *fold(loop_builder *builder, const loop_instruction *instruction) {
     const loop_value *const *operands = instruction->operands;
@@ -143,6 +167,11 @@ static const loop_value *fold(loop_builder *builder, const loop_instruction *ins
         return operands[0]->is.dtype == instruction->dtype ? operands[0] : NULL;
     case LOOP_SPLAT:
         return operands[0]->is.lanes == instruction->lanes ? operands[0] : NULL;
+    case LOOP_EQUAL:
+    case LOOP_NOT_EQUAL:
+        return fold_equality(builder, instruction);
+    case LOOP_SELECT:
+        return fold_select(operands);
     case LOOP_LOAD:
         return fold_load(builder, instruction);
     default:

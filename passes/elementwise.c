@@ -4,6 +4,7 @@
 
 #include "passes/math/division.h"
 #include "passes/math/functions.h"
+#include "passes/math/philox.h"
 
 #include <math.h>
 
@@ -137,6 +138,9 @@ const loop_value *expand_elementwise(loop_builder *builder, ir_op op, wf_dtype d
     }
     if (op == IR_SELECT) {
         return choose(&m, operands[0], operands[1], operands[2]);
+    }
+    if (op == IR_PHILOX) {
+        return math_philox(&m, operands);
     }
     if (unary_expansions[op] != NULL) {
         return unary_expansions[op](&m, operands[0]);

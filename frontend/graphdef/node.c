@@ -76,6 +76,12 @@ int attribute_int(graphdef_node *node, const char *name, int fallback) {
     return attribute_find(node, name) == NULL ? fallback : attribute_required_int(node, name);
 }
 
+int64_t attribute_int64(graphdef_node *node, const char *name, int64_t fallback) {
+    const Pb__Value *value = attribute_find(node, name);
+    expect(node, name, value == NULL || value->has_integer, "an integer");
+    return value == NULL ? fallback : value->integer;
+}
+
 float attribute_float(graphdef_node *node, const char *name, float fallback) {
     const Pb__Value *value = attribute_find(node, name);
     expect(node, name, value == NULL || value->has_real, "a float");

@@ -29,6 +29,7 @@ const Pb__Value *attribute_find(graphdef_node *node, const char *name);
 // Each of these fails if the attribute holds another kind of value.
 int attribute_required_int(graphdef_node *node, const char *name);
 int attribute_int(graphdef_node *node, const char *name, int fallback);
+int64_t attribute_int64(graphdef_node *node, const char *name, int64_t fallback);
 float attribute_float(graphdef_node *node, const char *name, float fallback);
 bool attribute_bool(graphdef_node *node, const char *name, bool fallback);
 const Pb__Tensor *attribute_tensor(graphdef_node *node, const char *name);

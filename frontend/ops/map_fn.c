@@ -37,7 +37,8 @@ wf_tensor *wf_map_fn(wf_map_body *body, wf_tensor *elems, const wf_map_options *
     }
     expect_rank_at_least(elems, 1, "elems");
     map_trace *trace = IR_NEW(context, map_trace);
-    *trace = (map_trace){graph->trace, graph->trace == NULL ? 0 : graph->trace->level + 1};
+    *trace = (map_trace){graph->trace, graph->trace == NULL ? 0 : graph->trace->level + 1,
+                         elems->node->shape.sizes[0]};
     if (trace->level == IR_MAX_MAP_DEPTH) {
         ir_fail(context, WF_UNIMPLEMENTED, "maps can nest at most %d deep", IR_MAX_MAP_DEPTH);
     }
@@ -60,5 +61,5 @@ wf_tensor *wf_map_fn(wf_map_body *body, wf_tensor *elems, const wf_map_options *
     }
     trace->finished = true;
     graph->trace = trace->outer;
-    return tensor_new(graph, ir_finish_map(row->node, trace->level, elems->node->shape.sizes[0]));
+    return tensor_new(graph, ir_finish_map(row->node, trace->level, trace->length));
 }
