@@ -26,28 +26,14 @@ static term saturate_to_integer(const math *m, term x, wf_dtype dtype) {
 }
 
 static term cast(const math *m, term x, wf_dtype dtype) {
-    if (dtype == m->dtype) {
-        return x;
-    }
-    if (dtype == WF_BOOL) {
-        return not_equal(m, x, number(m, 0));
-    }
-    if (m->dtype == WF_BOOL) {
-        math to = math_of(m->builder, dtype);
-        return choose(m, x, number(&to, 1), number(&to, 0));
-    }
     if (ir_dtype_is(m->dtype, IR_FLOAT) && ir_dtype_is(dtype, IR_INTEGER)) {
         return saturate_to_integer(m, x, dtype);
     }
     return loop_cast(m->builder, x, dtype);
 }
 
-static term magnitude(const math *m, term x) {
-    return ir_dtype_is(m->dtype, IR_UNSIGNED) ? x : absolute(m, x);
-}
-
 static term invert(const math *m, term x) {
-    return m->dtype == WF_BOOL ? loop_not(m->builder, x) : bit_xor(m, x, integer(m, -1));
+    return loop_not(m->builder, x);
 }
 
 static double constant_or_nan(const math *m, term x) {
@@ -91,7 +77,7 @@ static term clamped_shift_right(const math *m, term x, term count) {
 }
 
 static term (*const unary_expansions[IR_OP_COUNT])(const math *m, term x) = {
-    [IR_NEGATE] = negate,        [IR_ABS] = magnitude,    [IR_NOT] = invert,
+    [IR_NEGATE] = negate,        [IR_ABS] = absolute,     [IR_NOT] = invert,
     [IR_FLOOR] = math_floor,     [IR_CEIL] = math_ceil,   [IR_ROUND] = math_round,
     [IR_SQRT] = square_root,     [IR_RSQRT] = math_rsqrt, [IR_EXP] = math_exp,
     [IR_EXPM1] = math_expm1,     [IR_LOG] = math_log,     [IR_LOG1P] = math_log1p,

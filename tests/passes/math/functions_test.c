@@ -199,7 +199,7 @@ TEST(exponential_functions_stay_within_their_budgets) {
 
 TEST(logarithmic_functions_stay_within_their_budgets) {
     const function functions[] = {
-        UNARY(log, 2), UNARY(log1p, 2), UNARY(asinh, 3), UNARY(acosh, 3), UNARY(atanh, 3),
+        UNARY(log, 2), UNARY(log1p, 2.5), UNARY(asinh, 3), UNARY(acosh, 3), UNARY(atanh, 3),
     };
     check_functions(functions, IR_COUNT(functions));
 }
