@@ -68,14 +68,15 @@ static ir_map symbols_in_use(const ir_graph *graph) {
     return symbols;
 }
 
+static bool is_letter(char character) {
+    return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z');
+}
+
 // Axis 0 of "dense/x" is dense_x_0. Sizes with one name are equal, so a name in use gets a number.
 static const char *name_size(ir_context *context, ir_map *symbols, const char *input, int axis) {
-    char *name =
-        ir_format(context, "%s%s_%d", strspn(input, "0123456789") > 0 ? "_" : "", input, axis);
+    char *name = ir_format(context, "%s%s_%d", is_letter(input[0]) ? "" : "size_", input, axis);
     for (char *at = name; *at != '\0'; at++) {
-        bool is_plain =
-            (*at >= 'a' && *at <= 'z') || (*at >= 'A' && *at <= 'Z') || (*at >= '0' && *at <= '9');
-        if (!is_plain) {
+        if (!is_letter(*at) && (*at < '0' || *at > '9')) {
             *at = '_';
         }
     }

@@ -152,7 +152,7 @@ TEST(names_that_look_alike_do_not_share_a_symbol) {
     add_placeholder(&def, "1.x", WF_SHAPE(-1));
     add_node(&def, "y IdentityN 1/x 1.x", NO_FIELDS);
     assert_ports(&def, (wf_import_options){WANT("y")},
-                 "1/x: float32[_1_x_0], 1.x: float32[_1_x_0_1] -> y: float32[_1_x_0]");
+                 "1/x: float32[size_1_x_0], 1.x: float32[size_1_x_0_1] -> y: float32[size_1_x_0]");
 }
 
 TEST(any_node_may_be_fed_a_tensor) {
