@@ -53,6 +53,33 @@ TEST(without_optimisation_there_are_no_vectors) {
     assert_int_equal(count_occurrences(loops, "float32x"), 0);
 }
 
+// Stores that bypass the caches need aligned addresses, which a caller's output may not have.
+TEST(an_output_larger_than_the_caches_is_right_at_any_alignment) {
+    enum {
+        COUNT = 12000001
+    };
+    wf_output("y", wf_negative(float_input("x", "12000001")));
+    const wf_program *program = compiled(NULL);
+    wf_array input = sample_floats(WF_SHAPE(COUNT));
+    for (int offset = 0; offset < 2; offset++) {
+        float *values = (float *)sample_floats(WF_SHAPE(COUNT + 1)).data + offset;
+        wf_array output = wf_array_buffer(values, COUNT * sizeof(float));
+        assert_int_equal(wf_run(program, &input, 1, &output, 1, NULL, NULL), WF_OK);
+        int64_t wrong = 0;
+        for (int64_t i = 0; i < COUNT; i++) {
+            wrong += values[i] != -((const float *)input.data)[i];
+        }
+        assert_int_equal(wrong, 0);
+    }
+}
+
+TEST(the_lanes_past_the_end_of_a_tail_fail_no_check) {
+    wf_output("y", wf_floordiv(SCALAR(12), wf_input(graph, "x", WF_INT32, "n")));
+    wf_array input = wf_array_wrap(WF_INT32, WF_SHAPE(3), (int32_t[]){1, 2, 3});
+    assert_memory_equal(run_on(compiled(NULL), input, NULL).data, ((int32_t[]){12, 6, 4}),
+                        input.capacity);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(elementwise_work_on_narrow_rows_runs_as_one_long_row),
@@ -61,6 +88,8 @@ int main(void) {
         PROGRAM_TEST(sums_of_transposed_rows_follow_the_input_layout),
         PROGRAM_TEST(transposing_narrow_rows_shuffles_whole_vectors),
         PROGRAM_TEST(without_optimisation_there_are_no_vectors),
+        PROGRAM_TEST(an_output_larger_than_the_caches_is_right_at_any_alignment),
+        PROGRAM_TEST(the_lanes_past_the_end_of_a_tail_fail_no_check),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,7 +11,7 @@ enum {
     MAX_VALUES = 256,
     MAX_AXES = 4,
     MAX_MAP_DEPTH = 2,
-    MAX_STEPS = 10,
+    MAX_STEPS = 14,
     // Enough to share among threads, and few enough to run quickly without optimisation.
     MAX_ELEMENTS = 1 << 18,
     // The greatest magnitude of an input's element.
@@ -81,9 +81,9 @@ static int64_t any_size(generator *g, int64_t most) {
 }
 
 static wf_dtype any_dtype(generator *g) {
-    static const wf_dtype dtypes[] = {WF_FLOAT32, WF_FLOAT32, WF_FLOAT32,  WF_FLOAT32, WF_FLOAT64,
-                                      WF_INT32,   WF_INT64,   WF_INT16,    WF_INT8,    WF_UINT8,
-                                      WF_UINT32,  WF_BOOL,    WF_COMPLEX64};
+    static const wf_dtype dtypes[] = {WF_FLOAT32, WF_FLOAT32, WF_FLOAT32, WF_FLOAT32, WF_FLOAT64,
+                                      WF_INT32,   WF_INT64,   WF_INT16,   WF_INT8,    WF_UINT8,
+                                      WF_UINT32,  WF_BOOL,    WF_UINT16,  WF_UINT64,  WF_COMPLEX64};
     return PICK(g, dtypes);
 }
 
@@ -278,6 +278,15 @@ static value where_step(generator *g, value x) {
     return (value){wf_where(condition.tensor, x.tensor, y.tensor), x.shape, fmax(x.bound, y.bound)};
 }
 
+static value division_step(generator *g, value x) {
+    static wf_tensor *(*const functions[])(wf_tensor *, wf_tensor *) = {
+        wf_floordiv, wf_floormod, wf_truncatediv, wf_right_shift};
+    x = is_inexact(dtype_of(x)) ? converted(x, WF_INT32) : as_number(x);
+    value y = partner(g, dtype_of(x), &x.shape);
+    wf_tensor *divisor = wf_bitwise_or(y.tensor, wf_scalar_int(g->program->graph, 1));
+    return (value){PICK(g, functions)(x.tensor, divisor), x.shape, x.bound};
+}
+
 static value range_step(generator *g, value x) {
     int64_t length = x.shape.sizes[x.shape.rank - 1];
     wf_tensor *start = number(g, 2);
@@ -383,6 +392,35 @@ static value tile_step(generator *g, value x) {
     multiples.items[axis] = WF_SIZE(number(g, times));
     x.shape.sizes[axis] *= times;
     return (value){wf_tile(x.tensor, multiples), x.shape, x.bound};
+}
+
+// Bytes are only taken apart for integers, whose zeros have no sign.
+static value bitcast_step(generator *g, value x) {
+    wf_dtype dtype = chance(g, 50) ? WF_INT16 : WF_INT32;
+    x = converted(x, dtype);
+    return (value){wf_bitcast(x.tensor, WF_UINT8),
+                   with_axis(x.shape, x.shape.rank, (int64_t)wf_dtype_size(dtype)), x.bound};
+}
+
+static value one_hot_step(generator *g, value x) {
+    int64_t depth = any_size(g, room_for(g, x.shape));
+    wf_tensor *indices = converted(x, WF_INT32).tensor;
+    return (value){wf_one_hot(indices, WF_SIZE(number(g, depth)), NULL),
+                   with_axis(x.shape, x.shape.rank, depth), SMALL};
+}
+
+static value matrix_step(generator *g, value x) {
+    if (x.shape.rank == 1) {
+        x = expand_step(g, x);
+    }
+    if (chance(g, 50)) {
+        x.tensor = wf_matrix_band_part(x.tensor, WF_SIZE(-1), WF_SIZE(number(g, 0)));
+        return x;
+    }
+    int64_t *last = &x.shape.sizes[x.shape.rank - 1];
+    last[-1] = last[0] < last[-1] ? last[0] : last[-1];
+    return (value){wf_matrix_diag_part(x.tensor, NULL), without_axis(x.shape, x.shape.rank - 1),
+                   x.bound};
 }
 
 // Joins -----------------------------------------------------------------------------------------
@@ -530,7 +568,8 @@ static value take_step(generator *g, value x) {
         range_step, transpose_step, transpose_step,  reverse_step,    expand_step,     reshape_step,
         slice_step, index_step,     tile_step,       pad_step,        concat_step,     stack_step,
         sum_step,   sum_step,       reduce_step,     normalize_step,  normalize_step,  arg_step,
-        scan_step,  map_step,       map_step};
+        scan_step,  map_step,       map_step,        division_step,   bitcast_step,    one_hot_step,
+        matrix_step};
     if (x.shape.rank == 0) {
         return chance(g, 50) ? expand_step(g, x) : arithmetic_step(g, x);
     }
