@@ -177,18 +177,43 @@ static const ir_size *commutative(ir_atom_kind kind, const ir_size *a, const ir_
     return a->id < b->id ? ir_size_compound(kind, a, b) : ir_size_compound(kind, b, a);
 }
 
-const ir_size *ir_size_minimum(const ir_size *a, const ir_size *b) {
-    if (ir_size_at_most(a, b)) {
+// max(max(x, y) + c, z) is max(x + c, z) if z is at least y + c, and the same goes for minima. So
+// a size that is clamped again and again stays small.
+static const ir_size *without_inner_clamp(ir_atom_kind kind, const ir_size *a, const ir_size *b) {
+    if (a->term_count == 0 || a->term_count > 2 || !ir_size_is_constant(b, NULL)) {
         return a;
     }
-    return ir_size_at_most(b, a) ? b : commutative(IR_ATOM_MINIMUM, a, b);
+    int64_t shift = ir_size_constant_part(a);
+    const ir_atom *inner = shift == INT64_MIN ? NULL : ir_size_atom(ir_size_offset(a, -shift));
+    if (inner == NULL || inner->kind != kind) {
+        return a;
+    }
+    bool is_left_fixed = ir_size_is_constant(inner->left, NULL);
+    int64_t bound = 0;
+    if (!ir_size_is_constant(is_left_fixed ? inner->left : inner->right, &bound) ||
+        __builtin_add_overflow(bound, shift, &bound)) {
+        return a;
+    }
+    bool is_covered = kind == IR_ATOM_MAXIMUM ? bound <= b->range.low : bound >= b->range.high;
+    return is_covered ? ir_size_offset(is_left_fixed ? inner->right : inner->left, shift) : a;
+}
+
+static const ir_size *extreme(ir_atom_kind kind, const ir_size *a, const ir_size *b) {
+    if (ir_size_at_most(a, b)) {
+        return kind == IR_ATOM_MINIMUM ? a : b;
+    }
+    if (ir_size_at_most(b, a)) {
+        return kind == IR_ATOM_MINIMUM ? b : a;
+    }
+    return commutative(kind, without_inner_clamp(kind, a, b), without_inner_clamp(kind, b, a));
+}
+
+const ir_size *ir_size_minimum(const ir_size *a, const ir_size *b) {
+    return extreme(IR_ATOM_MINIMUM, a, b);
 }
 
 const ir_size *ir_size_maximum(const ir_size *a, const ir_size *b) {
-    if (ir_size_at_most(a, b)) {
-        return b;
-    }
-    return ir_size_at_most(b, a) ? a : commutative(IR_ATOM_MAXIMUM, a, b);
+    return extreme(IR_ATOM_MAXIMUM, a, b);
 }
 
 // A broadcast of several sizes is a chain, broadcast(broadcast(a, b), c), that holds each size once

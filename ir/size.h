@@ -3,7 +3,8 @@
 // A size is a polynomial over atoms, in a canonical form and interned, so two sizes that the
 // algebra can show to be equal are the same pointer. There is no modulo atom: a % b is
 // a - b * (a // b), so splitting an index into axes and joining it again cancels by itself.
-// Arithmetic on constants that overflows 64 bits fails with WF_INVALID_ARGUMENT.
+// Arithmetic on constants that overflows 64 bits fails with WF_INVALID_ARGUMENT, and atoms nested
+// some hundreds deep fail with WF_UNIMPLEMENTED.
 #ifndef IR_SIZE_H
 #define IR_SIZE_H
 
@@ -35,6 +36,7 @@ typedef struct ir_atom {
     const ir_size *size; // this atom alone, as a size
     ir_range range;
     double estimate;
+    int depth; // of the atoms nested in it
 } ir_atom;
 
 // coefficient * factors[0] * factors[1] * ..., with the factors in falling order of id.
@@ -51,6 +53,7 @@ struct ir_size {
     const ir_term *terms; // a constant term comes last; zero has no terms
     ir_range range;
     double estimate;
+    int depth;
     size_t leaf_count;
     const ir_atom *const *leaves; // each symbol and variable in it, once
 };

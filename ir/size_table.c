@@ -8,6 +8,11 @@
 // What a symbol counts as in cost models: large, and a multiple of no vector width.
 static const double SYMBOL_ESTIMATE = 1001;
 
+// The algebra recurses on the nesting of atoms, and has to fit a small stack.
+enum {
+    MAX_DEPTH = 256
+};
+
 struct ir_size_table *ir_size_table(ir_context *context) {
     if (context->sizes == NULL) {
         context->sizes = IR_NEW(context, struct ir_size_table);
@@ -80,6 +85,8 @@ static void summarize(ir_size *size) {
         double estimate = (double)term->coefficient;
         for (size_t j = 0; j < term->factor_count; j++) {
             estimate *= term->factors[j]->estimate;
+            size->depth =
+                term->factors[j]->depth > size->depth ? term->factors[j]->depth : size->depth;
             list_leaves_of_atom(size, term->factors[j]);
         }
         size->estimate += estimate;
@@ -191,7 +198,14 @@ const ir_size *ir_size_compound(ir_atom_kind kind, const ir_size *left, const ir
     size_t key[] = {kind, left->id, right->id};
     const ir_size *size = ir_map_get(&context->sizes->atoms, key, sizeof(key));
     if (size == NULL) {
-        size = add_atom(context, (ir_atom){kind, .left = left, .right = right});
+        int depth = 1 + (left->depth > right->depth ? left->depth : right->depth);
+        if (depth > MAX_DEPTH) {
+            ir_fail(context, WF_UNIMPLEMENTED,
+                    "a symbolic size has been through more than %d divisions and clamps; fix the "
+                    "size of the input that it comes from",
+                    MAX_DEPTH);
+        }
+        size = add_atom(context, (ir_atom){kind, .left = left, .right = right, .depth = depth});
         ir_map_put(context, &context->sizes->atoms, key, sizeof(key), size);
     }
     return size;

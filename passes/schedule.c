@@ -12,7 +12,7 @@ enum {
     UNROLLED_CODE_BUDGET = 3200,
     // Independent chains that keep the arithmetic units busy, for bodies below this much code.
     CHAINS = 4,
-    INTERLEAVED_CODE_BUDGET = 480,
+    INTERLEAVED_CODE_BUDGET = 1400,
     // Less time than this is not worth a longer compile.
     NEGLIGIBLE_TIME = 200,
 };

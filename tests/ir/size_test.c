@@ -61,6 +61,27 @@ TEST(constants_that_overflow_are_an_error) {
     assert_contains(parse_failure("%s: int64[] = sizes([9223372036854775807 + 1])"), "overflows");
 }
 
+TEST(a_size_that_is_clamped_again_and_again_stays_small) {
+    ir_context *context = new_test_context();
+    const ir_size *size = ir_size_symbol(context, "n");
+    for (int i = 0; i < 1000; i++) {
+        size = ir_size_maximum(ir_size_offset(size, -1), ir_size_constant(context, 0));
+    }
+    assert_string_equal(ir_size_text(size), "max(0, n - 1000)");
+}
+
+static void nest_without_end(void *context) {
+    const ir_size *size = ir_size_symbol(context, "n");
+    for (int i = 0; i < 1000; i++) {
+        size = ir_size_floor_divide(ir_size_scale(size, 2), ir_size_constant(context, 3));
+    }
+}
+
+TEST(sizes_nested_too_deeply_are_refused) {
+    ir_context *context = new_test_context();
+    assert_int_equal(ir_try(context, nest_without_end, context), WF_UNIMPLEMENTED);
+}
+
 // Random expressions ----------------------------------------------------------------------------
 
 enum {
@@ -173,6 +194,8 @@ int main(void) {
         cmocka_unit_test(splitting_an_index_and_joining_it_cancels),
         cmocka_unit_test(a_stride_exists_only_where_the_size_is_linear),
         cmocka_unit_test(constants_that_overflow_are_an_error),
+        cmocka_unit_test(a_size_that_is_clamped_again_and_again_stays_small),
+        cmocka_unit_test(sizes_nested_too_deeply_are_refused),
         cmocka_unit_test(random_expressions_keep_their_values_ranges_and_order),
     };
     return cmocka_run_group_tests(tests, NULL, free_graph_texts);
