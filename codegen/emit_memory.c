@@ -81,9 +81,8 @@ static void emit_streaming_store(emitter *out, const loop_instruction *store, LL
                                  LLVMValueRef address) {
     LLVMBuilderRef builder = out->builder;
     const ir_target *target = out->program->target;
-    LLVMValueRef is_small =
-        emit_compare(out, LLVMIntSLT, emit_size(out, loop_buffer_bytes(store->buffer)),
-                     target->streaming_bytes);
+    LLVMValueRef is_small = emit_compare(
+        out, LLVMIntSLT, emit_size(out, loop_buffer_bytes(store->buffer)), target->streaming_bytes);
     LLVMValueRef low_bits =
         LLVMBuildAnd(builder, LLVMBuildPtrToInt(builder, address, out->int64, ""),
                      emit_integer(out, target->vector_bytes - 1), "");

@@ -83,7 +83,7 @@ static void assert_same_array(const wf_array *actual, const wf_array *expected, 
 
 static void check_run(const wf_program *program, const wf_array *expected, const char *cpu,
                       bool guards_end) {
-    wf_array inputs[RANDOM_MAX_INPUTS];
+    wf_array inputs[RANDOM_MAX_INPUTS] = {0};
     wf_array outputs[RANDOM_MAX_OUTPUTS];
     for (size_t i = 0; i < sample.input_count; i++) {
         inputs[i] = guarded_like(&sample.inputs[i], guards_end);

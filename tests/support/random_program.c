@@ -77,7 +77,11 @@ static int64_t any_size(generator *g, int64_t most) {
     }
     int64_t size = chance(g, 40) ? PICK(g, tiny) : PICK(g, edges) - 1;
     size += size > 5 ? below(g, 3) : 0;
-    return size <= most ? size : most > 1 ? 1 + below(g, most < 5 ? most : 5) : 1;
+    if (size <= most) {
+        return size;
+    }
+    int64_t limit = most < 5 ? most : 5;
+    return most > 1 ? 1 + below(g, limit) : 1;
 }
 
 static wf_dtype any_dtype(generator *g) {
