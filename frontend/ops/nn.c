@@ -44,13 +44,12 @@ wf_tensor *wf_softplus(wf_tensor *x) {
 wf_tensor *wf_tanh_grad(wf_tensor *y, wf_tensor *dy) {
     BEGIN_OP(y, dy);
     match_dtypes(&y, &dy, IR_FLOAT | IR_COMPLEX);
-    return wf_multiply(dy, wf_subtract(number(y, 1), wf_square(wf_conj(y))));
+    return wf_multiply(dy, wf_subtract(number(y, 1), wf_square(y)));
 }
 
 wf_tensor *wf_sigmoid_grad(wf_tensor *y, wf_tensor *dy) {
     BEGIN_OP(y, dy);
     match_dtypes(&y, &dy, IR_FLOAT | IR_COMPLEX);
-    y = wf_conj(y);
     return wf_multiply(wf_multiply(dy, y), wf_subtract(number(y, 1), y));
 }
 
