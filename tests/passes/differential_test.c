@@ -13,7 +13,7 @@
 #include "tests/support/test.h"
 
 enum {
-    DEFAULT_SEEDS = 40,
+    DEFAULT_SEEDS = 64,
     PAGE_BYTES = 4096,
     ALLOCATOR_ALIGNMENT = 64,
     // Fills new memory, so that an element that is never written doesn't pass for a zero.
@@ -115,28 +115,46 @@ static wf_program *compile_sample(wf_compile_options options) {
     return program;
 }
 
+static void run_on_one_thread(const wf_program *program, wf_array *outputs) {
+    wf_error error;
+    wf_run(program, sample.inputs, sample.input_count, outputs, sample.output_count,
+           &(wf_run_options){.threads = 1}, &error);
+    assert_string_equal(error.message, "");
+}
+
+// With fractions, the order of a sum shows in its result.
+static void make_inputs_inexact(void) {
+    for (size_t i = 0; i < sample.input_count; i++) {
+        const wf_array *input = &sample.inputs[i];
+        for (int64_t j = 0; input->dtype == WF_FLOAT32 && j < wf_array_count(input); j++) {
+            ((float *)input->data)[j] /= 7;
+        }
+    }
+}
+
 static void check_sample(void) {
     wf_array expected[RANDOM_MAX_OUTPUTS] = {0};
-    wf_error error;
-    wf_program *plain = compile_sample((wf_compile_options){.unoptimized = true});
-    wf_run(plain, sample.inputs, sample.input_count, expected, sample.output_count, NULL, &error);
-    assert_string_equal(error.message, "");
-    check_run(plain, expected, "no optimisation", true);
-    wf_program_free(plain);
-    for (int level = rt_host_cpu_level(); level > 0; level--) {
+    wf_program *program = compile_sample((wf_compile_options){.unoptimized = true});
+    run_on_one_thread(program, expected);
+    check_run(program, expected, "plain code", true);
+    for (int level = 1; level <= (int)rt_host_cpu_level(); level++) {
         const char *cpu = ir_target_of_level(level)->name;
-        wf_program *program = compile_sample((wf_compile_options){.cpu = cpu});
+        wf_program_free(program);
+        program = compile_sample((wf_compile_options){.cpu = cpu});
         check_run(program, expected, cpu, true);
         check_run(program, expected, cpu, false);
-        wf_program_free(program);
     }
+    make_inputs_inexact();
+    run_on_one_thread(program, expected);
+    check_run(program, expected, "several threads", false);
+    wf_program_free(program);
     for (size_t i = 0; i < sample.output_count; i++) {
         assert_same_shape(expected[i].shape, sample.output_shapes[i]);
         wf_array_release(&expected[i]);
     }
 }
 
-TEST(optimisation_changes_no_result) {
+TEST(neither_optimisation_nor_threads_change_a_result) {
     for (; seed_count > 0; seed_count--, seed++) {
         random_program_make(&sample, seed);
         check_sample();
@@ -161,7 +179,8 @@ int main(int argument_count, char **arguments) {
         seed_count = strtoull(arguments[2], NULL, 10);
     }
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_teardown(optimisation_changes_no_result, show_failed_sample),
+        cmocka_unit_test_teardown(neither_optimisation_nor_threads_change_a_result,
+                                  show_failed_sample),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
