@@ -76,20 +76,33 @@ static wf_tensor *import_dense_bincount(graphdef_node *node) {
 
 // Segments --------------------------------------------------------------------------------------
 
+// TensorFlow holds the number of unsorted segments in the dtype of the ids, so it must fit that.
+static wf_size segment_count(const graphdef_node *node) {
+    wf_tensor *count = node->in[2];
+    if (wf_tensor_dtype(node->in[1]) != WF_INT32 || wf_tensor_dtype(count) != WF_INT64) {
+        return WF_SIZE(count);
+    }
+    const ir_size *size = resolve_size(node->graph, WF_SIZE(count), "num_segments");
+    const ir_size *most = ir_size_constant(node->context, INT32_MAX);
+    return WF_SIZE(tensor_new(
+        node->graph, require_at_most(count->node, size, most,
+                                     "num_segments is %Z, which is too many for int32 ids", size)));
+}
+
 static wf_tensor *import_unsorted_sum(graphdef_node *node) {
-    return wf_unsorted_segment_sum(node->in[0], node->in[1], WF_SIZE(node->in[2]));
+    return wf_unsorted_segment_sum(node->in[0], node->in[1], segment_count(node));
 }
 
 static wf_tensor *import_unsorted_prod(graphdef_node *node) {
-    return wf_unsorted_segment_prod(node->in[0], node->in[1], WF_SIZE(node->in[2]));
+    return wf_unsorted_segment_prod(node->in[0], node->in[1], segment_count(node));
 }
 
 static wf_tensor *import_unsorted_min(graphdef_node *node) {
-    return wf_unsorted_segment_min(node->in[0], node->in[1], WF_SIZE(node->in[2]));
+    return wf_unsorted_segment_min(node->in[0], node->in[1], segment_count(node));
 }
 
 static wf_tensor *import_unsorted_max(graphdef_node *node) {
-    return wf_unsorted_segment_max(node->in[0], node->in[1], WF_SIZE(node->in[2]));
+    return wf_unsorted_segment_max(node->in[0], node->in[1], segment_count(node));
 }
 
 static wf_sparse_segment_options sparse_options(graphdef_node *node) {
