@@ -1,0 +1,82 @@
+// What is known about a node before its users are.
+#include "ir/rewrite.h"
+#include "passes/elementwise.h"
+#include "passes/fusion/placer.h"
+#include "passes/loops/cost.h"
+
+bool is_empty(const ir_node *node) {
+    return ir_size_is(ir_shape_count(node->graph->context, &node->shape), 0);
+}
+
+double estimate_count(const ir_node *node) {
+    return ir_size_estimate(ir_shape_count(node->graph->context, &node->shape));
+}
+
+// The cost of an elementwise node is that of its expansion.
+static int cost_of(placer *state, const ir_node *node) {
+    if (ir_ops[node->op].kind != IR_ELEMENTWISE || node->op == IR_CHECK) {
+        return ir_ops[node->op].kind == IR_VIEW || node->operand_count == 0 ? 0 : CHEAP_COST;
+    }
+    int *cost = &state->costs[node->op][node->operands[node->operand_count - 1]->dtype];
+    if (*cost == 0) {
+        loop_builder *builder = loop_builder_new(state->context, state->options->target);
+        const loop_value *operands[LOOP_MAX_OPERANDS] = {0};
+        for (size_t i = 0; i < node->operand_count; i++) {
+            loop_instruction unknown = {LOOP_CARRIED, node->operands[i]->dtype, 1, .bits = i};
+            operands[i] = loop_emit(builder, &unknown);
+        }
+        expand_elementwise(builder, node->op, node->dtype, operands);
+        *cost = (int)estimate_cost(builder->target, builder->root).code;
+    }
+    return *cost;
+}
+
+const char *reason_of_its_own(const ir_node *node) {
+    switch (node->op) {
+    case IR_CONCAT:
+        return "its pieces are written one by one";
+    case IR_SCAN:
+    case IR_SCATTER:
+        return "it runs in order";
+    case IR_CALL:
+        return "a routine writes it";
+    case IR_REDUCE:
+        return node->size_count > 0 ? "its blocks are reduced in parallel" : NULL;
+    default:
+        return NULL;
+    }
+}
+
+// The work that repeating a node would repeat in one of its operands. If that is more than a
+// little, and the operand is shared or smaller, the operand is the better one to store.
+static int repeated_cost(const placer *state, const ir_node *node, const ir_node *operand) {
+    const node_facts *facts = &state->facts[operand->id];
+    if (reason_of_its_own(operand) != NULL) {
+        return 0;
+    }
+    if (facts->tree_cost <= CHEAP_COST) {
+        return facts->tree_cost;
+    }
+    return state->user_counts[operand->id] == 1 && node->op != IR_BROADCAST ? CHEAP_COST + 1 : 0;
+}
+
+void gather_facts(placer *state, const bool *live) {
+    const ir_graph *graph = state->plan->graph;
+    state->user_counts = ir_use_counts(graph, live);
+    size_t epoch = 0;
+    for (size_t id = 0; id < graph->nodes.count; id++) {
+        const ir_node *node = graph->nodes.items[id];
+        node_facts *facts = &state->facts[id];
+        if (!live[id]) {
+            continue;
+        }
+        facts->epoch = epoch;
+        epoch += node->op == IR_DEFINE_SIZE;
+        facts->cost = cost_of(state, node);
+        facts->tree_cost =
+            facts->cost + (node->op == IR_REDUCE || node->op == IR_SEGMENT ? CHEAP_COST : 0);
+        for (size_t i = 0; i < node->operand_count; i++) {
+            facts->tree_cost += repeated_cost(state, node, node->operands[i]);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+// What the parts of place_nodes() share.
+#ifndef PASSES_FUSION_PLACER_H
+#define PASSES_FUSION_PLACER_H
+
+#include "passes/fusion/fusion.h"
+
+enum {
+    // Costs are in the units of loop_ops. About three additions are cheaper to repeat than to store
+    // and load again.
+    CHEAP_COST = 6,
+    // Each use of an inlined node is a copy of its code.
+    MAX_USES = 16,
+};
+
+typedef struct enclosing_loop {
+    const ir_size *variable;
+    const struct enclosing_loop *outer;
+} enclosing_loop;
+
+// A store needs a node at an index, inside these loops.
+typedef struct use {
+    fusion_store *store;
+    ir_shape index;
+    const enclosing_loop *loops;
+    int fold_depth;
+    int inline_depth;
+} use;
+
+typedef struct node_facts {
+    IR_ARRAY(use) uses;
+    size_t epoch;
+    bool is_routine_operand;
+    int cost;
+    int tree_cost; // with the operands that could be repeated along with it
+} node_facts;
+
+typedef struct placer {
+    fusion_plan *plan;
+    const pass_options *options;
+    ir_context *context;
+    node_facts *facts;
+    const size_t *user_counts;
+    IR_ARRAY(ir_shape) store_indices; // by store id
+    ir_map fold_variables;
+    int costs[IR_OP_COUNT][WF_COMPLEX128 + 1];
+} placer;
+
+bool is_empty(const ir_node *node);
+
+double estimate_count(const ir_node *node);
+
+ir_shape zero_index(placer *state, int rank);
+
+// Why the node is stored whatever its users are, or NULL.
+const char *reason_of_its_own(const ir_node *node);
+
+// Fills in each live node's epoch and costs.
+void gather_facts(placer *state, const bool *live);
+
+void add_use(placer *state, const ir_node *node, const use *added);
+
+const enclosing_loop *enter_loop(placer *state, const enclosing_loop *outer,
+                                 const ir_size *variable);
+
+// Hands a use of the node on to its operands.
+void inline_node(placer *state, const ir_node *node, use outer);
+
+bool index_uses(const ir_shape *index, const ir_size *variable);
+
+// How many times a use computes its node.
+double evaluations(const use *user);
+
+// Records that a use loads from a home.
+void add_read(placer *state, fusion_home *home, const use *reader);
+
+fusion_home *add_home(placer *state, const ir_node *node, fusion_place place, const char *reason);
+
+// Makes the stores that fill a home, and their uses.
+void add_writers(placer *state, fusion_home *home);
+
+#endif

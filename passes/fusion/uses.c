@@ -1,0 +1,122 @@
+// Follows indices from a store down through the nodes that are inlined into it.
+#include "ir/loop.h"
+#include "passes/fusion/placer.h"
+
+// The scheduler unrolls short axes up to about this many copies.
+enum {
+    MAX_SHORT_REPEATS = 8
+};
+
+ir_shape zero_index(placer *state, int rank) {
+    ir_shape index = {rank};
+    for (int axis = 0; axis < rank; axis++) {
+        index.sizes[axis] = ir_size_constant(state->context, 0);
+    }
+    return index;
+}
+
+void add_use(placer *state, const ir_node *node, const use *added) {
+    if (is_empty(node)) {
+        return;
+    }
+    // A store's uses of a node arrive close together. Missing a match only overstates the cost.
+    node_facts *facts = &state->facts[node->id];
+    for (size_t i = facts->uses.count, looked = 0; i-- > 0 && looked <= MAX_USES; looked++) {
+        use *known = &facts->uses.items[i];
+        if (known->store == added->store && ir_shape_equal(&known->index, &added->index)) {
+            if (added->inline_depth > known->inline_depth) {
+                known->inline_depth = added->inline_depth;
+            }
+            return;
+        }
+    }
+    IR_PUSH(state->context, &facts->uses, *added);
+}
+
+const enclosing_loop *enter_loop(placer *state, const enclosing_loop *outer,
+                                 const ir_size *variable) {
+    return ir_copy(state->context, &(enclosing_loop){variable, outer}, sizeof(enclosing_loop));
+}
+
+static double extent_of(const enclosing_loop *loop) {
+    return ir_size_estimate(loop_range_of(loop->variable).end);
+}
+
+// Moves a use of a node that has a loop into that node's loop.
+static void enter_fold(placer *state, const ir_node *node, use *inner) {
+    fusion_fold fold =
+        fusion_fold_of(node, &inner->index, inner->fold_depth++, &state->fold_variables);
+    inner->index = fold.operand_index;
+    if (node->op == IR_SEGMENT) {
+        const ir_size *whole = node->operands[0]->shape.sizes[node->axis];
+        const ir_size *share =
+            ir_size_maximum(ir_size_constant(state->context, 1),
+                            ir_size_floor_divide(whole, node->shape.sizes[node->axis]));
+        fold.variable = ir_size_variable("r", share);
+        inner->index.sizes[node->axis] =
+            ir_size_add(fold.variable, ir_size_variable("data", whole));
+    }
+    inner->loops = enter_loop(state, inner->loops, fold.variable);
+    double elements = 1;
+    for (const enclosing_loop *loop = inner->loops; loop != NULL; loop = loop->outer) {
+        elements *= extent_of(loop);
+    }
+    inner->store->elements = elements > inner->store->elements ? elements : inner->store->elements;
+}
+
+// A routine reads the whole of each operand from memory.
+static void add_routine_uses(placer *state, const ir_node *call, use whole) {
+    for (size_t i = 0; i < call->operand_count; i++) {
+        const ir_node *operand = without_reshapes(call->operands[i]);
+        state->facts[operand->id].is_routine_operand = true;
+        whole.index = zero_index(state, operand->shape.rank);
+        add_use(state, operand, &whole);
+    }
+}
+
+void inline_node(placer *state, const ir_node *node, use outer) {
+    outer.store->code_cost += state->facts[node->id].cost;
+    outer.inline_depth++;
+    if (node->op == IR_CALL) {
+        add_routine_uses(state, node, outer);
+        return;
+    }
+    // The operands before `inner_count` are needed at an index of the node's choosing.
+    use inner = outer;
+    size_t inner_count = node->operand_count;
+    if (ir_ops[node->op].kind == IR_VIEW) {
+        inner.index = ir_view_index(node, &inner.index);
+    } else if (node->op == IR_GATHER) {
+        const ir_size *extent = node->operands[0]->shape.sizes[node->axis];
+        inner.index.sizes[node->axis] = ir_size_variable("data", extent);
+        inner_count = 1;
+    } else if (ir_op_has(node->op, IR_HAS_COMBINER)) {
+        enter_fold(state, node, &inner);
+        inner_count -= node->op == IR_SEGMENT ? 2 : 0;
+    }
+    // A scatter's initial values have a store of their own.
+    for (size_t i = node->op == IR_SCATTER ? 1 : 0; i < node->operand_count; i++) {
+        add_use(state, node->operands[i], i < inner_count ? &inner : &outer);
+    }
+}
+
+bool index_uses(const ir_shape *index, const ir_size *variable) {
+    for (int axis = 0; axis < index->rank; axis++) {
+        if (ir_size_uses(index->sizes[axis], variable)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+double evaluations(const use *user) {
+    double count = 1;
+    double unrolled = 1;
+    for (const enclosing_loop *loop = user->loops; loop != NULL; loop = loop->outer) {
+        double extent = extent_of(loop);
+        bool is_free = extent <= FUSION_SHORT_AXIS && unrolled * extent <= MAX_SHORT_REPEATS &&
+                       !index_uses(&user->index, loop->variable);
+        *(is_free ? &unrolled : &count) *= extent;
+    }
+    return count;
+}
