@@ -135,16 +135,35 @@ static bool has_bits(const loop_value *x, uint64_t *bits) {
     return x->is.op == LOOP_CONSTANT;
 }
 
-// With fold_select(), this gives each copy of an unrolled loop only its own side of a choice.
-static const loop_value *fold_equality(loop_builder *builder, const loop_instruction *test) {
+static bool evaluate(loop_op op, uint64_t left, uint64_t right, uint64_t *result) {
+    switch (op) {
+    case LOOP_EQUAL:
+    case LOOP_NOT_EQUAL:
+        *result = (left == right) == (op == LOOP_EQUAL);
+        return true;
+    case LOOP_ADD:
+        *result = left + right;
+        return true;
+    case LOOP_SHIFT_RIGHT:
+        *result = left >> right;
+        return true;
+    default:
+        return false;
+    }
+}
+
+// Enough for a seeded generator's keys, and for each copy of an unrolled loop to know its word.
+static const loop_value *fold_uint64(loop_builder *builder, const loop_instruction *instruction) {
+    const loop_value *const *operands = instruction->operands;
     uint64_t left = 0;
     uint64_t right = 0;
-    if (!ir_dtype_is(test->operands[0]->is.dtype, IR_BITS) || !has_bits(test->operands[0], &left) ||
-        !has_bits(test->operands[1], &right)) {
+    uint64_t result = 0;
+    if (operands[0] == NULL || operands[1] == NULL || operands[0]->is.dtype != WF_UINT64 ||
+        !has_bits(operands[0], &left) || !has_bits(operands[1], &right) ||
+        !evaluate(instruction->op, left, right, &result)) {
         return NULL;
     }
-    bool holds = (left == right) == (test->op == LOOP_EQUAL);
-    return loop_splat(builder, loop_bits(builder, WF_BOOL, holds), test->lanes);
+    return loop_splat(builder, loop_bits(builder, instruction->dtype, result), instruction->lanes);
 }
 
 static const loop_value *fold_select(const loop_value *const *operands) {
@@ -167,15 +186,12 @@ static const loop_value *fold(loop_builder *builder, const loop_instruction *ins
         return operands[0]->is.dtype == instruction->dtype ? operands[0] : NULL;
     case LOOP_SPLAT:
         return operands[0]->is.lanes == instruction->lanes ? operands[0] : NULL;
-    case LOOP_EQUAL:
-    case LOOP_NOT_EQUAL:
-        return fold_equality(builder, instruction);
     case LOOP_SELECT:
         return fold_select(operands);
     case LOOP_LOAD:
         return fold_load(builder, instruction);
     default:
-        return NULL;
+        return fold_uint64(builder, instruction);
     }
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "passes/fusion/fusion.h"
 #include "passes/loops/cost.h"
 #include "passes/schedule.h"
 
@@ -14,6 +15,8 @@ enum {
     POINTS_PER_PLAIN_TILE = 8192,
     // Cycles per point are kept as a fraction with this denominator.
     CYCLE_FRACTIONS = 16,
+    // A shorter axis would spend more on what its groups leave over than it gains from them.
+    LEAST_GROUPED_EXTENT = 64,
 };
 
 // A stage with less than this share of the time doesn't get to set the size of a tile.
@@ -21,6 +24,10 @@ static const double MINOR_SHARE = 0.2;
 
 typedef struct kernel_stage {
     stage_body body; // the kernel's axes come first
+    // What the schedule is for: the body, or else the body with one axis in whole groups, after
+    // which the body runs for the points that are left over.
+    stage_body scheduled;
+    loop_split groups;
     chosen_schedule chosen;
 } kernel_stage;
 
@@ -96,7 +103,7 @@ static void list_variable(const loop_value *value, void *variables) {
 static bool split_once(kernel_builder *state, stage_body *body) {
     loop_split split;
     for (size_t i = 0; i < body->axes.count; i++) {
-        if (!find_split(body->point, body->axes.items[i], &split)) {
+        if (!find_split(body->point, body->axes.items[i], 0, &split)) {
             continue;
         }
         if (i >= state->axis_count) {
@@ -112,7 +119,7 @@ static bool split_once(kernel_builder *state, stage_body *body) {
     axis_list inner = {0};
     loop_visit(body->point.block, list_variable, &inner);
     for (size_t i = 0; i < inner.count; i++) {
-        if (find_split(body->point, inner.items[i], &split)) {
+        if (find_split(body->point, inner.items[i], 0, &split)) {
             body->point = split_loops(&state->plain, body->point, &split);
             return true;
         }
@@ -127,6 +134,30 @@ static void remove_divisions(kernel_builder *state) {
             has_changed |= split_once(state, &state->stages[s].body);
         }
     }
+}
+
+// Removes a division by a small number that the innermost long axis may not be a multiple of. The
+// points of a group can then share their work, as four random numbers do.
+static void group_long_axis(kernel_builder *state, kernel_stage *stage) {
+    const axis_list *axes = &stage->body.axes;
+    size_t end = axes->count;
+    while (end > 0 && loop_range_of(axes->items[end - 1]).end->range.high <= FUSION_SHORT_AXIS) {
+        end--;
+    }
+    const ir_size *axis = end > 0 ? axes->items[end - 1] : NULL;
+    if (axis == NULL || ir_size_estimate(loop_range_of(axis).end) < LEAST_GROUPED_EXTENT ||
+        !find_split(stage->body.point, axis, FUSION_SHORT_AXIS - 1, &stage->groups)) {
+        return;
+    }
+    stage->scheduled.axes = (axis_list){0};
+    for (size_t i = 0; i < axes->count; i++) {
+        IR_PUSH(state->context, &stage->scheduled.axes, axes->items[i]);
+    }
+    split_axis(state, &stage->scheduled, end - 1, &stage->groups);
+}
+
+static int64_t group_size(const kernel_stage *stage) {
+    return ir_size_constant_part(loop_range_of(stage->groups.inner).end);
 }
 
 static const ir_size *larger(const ir_size *a, const ir_size *b) {
@@ -169,16 +200,24 @@ static const ir_size *points_per_row(const kernel_builder *state) {
 // How many iterations of the axis the schedules take at once.
 static int64_t granule_of(const kernel_builder *state, const ir_size *axis) {
     int64_t granule = 1;
+    int64_t whole_groups = 1;
     for (size_t s = 0; s < state->stage_count; s++) {
-        const chosen_schedule *chosen = &state->stages[s].chosen;
-        loop_mark mark = loop_mark_of(&chosen->schedule, axis);
+        const kernel_stage *stage = &state->stages[s];
+        const chosen_schedule *chosen = &stage->chosen;
+        bool is_grouped = stage->groups.variable == axis;
+        loop_mark mark = loop_mark_of(&chosen->schedule, is_grouped ? stage->groups.outer : axis);
         int64_t taken =
             (int64_t)(mark.is_vector ? chosen->schedule.lanes : 1) * (mark.jam > 1 ? mark.jam : 1);
+        if (is_grouped) {
+            taken *= group_size(stage);
+            whole_groups *= whole_groups % group_size(stage) == 0 ? 1 : group_size(stage);
+        }
         if (chosen->time >= MINOR_SHARE * state->time && taken > granule) {
             granule = taken;
         }
     }
-    return granule;
+    // Every tile must start with a group.
+    return granule % whole_groups == 0 ? granule : granule * whole_groups;
 }
 
 // Fills the tile from the innermost axis outwards. Scratch needs the tile's rows to be contiguous,
@@ -273,15 +312,33 @@ static const ir_size *estimate_tile_cycles(const kernel_builder *state, const ti
     return ir_size_floor_divide(scaled, constant(state, CYCLE_FRACTIONS));
 }
 
-static loop_nest build_stage(const kernel_builder *state, const kernel_stage *stage,
-                             const tile *cut) {
-    loop_range *ranges = IR_NEW_ARRAY(state->context, loop_range, stage->body.axes.count);
+static void add_stage(const kernel_builder *state, const kernel_stage *stage, const tile *cut,
+                      loop_kernel *kernel) {
+    ir_context *context = state->context;
+    IR_ARRAY(loop_range) ranges = {0};
+    IR_ARRAY(loop_range) left_over = {0};
     for (size_t i = 0; i < stage->body.axes.count; i++) {
-        ranges[i] =
-            i < state->axis_count ? cut->ranges[i] : loop_range_of(stage->body.axes.items[i]);
+        const ir_size *axis = stage->body.axes.items[i];
+        loop_range range = i < state->axis_count ? cut->ranges[i] : loop_range_of(axis);
+        if (axis == stage->groups.variable) {
+            const ir_size *size = constant(state, group_size(stage));
+            const ir_size *end = ir_size_floor_divide(range.end, size);
+            IR_PUSH(context, &ranges,
+                    (loop_range){ir_size_floor_divide(range.start, size), end, 1});
+            IR_PUSH(context, &ranges, loop_range_of(stage->groups.inner));
+            range.start = ir_size_multiply(end, size);
+        } else {
+            IR_PUSH(context, &ranges, range);
+        }
+        IR_PUSH(context, &left_over, range);
     }
     const loop_schedule *schedule = &stage->chosen.schedule;
-    return stream_stores(schedule, apply_schedule(schedule, &stage->body, ranges));
+    IR_PUSH(context, &kernel->stages,
+            stream_stores(schedule, apply_schedule(schedule, &stage->scheduled, ranges.items)));
+    if (stage->groups.variable != NULL) {
+        IR_PUSH(context, &kernel->stages,
+                apply_schedule(&state->plain, &stage->body, left_over.items));
+    }
 }
 
 const loop_kernel *build_kernel(lowering *shared, const fusion_kernel *fused, bool optimize) {
@@ -296,7 +353,11 @@ const loop_kernel *build_kernel(lowering *shared, const fusion_kernel *fused, bo
     remove_divisions(&state);
     for (size_t s = 0; s < state.stage_count; s++) {
         kernel_stage *stage = &state.stages[s];
-        stage->chosen = optimize ? choose_schedule(&state.plain, &stage->body)
+        stage->scheduled = stage->body;
+        if (optimize) {
+            group_long_axis(&state, stage);
+        }
+        stage->chosen = optimize ? choose_schedule(&state.plain, &stage->scheduled)
                                  : price_schedule(&state.plain, &stage->body);
         state.time += stage->chosen.time;
     }
@@ -305,7 +366,7 @@ const loop_kernel *build_kernel(lowering *shared, const fusion_kernel *fused, bo
     *kernel = (loop_kernel){ir_format(context, "kernel%zu", fused->id), cut.variable,
                             estimate_tile_cycles(&state, &cut), place_scratch(&state, &cut)};
     for (size_t s = 0; s < state.stage_count; s++) {
-        IR_PUSH(context, &kernel->stages, build_stage(&state, &state.stages[s], &cut));
+        add_stage(&state, &state.stages[s], &cut, kernel);
     }
     return kernel;
 }

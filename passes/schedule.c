@@ -78,8 +78,10 @@ static void survey(scheduler *state, const loop_block *block, int depth) {
         if (loop_is_access(value)) {
             IR_PUSH(context, &state->accesses, value);
         }
-        if (value->is.op != LOOP_CONSTANT && value->is.op != LOOP_SIZE &&
-            (value->is.dtype != WF_BOOL || loop_is_access(value))) {
+        // Masks and the products of 32-bit words take the width of what they serve.
+        bool has_own_width =
+            (value->is.dtype != WF_BOOL && value->is.dtype != WF_UINT64) || loop_is_access(value);
+        if (value->is.op != LOOP_CONSTANT && value->is.op != LOOP_SIZE && has_own_width) {
             state->uses_of_width[wf_dtype_size(value->is.dtype)] += 1 << depth;
         }
     }

@@ -3,6 +3,7 @@
 
 typedef struct split_search {
     const ir_size *variable;
+    int most_left_over;
     const ir_size *factor; // the largest so far
     bool is_partial;       // some loop covers only a part of the variable's extent
 } split_search;
@@ -24,8 +25,13 @@ static void search_atom(split_search *search, const ir_atom *atom) {
     stride = stride->range.high < 0 ? ir_size_scale(stride, -1) : stride;
     const ir_size *factor = ir_size_exact_divide(atom->right, stride);
     const ir_size *extent = loop_range_of(search->variable).end;
-    if (factor != NULL && !ir_size_is(factor, 1) && factor != extent &&
-        ir_size_exact_divide(extent, factor) != NULL && ir_size_estimate(factor) > 0 &&
+    if (factor == NULL || ir_size_is(factor, 1) || factor == extent) {
+        return;
+    }
+    bool leaves_few =
+        ir_size_is_constant(factor, NULL) && factor->range.high - 1 <= search->most_left_over;
+    if ((leaves_few || ir_size_exact_divide(extent, factor) != NULL) &&
+        ir_size_estimate(factor) > 0 &&
         (search->factor == NULL || ir_size_estimate(factor) > ir_size_estimate(search->factor))) {
         search->factor = factor;
     }
@@ -53,14 +59,16 @@ static void search_value(const loop_value *value, void *argument) {
     }
 }
 
-bool find_split(loop_nest nest, const ir_size *variable, loop_split *split) {
-    split_search search = {variable};
+bool find_split(loop_nest nest, const ir_size *variable, int most_left_over, loop_split *split) {
+    split_search search = {variable, most_left_over};
     loop_visit(nest.block, search_value, &search);
     if (search.factor == NULL || search.is_partial) {
         return false;
     }
     const char *name = ir_size_text(variable);
-    const ir_size *count = ir_size_exact_divide(loop_range_of(variable).end, search.factor);
+    const ir_size *extent = loop_range_of(variable).end;
+    const ir_size *count = ir_size_exact_divide(extent, search.factor);
+    count = count != NULL ? count : ir_size_floor_divide(extent, search.factor);
     *split =
         (loop_split){variable, ir_size_variable(ir_format(variable->context, "%sa", name), count),
                      ir_size_variable(ir_format(variable->context, "%sb", name), search.factor)};

@@ -38,10 +38,11 @@ typedef struct loop_split {
     const ir_size *inner;
 } loop_split;
 
-// Finds a split of the variable that removes a division from the nest's indices.
+// Finds a split of the variable that removes a division from the nest's indices. It covers all
+// but at most the last `most_left_over` iterations.
 //
 //     for i < 12*n: x[i // 12]  ->  for a < n: for b < 12: x[a]
-bool find_split(loop_nest nest, const ir_size *variable, loop_split *split);
+bool find_split(loop_nest nest, const ir_size *variable, int most_left_over, loop_split *split);
 
 // Applies it, whether a loop of the nest binds the variable or none does.
 loop_nest split_loops(const loop_schedule *schedule, loop_nest nest, const loop_split *split);

@@ -16,16 +16,16 @@ static term high_half(const math *m, term x) {
     return shift_right(m, x, WORD_BITS);
 }
 
-static void run_round(const math *m, term *words, const term *keys, int round) {
+static void run_round(const math *m, term *words, const term *keys) {
     term products[2];
     for (size_t pair = 0; pair < 2; pair++) {
         term word = bit_and(m, words[2 * pair], integer(m, UINT32_MAX));
         products[pair] = multiply(m, word, integer(m, multipliers[pair]));
     }
     for (size_t pair = 0; pair < 2; pair++) {
-        term key = add(m, keys[pair], integer(m, round * key_steps[pair]));
         term product = products[1 - pair];
-        words[2 * pair] = bit_xor(m, high_half(m, product), bit_xor(m, words[(2 * pair) + 1], key));
+        words[2 * pair] =
+            bit_xor(m, high_half(m, product), bit_xor(m, words[(2 * pair) + 1], keys[pair]));
         words[(2 * pair) + 1] = product;
     }
 }
@@ -33,8 +33,12 @@ static void run_round(const math *m, term *words, const term *keys, int round) {
 term math_philox(const math *m, const term *operands) {
     term words[] = {operands[0], high_half(m, operands[0]), operands[1], high_half(m, operands[1])};
     term keys[] = {operands[2], high_half(m, operands[2])};
-    for (int round = 0; round < ROUNDS; round++) {
-        run_round(m, words, keys, round);
+    run_round(m, words, keys);
+    for (int round = 1; round < ROUNDS; round++) {
+        for (size_t pair = 0; pair < 2; pair++) {
+            keys[pair] = add(m, keys[pair], integer(m, key_steps[pair]));
+        }
+        run_round(m, words, keys);
     }
     term chosen = words[0];
     for (int word = 1; word < (int)IR_COUNT(words); word++) {
