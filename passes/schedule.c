@@ -13,6 +13,8 @@ enum {
     // Independent chains that keep the arithmetic units busy, for bodies below this much code.
     CHAINS = 4,
     INTERLEAVED_CODE_BUDGET = 1400,
+    // No gain is worth the compile time of more code than this.
+    MAX_CODE = 16000,
     // Less time than this is not worth a longer compile.
     NEGLIGIBLE_TIME = 200,
 };
@@ -155,12 +157,24 @@ static void add_mark(draft *plan, loop_mark mark) {
     IR_PUSH(plan->schedule.context, &plan->schedule.marks, mark);
 }
 
+static bool keeps_a_loop(const draft *plan, const loop_block *block) {
+    for (size_t i = 0; i < block->values.count; i++) {
+        const loop_instruction *instruction = &block->values.items[i]->is;
+        if (instruction->op == LOOP_FOR &&
+            !loop_mark_of(&plan->schedule, instruction->loop->variable).is_unrolled) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// From the inside out, since unrolling a loop around another gains nothing.
 static void unroll_short_loops(const scheduler *state, draft *plan, int limit) {
     for (size_t i = state->loops.count; i-- > 0;) {
         const loop_for *loop = state->loops.items[i].loop;
         int trips = short_trips(loop->range, limit);
         double added = (trips - 1) * estimate_cost(plan->schedule.target, loop->body).code;
-        if (trips > 0 && !is_marked(plan, loop->variable) &&
+        if (trips > 0 && !is_marked(plan, loop->variable) && !keeps_a_loop(plan, loop->body) &&
             plan->code + added <= UNROLLED_CODE_BUDGET) {
             add_mark(plan, (loop_mark){loop->variable, .is_unrolled = true});
             plan->code += added;
@@ -208,7 +222,7 @@ static int chains_for(const draft *plan, double iterations) {
 static void consider(scheduler *state, const draft *plan) {
     chosen_schedule priced = price_schedule(&plan->schedule, state->body);
     double price = priced.time + (CODE_WEIGHT * priced.code);
-    if (price < state->best_price) {
+    if (isinf(state->best_price) || (price < state->best_price && priced.code <= MAX_CODE)) {
         state->best_price = price;
         state->best = priced;
     }
