@@ -71,18 +71,39 @@ static LLVMValueRef emit_atom(emitter *out, const ir_atom *atom) {
     }
 }
 
-// Older atoms go first: they tend to change less often, so partial results can leave loops.
-static LLVMValueRef emit_polynomial(emitter *out, const ir_size *size) {
-    int64_t constant = ir_size_constant_part(size);
+static const ir_atom *factor_at(const ir_term *term, size_t position) {
+    return position < term->factor_count ? term->factors[position] : NULL;
+}
+
+// The sum of terms that share their first `shared` factors, without those. By Horner's rule the
+// older atoms, which tend to change less often, make partial results that can leave loops.
+static LLVMValueRef emit_terms(emitter *out, const ir_term *terms, size_t count, size_t shared) {
     LLVMValueRef sum = NULL;
-    for (size_t i = size->term_count - (constant != 0); i-- > 0;) {
-        const ir_term *term = &size->terms[i];
-        LLVMValueRef product = term->coefficient == 1 ? NULL : emit_integer(out, term->coefficient);
-        for (size_t j = term->factor_count; j-- > 0;) {
-            product = combine(out, LLVMMul, product, emit_size(out, term->factors[j]->size));
+    for (size_t end = count, start = count; end > 0; end = start) {
+        const ir_atom *factor = factor_at(&terms[--start], shared);
+        if (factor == NULL) {
+            sum = combine(out, LLVMAdd, sum, emit_integer(out, terms[start].coefficient));
+            continue;
         }
+        while (start > 0 && factor_at(&terms[start - 1], shared) == factor) {
+            start--;
+        }
+        LLVMValueRef rest = emit_terms(out, terms + start, end - start, shared + 1);
+        // LLVM's loop analysis takes exponential time over sums of products that it can see into.
+        const ir_atom *next = factor_at(&terms[start], shared + 1);
+        if (end - start > 1 && next != NULL && next->kind == IR_ATOM_SYMBOL) {
+            rest = LLVMBuildFreeze(out->builder, rest, "");
+        }
+        LLVMValueRef product = combine(out, LLVMMul, rest == emit_integer(out, 1) ? NULL : rest,
+                                       emit_size(out, factor->size));
         sum = combine(out, LLVMAdd, sum, product);
     }
+    return sum;
+}
+
+static LLVMValueRef emit_polynomial(emitter *out, const ir_size *size) {
+    int64_t constant = ir_size_constant_part(size);
+    LLVMValueRef sum = emit_terms(out, size->terms, size->term_count - (constant != 0), 0);
     return constant == 0 ? sum : combine(out, LLVMAdd, sum, emit_integer(out, constant));
 }
 
