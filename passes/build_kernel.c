@@ -13,6 +13,7 @@ enum {
     // overhead and leave threads enough tiles to share.
     BYTES_PER_SCRATCH_POINT = 16,
     POINTS_PER_PLAIN_TILE = 8192,
+    SHORT_AXIS_GRANULES = 8,
     // Cycles per point are kept as a fraction with this denominator.
     CYCLE_FRACTIONS = 16,
     // A shorter axis would spend more on what its groups leave over than it gains from them.
@@ -239,7 +240,11 @@ static const ir_size **choose_tile_sizes(const kernel_builder *state) {
         const ir_size *groups = ir_size_floor_divide(rows, constant(state, outer_granules));
         outer_granules /= granule;
         sizes[i] = ir_size_scale(ir_size_maximum(groups, one), granule);
-        bool nearly_fits = extent->range.high < 2 * granule;
+        // A short axis is not worth cutting, least of all into pieces whose size only a run knows.
+        bool nearly_fits =
+            extent->range.high <=
+                (ir_size_is_constant(rows, NULL) ? 2 : SHORT_AXIS_GRANULES) * granule &&
+            (i > 0 || extent->range.high < 2 * granule);
         if ((has_scratch && outer_granules > 1) || nearly_fits ||
             ir_size_at_most(extent, sizes[i])) {
             sizes[i] = extent;

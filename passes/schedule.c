@@ -5,14 +5,18 @@
 #include "passes/fusion/fusion.h"
 #include "passes/loops/copy.h"
 #include "passes/loops/cost.h"
+#include "passes/stage_survey.h"
 
 enum {
     // A fixed loop this short can live in registers, if the code stays below the budget.
     MAX_UNROLLED_TRIPS = 16,
     UNROLLED_CODE_BUDGET = 3200,
+    MAX_COPIES = 32,
     // Independent chains that keep the arithmetic units busy, for bodies below this much code.
     CHAINS = 4,
     INTERLEAVED_CODE_BUDGET = 1400,
+    // No gain is worth the compile time of more code than this.
+    MAX_CODE = 16000,
     // Less time than this is not worth a longer compile.
     NEGLIGIBLE_TIME = 200,
 };
@@ -20,18 +24,10 @@ enum {
 // What one unit of code costs, in units of time: it breaks ties, and keeps tiny stages simple.
 static const double CODE_WEIGHT = 0.5;
 
-typedef struct inner_loop {
-    const loop_for *loop;
-    int depth;
-    bool is_innermost;
-} inner_loop;
-
 typedef struct scheduler {
     const loop_schedule *plain;
     const stage_body *body;
-    IR_ARRAY(inner_loop) loops;
-    IR_ARRAY(const loop_value *) accesses;
-    double uses_of_width[sizeof(int64_t) + 1];
+    stage_survey survey;
     double code;
     chosen_schedule best;
     double best_price;
@@ -64,45 +60,6 @@ chosen_schedule price_schedule(const loop_schedule *schedule, const stage_body *
     return (chosen_schedule){*schedule, cost.time, cost.code};
 }
 
-static void survey(scheduler *state, const loop_block *block, int depth) {
-    ir_context *context = state->plain->context;
-    for (size_t i = 0; i < block->values.count; i++) {
-        const loop_value *value = block->values.items[i];
-        if (value->is.op == LOOP_FOR) {
-            size_t position = state->loops.count;
-            IR_PUSH(context, &state->loops, (inner_loop){value->is.loop, depth});
-            survey(state, value->is.loop->body, depth + 1);
-            state->loops.items[position].is_innermost = state->loops.count == position + 1;
-            continue;
-        }
-        if (loop_is_access(value)) {
-            IR_PUSH(context, &state->accesses, value);
-        }
-        // Masks and the products of 32-bit words take the width of what they serve.
-        bool has_own_width =
-            (value->is.dtype != WF_BOOL && value->is.dtype != WF_UINT64) || loop_is_access(value);
-        if (value->is.op != LOOP_CONSTANT && value->is.op != LOOP_SIZE && has_own_width) {
-            state->uses_of_width[wf_dtype_size(value->is.dtype)] += 1 << depth;
-        }
-    }
-}
-
-// A vector holds a register's worth of the narrowest element that is in common use.
-static int choose_lanes(const scheduler *state) {
-    const double common_share = 0.34;
-    double total = 0;
-    for (size_t bytes = 1; bytes <= sizeof(int64_t); bytes *= 2) {
-        total += state->uses_of_width[bytes];
-    }
-    size_t bytes = 1;
-    double narrow = state->uses_of_width[bytes];
-    while (bytes < sizeof(int64_t) && narrow < common_share * total) {
-        bytes *= 2;
-        narrow += state->uses_of_width[bytes];
-    }
-    return state->plain->target->vector_bytes / (int)bytes;
-}
-
 static double extent_of(const ir_size *variable) {
     return ir_size_estimate(loop_range_of(variable).end);
 }
@@ -115,55 +72,6 @@ static double trips_of(const loop_for *loop) {
 static int short_trips(loop_range range, int limit) {
     int64_t trips = 0;
     return ir_size_is_constant(loop_range_trips(range), &trips) && trips <= limit ? (int)trips : 0;
-}
-
-typedef struct dependence {
-    const ir_size *variable;
-    bool *depends; // by id
-    bool decides_a_bound;
-} dependence;
-
-static void trace_dependence(const loop_value *value, void *argument) {
-    dependence *trace = argument;
-    const loop_instruction *instruction = &value->is;
-    bool depends = instruction->index != NULL && ir_size_uses(instruction->index, trace->variable);
-    for (int i = 0; i < LOOP_MAX_OPERANDS; i++) {
-        // A loop's results may depend on anything.
-        const loop_value *operand = instruction->operands[i];
-        depends |= operand != NULL && (trace->depends[operand->id] || operand->is.loop != NULL);
-    }
-    trace->depends[value->id] = depends;
-    if (instruction->op == LOOP_FOR) {
-        trace->decides_a_bound |=
-            depends || ir_size_uses(instruction->loop->range.end, trace->variable);
-    }
-}
-
-// Copies and lanes go through inner loops together, so those must not differ between them.
-static bool decides_a_bound(const scheduler *state, const ir_size *variable) {
-    const loop_nest *nest = &state->body->point;
-    dependence trace = {variable, IR_NEW_ARRAY(variable->context, bool, nest->value_count)};
-    loop_visit(nest->block, trace_dependence, &trace);
-    return trace.decides_a_bound;
-}
-
-static bool has_stride(const loop_value *access, const ir_size *variable, int64_t stride) {
-    const ir_size *found = ir_size_stride(access->is.index, variable);
-    return found != NULL && ir_size_is(found, stride);
-}
-
-// Whether some access that is strided along `vector`, if given, is contiguous along `axis`.
-static bool is_contiguous_along(const scheduler *state, const ir_size *axis,
-                                const ir_size *vector) {
-    for (size_t i = 0; i < state->accesses.count; i++) {
-        const loop_value *access = state->accesses.items[i];
-        bool is_strided =
-            vector == NULL || (!has_stride(access, vector, 0) && !has_stride(access, vector, 1));
-        if (is_strided && has_stride(access, axis, 1)) {
-            return true;
-        }
-    }
-    return false;
 }
 
 // A candidate under construction.
@@ -181,13 +89,25 @@ static void add_mark(draft *plan, loop_mark mark) {
     IR_PUSH(plan->schedule.context, &plan->schedule.marks, mark);
 }
 
+static bool keeps_a_loop(const draft *plan, const loop_block *block) {
+    for (size_t i = 0; i < block->values.count; i++) {
+        const loop_instruction *instruction = &block->values.items[i]->is;
+        if (instruction->op == LOOP_FOR &&
+            !loop_mark_of(&plan->schedule, instruction->loop->variable).is_unrolled) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// From the inside out, since unrolling a loop around another gains nothing.
 static void unroll_short_loops(const scheduler *state, draft *plan, int limit) {
-    for (size_t i = state->loops.count; i-- > 0;) {
-        const loop_for *loop = state->loops.items[i].loop;
+    for (size_t i = state->survey.loops.count; i-- > 0;) {
+        const loop_for *loop = state->survey.loops.items[i].loop;
         int trips = short_trips(loop->range, limit);
         double added = (trips - 1) * estimate_cost(plan->schedule.target, loop->body).code;
         if (trips > 0 && loop->kind != LOOP_LET && !is_marked(plan, loop->variable) &&
-            plan->code + added <= UNROLLED_CODE_BUDGET) {
+            !keeps_a_loop(plan, loop->body) && plan->code + added <= UNROLLED_CODE_BUDGET) {
             add_mark(plan, (loop_mark){loop->variable, .is_unrolled = true});
             plan->code += added;
         }
@@ -195,9 +115,8 @@ static void unroll_short_loops(const scheduler *state, draft *plan, int limit) {
 }
 
 static void jam_axis(const scheduler *state, draft *plan, const ir_size *axis, int factor) {
-    bool fits = plan->code * factor <= UNROLLED_CODE_BUDGET &&
-                plan->copies * factor <= plan->schedule.lanes * 2;
-    if (factor > 1 && !decides_a_bound(state, axis) &&
+    bool fits = plan->code * factor <= UNROLLED_CODE_BUDGET && plan->copies * factor <= MAX_COPIES;
+    if (factor > 1 && !decides_a_bound(&state->survey, axis) &&
         (fits || plan->copies * factor <= FUSION_SHORT_AXIS)) {
         add_mark(plan, (loop_mark){axis, .jam = factor});
         plan->code *= factor;
@@ -213,7 +132,7 @@ static void jam_other_axes(const scheduler *state, draft *plan, const ir_size *v
         if (axis == vector) {
             continue;
         }
-        bool is_partner = vector != NULL && is_contiguous_along(state, axis, vector);
+        bool is_partner = vector != NULL && is_contiguous_along(&state->survey, axis, vector);
         int trips = short_trips(loop_range_of(axis), is_partner ? limit : FUSION_SHORT_AXIS);
         int rows = plan->schedule.lanes < limit ? plan->schedule.lanes : limit;
         if (trips > 0 || (is_partner && limit > FUSION_SHORT_AXIS)) {
@@ -234,22 +153,25 @@ static int chains_for(const draft *plan, double iterations) {
 static void consider(scheduler *state, const draft *plan) {
     chosen_schedule priced = price_schedule(&plan->schedule, state->body);
     double price = priced.time + (CODE_WEIGHT * priced.code);
-    if (price < state->best_price) {
+    if (isinf(state->best_price) || (price < state->best_price && priced.code <= MAX_CODE)) {
         state->best_price = price;
         state->best = priced;
     }
 }
 
-static draft new_draft(const scheduler *state) {
+// `vector` is the variable that decides the lanes, if there is one.
+static draft new_draft(const scheduler *state, const ir_size *vector) {
     draft plan = {*state->plain, state->code, 1};
-    plan.schedule.lanes = choose_lanes(state);
+    if (vector != NULL) {
+        plan.schedule.lanes = lanes_for(&state->survey, vector, state->plain->target);
+    }
     return plan;
 }
 
 // Gives the innermost reductions several accumulators, if the jammed axes have left too few.
 static void jam_reductions(const scheduler *state, draft *plan) {
-    for (size_t i = 0; i < state->loops.count; i++) {
-        const inner_loop *inner = &state->loops.items[i];
+    for (size_t i = 0; i < state->survey.loops.count; i++) {
+        const inner_loop *inner = &state->survey.loops.items[i];
         const ir_size *variable = inner->loop->variable;
         int chains = chains_for(plan, trips_of(inner->loop) / MAX_UNROLLED_TRIPS);
         if (inner->is_innermost && inner->loop->kind == LOOP_REDUCTION && chains > 1 &&
@@ -261,13 +183,13 @@ static void jam_reductions(const scheduler *state, draft *plan) {
 
 // Lets a scan along rows take a square of elements at a time, and transpose it in registers.
 static void unroll_scans(const scheduler *state, draft *plan, const ir_size *vector) {
-    for (size_t i = 0; i < state->loops.count; i++) {
-        const inner_loop *inner = &state->loops.items[i];
+    for (size_t i = 0; i < state->survey.loops.count; i++) {
+        const inner_loop *inner = &state->survey.loops.items[i];
         const ir_size *variable = inner->loop->variable;
         int lanes = plan->schedule.lanes;
         if (inner->is_innermost && inner->loop->carries.count > 0 &&
             inner->loop->kind == LOOP_SEQUENTIAL && !is_marked(plan, variable) &&
-            is_contiguous_along(state, variable, vector) &&
+            is_contiguous_along(&state->survey, variable, vector) &&
             plan->code * lanes <= UNROLLED_CODE_BUDGET) {
             add_mark(plan, (loop_mark){variable, .jam = lanes});
             plan->code *= lanes;
@@ -278,10 +200,10 @@ static void unroll_scans(const scheduler *state, draft *plan, const ir_size *vec
 // A loop that must run in order goes faster for several rows side by side, even without vectors.
 static void try_scalar_rows(scheduler *state) {
     const axis_list *axes = &state->body->axes;
-    if (axes->count > 0 && state->loops.count > 0 &&
-        state->loops.items[0].loop->kind == LOOP_SEQUENTIAL) {
+    if (axes->count > 0 && state->survey.loops.count > 0 &&
+        state->survey.loops.items[0].loop->kind == LOOP_SEQUENTIAL) {
         const ir_size *last = axes->items[axes->count - 1];
-        draft plan = new_draft(state);
+        draft plan = new_draft(state, NULL);
         int trips = short_trips(loop_range_of(last), CHAINS);
         jam_axis(state, &plan, last,
                  trips > 0 ? trips : chains_for(&plan, extent_of(last) / CHAINS));
@@ -290,7 +212,7 @@ static void try_scalar_rows(scheduler *state) {
 }
 
 static void try_vector_axis(scheduler *state, const ir_size *axis, int limit) {
-    draft plan = new_draft(state);
+    draft plan = new_draft(state, axis);
     while (plan.schedule.lanes >= 2 * extent_of(axis) && plan.schedule.lanes > 2) {
         plan.schedule.lanes /= 2;
     }
@@ -300,7 +222,7 @@ static void try_vector_axis(scheduler *state, const ir_size *axis, int limit) {
     // With inner loops, an axis may be all that threads can share, so groups stay small.
     double vectors = extent_of(axis) / plan.schedule.lanes;
     bool is_last = axis == state->body->axes.items[state->body->axes.count - 1];
-    bool is_shared = state->loops.count > 0 && (!is_last || state->body->axes.count == 1);
+    bool is_shared = state->survey.loops.count > 0 && (!is_last || state->body->axes.count == 1);
     int chains = chains_for(&plan, is_shared ? vectors / CHAINS : vectors);
     add_mark(&plan, (loop_mark){axis, .is_vector = true, .jam = chains});
     plan.code *= chains;
@@ -311,16 +233,20 @@ static void try_vector_axis(scheduler *state, const ir_size *axis, int limit) {
 
 // Vectorises the reductions at one depth of nesting, or else the deepest ones that there are.
 static void try_vector_reductions(scheduler *state, int depth) {
-    draft plan = new_draft(state);
+    const inner_loop *first = state->survey.loops.items;
+    while (first->depth < depth) {
+        first++;
+    }
+    draft plan = new_draft(state, first->loop->variable);
     jam_other_axes(state, &plan, NULL, FUSION_SHORT_AXIS);
     size_t mark_count = plan.schedule.marks.count;
-    for (size_t i = 0; i < state->loops.count; i++) {
-        const inner_loop *inner = &state->loops.items[i];
+    for (size_t i = 0; i < state->survey.loops.count; i++) {
+        const inner_loop *inner = &state->survey.loops.items[i];
         const ir_size *variable = inner->loop->variable;
         bool is_chosen = inner->depth == depth || (inner->depth < depth && inner->is_innermost);
         if (is_chosen && inner->loop->kind == LOOP_REDUCTION && !is_marked(&plan, variable) &&
             !short_trips(inner->loop->range, FUSION_SHORT_AXIS) &&
-            !decides_a_bound(state, variable)) {
+            !decides_a_bound(&state->survey, variable)) {
             draft own = plan;
             own.code = plan.copies * estimate_cost(plan.schedule.target, inner->loop->body).code;
             int chains = chains_for(&own, trips_of(inner->loop) / plan.schedule.lanes / 2);
@@ -333,20 +259,15 @@ static void try_vector_reductions(scheduler *state, int depth) {
     }
 }
 
-// The usual case needs no search: every access follows a long last axis, or stands still.
+// The usual case needs no search: every access follows a long last axis.
 static bool last_axis_is_best(const scheduler *state) {
     const axis_list *axes = &state->body->axes;
-    if (axes->count == 0 || state->loops.count > 0) {
+    if (axes->count == 0 || state->survey.loops.count > 0) {
         return false;
     }
     const ir_size *last = axes->items[axes->count - 1];
-    for (size_t i = 0; i < state->accesses.count; i++) {
-        const ir_size *stride = ir_size_stride(state->accesses.items[i]->is.index, last);
-        if (stride == NULL || stride->range.low < -1 || stride->range.high > 1) {
-            return false;
-        }
-    }
-    return extent_of(last) >= choose_lanes(state);
+    return every_access_follows(&state->survey, last) &&
+           extent_of(last) >= lanes_for(&state->survey, last, state->plain->target);
 }
 
 static void try_vector_axes(scheduler *state) {
@@ -355,8 +276,8 @@ static void try_vector_axes(scheduler *state) {
     for (size_t i = axes->count; i-- > 0;) {
         const ir_size *axis = axes->items[i];
         bool is_promising =
-            inner_points <= MAX_UNROLLED_TRIPS || is_contiguous_along(state, axis, NULL);
-        if (is_promising && !decides_a_bound(state, axis)) {
+            inner_points <= MAX_UNROLLED_TRIPS || is_contiguous_along(&state->survey, axis, NULL);
+        if (is_promising && !decides_a_bound(&state->survey, axis)) {
             try_vector_axis(state, axis, MAX_UNROLLED_TRIPS);
         }
         inner_points *= extent_of(axis);
@@ -364,9 +285,10 @@ static void try_vector_axes(scheduler *state) {
 }
 
 chosen_schedule choose_schedule(const loop_schedule *plain, const stage_body *body) {
-    scheduler state = {plain, body, .code = estimate_cost(plain->target, body->point.block).code,
+    scheduler state = {plain, body, survey_stage(plain->context, body->point),
+                       .code = estimate_cost(plain->target, body->point.block).code,
                        .best_price = INFINITY};
-    survey(&state, body->point.block, 0);
+
     if (last_axis_is_best(&state)) {
         try_vector_axis(&state, body->axes.items[body->axes.count - 1], MAX_UNROLLED_TRIPS);
         return state.best;
@@ -378,8 +300,9 @@ chosen_schedule choose_schedule(const loop_schedule *plain, const stage_body *bo
     try_scalar_rows(&state);
     try_vector_axes(&state);
     int deepest = -1;
-    for (size_t i = 0; i < state.loops.count; i++) {
-        deepest = state.loops.items[i].depth > deepest ? state.loops.items[i].depth : deepest;
+    for (size_t i = 0; i < state.survey.loops.count; i++) {
+        deepest = state.survey.loops.items[i].depth > deepest ? state.survey.loops.items[i].depth
+                                                              : deepest;
     }
     for (int depth = deepest; depth >= 0; depth--) {
         try_vector_reductions(&state, depth);
