@@ -121,6 +121,24 @@ TEST(without_optimisation_nothing_is_fused) {
     assert_int_equal(count_occurrences(kernels, " rows\n"), 3);
 }
 
+TEST(a_transposed_sum_of_segments_is_one_kernel_with_no_transpose) {
+    static const char *const sizes[][2] = {{"2, 5", "5"}, {"4096, 1000", "1000"}, {"n, m", "m"}};
+    for (size_t i = 0; i < IR_COUNT(sizes); i++) {
+        wf_tensor *turned = wf_transpose(float_input("x", sizes[i][0]), WF_ALL_AXES);
+        wf_tensor *ids = wf_input(graph, "ids", WF_INT32, sizes[i][1]);
+        wf_output("sums",
+                  wf_transpose(wf_unsorted_segment_sum(turned, ids, WF_SIZE(3)), WF_ALL_AXES));
+        const char *text = dumped("eliminate_transposes", NULL);
+        assert_int_equal(count_occurrences(text, "= transpose("), 0);
+        assert_contains(text, "sum, axis=1)");
+        const char *kernels = dumped("kernels", NULL);
+        assert_int_equal(count_occurrences(kernels, " rows\n"), 1);
+        assert_int_equal(count_occurrences(kernels, " in memory "),
+                         count_occurrences(kernels, "  output0 "));
+        restart_graph();
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(gelu_is_one_kernel),
@@ -134,6 +152,7 @@ int main(void) {
         PROGRAM_TEST(nearest_centroid_never_stores_its_pairs),
         PROGRAM_TEST(the_scratch_of_a_map_does_not_grow_with_its_length),
         PROGRAM_TEST(without_optimisation_nothing_is_fused),
+        PROGRAM_TEST(a_transposed_sum_of_segments_is_one_kernel_with_no_transpose),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,248 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "ir/containers.h"
-#include "ir/dtype.h"
-#include "tests/support/test.h"
-
-enum {
-    MAX_VALUES = 256,
-    MAX_AXES = 4,
-    MAX_MAP_DEPTH = 2,
-    MAX_STEPS = 14,
-    // Enough to share among threads, and few enough to run quickly without optimisation.
-    MAX_ELEMENTS = 1 << 18,
-    // The greatest magnitude of an input's element.
-    SMALL = 4,
-    // float32 holds every whole number up to this.
-    EXACT = 1 << 24,
-    // Operands up to this have exact products, also if they are complex.
-    FACTOR = 1 << 11,
-    TEXT_BYTES = 128
-};
-
-// A tensor, with the shape that it will have when running and a bound on its magnitudes.
-typedef struct value {
-    wf_tensor *tensor;
-    wf_shape shape;
-    double bound;
-} value;
-
-typedef struct generator {
-    random_program *program;
-    uint64_t state;
-    // The values in scope.
-    value values[MAX_VALUES];
-    int64_t value_count;
-    int symbolic_percent;
-    int map_depth;
-    // The product of the lengths of the enclosing maps.
-    int64_t repeats;
-} generator;
-
-// Choices ---------------------------------------------------------------------------------------
-
-static int64_t below(generator *g, int64_t limit) {
-    g->state = g->state * 6364136223846793005U + 1442695040888963407U; // Knuth's MMIX generator.
-    return (int64_t)(g->state >> 33) % limit;
-}
-
-static bool chance(generator *g, int percent) {
-    return below(g, 100) < percent;
-}
-
-#define PICK(g, choices) (choices)[below(g, IR_COUNT(choices))]
-
-static int64_t count_of(wf_shape shape) {
-    return wf_array_count(&(wf_array){WF_BOOL, shape});
-}
-
-// How many times larger a value of this shape may become.
-static int64_t room_for(const generator *g, wf_shape shape) {
-    int64_t room = MAX_ELEMENTS / g->repeats;
-    for (int axis = 0; axis < shape.rank; axis++) {
-        room /= shape.sizes[axis] == 0 ? 1 : shape.sizes[axis];
-    }
-    return room;
-}
-
-// Sizes lie around the widths of vectors and the lengths of tiles.
-static int64_t any_size(generator *g, int64_t most) {
-    static const int64_t tiny[] = {1, 1, 2, 2, 3, 3, 3, 4, 5};
-    static const int64_t edges[] = {8, 8, 16, 16, 32, 64, 256, 2048, 8192, 40000};
-    if (chance(g, 2)) {
-        return 0;
-    }
-    int64_t size = chance(g, 40) ? PICK(g, tiny) : PICK(g, edges) - 1;
-    size += size > 5 ? below(g, 3) : 0;
-    if (size <= most) {
-        return size;
-    }
-    int64_t limit = most < 5 ? most : 5;
-    return most > 1 ? 1 + below(g, limit) : 1;
-}
-
-static wf_dtype any_dtype(generator *g) {
-    static const wf_dtype dtypes[] = {WF_FLOAT32, WF_FLOAT32, WF_FLOAT32, WF_FLOAT32, WF_FLOAT64,
-                                      WF_INT32,   WF_INT64,   WF_INT16,   WF_INT8,    WF_UINT8,
-                                      WF_UINT32,  WF_BOOL,    WF_UINT16,  WF_UINT64,  WF_COMPLEX64};
-    return PICK(g, dtypes);
-}
-
-static int any_axis(generator *g, value x) {
-    return (int)below(g, x.shape.rank);
-}
-
-static wf_shape with_axis(wf_shape shape, int axis, int64_t size) {
-    for (int i = shape.rank++; i > axis; i--) {
-        shape.sizes[i] = shape.sizes[i - 1];
-    }
-    shape.sizes[axis] = size;
-    return shape;
-}
-
-static wf_shape without_axis(wf_shape shape, int axis) {
-    for (int i = axis + 1; i < shape.rank; i++) {
-        shape.sizes[i - 1] = shape.sizes[i];
-    }
-    shape.sizes[--shape.rank] = 0;
-    return shape;
-}
-
-// Inputs ----------------------------------------------------------------------------------------
-
-static wf_tensor *declare_input(generator *g, wf_dtype dtype, wf_shape shape) {
-    random_program *program = g->program;
-    assert_true(program->input_count < RANDOM_MAX_INPUTS);
-    assert_int_equal(wf_array_allocate(&program->inputs[program->input_count], dtype, shape, NULL),
-                     WF_OK);
-    char sizes[TEXT_BYTES] = "";
-    char *end = sizes;
-    for (int axis = 0; axis < shape.rank; axis++) {
-        bool is_symbolic = chance(g, g->symbolic_percent);
-        end += sprintf(end, "%s", axis == 0 ? "" : ",");
-        end += is_symbolic && chance(g, 25)
-                   ? sprintf(end, "?")
-                   : sprintf(end, "%s%lld", is_symbolic ? "n" : "", (long long)shape.sizes[axis]);
-    }
-    char name[TEXT_BYTES];
-    snprintf(name, sizeof(name), "x%zu", program->input_count++);
-    return wf_input(program->graph, name, dtype, sizes);
-}
-
-static value new_input(generator *g, wf_dtype dtype, wf_shape shape) {
-    wf_tensor *tensor = declare_input(g, dtype, shape);
-    void *data = g->program->inputs[g->program->input_count - 1].data;
-    wf_dtype part = ir_dtype_part(dtype);
-    for (int64_t i = 0; i < count_of(shape) * (part == dtype ? 1 : 2); i++) {
-        int64_t number = dtype == WF_BOOL ? below(g, 2) : below(g, 2 * SMALL + 1) - SMALL;
-        ir_bits_store(part, data, i,
-                      ir_dtype_is(part, IR_FLOAT) ? ir_bits_from_double(part, (double)number)
-                                                  : ir_bits_from_integer(part, number));
-    }
-    return (value){tensor, shape, SMALL};
-}
-
-// The number, as a constant or as the value of an input.
-static wf_tensor *number(generator *g, int64_t wanted) {
-    if (!chance(g, g->symbolic_percent / 3)) {
-        return wf_constant(g->program->graph, WF_INT64, WF_SCALAR_SHAPE, &wanted, 1);
-    }
-    wf_tensor *tensor = declare_input(g, WF_INT64, WF_SCALAR_SHAPE);
-    *(int64_t *)g->program->inputs[g->program->input_count - 1].data = wanted;
-    return tensor;
-}
-
-static wf_sizes sizes_of(wf_tensor *x) {
-    wf_sizes sizes = {wf_tensor_rank(x)};
-    for (int axis = 0; axis < sizes.count; axis++) {
-        sizes.items[axis] = WF_SIZE(wf_dim(x, axis));
-    }
-    return sizes;
-}
-
-// Operands --------------------------------------------------------------------------------------
-
-static wf_dtype dtype_of(value x) {
-    return wf_tensor_dtype(x.tensor);
-}
-
-static bool is_inexact(wf_dtype dtype) {
-    return ir_dtype_is(ir_dtype_part(dtype), IR_FLOAT);
-}
-
-static wf_tensor *wrap_around(wf_tensor *x, wf_dtype dtype) {
-    wf_tensor *modulus = wf_scalar_int(wf_graph_of(x), SMALL + 1);
-    return wf_cast(wf_floormod(wf_cast(x, WF_INT32), modulus), dtype);
-}
-
-// Integers need no limit, as their arithmetic wraps around in the same way in any order.
-static value limited(value x, double bound) {
-    if (!is_inexact(dtype_of(x)) || x.bound <= bound) {
-        return x;
-    }
-    wf_tensor *small = dtype_of(x) == WF_COMPLEX64
-                           ? wf_complex(wrap_around(wf_real(x.tensor), WF_FLOAT32),
-                                        wrap_around(wf_imag(x.tensor), WF_FLOAT32))
-                           : wrap_around(x.tensor, dtype_of(x));
-    return (value){small, x.shape, SMALL};
-}
-
-static value converted(value x, wf_dtype dtype) {
-    if (dtype_of(x) == WF_COMPLEX64 && dtype != WF_COMPLEX64) {
-        x.tensor = wf_maximum(wf_real(x.tensor), wf_imag(x.tensor));
-    }
-    if (is_inexact(dtype) && !is_inexact(dtype_of(x))) {
-        x.bound = ldexp(1, 8 * (int)wf_dtype_size(dtype_of(x)));
-    }
-    x.tensor = wf_cast(x.tensor, dtype);
-    return x;
-}
-
-static value as_number(value x) {
-    return dtype_of(x) == WF_BOOL ? converted(x, WF_INT32) : x;
-}
-
-static value as_real(value x) {
-    return dtype_of(x) == WF_COMPLEX64 ? converted(x, WF_FLOAT32) : as_number(x);
-}
-
-static bool broadcast(wf_shape a, wf_shape b, wf_shape *result) {
-    *result = a.rank > b.rank ? a : b;
-    for (int i = 1; i <= a.rank && i <= b.rank; i++) {
-        int64_t left = a.sizes[a.rank - i];
-        int64_t right = b.sizes[b.rank - i];
-        if (left != right && left != 1 && right != 1) {
-            return false;
-        }
-        result->sizes[result->rank - i] = left == 1 ? right : left;
-    }
-    return true;
-}
-
-// An earlier value or a new input that broadcasts against `shape`, which becomes the joint shape.
-static value partner(generator *g, wf_dtype dtype, wf_shape *shape) {
-    wf_shape joint;
-    for (int64_t tries = below(g, 6); tries > 0; tries--) {
-        value y = g->values[below(g, g->value_count)];
-        if (broadcast(*shape, y.shape, &joint) && room_for(g, joint) > 0) {
-            *shape = joint;
-            return converted(y, dtype);
-        }
-    }
-    wf_shape own = *shape;
-    for (int axis = 0; axis < own.rank; axis++) {
-        if (own.sizes[axis] == 1 && chance(g, 50)) {
-            own.sizes[axis] = shape->sizes[axis] = any_size(g, room_for(g, *shape));
-        } else if (chance(g, 25)) {
-            own.sizes[axis] = 1;
-        }
-    }
-    while (own.rank > 0 && own.sizes[0] == 1 && chance(g, 50)) {
-        own = without_axis(own, 0);
-    }
-    return new_input(g, dtype, own);
-}
+#include "tests/support/random_generator.h"
+#include "tests/support/random_indexing.h"
 
 // Elementwise steps -----------------------------------------------------------------------------
 
@@ -293,8 +53,8 @@ static value division_step(generator *g, value x) {
 
 static value range_step(generator *g, value x) {
     int64_t length = x.shape.sizes[x.shape.rank - 1];
-    wf_tensor *start = number(g, 2);
-    wf_tensor *limit = number(g, 2 + length);
+    wf_tensor *start = some_number(g, 2);
+    wf_tensor *limit = some_number(g, 2 + length);
     value range = {wf_range(start, limit, wf_scalar_int(g->program->graph, 1))};
     x = limited(as_number(x), FACTOR);
     x.tensor = wf_add(x.tensor, wf_cast(range.tensor, dtype_of(x)));
@@ -328,7 +88,7 @@ static value expand_step(generator *g, value x) {
     x.tensor = wf_expand_dims(x.tensor, axis);
     int64_t size = chance(g, 60) ? 1 : any_size(g, room_for(g, x.shape));
     wf_sizes sizes = sizes_of(x.tensor);
-    sizes.items[axis] = WF_SIZE(number(g, size));
+    sizes.items[axis] = WF_SIZE(some_number(g, size));
     return (value){wf_broadcast_to(x.tensor, sizes), with_axis(x.shape, axis, size), x.bound};
 }
 
@@ -345,7 +105,7 @@ static value reshape_step(generator *g, value x) {
     while (total % inner != 0) {
         inner--;
     }
-    wf_tensor *divisor = number(g, inner);
+    wf_tensor *divisor = some_number(g, inner);
     sizes.items[axis] = WF_SIZE(wf_floordiv(merged, divisor));
     sizes.items[axis + 1] = WF_SIZE(divisor);
     x.shape.sizes[axis] = total / inner;
@@ -365,8 +125,9 @@ static value slice_step(generator *g, value x) {
     int64_t size = chance(g, 70) ? length - start : below(g, length - start + 1);
     wf_sizes begin = {x.shape.rank};
     wf_sizes sizes = sizes_of(x.tensor);
-    begin.items[axis] = WF_SIZE(number(g, start));
-    sizes.items[axis] = WF_SIZE(number(g, start + size == length && chance(g, 50) ? -1 : size));
+    begin.items[axis] = WF_SIZE(some_number(g, start));
+    sizes.items[axis] =
+        WF_SIZE(some_number(g, start + size == length && chance(g, 50) ? -1 : size));
     x.shape.sizes[axis] = size;
     return (value){wf_slice(x.tensor, begin, sizes), x.shape, x.bound};
 }
@@ -393,7 +154,7 @@ static value tile_step(generator *g, value x) {
     int64_t times = any_size(g, room_for(g, x.shape));
     wf_sizes multiples = WF_SIZES(1, 1, 1, 1);
     multiples.count = x.shape.rank;
-    multiples.items[axis] = WF_SIZE(number(g, times));
+    multiples.items[axis] = WF_SIZE(some_number(g, times));
     x.shape.sizes[axis] *= times;
     return (value){wf_tile(x.tensor, multiples), x.shape, x.bound};
 }
@@ -409,7 +170,7 @@ static value bitcast_step(generator *g, value x) {
 static value one_hot_step(generator *g, value x) {
     int64_t depth = any_size(g, room_for(g, x.shape));
     wf_tensor *indices = converted(x, WF_INT32).tensor;
-    return (value){wf_one_hot(indices, WF_SIZE(number(g, depth)), NULL),
+    return (value){wf_one_hot(indices, WF_SIZE(some_number(g, depth)), NULL),
                    with_axis(x.shape, x.shape.rank, depth), SMALL};
 }
 
@@ -418,7 +179,7 @@ static value matrix_step(generator *g, value x) {
         x = expand_step(g, x);
     }
     if (chance(g, 50)) {
-        x.tensor = wf_matrix_band_part(x.tensor, WF_SIZE(-1), WF_SIZE(number(g, 0)));
+        x.tensor = wf_matrix_band_part(x.tensor, WF_SIZE(-1), WF_SIZE(some_number(g, 0)));
         return x;
     }
     int64_t *last = &x.shape.sizes[x.shape.rank - 1];
@@ -433,7 +194,7 @@ static value pad_step(generator *g, value x) {
     wf_sizes paddings = {2 * x.shape.rank};
     for (int i = 0; i < paddings.count; i++) {
         int64_t amount = chance(g, 50) && room_for(g, x.shape) > 3 ? below(g, 4) : 0;
-        paddings.items[i] = amount == 0 ? WF_SIZE(0) : WF_SIZE(number(g, amount));
+        paddings.items[i] = amount == 0 ? WF_SIZE(0) : WF_SIZE(some_number(g, amount));
         x.shape.sizes[i / 2] += amount;
     }
     wf_tensor *one = wf_ones(g->program->graph, dtype_of(x), WF_NO_SIZES);
@@ -478,13 +239,6 @@ static value reduced(generator *g, reduction *reduce, value x) {
         }
     }
     return (value){reduce(x.tensor, axes, &options), x.shape, x.bound};
-}
-
-static value as_terms(value x) {
-    double count = (double)count_of(x.shape) + 1;
-    x = limited(as_number(x), EXACT / count);
-    x.bound *= count;
-    return x;
 }
 
 static value sum_step(generator *g, value x) {
@@ -566,14 +320,49 @@ static value map_step(generator *g, value x) {
     return (value){result, with_axis(call.value.shape, 0, length), call.value.bound};
 }
 
+// Transposes that eliminate_transposes() may cancel.
+static value transposed_indexing_step(generator *g, value x) {
+    return transpose_step(g, indexing_step(g, transpose_step(g, x)));
+}
+
 static value take_step(generator *g, value x) {
-    static value (*const steps[])(generator *, value) = {
-        cast_step,  unary_step,     arithmetic_step, arithmetic_step, comparison_step, where_step,
-        range_step, transpose_step, transpose_step,  reverse_step,    expand_step,     reshape_step,
-        slice_step, index_step,     tile_step,       pad_step,        concat_step,     stack_step,
-        sum_step,   sum_step,       reduce_step,     normalize_step,  normalize_step,  arg_step,
-        scan_step,  map_step,       map_step,        division_step,   bitcast_step,    one_hot_step,
-        matrix_step};
+    static value (*const steps[])(generator *, value) = {cast_step,
+                                                         unary_step,
+                                                         arithmetic_step,
+                                                         arithmetic_step,
+                                                         comparison_step,
+                                                         where_step,
+                                                         range_step,
+                                                         transpose_step,
+                                                         transpose_step,
+                                                         reverse_step,
+                                                         expand_step,
+                                                         reshape_step,
+                                                         slice_step,
+                                                         index_step,
+                                                         tile_step,
+                                                         pad_step,
+                                                         concat_step,
+                                                         stack_step,
+                                                         sum_step,
+                                                         sum_step,
+                                                         reduce_step,
+                                                         normalize_step,
+                                                         normalize_step,
+                                                         arg_step,
+                                                         scan_step,
+                                                         map_step,
+                                                         map_step,
+                                                         division_step,
+                                                         bitcast_step,
+                                                         one_hot_step,
+                                                         matrix_step,
+                                                         indexing_step,
+                                                         indexing_step,
+                                                         indexing_step,
+                                                         indexing_step,
+                                                         transposed_indexing_step,
+                                                         transposed_indexing_step};
     if (x.shape.rank == 0) {
         return chance(g, 50) ? expand_step(g, x) : arithmetic_step(g, x);
     }
