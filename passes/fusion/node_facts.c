@@ -14,7 +14,10 @@ double estimate_count(const ir_node *node) {
 
 // The cost of an elementwise node is that of its expansion.
 static int cost_of(placer *state, const ir_node *node) {
-    if (ir_ops[node->op].kind != IR_ELEMENTWISE || node->op == IR_CHECK) {
+    if (node->op == IR_CHECK) {
+        return loop_ops[LOOP_CHECK].cost;
+    }
+    if (ir_ops[node->op].kind != IR_ELEMENTWISE) {
         return ir_ops[node->op].kind == IR_VIEW || node->operand_count == 0 ? 0 : CHEAP_COST;
     }
     int *cost = &state->costs[node->op][node->operands[node->operand_count - 1]->dtype];
