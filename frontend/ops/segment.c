@@ -70,8 +70,8 @@ static const ir_size *count_sorted(const ir_node *ids, const ir_node *keys) {
 }
 
 static const ir_node *find_splits(const ir_node *keys, const ir_size *count) {
-    const ir_node *queries = ir_iota(keys->graph, keys->dtype, ir_size_offset(count, 1));
-    return ir_call(keys->graph, IR_ROUTINE_COUNT_BELOW, keys, queries, NULL);
+    const ir_node *queries = ir_iota(keys->graph, WF_INT64, ir_size_offset(count, 1));
+    return ir_call(keys->graph, IR_ROUTINE_COUNT_BELOW, keys, ir_cast(queries, keys->dtype), NULL);
 }
 
 // `num_segments` may be NULL.

@@ -80,8 +80,8 @@ static const ir_node *repeat_each(wf_graph *graph, const ir_node *x, const ir_no
                         "the repeat counts up to {} add up to 2^63 or more", NULL);
     const ir_size *total =
         count_as_size(tensor_new(graph, ir_reduce(as_sizes, IR_COMBINE_MAXIMUM, 0)), NULL);
-    const ir_node *sources = ir_call(graph->ir, IR_ROUTINE_COUNT_UP_TO, ends,
-                                     ir_iota(graph->ir, WF_UINT64, total), NULL);
+    const ir_node *positions = ir_cast(ir_iota(graph->ir, WF_INT64, total), WF_UINT64);
+    const ir_node *sources = ir_call(graph->ir, IR_ROUTINE_COUNT_UP_TO, ends, positions, NULL);
     return take_along(x, sources, axis);
 }
 
