@@ -14,6 +14,8 @@ enum {
     BYTES_PER_SCRATCH_POINT = 16,
     POINTS_PER_PLAIN_TILE = 8192,
     SHORT_AXIS_GRANULES = 8,
+    // A tile that jams many rows, as a transpose does, grows so that its rows stay long.
+    MAX_COUNTED_JAM = 4,
     // Cycles per point are kept as a fraction with this denominator.
     CYCLE_FRACTIONS = 16,
     // A shorter axis would spend more on what its groups leave over than it gains from them.
@@ -237,7 +239,9 @@ static const ir_size **choose_tile_sizes(const kernel_builder *state) {
     for (size_t i = state->axis_count; i-- > 0;) {
         const ir_size *extent = loop_range_of(shared_axis(state, i)).end;
         int64_t granule = granule_of(state, shared_axis(state, i));
-        const ir_size *groups = ir_size_floor_divide(rows, constant(state, outer_granules));
+        int64_t jammed =
+            outer_granules / granule < MAX_COUNTED_JAM ? outer_granules / granule : MAX_COUNTED_JAM;
+        const ir_size *groups = ir_size_floor_divide(rows, constant(state, granule * jammed));
         outer_granules /= granule;
         sizes[i] = ir_size_scale(ir_size_maximum(groups, one), granule);
         // A short axis is not worth cutting, least of all into pieces whose size only a run knows.
