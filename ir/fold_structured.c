@@ -88,20 +88,24 @@ static int64_t length_along(const ir_node *node, int axis) {
 
 bool ir_fold_along_axis(const ir_node *node, const ir_size **results) {
     ir_context *context = node->graph->context;
-    const ir_size *const *elements[MAX_LINE_OPERANDS] = {0};
-    for (size_t i = 0; i < node->operand_count; i++) {
-        elements[i] = ir_known_elements(node->operands[i]);
-    }
-    int64_t length = length_along(node, node->axis);
+    // The last operand also stands in for those that the primitive doesn't have.
+    line firsts[MAX_LINE_OPERANDS];
     int64_t stride = ir_size_constant_part(
         ir_shape_product(context, &node->shape, node->axis + 1, node->shape.rank));
+    for (size_t i = 0; i < MAX_LINE_OPERANDS; i++) {
+        const ir_node *operand =
+            node->operands[i < node->operand_count ? i : node->operand_count - 1];
+        firsts[i] = (line){ir_known_elements(operand), stride, length_along(operand, node->axis)};
+    }
+    int64_t length = length_along(node, node->axis);
     for (int64_t position = 0; position < ir_fixed_count(node); position++) {
         int64_t outer = position / stride / length;
-        line lines[MAX_LINE_OPERANDS] = {0};
-        for (size_t i = 0; i < node->operand_count; i++) {
-            int64_t own = length_along(node->operands[i], node->axis);
-            int64_t offset = own == 0 ? 0 : (outer * own * stride) + (position % stride);
-            lines[i] = (line){elements[i] + offset, stride, own};
+        line lines[MAX_LINE_OPERANDS];
+        for (size_t i = 0; i < MAX_LINE_OPERANDS; i++) {
+            lines[i] = firsts[i];
+            if (firsts[i].length > 0) {
+                lines[i].first += (outer * firsts[i].length * stride) + (position % stride);
+            }
         }
         results[position] = element_of_line(node, lines, position / stride % length);
         if (results[position] == NULL) {
