@@ -31,7 +31,8 @@ static int64_t choose_block(const ir_node *node, double work) {
     const ir_size *count = ir_shape_count(context, &operand->shape);
     bool is_fixed = ir_size_is_constant(length, NULL);
     double rows = ir_size_estimate(ir_shape_product(context, &operand->shape, 0, node->axis));
-    if (rows >= ENOUGH_ROWS || (is_fixed && work < MIN_ELEMENTS) || ir_size_is(count, 0)) {
+    if (rows >= ENOUGH_ROWS || (is_fixed && work < MIN_ELEMENTS) || ir_size_is(count, 0) ||
+        length->range.high <= 1) {
         return 0;
     }
     double work_per_element = work / ir_size_estimate(count);

@@ -2,9 +2,6 @@
 
 #include "ir/build.h"
 
-// No memory holds this many rows, and arithmetic on the number still fits 64 bits.
-static const int64_t too_many_rows = INT64_C(1) << 59;
-
 const ir_node *splat_size(const ir_node *like, const ir_size *size) {
     return ir_broadcast(ir_size_scalar(like->graph, like->dtype, size), &like->shape);
 }
@@ -53,8 +50,6 @@ const ir_size *rows_to_hold(const ir_node *indices) {
     ir_context *context = indices->graph->context;
     const ir_node *flat = merge_axes(indices, 0, indices->shape.rank);
     const ir_size *last = ir_as_size(ir_reduce(flat, IR_COMBINE_MAXIMUM, 0));
-    int64_t most = indices->dtype == WF_INT32 ? INT32_MAX : too_many_rows;
-    last = ir_size_minimum(last, ir_size_constant(context, most));
     return ir_size_offset(ir_size_maximum(last, ir_size_constant(context, -1)), 1);
 }
 

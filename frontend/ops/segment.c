@@ -43,12 +43,14 @@ static grouping group_unsorted(wf_tensor *data, wf_tensor *segment_ids, wf_size 
 }
 
 static const ir_node *check_sorted(const ir_node *ids) {
-    ir_context *context = ids->graph->context;
-    const ir_size *zero = ir_size_constant(context, 0);
-    const ir_node *padded =
-        pad_axis(ids, 0, ir_size_constant(context, 1), zero, ir_scalar(ids->graph, ids->dtype, 0));
-    const ir_node *previous = ir_slice_axis(padded, 0, zero, ids->shape.sizes[0], NULL);
-    return ir_check(ir_binary(IR_LESS_EQUAL, previous, ids), ids,
+    // A gather shifts the ids with no copy. The first is compared with itself, and so with 0.
+    const ir_size *length = ids->shape.sizes[0];
+    const ir_node *positions = ir_iota(ids->graph, index_dtype(length), length);
+    const ir_node *one = ir_splat_like(positions, 1);
+    positions = ir_binary(IR_SUBTRACT, ir_binary(IR_MAXIMUM, positions, one), one);
+    const ir_node *least =
+        ir_binary(IR_MAXIMUM, take_along(ids, positions, 0), ir_splat_like(ids, 0));
+    return ir_check(ir_binary(IR_LESS_EQUAL, least, ids), ids,
                     "segment id {} is {}, but the ids must be sorted and not negative", NULL);
 }
 

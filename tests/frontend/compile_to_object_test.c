@@ -10,6 +10,8 @@
 
 #define assert_succeeds(...) assert_int_equal(run_command((const char *[]){__VA_ARGS__, NULL}), 0)
 
+static const int thread_counts[] = {1, 2, 5};
+
 static int run_command(const char **arguments) {
     pid_t child = 0;
     int status = 0;
@@ -53,7 +55,6 @@ TEST(every_thread_count_gives_the_same_bits_now_and_ahead_of_time) {
     wf_array input = sample_floats(WF_SHAPE(20011, 100));
     write_floats("input", input);
     write_floats("expected", run_on(program, input, NULL));
-    static const int thread_counts[] = {1, 2, 5};
     for (size_t i = 0; i < IR_COUNT(thread_counts); i++) {
         write_floats("output", run_on(program, input, &(wf_run_options){thread_counts[i]}));
         assert_succeeds("cmp", "output", "expected");
@@ -76,6 +77,7 @@ TEST(an_object_for_the_oldest_cpu_needs_no_other_library) {
     assert_succeeds("cmp", "output", "expected");
 }
 
+// The input has one column.
 static void assert_same_error(const wf_program *program, wf_array input, const char *part) {
     wf_error error;
     assert_int_equal(wf_run(program, &input, 1, &(wf_array){0}, 1, NULL, &error),
@@ -83,10 +85,18 @@ static void assert_same_error(const wf_program *program, wf_array input, const c
     assert_contains(error.message, part);
     char expected[sizeof(error)];
     snprintf(expected, sizeof(expected), "%s\n%s\n%s", error.message, error.op, error.node);
-    char rows[] = {(char)('0' + input.shape.sizes[0]), '\0'};
+    char rows[sizeof("9223372036854775807")];
+    snprintf(rows, sizeof(rows), "%lld", (long long)input.shape.sizes[0]);
     write_floats("input", input);
-    assert_succeeds("./run_model", rows, "1", "1");
-    assert_string_equal(read_text("error"), expected);
+    for (size_t i = 0; i < IR_COUNT(thread_counts); i++) {
+        wf_error again;
+        wf_run(program, &input, 1, &(wf_array){0}, 1, &(wf_run_options){thread_counts[i]}, &again);
+        assert_string_equal(again.message, error.message);
+        char threads[] = {(char)('0' + thread_counts[i]), '\0'};
+        assert_succeeds("./run_model", rows, "1", threads);
+        assert_string_equal(read_text("error"), expected);
+        assert_int_equal(remove("error"), 0);
+    }
 }
 
 TEST(a_run_fails_with_the_same_error_now_and_ahead_of_time) {
@@ -97,6 +107,68 @@ TEST(a_run_fails_with_the_same_error_now_and_ahead_of_time) {
     static const float values[] = {1, 2, 0, 3};
     assert_same_error(program, wf_array_wrap(WF_FLOAT32, WF_SHAPE(3, 1), values), "\"pairs\"");
     assert_same_error(program, wf_array_wrap(WF_FLOAT32, WF_SHAPE(4, 1), values), "\"shares\"");
+}
+
+enum {
+    // Enough for every thread to meet a bad index.
+    INDEX_COUNT = 200000,
+    FIRST_BAD_POSITION = 70001,
+    BAD_INDEX_SPACING = 9973
+};
+
+static wf_tensor *float_column(void) {
+    return float_input("x", "n, 1");
+}
+
+static wf_tensor *as_indices(wf_tensor *column) {
+    return wf_to_int64(wf_index(column, ":, 0"));
+}
+
+// Runs the result on 0, 1, 2, ... in which many elements are `bad`. It replaces the graph.
+static void assert_reported(wf_tensor *result, float bad, const char *part) {
+    wf_array input = sample_floats(WF_SHAPE(INDEX_COUNT, 1));
+    for (int i = 0; i < INDEX_COUNT; i++) {
+        bool is_bad = i >= FIRST_BAD_POSITION && (i - FIRST_BAD_POSITION) % BAD_INDEX_SPACING == 0;
+        ((float *)input.data)[i] = is_bad ? bad : (float)i;
+    }
+    wf_output("y", result);
+    link_model(NULL);
+    assert_same_error(compiled(NULL), input, part);
+    restart_graph();
+}
+
+TEST(the_first_bad_index_is_reported_on_any_threads_now_and_ahead_of_time) {
+    wf_tensor *x = float_column();
+    assert_reported(wf_tanh(wf_gather(x, as_indices(x), 0, NULL)), -1e9F,
+                    "gather: index 70001 is -1000000000, which is not in [0, 200000)");
+    x = float_column();
+    assert_reported(wf_gather_nd(x, wf_to_int32(x), NULL), 1e9F,
+                    "gather_nd: coordinate 0 of index 70001 is 1000000000,");
+    x = float_column();
+    assert_reported(wf_tensor_scatter_nd_add(x, wf_to_int32(x), x, NULL), INDEX_COUNT,
+                    "tensor_scatter_nd_add: coordinate 0 of index 70001 is 200000,");
+    x = float_column();
+    assert_reported(wf_dynamic_stitch(WF_LIST(as_indices(x)), WF_LIST(x)), -1,
+                    "dynamic_stitch: index 70001 of piece 0 is -1,");
+    assert_reported(wf_invert_permutation(as_indices(float_column())), 5,
+                    "invert_permutation: element 70001 is 5, which repeats");
+    assert_reported(wf_bincount(as_indices(float_column()), NULL), -7,
+                    "bincount: value 70001 is -7,");
+}
+
+TEST(the_first_bad_segment_is_reported_on_any_threads_now_and_ahead_of_time) {
+    wf_tensor *x = float_column();
+    assert_reported(wf_segment_sum(x, as_indices(x)), 5, "segment_sum: segment id 70001 is 5,");
+    x = float_column();
+    assert_reported(wf_unsorted_segment_max(x, as_indices(x), WF_SIZE(INDEX_COUNT)), 1e9F,
+                    "unsorted_segment_max: segment id 70001 is 1000000000,");
+    x = float_column();
+    wf_tensor *ids = wf_floordiv(wf_range(SCALAR(0), wf_dim(x, 0), SCALAR(1)), SCALAR(100));
+    assert_reported(wf_sparse_segment_mean(x, as_indices(x), ids, NULL), -1e9F,
+                    "sparse_segment_mean: index 70001 is -1000000000,");
+    x = float_column();
+    assert_reported(wf_assert(wf_greater_equal(x, SCALAR(0)), "{} below 0", x), -1,
+                    "assert: assertion failed: {} below 0");
 }
 
 TEST(odd_names_stay_text_in_a_header_for_c99_and_cpp) {
@@ -149,6 +221,8 @@ int main(void) {
         PROGRAM_TEST(every_thread_count_gives_the_same_bits_now_and_ahead_of_time),
         PROGRAM_TEST(an_object_for_the_oldest_cpu_needs_no_other_library),
         PROGRAM_TEST(a_run_fails_with_the_same_error_now_and_ahead_of_time),
+        PROGRAM_TEST(the_first_bad_index_is_reported_on_any_threads_now_and_ahead_of_time),
+        PROGRAM_TEST(the_first_bad_segment_is_reported_on_any_threads_now_and_ahead_of_time),
         PROGRAM_TEST(odd_names_stay_text_in_a_header_for_c99_and_cpp),
         PROGRAM_TEST(a_path_that_names_no_object_leaves_no_file),
         PROGRAM_TEST(a_path_that_cannot_be_written_leaves_no_file),

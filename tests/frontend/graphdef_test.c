@@ -274,6 +274,105 @@ TEST(control_inputs_are_followed_but_are_no_operands) {
     assert_refused(&def, (wf_import_options){WANT("z")}, WF_UNIMPLEMENTED, "PrintV2");
 }
 
+// "check" asserts that x is positive. Only "guarded" depends on it, through a constant axis.
+static graphdef guarded_by_assertion(void) {
+    static const char message[] = "{} must be positive:";
+    static const int32_t zero = 0;
+    graphdef def = {0};
+    add_placeholder(&def, "x", WF_SHAPE(1));
+    add_int(&def, "first", 0);
+    add_node(&def, "zeros ZerosLike x", NO_FIELDS);
+    add_node(&def, "positive Greater x zeros", NO_FIELDS);
+    add_node(&def, "holds All positive first", NO_FIELDS);
+    fields text = bytes_field(TENSOR_STRINGS, message, strlen(message));
+    add_node(&def, "text Const",
+             join_fields(type_attribute("dtype", DT_STRING),
+                         tensor_attribute(DT_STRING, WF_SCALAR_SHAPE, text)));
+    add_node(&def, "check Assert holds text x", int_attribute("summarize", 3));
+    add_node(&def, "group NoOp ^check", NO_FIELDS);
+    add_node(&def, "after Identity first ^group", NO_FIELDS);
+    add_node(&def, "axis Const ^after",
+             tensor_attribute(DT_INT32, WF_SCALAR_SHAPE,
+                              bytes_field(TENSOR_CONTENT, &zero, sizeof(zero))));
+    add_node(&def, "guarded Sum x axis", NO_FIELDS);
+    add_node(&def, "free Neg x", NO_FIELDS);
+    add_node(&def, "unused Assert holds text", NO_FIELDS);
+    return def;
+}
+
+// Imports the sinks, and computes one of them for a value of x.
+static wf_error run_guarded(const char *output, float x) {
+    graphdef def = guarded_by_assertion();
+    wf_graph *graph = wf_graph_new();
+    wf_error error;
+    import(graph, &def, (wf_import_options){0}, NULL);
+    wf_program *program = wf_compile(graph, &(wf_compile_options){WANT(output)}, &error);
+    assert_string_equal(error.message, "");
+    wf_array input = wf_array_wrap(WF_FLOAT32, WF_SHAPE(1), &x);
+    wf_array result = {0};
+    wf_run(program, &input, 1, &result, 1, NULL, &error);
+    wf_array_release(&result);
+    wf_program_free(program);
+    wf_graph_free(graph);
+    return error;
+}
+
+TEST(an_assert_guards_what_depends_on_it_through_control_inputs) {
+    assert_int_equal(run_guarded("guarded", 1).code, WF_OK);
+    assert_int_equal(run_guarded("free", -1).code, WF_OK);
+    wf_error error = run_guarded("guarded", -1);
+    assert_string_equal(
+        error.message,
+        "INVALID_ARGUMENT: Assert \"check\": assertion failed: {} must be positive: ...");
+    graphdef def = guarded_by_assertion();
+    assert_ports(&def, (wf_import_options){0},
+                 "x: float32[1] -> guarded: float32[], free: float32[1]");
+}
+
+TEST(an_assert_guards_results_unless_a_feed_cuts_it_off) {
+    wf_graph *graph = wf_graph_new();
+    wf_feed feeds[] = {{"x", floats(graph, FLOATS(-1))}, {"axis", wf_scalar_int(graph, 0)}};
+    graphdef def = guarded_by_assertion();
+    assert_floats(import_one(graph, &def,
+                             (wf_import_options){WANT("guarded"), .feeds = feeds, .feed_count = 2}),
+                  FLOATS(-1));
+    def = guarded_by_assertion();
+    wf_tensor *guarded = import_one(
+        graph, &def, (wf_import_options){WANT("guarded"), .feeds = feeds, .feed_count = 1});
+    assert_int_equal(wf_eval(guarded, &(wf_array){0}, NULL), WF_INVALID_ARGUMENT);
+    wf_graph_free(graph);
+}
+
+TEST(a_string_can_only_be_a_message_and_a_condition_only_a_scalar) {
+    graphdef def = guarded_by_assertion();
+    assert_refused(&def, (wf_import_options){WANT("text")}, WF_UNIMPLEMENTED, "dtypes: string");
+    def = guarded_by_assertion();
+    add_node(&def, "each Assert positive text", NO_FIELDS);
+    add_node(&def, "y Neg x ^each", NO_FIELDS);
+    assert_refused(&def, (wf_import_options){WANT("y")}, WF_INVALID_ARGUMENT,
+                   "the condition must have rank 0");
+    def = guarded_by_assertion();
+    add_node(&def, "empty Assert ^x", NO_FIELDS);
+    add_node(&def, "y Neg x ^empty", NO_FIELDS);
+    assert_refused(&def, (wf_import_options){WANT("y")}, WF_INVALID_ARGUMENT, "has no condition");
+}
+
+TEST(an_unknown_index_policy_and_too_many_segments_are_refused) {
+    static const int64_t too_many = INT64_C(1) << 31;
+    graphdef def = {0};
+    add_floats(&def, "x", FLOATS(1, 2));
+    add_int(&def, "id", 0);
+    add_node(&def, "y GatherNd x id", text_attribute("bad_indices_policy", "CLAMP"));
+    assert_refused(&def, (wf_import_options){0}, WF_INVALID_ARGUMENT, "DEFAULT or ERROR or IGNORE");
+    add_floats(&def, "x", FLOATS(1, 2));
+    add_int(&def, "id", 0);
+    add_node(&def, "count Const",
+             tensor_attribute(DT_INT64, WF_SCALAR_SHAPE,
+                              bytes_field(TENSOR_CONTENT, &too_many, sizeof(too_many))));
+    add_node(&def, "y UnsortedSegmentSum x id count", NO_FIELDS);
+    assert_refused(&def, (wf_import_options){0}, WF_INVALID_ARGUMENT, "too many for int32 ids");
+}
+
 TEST(every_missing_op_and_dtype_is_named_at_once) {
     graphdef def = {0};
     add_node(&def, "x Placeholder", type_attribute("dtype", DT_HALF));
@@ -480,6 +579,10 @@ int main(void) {
         cmocka_unit_test(a_binding_fills_in_a_shape_and_cannot_contradict_it),
         cmocka_unit_test(a_placeholder_with_a_default_is_an_input_only_if_asked),
         cmocka_unit_test(control_inputs_are_followed_but_are_no_operands),
+        cmocka_unit_test(an_assert_guards_what_depends_on_it_through_control_inputs),
+        cmocka_unit_test(an_assert_guards_results_unless_a_feed_cuts_it_off),
+        cmocka_unit_test(a_string_can_only_be_a_message_and_a_condition_only_a_scalar),
+        cmocka_unit_test(an_unknown_index_policy_and_too_many_segments_are_refused),
         cmocka_unit_test(every_missing_op_and_dtype_is_named_at_once),
         cmocka_unit_test(a_broken_structure_is_refused),
         cmocka_unit_test(an_error_carries_tensorflows_op_and_name),

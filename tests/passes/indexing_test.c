@@ -1,117 +1,165 @@
-// What the compiler makes of whole compositions of gathers, scatters and segments.
-#include "frontend/graph.h"
-#include "ir/build.h"
-#include "tests/support/ops.h"
-
-// Summing segments row by row -------------------------------------------------------------------
+// What gathers, scatters and segments store, and how they behave at large sizes.
+#include "tests/support/fake_model.h"
+#include "tests/support/graph_text.h"
+#include "tests/support/programs.h"
 
 enum {
-    SEGMENTS = 3
+    // Enough work for every thread.
+    LONG_AXIS = 300007,
+    FEW_SEGMENTS = 13,
+    ROW_LENGTH = 64
 };
 
-static wf_tensor *rows(void) {
-    return FLOATS("2, 5", 0.2, 0.1, 0.5, 0.7, 0.8, 0.2, 0.2, 0.5, 0.7, 0.8);
+// Integers from 0 up to `bound`, from floats between 0 and 1.
+static wf_tensor *scaled_to(wf_tensor *fractions, int bound) {
+    return wf_to_int64(wf_multiply(fractions, SCALAR(bound)));
 }
 
-static wf_tensor *ids_of_each_row(void) {
-    return INTS("2, 5", 0, 0, 1, 2, 2, 0, 0, 1, 2, 2);
+// Ids that rise by one after each `length` elements of the vector.
+static wf_tensor *rising_ids(wf_tensor *vector, int length) {
+    wf_tensor *ones = wf_ones_like(wf_to_int64(vector));
+    return wf_floordiv(wf_cumsum(ones, 0, &(wf_cumulative_options){.exclusive = true}),
+                       SCALAR(length));
 }
 
-static void assert_row_sums(wf_tensor *sums) {
-    assert_tensor(sums, "float32[2, 3]", 0.3, 0.5, 1.5, 0.4, 0.5, 1.5);
+TEST(an_embedding_bag_never_stores_the_gathered_rows) {
+    wf_tensor *x = float_input("x", "n");
+    wf_tensor *table = wf_convert_to_tensor(graph, sample_floats(WF_SHAPE(100, ROW_LENGTH)));
+    wf_output("bags", wf_sparse_segment_sum(table, scaled_to(x, 100), rising_ids(x, 1000), NULL));
+    const char *kernels = dumped("kernels", NULL);
+    assert_int_equal(count_occurrences(kernels, ", 64] in memory"), 1);
+    assert_int_equal(count_occurrences(kernels, ", 64] in memory = segment("), 1);
+    counting_allocator counter;
+    counting_allocator_init(&counter);
+    wf_run_options options = {.allocator = &counter.allocator};
+    wf_array input = sample_floats(WF_SHAPE(LONG_AXIS));
+    wf_array bags = {0};
+    assert_int_equal(wf_run(compiled(NULL), &input, 1, &bags, 1, &options, NULL), WF_OK);
+    assert_int_equal(bags.shape.sizes[0], (LONG_AXIS + 999) / 1000);
+    wf_array_release(&bags);
+    // A few vectors of int64 ids and indices, where the rows would take 256 bytes for each.
+    assert_in_range(counter.total_bytes, 1, (size_t)LONG_AXIS * 4 * sizeof(int64_t));
 }
 
-TEST(rows_sum_their_segments_between_two_transposes) {
-    wf_tensor *columns = wf_transpose(rows(), WF_ALL_AXES);
-    wf_tensor *sums = wf_unsorted_segment_sum(columns, INTS("5", 0, 0, 1, 2, 2), WF_SIZE(SEGMENTS));
-    assert_row_sums(wf_transpose(sums, WF_ALL_AXES));
-}
-
-TEST(rows_sum_their_segments_one_at_a_time) {
-    wf_tensor *data = rows();
-    wf_tensor *ids = ids_of_each_row();
-    wf_tensor *sums[] = {
-        wf_unsorted_segment_sum(wf_index(data, "0"), wf_index(ids, "0"), WF_SIZE(SEGMENTS)),
-        wf_unsorted_segment_sum(wf_index(data, "1"), wf_index(ids, "1"), WF_SIZE(SEGMENTS))};
-    assert_row_sums(wf_stack(wf_list_of(IR_COUNT(sums), sums), 0));
-}
-
-TEST(rows_sum_their_segments_with_ids_of_their_own) {
-    wf_tensor *ids = wf_to_int64(ids_of_each_row());
-    wf_tensor *count = wf_multiply(wf_dim(ids, 0), wf_scalar_int(graph, SEGMENTS));
-    wf_tensor *firsts = wf_range(wf_scalar_int(graph, 0), count, wf_scalar_int(graph, SEGMENTS));
-    ids = wf_add(ids, wf_expand_dims(firsts, 1));
-    wf_tensor *sums = wf_unsorted_segment_sum(rows(), ids, WF_SIZE(count));
-    assert_row_sums(wf_reshape(sums, WF_SIZES(-1, SEGMENTS)));
-}
-
-// Axes and shapes that are known while building -------------------------------------------------
-
-#define LIST(...) list((int32_t[]){__VA_ARGS__}, IR_COUNT(((int32_t[]){__VA_ARGS__})))
-
-static wf_tensor *list(const int32_t *items, size_t count) {
-    return wf_constant(graph, WF_INT32, WF_SHAPE((int64_t)count), items, count);
-}
-
-static wf_tensor *some_shape(void) {
-    return wf_to_int32(wf_shape_of(wf_input(graph, "x", WF_FLOAT32, "n, 6, m")));
-}
-
-static const char *known(wf_tensor *x) {
-    assert_int_equal(wf_graph_status(graph, NULL), WF_OK);
-    const ir_size *const *elements = ir_known_elements(x->node);
-    if (elements == NULL) {
-        return "unknown";
+static void assert_same_bits_on_any_threads(wf_tensor *result, wf_shape shape) {
+    wf_output("result", result);
+    const wf_program *program = compiled(NULL);
+    wf_array input = sample_floats(shape);
+    wf_array alone = run_on(program, input, &(wf_run_options){.threads = 1});
+    size_t bytes = (size_t)wf_array_count(&alone) * sizeof(float);
+    static const int thread_counts[] = {2, 3, 5};
+    for (size_t i = 0; i < IR_COUNT(thread_counts); i++) {
+        wf_array shared = run_on(program, input, &(wf_run_options){.threads = thread_counts[i]});
+        assert_memory_equal(shared.data, alone.data, bytes);
     }
-    ir_shape sizes = {0};
-    for (; sizes.rank < ir_fixed_count(x->node); sizes.rank++) {
-        sizes.sizes[sizes.rank] = elements[sizes.rank];
+    restart_graph();
+}
+
+static wf_tensor *scatter_by_first_column(wf_tensor *x, int count) {
+    return wf_unsorted_segment_sum(wf_tan(x), scaled_to(wf_index(x, ":, 0"), count),
+                                   WF_SIZE(count));
+}
+
+TEST(scatters_and_segments_give_the_same_bits_on_any_number_of_threads) {
+    static const int counts[] = {FEW_SEGMENTS, 5000};
+    for (size_t i = 0; i < IR_COUNT(counts); i++) {
+        assert_same_bits_on_any_threads(
+            scatter_by_first_column(float_input("x", "n, 1"), counts[i]), WF_SHAPE(LONG_AXIS, 1));
+        assert_same_bits_on_any_threads(
+            scatter_by_first_column(float_input("x", "n, m"), counts[i]), WF_SHAPE(20011, 67));
     }
-    return ir_shape_text(graph->ir->context, &sizes);
+    wf_tensor *x = float_input("x", "n");
+    wf_tensor *indices = wf_expand_dims(scaled_to(x, 5000), 1);
+    assert_same_bits_on_any_threads(wf_tensor_scatter_nd_update(x, indices, wf_tan(x), NULL),
+                                    WF_SHAPE(LONG_AXIS));
+    x = float_input("x", "n");
+    assert_same_bits_on_any_threads(wf_segment_sum(wf_tan(x), rising_ids(x, 1001)),
+                                    WF_SHAPE(LONG_AXIS));
 }
 
-TEST(sizes_are_gathered_scattered_and_stitched) {
-    wf_tensor *shape = some_shape();
-    wf_tensor *last = wf_reshape(LIST(2), WF_SIZES(1, 1));
-    assert_string_equal(known(wf_gather(shape, LIST(2, 0), 0, NULL)), "[m, n]");
-    assert_string_equal(known(wf_gather_nd(shape, last, NULL)), "[m]");
-    assert_string_equal(known(wf_tensor_scatter_nd_add(shape, last, LIST(1), NULL)),
-                        "[n, 6, m + 1]");
-    assert_string_equal(
-        known(wf_dynamic_stitch(WF_LIST(LIST(0, 1, 2), LIST(1)), WF_LIST(shape, LIST(1)))),
-        "[n, 1, m]");
-    assert_string_equal(known(wf_boolean_mask(shape, LIST(1, 0, 1), 0)), "[n, m]");
-    assert_string_equal(known(wf_repeat(shape, LIST(2, 0, 1), NULL)), "[n, n, m]");
+TEST(the_last_of_many_updates_wins_on_any_number_of_threads) {
+    wf_tensor *x = float_input("x", "n");
+    wf_tensor *positions = rising_ids(x, 1);
+    wf_tensor *indices = wf_expand_dims(wf_floormod(positions, SCALAR(FEW_SEGMENTS)), 1);
+    wf_tensor *zeros = wf_zeros(graph, WF_INT64, WF_SIZES(FEW_SEGMENTS));
+    wf_output("last", wf_tensor_scatter_nd_update(zeros, indices, positions, NULL));
+    wf_array last =
+        run_on(compiled(NULL), sample_floats(WF_SHAPE(LONG_AXIS)), &(wf_run_options){.threads = 5});
+    for (int64_t position = LONG_AXIS - FEW_SEGMENTS; position < LONG_AXIS; position++) {
+        assert_int_equal(((const int64_t *)last.data)[position % FEW_SEGMENTS], position);
+    }
 }
 
-TEST(sizes_are_combined_by_segment) {
-    wf_tensor *shape = some_shape();
-    assert_string_equal(known(wf_segment_prod(shape, LIST(0, 0, 1))), "[6*n, m]");
-    assert_string_equal(known(wf_unsorted_segment_sum(shape, LIST(1, 0, 0), WF_SIZE(2))),
-                        "[m + 6, n]");
+static wf_tensor *sum_transposed(wf_tensor *x, wf_tensor *ids) {
+    return wf_transpose(wf_unsorted_segment_sum(wf_transpose(x, WF_ALL_AXES), ids, WF_SIZE(3)),
+                        WF_ALL_AXES);
 }
 
-TEST(axes_are_picked_inverted_and_ordered) {
-    assert_string_equal(known(wf_setdiff1d(LIST(0, 1, 2, 3), LIST(2, 0), NULL).values), "[1, 3]");
-    assert_string_equal(known(wf_invert_permutation(LIST(2, 0, 1))), "[1, 2, 0]");
-    assert_string_equal(known(wf_where_indices(LIST(0, 1, 0, 1))), "[1, 3]");
-    assert_string_equal(known(wf_unique(LIST(4, 2, 4), NULL).values), "[4, 2]");
-    assert_string_equal(known(wf_unique_with_counts(LIST(4, 2, 4), NULL).counts), "[2, 1]");
-    assert_string_equal(known(wf_bincount(LIST(2, 0, 2), NULL)), "[1, 0, 2]");
-    assert_string_equal(known(wf_sort(LIST(2, -1, 0), 0, NULL)), "[-1, 0, 2]");
-    assert_string_equal(known(wf_argsort(LIST(2, -1, 0), 0, NULL)), "[1, 2, 0]");
-    assert_string_equal(known(wf_top_k(LIST(2, -1, 5), WF_SIZE(2), NULL).values), "[5, 2]");
-    assert_string_equal(known(wf_searchsorted(LIST(-1, 3), LIST(3, 4), NULL)), "[1, 2]");
+static wf_tensor *sum_row(wf_tensor *row, void *ids) {
+    return wf_unsorted_segment_sum(row, ids, WF_SIZE(3));
+}
+
+static wf_tensor *sum_with_offsets(wf_tensor *x, wf_tensor *ids) {
+    wf_tensor *count = wf_multiply(wf_dim(x, 0), SCALAR(3));
+    wf_tensor *offsets = wf_expand_dims(wf_to_int32(wf_range(SCALAR(0), count, SCALAR(3))), 1);
+    return wf_reshape(wf_unsorted_segment_sum(x, wf_add(ids, offsets), WF_SIZE(count)),
+                      WF_SIZES(-1, 3));
+}
+
+TEST(three_ways_to_sum_segments_row_by_row_agree) {
+    wf_tensor *x = FLOATS("2, 4", 1);
+    wf_tensor *ids = INTS("4", 2, 0, 2, 1);
+    wf_tensor *ways[] = {sum_transposed(x, ids),
+                         wf_map_fn(sum_row, x, &(wf_map_options){.context = ids}),
+                         sum_with_offsets(x, ids)};
+    for (size_t i = 0; i < IR_COUNT(ways); i++) {
+        assert_tensor(ways[i], "float32[2, 3]", 2, 4, 4, 6, 8, 12);
+    }
+}
+
+TEST(a_transposed_segment_sum_is_one_kernel_with_no_transpose) {
+    wf_output("sums",
+              sum_transposed(float_input("x", "n, m"), wf_input(graph, "ids", WF_INT32, "m")));
+    const char *kernels = dumped("kernels", NULL);
+    assert_int_equal(count_occurrences(kernels, " rows\n"), 1);
+    assert_int_equal(count_occurrences(dumped("eliminate_transposes", NULL), "transpose("), 0);
+}
+
+TEST(a_result_too_large_for_memory_is_resource_exhausted) {
+    static const int64_t sizes[] = {INT64_C(1) << 50, INT64_MAX - 1, INT64_MAX};
+    static const char exhausted[] = "RESOURCE_EXHAUSTED";
+    for (size_t i = 0; i < IR_COUNT(sizes); i++) {
+        long double huge = (long double)sizes[i];
+        assert_fails(wf_unsorted_segment_sum(FLOATS("1, 2", 0), INTS("1", 0),
+                                             WF_SIZE(INPUT(WF_INT64, "", huge))),
+                     exhausted);
+        assert_fails(wf_unsorted_segment_sum(FLOATS("1, 2", 0), INTS("1", 0), WF_SIZE(sizes[i])),
+                     exhausted);
+        assert_fails(wf_scatter_nd(INTS("1, 2", 0), FLOATS("1", 0),
+                                   WF_SIZES(INPUT(WF_INT64, "2", huge, huge)), NULL),
+                     exhausted);
+        assert_fails(wf_segment_sum(FLOATS("1", 0), INPUT(WF_INT64, "1", huge)), exhausted);
+        wf_sparse_segment_options options = {.num_segments = INPUT(WF_INT64, "", huge)};
+        assert_fails(wf_sparse_segment_sum(FLOATS("1", 0), INTS("1", 0), INTS("1", 0), &options),
+                     exhausted);
+        options.num_segments = wf_scalar_int(graph, sizes[i] - 1);
+        assert_fails(wf_sparse_segment_sum(FLOATS("1", 0), INTS("1", 0), INTS("1", 0), &options),
+                     exhausted);
+        assert_fails(wf_bincount(INPUT(WF_INT64, "1", huge), NULL), exhausted);
+        assert_fails(
+            wf_dynamic_stitch(WF_LIST(INPUT(WF_INT64, "1", huge)), WF_LIST(FLOATS("1", 0))),
+            exhausted);
+    }
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        WITH_ANY_SIZES(rows_sum_their_segments_between_two_transposes),
-        WITH_ANY_SIZES(rows_sum_their_segments_one_at_a_time),
-        WITH_ANY_SIZES(rows_sum_their_segments_with_ids_of_their_own),
-        WITH_FIXED_SIZES(sizes_are_gathered_scattered_and_stitched),
-        WITH_FIXED_SIZES(sizes_are_combined_by_segment),
-        WITH_FIXED_SIZES(axes_are_picked_inverted_and_ordered),
+        PROGRAM_TEST(an_embedding_bag_never_stores_the_gathered_rows),
+        PROGRAM_TEST(scatters_and_segments_give_the_same_bits_on_any_number_of_threads),
+        PROGRAM_TEST(the_last_of_many_updates_wins_on_any_number_of_threads),
+        WITH_ANY_SIZES(three_ways_to_sum_segments_row_by_row_agree),
+        PROGRAM_TEST(a_transposed_segment_sum_is_one_kernel_with_no_transpose),
+        WITH_FIXED_SIZES(a_result_too_large_for_memory_is_resource_exhausted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

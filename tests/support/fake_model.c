@@ -99,6 +99,7 @@ static void *counted_allocate(void *context, size_t bytes) {
         return NULL;
     }
     counter->live_bytes += bytes;
+    counter->total_bytes += bytes;
     return block;
 }
 

@@ -37,6 +37,7 @@ typedef struct counting_allocator {
     int calls;
     int failing_call; // counted from 1
     size_t live_bytes;
+    size_t total_bytes; // of every block, released or not
 } counting_allocator;
 
 void counting_allocator_init(counting_allocator *counter);

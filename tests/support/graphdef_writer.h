@@ -11,6 +11,7 @@ enum {
     DT_INT32 = 3,
     DT_STRING = 7,
     DT_COMPLEX64 = 8,
+    DT_INT64 = 9,
     DT_HALF = 19,
 };
 
@@ -18,6 +19,7 @@ enum {
 enum {
     TENSOR_CONTENT = 4,
     TENSOR_FLOATS = 5,
+    TENSOR_STRINGS = 8,
     TENSOR_COMPLEX_PARTS = 9,
 };
 
