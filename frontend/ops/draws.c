@@ -155,15 +155,24 @@ wf_tensor *draw_uniform(random_stream stream, wf_dtype dtype, const ir_shape *sh
     return sample_fraction(&cut, dtype, 0);
 }
 
-// `maxval` in the shape of the draw, so that an empty draw accepts any bounds.
+// `maxval` in the shape of the draw. An empty draw accepts any bounds.
 static const ir_node *checked_maxval(const ir_node *minval, const ir_node *maxval,
                                      const ir_shape *shape) {
-    const ir_size *const *known = ir_known_elements(minval);
-    const ir_node *is_greater = ir_broadcast(ir_binary(IR_LESS, minval, maxval), shape);
-    const char *cause = ir_format(
-        minval->graph->context, "cannot draw element {}: maxval is {}, which is not above minval%s",
-        known != NULL ? ", {}" : "");
-    return ir_check(is_greater, ir_broadcast(maxval, shape), cause, known != NULL ? *known : NULL);
+    ir_context *context = minval->graph->context;
+    const ir_node *is_above = ir_binary(IR_LESS, minval, maxval);
+    const ir_node *spread = ir_broadcast(maxval, shape);
+    const ir_size *const *low = ir_known_elements(minval);
+    const ir_size *const *high = ir_known_elements(maxval);
+    const ir_size *const *holds = ir_known_elements(is_above);
+    if (low != NULL && high != NULL && holds != NULL) {
+        const ir_size *count = ir_shape_count(context, shape);
+        return require_equal(spread, ir_size_multiply(count, *holds), count,
+                             "maxval is %Z, which is not above minval, %Z", *high, *low);
+    }
+    const char *cause =
+        ir_format(context, "cannot draw element {}: maxval is {}, which is not above minval%s",
+                  low != NULL ? ", {}" : "");
+    return ir_check(ir_broadcast(is_above, shape), spread, cause, low != NULL ? *low : NULL);
 }
 
 wf_tensor *draw_integers(random_stream stream, wf_tensor *minval, wf_tensor *maxval,

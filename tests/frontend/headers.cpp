@@ -8,5 +8,6 @@ wf_tensor *use_every_macro(wf_tensor *x) {
     wf_tensor *sums = wf_reduce_sum(wf_reverse(padded, WF_ALL_AXES), WF_AXES(-1), WF_KEEPDIMS);
     wf_tensor *zero = wf_reverse(wf_zeros(wf_graph_of(x), WF_INT32, WF_NO_SIZES), WF_NO_AXES);
     wf_tensor *row = wf_constant(wf_graph_of(x), WF_FLOAT32, WF_SHAPE(1, 5), nullptr, 0);
-    return wf_add(row, wf_multiply(sums, wf_one_hot(zero, WF_SIZE(5), nullptr)));
+    wf_random_options seeded = {WF_SEED(size_t{1})};
+    return wf_add(wf_random_shuffle(row, &seeded), wf_multiply(sums, wf_one_hot(zero, WF_SIZE(5), nullptr)));
 }
