@@ -31,6 +31,13 @@ typedef struct dependence {
     double uses_of_width[sizeof(int64_t) + 1];
 } dependence;
 
+// Indices, masks and the products of 32-bit words take their lanes from what they serve.
+static bool has_own_width(const loop_value *value) {
+    const loop_instruction *instruction = &value->is;
+    return loop_is_access(value) || (instruction->op != LOOP_SIZE && instruction->dtype != WF_BOOL &&
+                                     instruction->dtype != WF_UINT64);
+}
+
 static void trace_value(const loop_value *value, void *argument) {
     dependence *trace = argument;
     const loop_instruction *instruction = &value->is;
@@ -44,8 +51,7 @@ static void trace_value(const loop_value *value, void *argument) {
     if (instruction->op == LOOP_FOR) {
         trace->decides_a_bound |=
             depends || ir_size_uses(instruction->loop->range.end, trace->variable);
-    } else if (depends && instruction->op != LOOP_SIZE &&
-               (instruction->dtype != WF_BOOL || loop_is_access(value))) {
+    } else if (depends && has_own_width(value)) {
         trace->uses_of_width[wf_dtype_size(instruction->dtype)] += 1 + value->block->depth;
     }
 }

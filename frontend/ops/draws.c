@@ -204,8 +204,9 @@ wf_tensor *draw_normal(random_stream stream, wf_dtype dtype, const ir_shape *sha
     // In float32, the rounding of pi would show in the values near 0.
     wf_tensor *turns = wf_cast(sample_fraction(&cut, dtype, words_in(dtype)), WF_FLOAT64);
     wf_tensor *angle = wf_cast(wf_multiply(turns, number(turns, 2 * M_PI)), dtype);
-    const ir_node *is_second = ir_cast(by_element(&cut, positions_on(&cut, 2), 2), WF_BOOL);
+    const ir_node *coordinate = by_element(&cut, positions_on(&cut, 2), 2);
+    const ir_node *is_first = ir_binary(IR_EQUAL, coordinate, ir_splat_like(coordinate, 0));
     const ir_node *sine = wf_sin(angle)->node;
-    const ir_node *direction = ir_select(is_second, wf_cos(angle)->node, sine);
+    const ir_node *direction = ir_select(is_first, sine, wf_cos(angle)->node);
     return wf_multiply(tensor_new(stream.graph, direction), radius);
 }

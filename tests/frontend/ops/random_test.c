@@ -60,7 +60,7 @@ static summary assert_distribution(wf_array draw, double mean, double deviation,
 }
 
 static double share_from_minus_3_to_97(double x) {
-    return (x + 3) / 100;
+    return (floor(x) + 3.5) / 100;
 }
 
 static double share_of_normal_5_by_3(double x) {
@@ -120,7 +120,7 @@ TEST(parameters_broadcast_and_give_their_dtype) {
                   "float64[2]", 7, 9);
     assert_int_equal(wf_tensor_dtype(UNIFORM(WF_NO_SIZES, .maxval = wf_scalar_int(graph, 9))),
                      WF_FLOAT32);
-    assert_empty(wf_random_normal(graph, WF_SIZES(INTS("2", 3, 0)), NULL), "float32[3, 0]");
+    assert_empty(wf_random_normal(graph, WF_SIZES(INTS("", 3), 0), NULL), "float32[3, 0]");
 }
 
 TEST(integer_bounds_must_rise_unless_nothing_is_drawn) {
@@ -224,7 +224,7 @@ TEST(a_crop_is_tensorflows) {
     wf_set_random_seed(graph, 1);
     assert_tensor(wf_random_crop(INTS("20, 30", 0), WF_SIZES(1, 2), &seeded), "int32[1, 2]", 387,
                   388);
-    assert_tensor(wf_random_crop(INTS("20, 30", 0), WF_SIZES(INTS("2", 1, 2)), &seeded),
+    assert_tensor(wf_random_crop(INTS("20, 30", 0), WF_SIZES(1, INTS("", 2)), &seeded),
                   "int32[1, 2]", 387, 388);
 }
 
@@ -238,9 +238,9 @@ TEST(a_crop_may_take_everything_or_nothing) {
 TEST(a_crop_must_fit) {
     assert_fails(wf_random_crop(INTS("2, 3", 1), WF_SIZES(2, 4), NULL),
                  "INVALID_ARGUMENT: random_crop: cannot crop int32[2, 3] to [2, 4]");
-    assert_fails(wf_random_crop(INTS("2, 3", 1), WF_SIZES(INTS("2", 3, 1)), NULL),
+    assert_fails(wf_random_crop(INTS("2, 3", 1), WF_SIZES(INTS("", 3), 1), NULL),
                  "cannot crop int32[2, 3] to [3, 1]");
-    assert_fails(wf_random_crop(INTS("2, 3", 1), WF_SIZES(INTS("2", -1, 1)), NULL), "[-1, 1]");
+    assert_fails(wf_random_crop(INTS("2, 3", 1), WF_SIZES(INTS("", -1), 1), NULL), "[-1, 1]");
     assert_fails(wf_random_crop(INTS("2, 3", 1), WF_SIZES(2), NULL), "an item for each axis");
 }
 
