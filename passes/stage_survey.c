@@ -34,8 +34,9 @@ typedef struct dependence {
 // Indices, masks and the products of 32-bit words take their lanes from what they serve.
 static bool has_own_width(const loop_value *value) {
     const loop_instruction *instruction = &value->is;
-    return loop_is_access(value) || (instruction->op != LOOP_SIZE && instruction->dtype != WF_BOOL &&
-                                     instruction->dtype != WF_UINT64);
+    return loop_is_access(value) ||
+           (instruction->op != LOOP_SIZE && instruction->dtype != WF_BOOL &&
+            instruction->dtype != WF_UINT64);
 }
 
 static void trace_value(const loop_value *value, void *argument) {

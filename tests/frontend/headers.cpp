@@ -9,5 +9,6 @@ wf_tensor *use_every_macro(wf_tensor *x) {
     wf_tensor *zero = wf_reverse(wf_zeros(wf_graph_of(x), WF_INT32, WF_NO_SIZES), WF_NO_AXES);
     wf_tensor *row = wf_constant(wf_graph_of(x), WF_FLOAT32, WF_SHAPE(1, 5), nullptr, 0);
     wf_random_options seeded = {WF_SEED(size_t{1})};
-    return wf_add(wf_random_shuffle(row, &seeded), wf_multiply(sums, wf_one_hot(zero, WF_SIZE(5), nullptr)));
+    return wf_add(wf_random_shuffle(row, &seeded),
+                  wf_multiply(sums, wf_one_hot(zero, WF_SIZE(5), nullptr)));
 }

@@ -80,6 +80,22 @@ TEST(the_lanes_past_the_end_of_a_tail_fail_no_check) {
                         input.capacity);
 }
 
+TEST(an_axis_runs_in_groups_even_if_they_leave_a_remainder) {
+    wf_tensor *x = float_input("x", "n");
+    wf_tensor *thrice = wf_tile(wf_expand_dims(wf_negative(x), 1), WF_SIZES(1, 3));
+    wf_output("y", wf_index(wf_reshape(thrice, WF_SIZES(-1)), ":-1"));
+    assert_whole_contiguous_vectors();
+    const wf_program *program = compiled(NULL);
+    static const int64_t counts[] = {0, 1, 2, 17, 30011};
+    for (size_t i = 0; i < IR_COUNT(counts); i++) {
+        wf_array input = sample_floats(WF_SHAPE(counts[i]));
+        const float *values = run_on(program, input, NULL).data;
+        for (int64_t k = 0; k < (3 * counts[i]) - 1; k++) {
+            assert_true(values[k] == -((const float *)input.data)[k / 3]);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(elementwise_work_on_narrow_rows_runs_as_one_long_row),
@@ -90,6 +106,7 @@ int main(void) {
         PROGRAM_TEST(without_optimisation_there_are_no_vectors),
         PROGRAM_TEST(an_output_larger_than_the_caches_is_right_at_any_alignment),
         PROGRAM_TEST(the_lanes_past_the_end_of_a_tail_fail_no_check),
+        PROGRAM_TEST(an_axis_runs_in_groups_even_if_they_leave_a_remainder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -75,8 +75,8 @@ static double share_of_truncated(double x) {
 
 TEST(uniform_floats_have_tensorflows_bits) {
     wf_set_random_seed(graph, 1);
-    assert_elements(first_draw(UNIFORM(WF_SIZES(2, 3), .dtype = WF_FLOAT32)), float, 0.40639675F, 0.8575996F,
-                    0.05539584F, 0.08587229F, 0.4121536F, 0.03663087F);
+    assert_elements(first_draw(UNIFORM(WF_SIZES(2, 3), .dtype = WF_FLOAT32)), float, 0.40639675F,
+                    0.8575996F, 0.05539584F, 0.08587229F, 0.4121536F, 0.03663087F);
     wf_set_random_seed(graph, 1);
     assert_elements(first_draw(UNIFORM(WF_SIZES(3), .dtype = WF_FLOAT64)), double,
                     0.2511744980841868, 0.44316677020093853, 0.2972296290781924);
@@ -107,7 +107,8 @@ TEST(uniform_integers_reach_minval_and_stop_before_maxval) {
     for (size_t i = 0; i < IR_COUNT(dtypes); i++) {
         wf_array draw = first_draw(UNIFORM(WF_SIZES(SAMPLES), .minval = SCALAR(-3),
                                            .maxval = SCALAR(97), .dtype = dtypes[i]));
-        summary found = assert_distribution(draw, 46.5, sqrt(9999.0 / 12), share_from_minus_3_to_97);
+        summary found =
+            assert_distribution(draw, 46.5, sqrt(9999.0 / 12), share_from_minus_3_to_97);
         assert_true(found.least == -3 && found.greatest == 96);
     }
 }
@@ -147,15 +148,16 @@ TEST(a_draw_needs_a_shape_and_a_dtype_that_it_can_have) {
     assert_fails(NORMAL(wf_truncated_normal, WF_SIZES(2), .dtype = 99), "99 is not a dtype");
     assert_fails(UNIFORM(WF_SIZES(-2, -3), .dtype = WF_FLOAT32), "[-2, -3]");
     assert_fails(UNIFORM(WF_SIZES(INTS("2", 2, -9)), .dtype = WF_FLOAT32), "[2, -9]");
-    assert_fails(UNIFORM(WF_SIZES(INPUT(WF_INT64, "", 0x1p60)), .dtype = WF_FLOAT32), "RESOURCE_EXHAUSTED");
+    assert_fails(UNIFORM(WF_SIZES(INPUT(WF_INT64, "", 0x1p60)), .dtype = WF_FLOAT32),
+                 "RESOURCE_EXHAUSTED");
 }
 
 // Normal ------------------------------------------------------------------------------------------
 
 TEST(normal_values_are_tensorflows) {
     wf_set_random_seed(graph, 1);
-    assert_tensor(NORMAL(wf_random_normal, WF_SIZES(5), .dtype = WF_FLOAT32), "float32[5]", -1.0467793, 0.8397046,
-                  1.2358364, 2.0637853, 0.3037427);
+    assert_tensor(NORMAL(wf_random_normal, WF_SIZES(5), .dtype = WF_FLOAT32), "float32[5]",
+                  -1.0467793, 0.8397046, 1.2358364, 2.0637853, 0.3037427);
     assert_tensor(NORMAL(wf_random_normal, WF_SIZES(3), .dtype = WF_FLOAT64), "float64[3]",
                   0.58105877128258, -1.557429113677359, 1.555896998265924);
 }
