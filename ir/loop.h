@@ -149,7 +149,7 @@ struct loop_for {
     const ir_size *variable;
     loop_range range;
     const loop_value *operand;
-    bool is_tail; // the last, partial vector of a loop: it runs once or not at all
+    bool is_tail; // what another loop left over: it runs once or not at all
     loop_block *body;
     IR_ARRAY(loop_carry) carries;
 };

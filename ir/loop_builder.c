@@ -263,6 +263,16 @@ const loop_value *loop_bitcast(loop_builder *builder, const loop_value *x, wf_dt
     return EMIT(builder, LOOP_BITCAST, dtype, .operands = {x});
 }
 
+const loop_value *loop_clamp_index(loop_builder *builder, const loop_value *index,
+                                   const ir_size *extent) {
+    // Seen as unsigned, a negative index is a large one.
+    const loop_value *last = loop_size(builder, ir_size_offset(extent, -1));
+    const loop_value *clamped =
+        loop_binary(builder, LOOP_MINIMUM, loop_bitcast(builder, index, WF_UINT64),
+                    loop_bitcast(builder, last, WF_UINT64));
+    return loop_bitcast(builder, clamped, WF_INT64);
+}
+
 const loop_value *loop_fma(loop_builder *builder, const loop_value *x, const loop_value *y,
                            const loop_value *z) {
     if (!builder->target->has_fma) {

@@ -41,6 +41,10 @@ const loop_value *loop_not(loop_builder *builder, const loop_value *x);
 const loop_value *loop_cast(loop_builder *builder, const loop_value *x, wf_dtype dtype);
 const loop_value *loop_bitcast(loop_builder *builder, const loop_value *x, wf_dtype dtype);
 
+// An int64 index, or the last one within `extent` if it is out of range on either side.
+const loop_value *loop_clamp_index(loop_builder *builder, const loop_value *index,
+                                   const ir_size *extent);
+
 // x * y + z, rounded once if the target has the instruction and twice if it doesn't.
 const loop_value *loop_fma(loop_builder *builder, const loop_value *x, const loop_value *y,
                            const loop_value *z);

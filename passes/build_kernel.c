@@ -22,7 +22,7 @@ enum {
     LEAST_GROUPED_EXTENT = 64,
 };
 
-// A stage with less than this share of the time doesn't get to set the size of a tile.
+// A stage with less than this share of the time doesn't get to enlarge a tile.
 static const double MINOR_SHARE = 0.2;
 
 typedef struct kernel_stage {
@@ -201,7 +201,7 @@ static const ir_size *points_per_row(const kernel_builder *state) {
 }
 
 // How many iterations of the axis the schedules take at once.
-static int64_t granule_of(const kernel_builder *state, const ir_size *axis) {
+static int64_t granule_of(const kernel_builder *state, const ir_size *axis, const ir_size *rows) {
     int64_t granule = 1;
     int64_t whole_groups = 1;
     for (size_t s = 0; s < state->stage_count; s++) {
@@ -215,7 +215,8 @@ static int64_t granule_of(const kernel_builder *state, const ir_size *axis) {
             taken *= group_size(stage);
             whole_groups *= whole_groups % group_size(stage) == 0 ? 1 : group_size(stage);
         }
-        if (chosen->time >= MINOR_SHARE * state->time && taken > granule) {
+        bool fits = state->axis_count == 1 && taken <= rows->range.low;
+        if ((fits || chosen->time >= MINOR_SHARE * state->time) && taken > granule) {
             granule = taken;
         }
     }
@@ -231,14 +232,15 @@ static const ir_size **choose_tile_sizes(const kernel_builder *state) {
     bool has_scratch = state->scratch.count > 0;
     int64_t points = has_scratch ? state->plain.target->l1_bytes / BYTES_PER_SCRATCH_POINT
                                  : POINTS_PER_PLAIN_TILE;
+    const ir_size *rows = ir_size_floor_divide(constant(state, points), points_per_row(state));
     int64_t outer_granules = 1;
     for (size_t i = 0; i < state->axis_count; i++) {
-        outer_granules *= granule_of(state, shared_axis(state, i));
+        outer_granules *= granule_of(state, shared_axis(state, i), rows);
     }
-    const ir_size *rows = ir_size_floor_divide(constant(state, points), points_per_row(state));
+
     for (size_t i = state->axis_count; i-- > 0;) {
         const ir_size *extent = loop_range_of(shared_axis(state, i)).end;
-        int64_t granule = granule_of(state, shared_axis(state, i));
+        int64_t granule = granule_of(state, shared_axis(state, i), rows);
         int64_t jammed =
             outer_granules / granule < MAX_COUNTED_JAM ? outer_granules / granule : MAX_COUNTED_JAM;
         const ir_size *groups = ir_size_floor_divide(rows, constant(state, granule * jammed));

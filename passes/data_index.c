@@ -23,10 +23,8 @@ static const loop_value *as_unsigned(loop_builder *builder, const loop_value *va
 const ir_size *clamped_data_variable(data_indices *indices, const loop_value *value,
                                      const ir_size *extent) {
     loop_builder *builder = indices->builder;
-    const loop_value *last = loop_size(builder, ir_size_offset(extent, -1));
-    const loop_value *clamped =
-        loop_binary(builder, LOOP_MINIMUM, as_unsigned(builder, value), as_unsigned(builder, last));
-    return data_variable(indices, loop_bitcast(builder, clamped, WF_INT64), extent);
+    return data_variable(
+        indices, loop_clamp_index(builder, loop_cast(builder, value, WF_INT64), extent), extent);
 }
 
 const loop_value *is_in_range(loop_builder *builder, const loop_value *value,

@@ -224,6 +224,10 @@ static void try_vector_axis(scheduler *state, const ir_size *axis, int limit) {
     bool is_last = axis == state->body->axes.items[state->body->axes.count - 1];
     bool is_shared = state->survey.loops.count > 0 && (!is_last || state->body->axes.count == 1);
     int chains = chains_for(&plan, is_shared ? vectors / CHAINS : vectors);
+    // With no accumulator to wait for, the processor overlaps iterations by itself.
+    if (!keeps_a_loop(&plan, state->body->point.block)) {
+        chains = plan.code > state->code || chains == 1 ? 1 : 2;
+    }
     add_mark(&plan, (loop_mark){axis, .is_vector = true, .jam = chains});
     plan.code *= chains;
     plan.copies *= chains;

@@ -66,4 +66,8 @@ loop_nest pack_accesses(const loop_schedule *schedule, loop_nest nest);
 // saves reading each line before it is overwritten.
 loop_nest stream_stores(const loop_schedule *schedule, loop_nest nest);
 
+// Where each iteration loads a row that an index chooses from a large table, asks for the row of a
+// later iteration.
+loop_nest prefetch_rows(const loop_schedule *schedule, loop_nest nest);
+
 #endif

@@ -89,7 +89,9 @@ static bool unroll_rule(loop_copier *copier, loop_copies copies, const loop_valu
     loop_copy_start(copies, old);
     (old->kind == LOOP_SEQUENTIAL ? unroll_in_groups : jam)(
         copier, copies, old, (loop_range){range.start, middle, range.step}, factor);
-    loop_copy_over(copier, copies, old, (loop_range){middle, range.end, range.step}, NULL);
+    loop_for rest = *old;
+    rest.is_tail = factor == 2;
+    loop_copy_over(copier, copies, &rest, (loop_range){middle, range.end, range.step}, NULL);
     return true;
 }
 
