@@ -1,7 +1,7 @@
 #include "passes/build_program.h"
 
-#include "passes/build_kernel.h"
 #include "passes/call_routine.h"
+#include "passes/kernel/build_kernel.h"
 #include "passes/plan_memory.h"
 
 typedef struct symbol_source {

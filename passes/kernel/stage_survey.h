@@ -1,6 +1,6 @@
 // What the scheduler asks about a stage's scalar code.
-#ifndef PASSES_STAGE_SURVEY_H
-#define PASSES_STAGE_SURVEY_H
+#ifndef PASSES_KERNEL_STAGE_SURVEY_H
+#define PASSES_KERNEL_STAGE_SURVEY_H
 
 #include "ir/loop.h"
 #include "ir/target.h"

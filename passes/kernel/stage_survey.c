@@ -1,4 +1,4 @@
-#include "passes/stage_survey.h"
+#include "passes/kernel/stage_survey.h"
 
 // The share of a body's values that makes their width a common one.
 static const double COMMON_SHARE = 0.34;

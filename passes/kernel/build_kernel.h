@@ -2,8 +2,8 @@
 //
 // Rows and the rest of each stage's domain start as one flat axis each, and are split only where
 // an index needs it, so contiguous axes stay merged.
-#ifndef PASSES_BUILD_KERNEL_H
-#define PASSES_BUILD_KERNEL_H
+#ifndef PASSES_KERNEL_BUILD_KERNEL_H
+#define PASSES_KERNEL_BUILD_KERNEL_H
 
 #include "passes/lower.h"
 

@@ -1,11 +1,11 @@
-#include "passes/schedule.h"
+#include "passes/kernel/schedule.h"
 
 #include <math.h>
 
 #include "passes/fusion/fusion.h"
+#include "passes/kernel/stage_survey.h"
 #include "passes/loops/copy.h"
 #include "passes/loops/cost.h"
-#include "passes/stage_survey.h"
 
 enum {
     // A fixed loop this short can live in registers, if the code stays below the budget.

@@ -1,8 +1,8 @@
 // Chooses how a stage's loops run: which axis becomes the vector, and what is unrolled and jammed.
 // A schedule is data. Each candidate is applied and its code is priced, so the cost model needs no
 // knowledge of what the transformations do.
-#ifndef PASSES_SCHEDULE_H
-#define PASSES_SCHEDULE_H
+#ifndef PASSES_KERNEL_SCHEDULE_H
+#define PASSES_KERNEL_SCHEDULE_H
 
 #include "passes/loops/transforms.h"
 

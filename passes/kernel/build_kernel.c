@@ -1,0 +1,62 @@
+#include "passes/kernel/build_kernel.h"
+
+#include "passes/kernel/kernel_builder.h"
+
+static void add_stage(const kernel_builder *state, const kernel_stage *stage, const tile *cut,
+                      loop_kernel *kernel) {
+    ir_context *context = state->context;
+    IR_ARRAY(loop_range) ranges = {0};
+    IR_ARRAY(loop_range) left_over = {0};
+    for (size_t i = 0; i < stage->body.axes.count; i++) {
+        const ir_size *axis = stage->body.axes.items[i];
+        loop_range range = i < state->axis_count ? cut->ranges[i] : loop_range_of(axis);
+        if (axis == stage->groups.variable) {
+            const ir_size *size = ir_size_constant(context, group_size(stage));
+            const ir_size *end = ir_size_floor_divide(range.end, size);
+            IR_PUSH(context, &ranges,
+                    (loop_range){ir_size_floor_divide(range.start, size), end, 1});
+            IR_PUSH(context, &ranges, loop_range_of(stage->groups.inner));
+            range.start = ir_size_multiply(end, size);
+        } else {
+            IR_PUSH(context, &ranges, range);
+        }
+        IR_PUSH(context, &left_over, range);
+    }
+    const loop_schedule *schedule = &stage->chosen.schedule;
+    loop_nest nest = apply_schedule(schedule, &stage->scheduled, ranges.items);
+    IR_PUSH(context, &kernel->stages, prefetch_rows(schedule, stream_stores(schedule, nest)));
+    if (stage->groups.variable != NULL) {
+        IR_PUSH(context, &kernel->stages,
+                apply_schedule(&state->plain, &stage->body, left_over.items));
+    }
+}
+
+const loop_kernel *build_kernel(lowering *shared, const fusion_kernel *fused, bool optimize) {
+    ir_context *context = shared->program->context;
+    kernel_builder state = {shared,
+                            context,
+                            fused,
+                            {context, shared->program->target, 1},
+                            IR_NEW_ARRAY(context, kernel_stage, fused->stages.count),
+                            fused->stages.count};
+    lower_stages(&state);
+    remove_divisions(&state);
+    for (size_t s = 0; s < state.stage_count; s++) {
+        kernel_stage *stage = &state.stages[s];
+        stage->scheduled = stage->body;
+        if (optimize) {
+            group_long_axis(&state, stage);
+        }
+        stage->chosen = optimize ? choose_schedule(&state.plain, &stage->scheduled)
+                                 : price_schedule(&state.plain, &stage->body);
+        state.time += stage->chosen.time;
+    }
+    tile cut = cut_tiles(&state);
+    loop_kernel *kernel = IR_NEW(context, loop_kernel);
+    *kernel = (loop_kernel){ir_format(context, "kernel%zu", fused->id), cut.variable,
+                            estimate_tile_cycles(&state, &cut), place_scratch(&state, &cut)};
+    for (size_t s = 0; s < state.stage_count; s++) {
+        add_stage(&state, &state.stages[s], &cut, kernel);
+    }
+    return kernel;
+}

@@ -1,0 +1,56 @@
+// What the parts of build_kernel() share.
+#ifndef PASSES_KERNEL_KERNEL_BUILDER_H
+#define PASSES_KERNEL_KERNEL_BUILDER_H
+
+#include "passes/kernel/schedule.h"
+#include "passes/lower.h"
+
+typedef struct kernel_stage {
+    stage_body body; // the kernel's axes come first
+    // What the schedule is for: the body, or else the body with one axis in whole groups, after
+    // which the body runs for the points that are left over.
+    stage_body scheduled;
+    loop_split groups;
+    chosen_schedule chosen;
+} kernel_stage;
+
+typedef struct kernel_builder {
+    lowering *shared;
+    ir_context *context;
+    const fusion_kernel *fused;
+    loop_schedule plain;
+    kernel_stage *stages;
+    size_t stage_count;
+    size_t axis_count; // those that the stages share
+    IR_ARRAY(loop_buffer *) scratch;
+    double time;
+} kernel_builder;
+
+// The tile that the kernel's variable stands for.
+typedef struct tile {
+    const ir_size *variable;
+    loop_range *ranges; // for each shared axis
+    const ir_size *first_row;
+    const ir_size *most_rows;
+} tile;
+
+// Lowers each stage with flat axes, and lists the scratch buffers.
+void lower_stages(kernel_builder *state);
+
+// Splits axes until no split removes a division from an index.
+void remove_divisions(kernel_builder *state);
+
+// Removes a division by a small number that the innermost long axis may not be a multiple of. The
+// points of a group can then share their work, as four random numbers do.
+void group_long_axis(kernel_builder *state, kernel_stage *stage);
+
+int64_t group_size(const kernel_stage *stage);
+
+tile cut_tiles(const kernel_builder *state);
+
+// Returns the bytes that a thread needs.
+const ir_size *place_scratch(const kernel_builder *state, const tile *cut);
+
+const ir_size *estimate_tile_cycles(const kernel_builder *state, const tile *cut);
+
+#endif

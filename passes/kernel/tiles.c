@@ -1,0 +1,184 @@
+// Cuts a kernel's shared axes into tiles.
+#include <math.h>
+
+#include "passes/kernel/kernel_builder.h"
+#include "passes/loops/cost.h"
+
+enum {
+    // Points in a tile, reductions included. With scratch, the few buffers that a tile's stages
+    // pass over should stay in the first-level cache. Without, the tile only has to hide its own
+    // overhead and leave threads enough tiles to share.
+    BYTES_PER_SCRATCH_POINT = 16,
+    POINTS_PER_PLAIN_TILE = 8192,
+    SHORT_AXIS_GRANULES = 8,
+    // A tile that jams many rows, as a transpose does, grows so that its rows stay long.
+    MAX_COUNTED_JAM = 4,
+    // Cycles per point are kept as a fraction with this denominator.
+    CYCLE_FRACTIONS = 16,
+};
+
+// A stage with less than this share of the time doesn't get to enlarge a tile.
+static const double MINOR_SHARE = 0.2;
+
+static const ir_size *constant(const kernel_builder *state, int64_t value) {
+    return ir_size_constant(state->context, value);
+}
+
+static const ir_size *shared_axis(const kernel_builder *state, size_t position) {
+    return state->stages[0].body.axes.items[position];
+}
+
+static const ir_size *larger(const ir_size *a, const ir_size *b) {
+    return ir_size_estimate(b) > ir_size_estimate(a) ? b : a;
+}
+
+// The iterations of the block's busiest loop nest.
+static const ir_size *points_in(const kernel_builder *state, const loop_block *block) {
+    const ir_size *most = constant(state, 1);
+    for (size_t i = 0; i < block->values.count; i++) {
+        const loop_instruction *instruction = &block->values.items[i]->is;
+        if (instruction->op != LOOP_FOR) {
+            continue;
+        }
+        const loop_for *loop = instruction->loop;
+        const ir_size *inner = points_in(state, loop->body);
+        const ir_atom *bound = ir_size_atom(loop->range.end);
+        bool is_loaded = bound != NULL && bound->kind == IR_ATOM_VARIABLE;
+        const ir_size *trips = is_loaded ? loop->range.end : loop_range_of(loop->variable).end;
+        most = larger(most, loop->kind == LOOP_LET
+                                ? ir_size_substitute(inner, loop->variable, loop->range.end)
+                                : ir_size_multiply(trips, inner));
+    }
+    return most;
+}
+
+static const ir_size *points_per_row(const kernel_builder *state) {
+    const ir_size *most = constant(state, 1);
+    for (size_t s = 0; s < state->stage_count; s++) {
+        const stage_body *body = &state->stages[s].body;
+        const ir_size *points = points_in(state, body->point.block);
+        for (size_t i = state->axis_count; i < body->axes.count; i++) {
+            points = ir_size_multiply(points, loop_range_of(body->axes.items[i]).end);
+        }
+        most = larger(most, points);
+    }
+    return ir_size_maximum(most, constant(state, 1));
+}
+
+// How many iterations of the axis the schedules take at once.
+static int64_t granule_of(const kernel_builder *state, const ir_size *axis, const ir_size *rows) {
+    int64_t granule = 1;
+    int64_t whole_groups = 1;
+    for (size_t s = 0; s < state->stage_count; s++) {
+        const kernel_stage *stage = &state->stages[s];
+        const chosen_schedule *chosen = &stage->chosen;
+        bool is_grouped = stage->groups.variable == axis;
+        loop_mark mark = loop_mark_of(&chosen->schedule, is_grouped ? stage->groups.outer : axis);
+        int64_t taken =
+            (int64_t)(mark.is_vector ? chosen->schedule.lanes : 1) * (mark.jam > 1 ? mark.jam : 1);
+        if (is_grouped) {
+            taken *= group_size(stage);
+            whole_groups *= whole_groups % group_size(stage) == 0 ? 1 : group_size(stage);
+        }
+        bool fits = state->axis_count == 1 && taken <= rows->range.low;
+        if ((fits || chosen->time >= MINOR_SHARE * state->time) && taken > granule) {
+            granule = taken;
+        }
+    }
+    // Every tile must start with a group.
+    return granule % whole_groups == 0 ? granule : granule * whole_groups;
+}
+
+// A short axis is not worth cutting, least of all into pieces whose size only a run knows. The
+// outermost is cut all the same, since threads may have nothing else to share.
+static bool is_short(const ir_size *extent, int64_t granule, const ir_size *rows,
+                     bool is_outermost) {
+    bool is_known = is_outermost || ir_size_is_constant(rows, NULL);
+    return extent->range.high < (is_known ? 2 : SHORT_AXIS_GRANULES) * granule;
+}
+
+// Fills the tile from the innermost axis outwards. Scratch needs the tile's rows to be contiguous,
+// so there an axis takes several iterations only if every axis inside it is whole.
+static const ir_size **choose_tile_sizes(const kernel_builder *state) {
+    const ir_size **sizes = IR_NEW_ARRAY(state->context, const ir_size *, state->axis_count);
+    const ir_size *one = constant(state, 1);
+    bool has_scratch = state->scratch.count > 0;
+    int64_t points = has_scratch ? state->plain.target->l1_bytes / BYTES_PER_SCRATCH_POINT
+                                 : POINTS_PER_PLAIN_TILE;
+    const ir_size *rows = ir_size_floor_divide(constant(state, points), points_per_row(state));
+    int64_t outer_granules = 1;
+    for (size_t i = 0; i < state->axis_count; i++) {
+        outer_granules *= granule_of(state, shared_axis(state, i), rows);
+    }
+    bool may_grow = true;
+    for (size_t i = state->axis_count; i-- > 0;) {
+        const ir_size *extent = loop_range_of(shared_axis(state, i)).end;
+        int64_t granule = granule_of(state, shared_axis(state, i), rows);
+        outer_granules /= granule;
+        int64_t jammed = outer_granules < MAX_COUNTED_JAM ? outer_granules : MAX_COUNTED_JAM;
+        const ir_size *groups = ir_size_floor_divide(rows, constant(state, granule * jammed));
+        const ir_size *wanted = ir_size_scale(ir_size_maximum(groups, one), granule);
+        bool is_whole = (has_scratch && outer_granules > 1) || ir_size_at_most(extent, wanted) ||
+                        (may_grow && is_short(extent, granule, rows, i == 0));
+        sizes[i] = is_whole ? extent : wanted;
+        may_grow = !has_scratch || (may_grow && is_whole);
+        // Rounding may make a tile shorter than an axis that would have fitted.
+        rows = ir_size_floor_divide(has_scratch && !is_whole ? wanted : rows,
+                                    ir_size_maximum(extent, one));
+    }
+    return sizes;
+}
+
+tile cut_tiles(const kernel_builder *state) {
+    const ir_size **sizes = choose_tile_sizes(state);
+    const ir_size **counts = IR_NEW_ARRAY(state->context, const ir_size *, state->axis_count);
+    const ir_size *total = constant(state, 1);
+    for (size_t i = 0; i < state->axis_count; i++) {
+        const ir_size *extent = loop_range_of(shared_axis(state, i)).end;
+        counts[i] = sizes[i] == extent ? constant(state, 1) : ir_size_ceil_divide(extent, sizes[i]);
+        total = ir_size_multiply(total, counts[i]);
+    }
+    // No tile runs if there are no rows, even where each axis is taken whole.
+    if (state->axis_count > 0 && total->range.low > 0) {
+        total = ir_size_multiply(total, ir_size_minimum(state->fused->rows, constant(state, 1)));
+    }
+    tile cut = {ir_size_variable("tile", total),
+                IR_NEW_ARRAY(state->context, loop_range, state->axis_count), constant(state, 0),
+                constant(state, 1)};
+    const ir_size *rest = ir_size_is(total, 1) ? constant(state, 0) : cut.variable;
+    const ir_size *row_stride = constant(state, 1);
+    for (size_t i = state->axis_count; i-- > 0;) {
+        loop_range whole = loop_range_of(shared_axis(state, i));
+        const ir_size *index = i == 0 ? rest : ir_size_modulo(rest, counts[i]);
+        rest = ir_size_floor_divide(rest, counts[i]);
+        cut.ranges[i] = sizes[i] == whole.end ? whole : loop_range_tile(whole, index, sizes[i]);
+        cut.first_row =
+            ir_size_add(cut.first_row, ir_size_multiply(cut.ranges[i].start, row_stride));
+        cut.most_rows = ir_size_multiply(cut.most_rows, ir_size_minimum(sizes[i], whole.end));
+        row_stride = ir_size_multiply(row_stride, whole.end);
+    }
+    return cut;
+}
+
+const ir_size *place_scratch(const kernel_builder *state, const tile *cut) {
+    const ir_size *used = constant(state, 0);
+    for (size_t i = 0; i < state->scratch.count; i++) {
+        loop_buffer *buffer = state->scratch.items[i];
+        const ir_size *length = ir_size_exact_divide(buffer->count, state->fused->rows);
+        const ir_size *bytes = ir_size_scale(ir_size_multiply(cut->most_rows, length),
+                                             (int64_t)wf_dtype_size(buffer->dtype));
+        buffer->offset = used;
+        buffer->first = ir_size_multiply(cut->first_row, length);
+        used = ir_size_add(used, loop_align(bytes));
+    }
+    return used;
+}
+
+const ir_size *estimate_tile_cycles(const kernel_builder *state, const tile *cut) {
+    const ir_size *per_row = points_per_row(state);
+    double points = fmax(ir_size_estimate(state->fused->rows) * ir_size_estimate(per_row), 1);
+    double fractions = ceil(state->time / COST_PER_CYCLE / points * CYCLE_FRACTIONS);
+    const ir_size *scaled = ir_size_scale(ir_size_multiply(cut->most_rows, per_row),
+                                          (int64_t)fmin(fractions, INT16_MAX));
+    return ir_size_floor_divide(scaled, constant(state, CYCLE_FRACTIONS));
+}
