@@ -78,6 +78,18 @@ TEST(an_object_for_the_oldest_cpu_needs_no_other_library) {
 }
 
 // The input has one column.
+TEST(a_seeded_draw_starts_the_same_now_and_ahead_of_time) {
+    wf_set_random_seed(graph, 1);
+    wf_tensor *x = float_input("x", "n, 100");
+    wf_output("y", wf_add(x, wf_random_normal(graph, WF_SIZES(wf_shape_of(x)), NULL)));
+    link_model(NULL);
+    wf_array input = sample_floats(WF_SHAPE(7, 100));
+    write_floats("input", input);
+    write_floats("expected", run_on(compiled(NULL), input, NULL));
+    assert_succeeds("./run_model", "7", "100", "1");
+    assert_succeeds("cmp", "output", "expected");
+}
+
 static void assert_same_error(const wf_program *program, wf_array input, const char *part) {
     wf_error error;
     assert_int_equal(wf_run(program, &input, 1, &(wf_array){0}, 1, NULL, &error),
@@ -220,6 +232,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(every_thread_count_gives_the_same_bits_now_and_ahead_of_time),
         PROGRAM_TEST(an_object_for_the_oldest_cpu_needs_no_other_library),
+        PROGRAM_TEST(a_seeded_draw_starts_the_same_now_and_ahead_of_time),
         PROGRAM_TEST(a_run_fails_with_the_same_error_now_and_ahead_of_time),
         PROGRAM_TEST(the_first_bad_index_is_reported_on_any_threads_now_and_ahead_of_time),
         PROGRAM_TEST(the_first_bad_segment_is_reported_on_any_threads_now_and_ahead_of_time),
