@@ -57,16 +57,18 @@ function(weft_library target kind file_name)
 endfunction()
 
 weft_library(weft_runtime STATIC weft_runtime runtime)
-weft_library(weft_static STATIC weft runtime ir passes codegen frontend)
+# For the command and the tests, which also use internal functions.
+weft_library(weft_internal STATIC weft_internal runtime ir passes codegen frontend)
 weft_library(weft_shared SHARED weft runtime ir passes codegen frontend)
 target_link_options(weft_shared PRIVATE
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+include(cmake/SealedLibrary.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS frontend/cli/*.c)
 add_executable(weft ${cli_sources})
 target_include_directories(weft PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(weft PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(weft PRIVATE weft_static)
+target_link_libraries(weft PRIVATE weft_internal)
 
 if(WEFT_TESTS)
   enable_testing()

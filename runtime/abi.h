@@ -85,8 +85,14 @@ typedef struct rt_rows {
 // The routines that ir/op.h describes. `arrays` holds the operands and then the result. Each
 // returns 0 if the run has failed or was cancelled.
 typedef int64_t rt_routine(rt_run *run, const rt_rows *arrays);
-WF_API rt_routine wf_rt_sort, wf_rt_order, wf_rt_count_below, wf_rt_count_up_to, wf_rt_unique,
-    wf_rt_nonzero, wf_rt_run_count, wf_rt_entropy;
+WF_API rt_routine wf_rt_sort;
+WF_API rt_routine wf_rt_order;
+WF_API rt_routine wf_rt_count_below;
+WF_API rt_routine wf_rt_count_up_to;
+WF_API rt_routine wf_rt_unique;
+WF_API rt_routine wf_rt_nonzero;
+WF_API rt_routine wf_rt_run_count;
+WF_API rt_routine wf_rt_entropy;
 
 // X(symbol, signature): the result and then the parameters, as p (pointer), i (int64_t), v (void).
 #define RT_FUNCTIONS(X)         \

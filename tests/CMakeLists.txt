@@ -3,7 +3,7 @@ pkg_check_modules(CMocka REQUIRED IMPORTED_TARGET cmocka)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC weft_static PkgConfig::CMocka Threads::Threads m)
+target_link_libraries(test_support PUBLIC weft_internal PkgConfig::CMocka Threads::Threads m)
 
 # tests/passes/fusion_test.c becomes the test passes_fusion_test.
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
@@ -33,7 +33,8 @@ target_compile_definitions(
           SANITIZER_FLAG="-f$<IF:$<BOOL:${WEFT_SANITIZE}>,,no->sanitize=address,undefined")
 
 add_test(NAME exports_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports_test.sh
-                                   $<TARGET_FILE:weft_shared> ${PROJECT_SOURCE_DIR})
+                                   $<TARGET_FILE:weft_shared> $<TARGET_FILE:weft_static>
+                                   ${PROJECT_SOURCE_DIR})
 
 add_test(NAME frontend_headers_test
          COMMAND ${CMAKE_C_COMPILER} -std=c++11 -fsyntax-only -Wall -Wextra -Wpedantic -Werror
