@@ -51,6 +51,15 @@ const ir_node *ir_slice_axis(const ir_node *x, int axis, const ir_size *start,
 // If the shape has more axes than x, x first gains leading axes of size 1.
 const ir_node *ir_broadcast(const ir_node *x, const ir_shape *shape);
 
+typedef struct ir_window {
+    const ir_size *count;
+    const ir_size *length;
+    const ir_size *stride;
+    const ir_size *dilation;
+} ir_window;
+
+const ir_node *ir_windows(const ir_node *x, int axis, ir_window window);
+
 // x, given that the condition holds. The condition's origin is ignored.
 const ir_node *ir_require(const ir_node *x, ir_condition condition);
 
@@ -91,6 +100,9 @@ const ir_node *ir_segment(const ir_node *values, const ir_node *starts, const ir
 // Operands and a size that the routine doesn't take are NULL.
 const ir_node *ir_call(ir_graph *graph, ir_routine routine, const ir_node *first,
                        const ir_node *second, const ir_size *size);
+
+// Batch axes do not broadcast: broadcast them first.
+const ir_node *ir_dot(const ir_node *x, const ir_node *y);
 
 // The outermost map has level 0.
 const ir_node *ir_element(const ir_node *rows, int level);

@@ -47,6 +47,9 @@ typedef struct ir_maps {
 //   transpose       permutation: axis i of the result is axis permutation[i] of the operand.
 //   slice           shape, sizes: a start for each axis, then a step of either sign for each.
 //   broadcast       shape, of the operand's rank. Each size of the operand is 1 or the result's.
+//   windows         axis, sizes: count, length, stride, dilation. The axis becomes two, of sizes
+//   count
+//                   and length, and element (i, k) is element i * stride + k * dilation.
 //   require         relation, text: the cause, sizes: left, right, values. Its operand, unchanged.
 //   cast, bitcast   dtype. A bitcast keeps the width.
 //   select          Operands: a bool, the value where it is true, the value where it is false.
@@ -70,8 +73,10 @@ typedef struct ir_maps {
 //                   with the result's shape, which is theirs but for the axis. Reduces the elements
 //                   from each start up to its end, both clamped to the axis.
 //   call            routine, and sizes if it takes one: see IR_ROUTINES.
-//   concat          axis
-//   reduce          axis, combiner, part: which part is the result. The axis stays, with size 1.
+//   dot             x[..., m, k] times y[..., k, n], with the same leading sizes.
+//   pack            Its operand, which is laid out in memory in this order before anything reads
+//   it. concat          axis reduce          axis, combiner, part: which part is the result. The
+//   axis stays, with size 1.
 //                   With one of `sizes`, each block of that many elements gives its own result.
 //   scan            axis, combiner (a sum or a product), part, exclusive. It runs forwards.
 //   element         level: the row of its operand that the map at that level of nesting is at.

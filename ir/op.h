@@ -26,6 +26,7 @@ enum {
     X(IR_TRANSPOSE, "transpose", IR_VIEW, 1, IR_ANY_DTYPE)               \
     X(IR_SLICE, "slice", IR_VIEW, 1, IR_ANY_DTYPE)                       \
     X(IR_BROADCAST, "broadcast", IR_VIEW, 1, IR_ANY_DTYPE)               \
+    X(IR_WINDOWS, "windows", IR_VIEW, 1, IR_ANY_DTYPE)                   \
     X(IR_REQUIRE, "require", IR_VIEW, 1, IR_ANY_DTYPE)                   \
     X(IR_STOP_GRADIENT, "stop_gradient", IR_VIEW, 1, IR_ANY_DTYPE)       \
     X(IR_CAST, "cast", IR_ELEMENTWISE, 1, IR_ORDERED)                    \
@@ -88,6 +89,8 @@ enum {
     X(IR_SCATTER, "scatter", IR_STRUCTURED, 3, IR_ANY_DTYPE)             \
     X(IR_SEGMENT, "segment", IR_STRUCTURED, IR_VARIADIC, IR_ANY_DTYPE)   \
     X(IR_CALL, "call", IR_STRUCTURED, IR_VARIADIC, IR_BITS)              \
+    X(IR_DOT, "dot", IR_STRUCTURED, 2, IR_NUMBER)                        \
+    X(IR_PACK, "pack", IR_STRUCTURED, 1, IR_REAL)                        \
     X(IR_CONCAT, "concat", IR_STRUCTURED, IR_VARIADIC, IR_ANY_DTYPE)     \
     X(IR_REDUCE, "reduce", IR_STRUCTURED, IR_VARIADIC, IR_ANY_DTYPE)     \
     X(IR_SCAN, "scan", IR_STRUCTURED, IR_VARIADIC, IR_NUMBER)            \
