@@ -88,7 +88,7 @@ enum {
     X(IR_GATHER, "gather", IR_STRUCTURED, 2, IR_ANY_DTYPE)               \
     X(IR_SCATTER, "scatter", IR_STRUCTURED, 3, IR_ANY_DTYPE)             \
     X(IR_SEGMENT, "segment", IR_STRUCTURED, IR_VARIADIC, IR_ANY_DTYPE)   \
-    X(IR_CALL, "call", IR_STRUCTURED, IR_VARIADIC, IR_BITS)              \
+    X(IR_CALL, "call", IR_STRUCTURED, IR_VARIADIC, IR_ORDERED)           \
     X(IR_DOT, "dot", IR_STRUCTURED, 2, IR_NUMBER)                        \
     X(IR_PACK, "pack", IR_STRUCTURED, 1, IR_REAL)                        \
     X(IR_CONCAT, "concat", IR_STRUCTURED, IR_VARIADIC, IR_ANY_DTYPE)     \
@@ -152,8 +152,23 @@ extern const ir_combiner_info ir_combiners[IR_COMBINER_COUNT];
 // The first part of the result for no elements. The second is 0.
 uint64_t ir_identity_bits(ir_combiner combiner, wf_dtype dtype);
 
+// What a program that calls a routine must link, beside libweft_runtime, libm and pthreads.
+// X(enumerator, the linker's flags)
+#define IR_LIBRARIES(X)                          \
+    X(IR_LIBRARY_NONE, "")                       \
+    X(IR_LIBRARY_LAPACK, "-llapacke -lopenblas") \
+    X(IR_LIBRARY_FFTW, "-lfftw3f -lfftw3")
+
+typedef enum ir_library {
+#define X(enumerator, flags) enumerator,
+    IR_LIBRARIES(X)
+#undef X
+    IR_LIBRARY_COUNT
+} ir_library;
+
 // Work that the runtime does on whole arrays: routine "sort" is wf_rt_sort(). Each treats the last
 // axis as a row, and takes any leading axes, the same for every operand. Keys are uint32 or uint64.
+// A routine on floats gives floats, in rows as long as its size, or else as its last operand's.
 //
 //   sort         keys[..., n] -> the keys of each row in rising order
 //   order        keys[..., n], sizes: k, from 0 to n -> int64[..., k]: the positions of the k least
@@ -168,16 +183,16 @@ uint64_t ir_identity_bits(ir_combiner combiner, wf_dtype dtype);
 //   run_count    -> uint64[]: how many runs of the same wf_state came before this one
 //   entropy      -> uint64[]: from the system, afresh in each run
 //
-// X(enumerator, text, operand count, whether it takes a size)
-#define IR_ROUTINES(X)                                 \
-    X(IR_ROUTINE_SORT, "sort", 1, false)               \
-    X(IR_ROUTINE_ORDER, "order", 1, true)              \
-    X(IR_ROUTINE_COUNT_BELOW, "count_below", 2, false) \
-    X(IR_ROUTINE_COUNT_UP_TO, "count_up_to", 2, false) \
-    X(IR_ROUTINE_UNIQUE, "unique", 1, false)           \
-    X(IR_ROUTINE_NONZERO, "nonzero", 1, true)          \
-    X(IR_ROUTINE_RUN_COUNT, "run_count", 0, false)     \
-    X(IR_ROUTINE_ENTROPY, "entropy", 0, false)
+// X(enumerator, text, operand count, their dtypes, whether it takes a size, library)
+#define IR_ROUTINES(X)                                                               \
+    X(IR_ROUTINE_SORT, "sort", 1, IR_UNSIGNED, false, IR_LIBRARY_NONE)               \
+    X(IR_ROUTINE_ORDER, "order", 1, IR_UNSIGNED, true, IR_LIBRARY_NONE)              \
+    X(IR_ROUTINE_COUNT_BELOW, "count_below", 2, IR_UNSIGNED, false, IR_LIBRARY_NONE) \
+    X(IR_ROUTINE_COUNT_UP_TO, "count_up_to", 2, IR_UNSIGNED, false, IR_LIBRARY_NONE) \
+    X(IR_ROUTINE_UNIQUE, "unique", 1, IR_INTEGER, false, IR_LIBRARY_NONE)            \
+    X(IR_ROUTINE_NONZERO, "nonzero", 1, IR_BOOLEAN, true, IR_LIBRARY_NONE)           \
+    X(IR_ROUTINE_RUN_COUNT, "run_count", 0, 0, false, IR_LIBRARY_NONE)               \
+    X(IR_ROUTINE_ENTROPY, "entropy", 0, 0, false, IR_LIBRARY_NONE)
 
 typedef enum ir_routine {
 #define X(enumerator, ...) enumerator,
@@ -189,7 +204,9 @@ typedef enum ir_routine {
 typedef struct ir_routine_info {
     const char *name;
     int operand_count; // one with none differs from run to run, and is never folded
+    unsigned dtypes;
     bool takes_size;
+    ir_library library;
 } ir_routine_info;
 
 extern const ir_routine_info ir_routines[IR_ROUTINE_COUNT];

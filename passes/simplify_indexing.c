@@ -120,7 +120,9 @@ static const ir_node *flattened(const ir_node *x) {
 // A routine's operands are stored, so keys that every row of a search shares, as they do after a
 // map, would otherwise be copied for each.
 const ir_node *simplified_call(ir_graph *graph, const ir_node *draft) {
-    if (draft->operand_count == 2 && draft->operands[0]->op == IR_BROADCAST) {
+    bool is_search =
+        draft->routine == IR_ROUTINE_COUNT_BELOW || draft->routine == IR_ROUTINE_COUNT_UP_TO;
+    if (is_search && draft->operands[0]->op == IR_BROADCAST) {
         const ir_node *keys = draft->operands[0]->operands[0];
         int last = keys->shape.rank - 1;
         if (ir_size_is(ir_shape_product(graph->context, &keys->shape, 0, last), 1) &&

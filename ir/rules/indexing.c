@@ -62,11 +62,8 @@ void segment_rule(rule_state *rule) {
 }
 
 static bool routine_takes(ir_routine routine, wf_dtype dtype) {
-    if (routine == IR_ROUTINE_NONZERO) {
-        return dtype == WF_BOOL;
-    }
-    return ir_dtype_is(dtype, routine == IR_ROUTINE_UNIQUE ? IR_INTEGER : IR_UNSIGNED) &&
-           wf_dtype_size(dtype) >= sizeof(uint32_t);
+    return ir_dtype_is(dtype, ir_routines[routine].dtypes) &&
+           (dtype == WF_BOOL || wf_dtype_size(dtype) >= sizeof(uint32_t));
 }
 
 // The length of each row of the result, given that of the last operand's rows.
@@ -91,7 +88,8 @@ void call_rule(rule_state *rule) {
            "%s is not defined for %s", rule->name, type_of(first));
     rule_expect_same_dtype(rule, first, last);
     expect_alike_but_for(rule, first, last, axis);
-    node->dtype = node->routine == IR_ROUTINE_SORT ? first->dtype : WF_INT64;
+    bool gives_values = node->routine == IR_ROUTINE_SORT || ir_dtype_is(first->dtype, IR_FLOAT);
+    node->dtype = gives_values ? first->dtype : WF_INT64;
     node->shape.sizes[axis] = result_length(node, last->shape.sizes[axis]);
     if (node->size_count > 0) {
         rule_demand_valid_shape(rule);
