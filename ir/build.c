@@ -83,6 +83,15 @@ const ir_node *ir_transpose(const ir_node *x, const uint8_t *permutation) {
     return add_with_operand(x, draft);
 }
 
+const ir_node *ir_transpose_matrices(const ir_node *x) {
+    uint8_t permutation[IR_MAX_RANK] = {0};
+    int last = x->shape.rank - 1;
+    for (int axis = 0; axis <= last; axis++) {
+        permutation[axis] = (uint8_t)(axis < last - 1 ? axis : (2 * last) - 1 - axis);
+    }
+    return ir_transpose(x, permutation);
+}
+
 const ir_node *ir_slice(const ir_node *x, const ir_shape *shape, const ir_size *const *starts,
                         const ir_size *const *steps) {
     const ir_size *sizes[2 * IR_MAX_RANK] = {0};
@@ -114,6 +123,13 @@ const ir_node *ir_broadcast(const ir_node *x, const ir_shape *shape) {
     }
     x = padded.rank == x->shape.rank ? x : ir_reshape(x, &padded);
     return add_with_operand(x, (ir_node){IR_BROADCAST, .shape = *shape});
+}
+
+const ir_node *ir_windows(const ir_node *x, int axis, ir_window window) {
+    const ir_size *sizes[IR_WINDOW_SIZES] = {window.count, window.length, window.stride,
+                                             window.dilation};
+    return add_with_operand(
+        x, (ir_node){IR_WINDOWS, .axis = axis, .size_count = IR_WINDOW_SIZES, .sizes = sizes});
 }
 
 const ir_node *ir_require(const ir_node *x, ir_condition condition) {
@@ -207,6 +223,10 @@ const ir_node *ir_call(ir_graph *graph, ir_routine routine, const ir_node *first
     size_t count = first == NULL ? 0 : 1 + (size_t)(second != NULL);
     return ir_add_node(graph, &(ir_node){IR_CALL, count, operands, .routine = routine,
                                          .size_count = size != NULL, .sizes = &size});
+}
+
+const ir_node *ir_dot(const ir_node *x, const ir_node *y) {
+    return ir_binary(IR_DOT, x, y);
 }
 
 const ir_node *ir_element(const ir_node *rows, int level) {

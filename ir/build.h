@@ -40,6 +40,9 @@ const ir_node *ir_remove_axis(const ir_node *x, int axis); // of size 1
 // Axis i of the result is axis permutation[i] of x.
 const ir_node *ir_transpose(const ir_node *x, const uint8_t *permutation);
 
+// Swaps the last two axes.
+const ir_node *ir_transpose_matrices(const ir_node *x);
+
 // Element i of the result is element starts + steps * i of x. NULL `steps` are all 1.
 const ir_node *ir_slice(const ir_node *x, const ir_shape *shape, const ir_size *const *starts,
                         const ir_size *const *steps);
@@ -65,7 +68,7 @@ const ir_node *ir_require(const ir_node *x, ir_condition condition);
 
 // Elementwise: all operands have the same sizes, pointer for pointer ------------------------------
 
-// Also serves stop_gradient, unpack_complex and pack_complex.
+// Also serves stop_gradient, pack, unpack_complex and pack_complex.
 const ir_node *ir_unary(ir_op op, const ir_node *x);
 const ir_node *ir_binary(ir_op op, const ir_node *x, const ir_node *y);
 const ir_node *ir_select(const ir_node *condition, const ir_node *yes, const ir_node *no);
@@ -101,7 +104,7 @@ const ir_node *ir_segment(const ir_node *values, const ir_node *starts, const ir
 const ir_node *ir_call(ir_graph *graph, ir_routine routine, const ir_node *first,
                        const ir_node *second, const ir_size *size);
 
-// Batch axes do not broadcast: broadcast them first.
+// The batch sizes and the inner size are the same in both, pointer for pointer.
 const ir_node *ir_dot(const ir_node *x, const ir_node *y);
 
 // The outermost map has level 0.

@@ -47,9 +47,8 @@ typedef struct ir_maps {
 //   transpose       permutation: axis i of the result is axis permutation[i] of the operand.
 //   slice           shape, sizes: a start for each axis, then a step of either sign for each.
 //   broadcast       shape, of the operand's rank. Each size of the operand is 1 or the result's.
-//   windows         axis, sizes: count, length, stride, dilation. The axis becomes two, of sizes
-//   count
-//                   and length, and element (i, k) is element i * stride + k * dilation.
+//   windows         axis, sizes: count, length, stride, dilation, none negative. The axis becomes
+//                   [count, length], where element (i, k) is element i * stride + k * dilation.
 //   require         relation, text: the cause, sizes: left, right, values. Its operand, unchanged.
 //   cast, bitcast   dtype. A bitcast keeps the width.
 //   select          Operands: a bool, the value where it is true, the value where it is false.
@@ -73,10 +72,10 @@ typedef struct ir_maps {
 //                   with the result's shape, which is theirs but for the axis. Reduces the elements
 //                   from each start up to its end, both clamped to the axis.
 //   call            routine, and sizes if it takes one: see IR_ROUTINES.
-//   dot             x[..., m, k] times y[..., k, n], with the same leading sizes.
-//   pack            Its operand, which is laid out in memory in this order before anything reads
-//   it. concat          axis reduce          axis, combiner, part: which part is the result. The
-//   axis stays, with size 1.
+//   dot             x[..., m, k] times y[..., k, n]. They share sizes pointer for pointer.
+//   pack            Its operand, laid out in memory in this order before anything reads it.
+//   concat          axis
+//   reduce          axis, combiner, part: which part is the result. The axis stays, with size 1.
 //                   With one of `sizes`, each block of that many elements gives its own result.
 //   scan            axis, combiner (a sum or a product), part, exclusive. It runs forwards.
 //   element         level: the row of its operand that the map at that level of nesting is at.
@@ -110,6 +109,15 @@ struct ir_node {
     const ir_maps *maps; // NULL outside every map
     size_t condition_count;
     const ir_condition *conditions;
+};
+
+// Where each of the sizes of a windows node is.
+enum {
+    IR_WINDOW_COUNT,
+    IR_WINDOW_LENGTH,
+    IR_WINDOW_STRIDE,
+    IR_WINDOW_DILATION,
+    IR_WINDOW_SIZES
 };
 
 // The list above as data: the fields of a draft that count.

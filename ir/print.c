@@ -18,6 +18,8 @@ typedef struct graph_printer {
     bool needs_comma;
 } graph_printer;
 
+const char *const ir_window_keys[IR_WINDOW_SIZES] = {"count", "length", "stride", "dilation"};
+
 bool ir_is_word_character(char character) {
     return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z') ||
            (character >= '0' && character <= '9') || character == '_';
@@ -139,6 +141,15 @@ static void print_slice(graph_printer *printer, const ir_node *node) {
     }
 }
 
+static void print_windows(graph_printer *printer, const ir_node *node) {
+    for (int i = 0; i < IR_WINDOW_SIZES; i++) {
+        if (i < IR_WINDOW_STRIDE || !ir_size_is(node->sizes[i], 1)) {
+            ir_write(argument(printer, ir_window_keys[i]), "=%s",
+                     size_text(printer->text->context, node->sizes[i]));
+        }
+    }
+}
+
 static void print_size_attributes(graph_printer *printer, const ir_node *node) {
     static const char *const prefixes[IR_OP_COUNT] = {[IR_CALL] = "size=",
                                                       [IR_REDUCE] = "block=",
@@ -148,6 +159,8 @@ static void print_size_attributes(graph_printer *printer, const ir_node *node) {
         print_sizes(argument(printer, ""), node->sizes, node->size_count);
     } else if (node->op == IR_SLICE) {
         print_slice(printer, node);
+    } else if (node->op == IR_WINDOWS) {
+        print_windows(printer, node);
     } else if (node->op == IR_REQUIRE) {
         print_condition(printer,
                         &(ir_condition){node->relation, node->sizes[0], node->sizes[1], node->text,

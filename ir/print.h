@@ -25,4 +25,7 @@ void ir_print_string(ir_text *text, const char *string);
 // Whether the character may appear in a name that has no quotes.
 bool ir_is_word_character(char character);
 
+// The keys of a windows node's sizes.
+extern const char *const ir_window_keys[IR_WINDOW_SIZES];
+
 #endif

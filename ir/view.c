@@ -119,9 +119,22 @@ static const ir_size *broadcast_index(const ir_size *from, const ir_size *to,
     return ir_size_multiply(index, ir_size_less(ir_size_constant(from->context, 1), from));
 }
 
+static ir_shape windows_index(const ir_node *view, const ir_shape *index) {
+    int axis = view->axis;
+    const ir_size *start = ir_size_multiply(view->sizes[IR_WINDOW_STRIDE], index->sizes[axis]);
+    const ir_size *offset =
+        ir_size_multiply(view->sizes[IR_WINDOW_DILATION], index->sizes[axis + 1]);
+    ir_shape result = ir_shape_remove(index, axis + 1);
+    result.sizes[axis] = ir_size_add(start, offset);
+    return result;
+}
+
 ir_shape ir_view_index(const ir_node *view, const ir_shape *index) {
     if (view->op == IR_RESHAPE) {
         return reshape_index(view, index);
+    }
+    if (view->op == IR_WINDOWS) {
+        return windows_index(view, index);
     }
     ir_shape result = *index;
     int rank = view->shape.rank;

@@ -59,10 +59,11 @@ static axis_order inverse(const axis_order *order) {
 
 // Regions ---------------------------------------------------------------------------------------
 
-// A check is not among them, because it reports a position, nor a call, which needs its rows last.
+// A check is not among them, because it reports a position, nor a call, which needs its rows last,
+// nor windows, which have more axes than their operand.
 static bool takes_any_layout(const ir_node *node) {
     return (ir_ops[node->op].kind == IR_ELEMENTWISE && node->op != IR_CHECK) ||
-           node->op == IR_SLICE || ir_op_has(node->op, IR_HAS_AXIS);
+           node->op == IR_SLICE || (ir_op_has(node->op, IR_HAS_AXIS) && node->op != IR_WINDOWS);
 }
 
 // For each axis of a view that keeps its operand's long axes apart, the operand's axis.

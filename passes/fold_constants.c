@@ -23,8 +23,10 @@ typedef struct node_facts {
     void *value;          // if it folds
 } node_facts;
 
+// A pack is stored in full either way, in the program or else in each run.
 static bool stays_small(const ir_node *node, const node_facts *facts) {
-    return (double)ir_fixed_count(node) <= (MOST_GROWTH * facts->elements_read) + SPARE_ELEMENTS;
+    double spare = node->op == IR_PACK ? MOST_SCRATCH_ELEMENTS : SPARE_ELEMENTS;
+    return (double)ir_fixed_count(node) <= (MOST_GROWTH * facts->elements_read) + spare;
 }
 
 static void note_symbol(const ir_atom *symbol, void *is_constant) {
@@ -40,7 +42,7 @@ static void classify(const ir_node *node, node_facts *all) {
     for (size_t i = 0; i < node->operand_count; i++) {
         const node_facts *operand = &all[node->operands[i]->id];
         facts->is_constant &= operand->is_constant;
-        if (node->op == IR_CONCAT) {
+        if (node->op == IR_CONCAT || node->op == IR_DOT) {
             facts->elements_read += operand->elements_read;
         } else if (operand->elements_read > facts->elements_read) {
             facts->elements_read = operand->elements_read;
@@ -61,11 +63,16 @@ static double operations_of(const ir_node *node) {
         return 0;
     }
     int64_t most = ir_fixed_count(node);
+    if (node->op == IR_DOT) {
+        const ir_shape *left = &node->operands[0]->shape;
+        return (double)most * (double)ir_size_constant_part(left->sizes[left->rank - 1]);
+    }
     for (size_t i = 0; i < node->operand_count && node->op != IR_GATHER; i++) {
         int64_t count = ir_fixed_count(node->operands[i]);
         most = count > most ? count : most;
     }
-    return (double)most;
+    // However small, a pack would be a kernel of its own.
+    return (double)most + (node->op == IR_PACK ? LEAST_OPERATIONS : 0);
 }
 
 typedef IR_ARRAY(const ir_node *) node_list;

@@ -1,5 +1,6 @@
 // Computes now what depends only on constants, all in one run of compiled code. Views, fills and
-// anything else that would grow stay as they are, and so does the graph if the run fails.
+// anything else that would grow stay as they are, and so does the graph if the run fails. A pack
+// folds even if it grows.
 //
 //     multiply(x, broadcast(rsqrt(add(variance, epsilon))))  ->  multiply(x, broadcast(constant))
 #ifndef PASSES_FOLD_CONSTANTS_H

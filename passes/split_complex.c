@@ -63,16 +63,18 @@ static complex_value split_constant(ir_graph *graph, const ir_node *old) {
 
 // a * b + c * d, or their difference. Nodes are built one statement at a time, here and below, so
 // that their order doesn't depend on the C compiler.
-static const ir_node *combine_products(ir_op op, const ir_node *a, const ir_node *b,
+static const ir_node *combine_products(ir_op product, ir_op op, const ir_node *a, const ir_node *b,
                                        const ir_node *c, const ir_node *d) {
-    const ir_node *first = ir_binary(IR_MULTIPLY, a, b);
-    return ir_binary(op, first, ir_binary(IR_MULTIPLY, c, d));
+    const ir_node *first = ir_binary(product, a, b);
+    return ir_binary(op, first, ir_binary(product, c, d));
 }
 
-static complex_value multiply(complex_value x, complex_value y) {
-    const ir_node *real = combine_products(IR_SUBTRACT, x.real, y.real, x.imaginary, y.imaginary);
-    return (complex_value){real,
-                           combine_products(IR_ADD, x.real, y.imaginary, x.imaginary, y.real)};
+// `product` is a multiply or a dot.
+static complex_value multiply(ir_op product, complex_value x, complex_value y) {
+    const ir_node *real =
+        combine_products(product, IR_SUBTRACT, x.real, y.real, x.imaginary, y.imaginary);
+    return (complex_value){
+        real, combine_products(product, IR_ADD, x.real, y.imaginary, x.imaginary, y.real)};
 }
 
 static const ir_node *larger_magnitude(complex_value x) {
@@ -163,7 +165,8 @@ static complex_value split_value(ir_rewriter *rewriter, const ir_node *old) {
         return (complex_value){ir_rewritten(rewriter, old->operands[0]),
                                ir_rewritten(rewriter, old->operands[1])};
     case IR_MULTIPLY:
-        return multiply(operand_value(rewriter, old, 0), operand_value(rewriter, old, 1));
+    case IR_DOT:
+        return multiply(old->op, operand_value(rewriter, old, 0), operand_value(rewriter, old, 1));
     case IR_DIVIDE:
         return divide(operand_value(rewriter, old, 0), operand_value(rewriter, old, 1));
     default:

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "ir/condition.h"
+#include "ir/print.h"
 
 const ir_node *parse_value(text_parser *parser) {
     const char *name = lexer_take(&parser->lexer, TOKEN_VALUE, "a value, such as %x");
@@ -126,6 +127,20 @@ static parsed_sizes slice_arguments(text_parser *parser, const ir_node *draft) {
     return sizes;
 }
 
+static parsed_sizes windows_arguments(text_parser *parser) {
+    parsed_sizes sizes = {0};
+    for (int i = 0; i < IR_WINDOW_SIZES; i++) {
+        const ir_size *size = ir_size_constant(parser->lexer.context, 1);
+        if (i < IR_WINDOW_STRIDE || lexer_is_at(&parser->lexer, ir_window_keys[i])) {
+            expect_key(parser, ir_window_keys[i]);
+            size = parse_size(parser);
+            end_argument(parser);
+        }
+        push_all(parser, &sizes, &size, 1);
+    }
+    return sizes;
+}
+
 static parsed_sizes size_arguments(text_parser *parser, ir_node *draft) {
     parsed_sizes sizes = {0};
     switch (draft->op) {
@@ -133,6 +148,8 @@ static parsed_sizes size_arguments(text_parser *parser, ir_node *draft) {
         return list_argument(parser);
     case IR_SLICE:
         return slice_arguments(parser, draft);
+    case IR_WINDOWS:
+        return windows_arguments(parser);
     case IR_REQUIRE:
         return require_arguments(parser, draft);
     case IR_CHECK:

@@ -54,9 +54,9 @@ void rule_inherit_maps(const rule_state *rule);
 
 typedef void primitive_rule(rule_state *rule);
 primitive_rule source_rule, elementwise_rule;
-primitive_rule reshape_rule, transpose_rule, slice_rule, broadcast_rule, require_rule;
+primitive_rule reshape_rule, transpose_rule, slice_rule, broadcast_rule, windows_rule, require_rule;
 primitive_rule gather_rule, scatter_rule, segment_rule, call_rule;
-primitive_rule concat_rule, reduce_rule, scan_rule, define_size_rule;
+primitive_rule dot_rule, concat_rule, reduce_rule, scan_rule, define_size_rule;
 primitive_rule unpack_complex_rule, pack_complex_rule;
 primitive_rule element_rule, map_rule;
 

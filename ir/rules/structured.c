@@ -1,5 +1,21 @@
-// The rules of concatenations, reductions, scans, computed sizes and the parts of complex numbers.
+// The rules of dots, concatenations, reductions, scans, computed sizes and complex numbers' parts.
 #include "ir/rules/rule.h"
+
+void dot_rule(rule_state *rule) {
+    ir_node *node = rule->node;
+    const ir_node *x = node->operands[0];
+    const ir_node *y = node->operands[1];
+    int last = x->shape.rank - 1;
+    rule_expect_same_dtype(rule, x, y);
+    bool fits = last >= 1 && y->shape.rank == x->shape.rank &&
+                x->shape.sizes[last] == y->shape.sizes[last - 1];
+    for (int axis = 0; fits && axis < last - 1; axis++) {
+        fits = x->shape.sizes[axis] == y->shape.sizes[axis];
+    }
+    EXPECT(rule, fits, "a dot takes [..., m, k] and [..., k, n], not %s and %s", type_of(x),
+           type_of(y));
+    node->shape.sizes[last] = y->shape.sizes[last];
+}
 
 void concat_rule(rule_state *rule) {
     ir_node *node = rule->node;

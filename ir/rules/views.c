@@ -81,6 +81,31 @@ void broadcast_rule(rule_state *rule) {
     }
 }
 
+void windows_rule(rule_state *rule) {
+    ir_node *node = rule->node;
+    const ir_shape *from = &node->operands[0]->shape;
+    rule_expect_axis(rule);
+    rule_expect_size_count(rule, IR_WINDOW_SIZES);
+    const ir_size *count = node->sizes[IR_WINDOW_COUNT];
+    const ir_size *length = node->sizes[IR_WINDOW_LENGTH];
+    node->shape = ir_shape_insert(from, node->axis, count);
+    node->shape.sizes[node->axis + 1] = length;
+    rule_demand_valid_shape(rule);
+
+    ir_shape steps = {2, {node->sizes[IR_WINDOW_STRIDE], node->sizes[IR_WINDOW_DILATION]}};
+    const ir_size *last = rule->zero;
+    for (int i = 0; i < steps.rank; i++) {
+        rule_demand(rule, rule->zero, IR_RELATION_AT_MOST, steps.sizes[i],
+                    &(complaint){"windows cannot have the negative steps #", {&steps}});
+        const ir_size *step_count = ir_size_offset(node->shape.sizes[node->axis + i], -1);
+        last = ir_size_add(last, ir_size_multiply(steps.sizes[i], step_count));
+    }
+    complaint why = {"windows of shape # in steps of # reach outside #",
+                     {&node->shape, &steps, from}};
+    demand_at_most_unless_empty(rule, last, ir_size_offset(from->sizes[node->axis], -1),
+                                ir_size_minimum(count, length), &why);
+}
+
 void require_rule(rule_state *rule) {
     const ir_node *node = rule->node;
     EXPECT(rule, node->size_count >= 2, "require needs two sizes to compare");
