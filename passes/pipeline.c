@@ -4,6 +4,7 @@
 #include "ir/rewrite.h"
 #include "ir/verify.h"
 #include "passes/eliminate_transposes.h"
+#include "passes/expand_dots.h"
 #include "passes/fold_constants.h"
 #include "passes/infer_shapes.h"
 #include "passes/lift_maps.h"
@@ -16,8 +17,9 @@ static const pass passes[] = {
     {"lift_maps", lift_maps},
     {"split_complex", split_complex},
     {"simplify", simplify, .is_optimization = true},
-    {"fold_constants", fold_constants, .is_optimization = true},
     {"eliminate_transposes", eliminate_transposes, .is_optimization = true},
+    {"expand_dots", expand_dots},
+    {"fold_constants", fold_constants, .is_optimization = true},
     {"split_reductions", split_reductions, .is_optimization = true},
 };
 

@@ -1,6 +1,7 @@
 // A store's level is the most kernel boundaries that must lie between it and an output. Stores of
 // one level that touch the same home form a group. No path can leave a group and return to it, so
 // any cut of a group, in order, into kernels is valid.
+#include <math.h>
 #include <stdlib.h>
 
 #include "passes/fusion/fusion.h"
@@ -10,6 +11,9 @@ enum {
     MIN_ROWS = 8,
     // ...which doesn't matter for so few elements.
     SMALL_WORK = 1 << 15,
+    // A dot with more products than this in each row reads more than the cache holds for each
+    // row, so it needs tiles of its own shape.
+    MAX_PRODUCTS_PER_ROW = 1 << 17,
     // LLVM's time grows faster than a function's size.
     MAX_KERNEL_COST = 6000,
     MAX_STAGE_COST = 2400,
@@ -40,6 +44,14 @@ typedef struct grouper {
 
 static bool keeps_threads_busy(const ir_size *rows, double elements) {
     return ir_size_estimate(rows) >= MIN_ROWS || elements <= SMALL_WORK;
+}
+
+static double products_of(const fusion_store *store) {
+    return store->contracts ? store->elements : 0;
+}
+
+static bool fits_the_cache(const ir_size *rows, double products) {
+    return products <= MAX_PRODUCTS_PER_ROW * ir_size_estimate(rows);
 }
 
 // A symbolic count may be large, whatever its estimate.
@@ -76,6 +88,10 @@ static const char *reason_to_separate(const grouper *state, const fusion_store *
         return "a reader waits for a size";
     }
     const ir_size *rows = shared_rows(state, read);
+    if (!fits_the_cache(rows,
+                        fmax(products_of(reader), products_of(read->home->writers.items[0])))) {
+        return "a large dot reads or writes it";
+    }
     if (keeps_threads_busy(rows, work_of(reader) + state->homes[read->home->id].write_elements)) {
         return NULL;
     }
@@ -253,18 +269,23 @@ static void cut_into_kernels(grouper *state) {
     qsort(state->members, plan->stores.count, sizeof(member), compare_members);
     fusion_kernel *kernel = NULL;
     double work = 0;
+    double products = 0;
     int cost = 0;
     for (size_t i = 0; i < plan->stores.count; i++) {
         fusion_store *store = state->members[i].store;
         work += work_of(store);
+        products = fmax(products, products_of(store));
         cost += store->code_cost;
+        const ir_size *rows = kernel == NULL ? NULL : rows_with(state, kernel, store);
         if (kernel == NULL || state->members[i].group != state->members[i - 1].group ||
-            cost > MAX_KERNEL_COST || !keeps_threads_busy(rows_with(state, kernel, store), work)) {
+            cost > MAX_KERNEL_COST || !keeps_threads_busy(rows, work) ||
+            !fits_the_cache(rows, products)) {
             kernel = IR_NEW(state->context, fusion_kernel);
             *kernel = (fusion_kernel){plan->kernels.count, store->epoch,
                                       ir_shape_count(state->context, &store->domain)};
             IR_PUSH(state->context, &plan->kernels, kernel);
             work = work_of(store);
+            products = products_of(store);
             cost = store->code_cost;
         }
         add_to_kernel(state, kernel, store);

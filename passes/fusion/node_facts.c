@@ -38,6 +38,8 @@ const char *reason_of_its_own(const ir_node *node) {
     switch (node->op) {
     case IR_CONCAT:
         return "its pieces are written one by one";
+    case IR_PACK:
+        return "it is packed for a dot";
     case IR_SCAN:
     case IR_SCATTER:
         return "it runs in order";

@@ -1,5 +1,6 @@
 // Walks the graph backwards, handing each node the indices at which its users need it. A node is
 // inlined into those users unless that would repeat real work or make too much code.
+#include "passes/expand_dots.h"
 #include "passes/fusion/placer.h"
 
 // These bound the code of one store, and the depth of lowering's recursion.
@@ -11,6 +12,16 @@ enum {
 // Slices that overlap a little still count as computing each element once.
 static const double MAX_REPEATS = 1.25;
 
+// A register tile needs the store's innermost axis to run along the dot's rows.
+static bool suits_register_tile(const ir_node *dot, const use *user) {
+    if (user->fold_depth > 0 || user->loops == NULL) {
+        return user->fold_depth == 0;
+    }
+    const ir_size *position = ir_shape_flatten(dot->graph->context, &dot->shape, &user->index);
+    const ir_size *stride = ir_size_stride(position, user->loops->variable);
+    return stride != NULL && stride->range.low >= 0 && stride->range.high == 1;
+}
+
 static const char *reason_to_store(const placer *state, const ir_node *node) {
     const node_facts *facts = &state->facts[node->id];
     if (reason_of_its_own(node) != NULL) {
@@ -19,7 +30,10 @@ static const char *reason_to_store(const placer *state, const ir_node *node) {
     if (facts->is_routine_operand) {
         return "a routine reads it";
     }
-    if (node->operand_count == 0) {
+    // The products of a dot far outnumber its operands, so they are not stored even with fusion
+    // off.
+    if (node->operand_count == 0 || (is_outer_product(node) && state->user_counts[node->id] == 1 &&
+                                     facts->uses.items[0].store->contracts)) {
         return NULL;
     }
     if (!state->options->optimize && ir_ops[node->op].kind != IR_VIEW) {
@@ -34,6 +48,10 @@ static const char *reason_to_store(const placer *state, const ir_node *node) {
         if (user->inline_depth >= MAX_INLINE_DEPTH ||
             (facts->cost > 0 && user->store->code_cost > MAX_STORE_COST)) {
             return "its user is too large";
+        }
+        if (node->op == IR_REDUCE && is_outer_product(node->operands[0]) &&
+            !suits_register_tile(node, user)) {
+            return "its user would not let it run as a register tile";
         }
         count += evaluations(user);
     }

@@ -92,6 +92,11 @@ static void add_store(placer *state, fusion_home *home, const ir_node *value,
     }
 }
 
+// A pack is a concat of one piece.
+static bool has_pieces(const ir_node *node) {
+    return node->op == IR_CONCAT || node->op == IR_PACK;
+}
+
 // Each piece of a concat is written into its place. So is each piece of a concat that is such a
 // piece and nothing else.
 static void add_pieces(placer *state, fusion_home *home) {
@@ -105,7 +110,7 @@ static void add_pieces(placer *state, fusion_home *home) {
     while (pending.count > 0) {
         piece whole = pending.items[--pending.count];
         bool is_nested = state->user_counts[whole.node->id] == 1;
-        if (whole.node->op != IR_CONCAT || (whole.node != home->node && !is_nested)) {
+        if (!has_pieces(whole.node) || (whole.node != home->node && !is_nested)) {
             add_store(state, home, whole.node, &whole.offset);
             continue;
         }
@@ -113,14 +118,16 @@ static void add_pieces(placer *state, fusion_home *home) {
         for (size_t i = 0; i < whole.node->operand_count; i++) {
             const ir_node *operand = whole.node->operands[i];
             IR_PUSH(state->context, &pending, (piece){operand, whole.offset});
-            *start = ir_size_add(*start, operand->shape.sizes[whole.node->axis]);
+            if (whole.node->op == IR_CONCAT) {
+                *start = ir_size_add(*start, operand->shape.sizes[whole.node->axis]);
+            }
         }
     }
 }
 
 void add_writers(placer *state, fusion_home *home) {
     const ir_node *node = home->node;
-    if (node->op == IR_CONCAT && state->plan->home_of[node->id] == home) {
+    if (has_pieces(node) && state->plan->home_of[node->id] == home) {
         add_pieces(state, home);
     } else {
         ir_shape origin = zero_index(state, node->shape.rank);

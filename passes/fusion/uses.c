@@ -1,5 +1,6 @@
 // Follows indices from a store down through the nodes that are inlined into it.
 #include "ir/loop.h"
+#include "passes/expand_dots.h"
 #include "passes/fusion/placer.h"
 
 // The scheduler unrolls short axes up to about this many copies.
@@ -47,6 +48,7 @@ static void enter_fold(placer *state, const ir_node *node, use *inner) {
     fusion_fold fold =
         fusion_fold_of(node, &inner->index, inner->fold_depth++, &state->fold_variables);
     inner->index = fold.operand_index;
+    inner->store->contracts |= is_outer_product(node->operands[0]);
     if (node->op == IR_SEGMENT) {
         const ir_size *whole = node->operands[0]->shape.sizes[node->axis];
         const ir_size *share =

@@ -1,12 +1,14 @@
 // Finds the axes of a kernel's stages.
 #include <string.h>
 
+#include "passes/expand_dots.h"
 #include "passes/fusion/fusion.h"
 #include "passes/kernel/kernel_builder.h"
+#include "passes/loops/copy.h"
 
 // A shorter axis would spend more on what its groups leave over than it gains from them.
 enum {
-    LEAST_GROUPED_EXTENT = 64
+    LEAST_GROUPED_EXTENT = 32
 };
 
 static const ir_size *new_axis(const char *name, const ir_size *extent) {
@@ -31,6 +33,7 @@ void lower_stages(kernel_builder *state) {
         const ir_size *position = ir_size_add(ir_size_multiply(row, length), axes[1]);
         body->point = merge_loops(&state->plain, lower_stage(state->shared, stage, position));
         for (size_t i = 0; i < stage->stores.count; i++) {
+
             const fusion_home *home = stage->stores.items[i]->write.home;
             if (home->place == FUSION_SCRATCH && home->writers.items[0] == stage->stores.items[i]) {
                 IR_PUSH(state->context, &state->scratch, state->shared->buffers[home->id]);
@@ -94,6 +97,24 @@ void remove_divisions(kernel_builder *state) {
     }
 }
 
+// The body for the points of the grouped axis that follow its last whole group.
+static stage_body after_groups(const kernel_builder *state, const kernel_stage *stage) {
+    const ir_size *axis = stage->groups.variable;
+    const ir_size *grouped =
+        ir_size_scale(loop_range_of(stage->groups.outer).end, group_size(stage));
+    const ir_size *rest = ir_size_variable(ir_format(state->context, "%s_left", ir_size_text(axis)),
+                                           ir_size_subtract(loop_range_of(axis).end, grouped));
+    loop_builder *builder = loop_builder_new(state->context, state->plain.target);
+    loop_copier copier = loop_copier_new(builder, stage->body.point, NULL, NULL);
+    loop_copy_nest(&copier, &(loop_binding){axis, ir_size_add(grouped, rest)});
+    stage_body body = {loop_finish(builder)};
+    for (size_t i = 0; i < stage->body.axes.count; i++) {
+        const ir_size *known = stage->body.axes.items[i];
+        IR_PUSH(state->context, &body.axes, known == axis ? rest : known);
+    }
+    return body;
+}
+
 void group_long_axis(kernel_builder *state, kernel_stage *stage) {
     const axis_list *axes = &stage->body.axes;
     size_t end = axes->count;
@@ -101,8 +122,11 @@ void group_long_axis(kernel_builder *state, kernel_stage *stage) {
         end--;
     }
     const ir_size *axis = end > 0 ? axes->items[end - 1] : NULL;
+    axis_list loops = {0};
+    loop_visit(stage->body.point.block, list_variable, &loops);
+    int largest_group = loops.count > 0 ? DOT_PANEL_BYTES : FUSION_SHORT_AXIS;
     if (axis == NULL || ir_size_estimate(loop_range_of(axis).end) < LEAST_GROUPED_EXTENT ||
-        !find_split(stage->body.point, axis, FUSION_SHORT_AXIS - 1, &stage->groups)) {
+        !find_split(stage->body.point, axis, largest_group - 1, &stage->groups)) {
         return;
     }
     stage->scheduled.axes = (axis_list){0};
@@ -110,6 +134,7 @@ void group_long_axis(kernel_builder *state, kernel_stage *stage) {
         IR_PUSH(state->context, &stage->scheduled.axes, axes->items[i]);
     }
     split_axis(state, &stage->scheduled, end - 1, &stage->groups);
+    stage->left_over = after_groups(state, stage);
 }
 
 int64_t group_size(const kernel_stage *stage) {

@@ -1,5 +1,6 @@
 #include "passes/kernel/build_kernel.h"
 
+#include "passes/fusion/fusion.h"
 #include "passes/kernel/kernel_builder.h"
 
 static void add_stage(const kernel_builder *state, const kernel_stage *stage, const tile *cut,
@@ -16,7 +17,8 @@ static void add_stage(const kernel_builder *state, const kernel_stage *stage, co
             IR_PUSH(context, &ranges,
                     (loop_range){ir_size_floor_divide(range.start, size), end, 1});
             IR_PUSH(context, &ranges, loop_range_of(stage->groups.inner));
-            range.start = ir_size_multiply(end, size);
+            // Only the last tile has any left over.
+            range = (loop_range){ir_size_constant(context, 0), ir_size_modulo(range.end, size), 1};
         } else {
             IR_PUSH(context, &ranges, range);
         }
@@ -27,7 +29,7 @@ static void add_stage(const kernel_builder *state, const kernel_stage *stage, co
     IR_PUSH(context, &kernel->stages, prefetch_rows(schedule, stream_stores(schedule, nest)));
     if (stage->groups.variable != NULL) {
         IR_PUSH(context, &kernel->stages,
-                apply_schedule(&state->plain, &stage->body, left_over.items));
+                apply_schedule(&stage->left_over_schedule, &stage->left_over, left_over.items));
     }
 }
 
@@ -49,6 +51,9 @@ const loop_kernel *build_kernel(lowering *shared, const fusion_kernel *fused, bo
         }
         stage->chosen = optimize ? choose_schedule(&state.plain, &stage->scheduled)
                                  : price_schedule(&state.plain, &stage->body);
+        bool leaves_many = stage->groups.variable != NULL && group_size(stage) > FUSION_SHORT_AXIS;
+        stage->left_over_schedule =
+            leaves_many ? choose_schedule(&state.plain, &stage->left_over).schedule : state.plain;
         state.time += stage->chosen.time;
     }
     tile cut = cut_tiles(&state);

@@ -8,10 +8,13 @@
 typedef struct kernel_stage {
     stage_body body; // the kernel's axes come first
     // What the schedule is for: the body, or else the body with one axis in whole groups, after
-    // which the body runs for the points that are left over.
+    // which `left_over` runs for the rest of that axis.
     stage_body scheduled;
     loop_split groups;
     chosen_schedule chosen;
+    stage_body left_over;
+    loop_schedule left_over_schedule;
+
 } kernel_stage;
 
 typedef struct kernel_builder {
@@ -41,7 +44,8 @@ void lower_stages(kernel_builder *state);
 void remove_divisions(kernel_builder *state);
 
 // Removes a division by a small number that the innermost long axis may not be a multiple of. The
-// points of a group can then share their work, as four random numbers do.
+// points of a group can then share their work, as four random numbers or the columns of a dot's
+// panel do.
 void group_long_axis(kernel_builder *state, kernel_stage *stage);
 
 int64_t group_size(const kernel_stage *stage);

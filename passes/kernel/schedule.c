@@ -15,6 +15,10 @@ enum {
     // Independent chains that keep the arithmetic units busy, for bodies below this much code.
     CHAINS = 4,
     INTERLEAVED_CODE_BUDGET = 1400,
+    // The shapes of a register tile. Its rows are limited by the registers for their addresses.
+    MOST_TILE_VECTORS = 4,
+    MOST_TILE_ROWS = 12,
+    SHORT_TILED_AXIS = 64,
     // No gain is worth the compile time of more code than this.
     MAX_CODE = 16000,
     // Less time than this is not worth a longer compile.
@@ -79,6 +83,7 @@ typedef struct draft {
     loop_schedule schedule;
     double code;
     int copies; // of the body, from jamming
+
 } draft;
 
 static bool is_marked(const draft *plan, const ir_size *variable) {
@@ -211,11 +216,68 @@ static void try_scalar_rows(scheduler *state) {
     }
 }
 
-static void try_vector_axis(scheduler *state, const ir_size *axis, int limit) {
+static draft new_vector_draft(const scheduler *state, const ir_size *axis) {
     draft plan = new_draft(state, axis);
     while (plan.schedule.lanes >= 2 * extent_of(axis) && plan.schedule.lanes > 2) {
         plan.schedule.lanes /= 2;
     }
+    return plan;
+}
+
+// The rows of a tile with this many vectors in each: as many as the registers hold beside one row
+// of the right operand and one element of the left, evened out over a short axis.
+static int tile_rows(const scheduler *state, const ir_size *axis, int vectors) {
+    int rows = (state->plain->target->vector_registers - vectors - 1) / vectors;
+    int trips = short_trips(loop_range_of(axis), SHORT_TILED_AXIS);
+    if (trips > 0 && rows >= MOST_TILE_ROWS && trips <= MOST_TILE_ROWS) {
+        return trips;
+    }
+    rows = rows < MOST_TILE_ROWS ? rows : MOST_TILE_ROWS;
+    if (trips > 0) {
+        int tiles = (trips + rows - 1) / rows;
+        return (trips + tiles - 1) / tiles;
+    }
+    // Stages that share a tile of rows then have a small common multiple.
+    while (2 * MOST_TILE_ROWS % rows != 0) {
+        rows--;
+    }
+    return rows;
+}
+
+// Jams several vectors of the last axis, and several iterations of an axis that reuses them, so
+// that each load feeds many accumulators.
+static void try_register_tiles(scheduler *state) {
+    const axis_list *axes = &state->body->axes;
+    size_t position = axes->count < 2 ? 0 : axes->count - 1;
+    const ir_size *vector = position == 0 ? NULL : axes->items[position];
+    while (position > 0 &&
+           !reuses_vectors_along(&state->survey, axes->items[position - 1], vector)) {
+        position--;
+    }
+    const ir_size *row = position == 0 ? NULL : axes->items[position - 1];
+    if (row == NULL || decides_a_bound(&state->survey, row) ||
+        decides_a_bound(&state->survey, vector)) {
+        return;
+    }
+    for (int vectors = MOST_TILE_VECTORS; vectors > 0; vectors--) {
+        draft plan = new_vector_draft(state, vector);
+        double available = floor(extent_of(vector) / plan.schedule.lanes);
+        // One vector for each row is for axes that have no more, and three for those they divide.
+        if (vectors > fmax(available, 1) || (vectors == 1 && available > 1) ||
+            (vectors == 3 && fmod(available, 3) != 0)) {
+            continue;
+        }
+        int rows = tile_rows(state, row, vectors);
+        plan.schedule.is_register_tile = true;
+        unroll_short_loops(state, &plan, rows * vectors <= CHAINS * 2 ? MAX_UNROLLED_TRIPS / 2 : 0);
+        add_mark(&plan, (loop_mark){row, .jam = rows});
+        add_mark(&plan, (loop_mark){vector, .is_vector = true, .jam = vectors});
+        consider(state, &plan);
+    }
+}
+
+static void try_vector_axis(scheduler *state, const ir_size *axis, int limit) {
+    draft plan = new_vector_draft(state, axis);
     unroll_short_loops(state, &plan, limit);
     jam_other_axes(state, &plan, axis, limit);
     unroll_scans(state, &plan, axis);
@@ -299,6 +361,12 @@ chosen_schedule choose_schedule(const loop_schedule *plain, const stage_body *bo
     }
     consider(&state, &(draft){*plain});
     if (state.best.time < NEGLIGIBLE_TIME) {
+        return state.best;
+    }
+    try_register_tiles(&state);
+    // Nothing else comes near a register tile of full vectors.
+    if (state.best.schedule.is_register_tile &&
+        extent_of(body->axes.items[body->axes.count - 1]) >= 2 * state.best.schedule.lanes) {
         return state.best;
     }
     try_scalar_rows(&state);

@@ -18,6 +18,7 @@ typedef struct chosen_schedule {
     loop_schedule schedule;
     double time; // for the whole domain
     double code;
+
 } chosen_schedule;
 
 chosen_schedule price_schedule(const loop_schedule *schedule, const stage_body *body);

@@ -99,6 +99,18 @@ bool is_contiguous_along(const stage_survey *survey, const ir_size *axis, const 
     return false;
 }
 
+bool reuses_vectors_along(const stage_survey *survey, const ir_size *axis, const ir_size *vector) {
+    for (size_t i = 0; i < survey->accesses.count; i++) {
+        const loop_value *access = survey->accesses.items[i];
+        if (access->block->depth > 0 && access->is.order != LOOP_ORDERED &&
+            access->is.operands[LOOP_OFFSETS] == NULL && has_stride(access, vector, 1) &&
+            has_stride(access, axis, 0)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool every_access_follows(const stage_survey *survey, const ir_size *axis) {
     dependence trace = trace_variable(survey, axis);
     for (size_t i = 0; i < survey->accesses.count; i++) {

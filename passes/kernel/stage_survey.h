@@ -28,6 +28,10 @@ int lanes_for(const stage_survey *survey, const ir_size *variable, const ir_targ
 // Whether some access that is strided along `vector`, if given, is contiguous along `axis`.
 bool is_contiguous_along(const stage_survey *survey, const ir_size *axis, const ir_size *vector);
 
+// Whether a reduction loads vectors along `vector` that stay the same along `axis`, as those of a
+// dot's right operand do along its rows.
+bool reuses_vectors_along(const stage_survey *survey, const ir_size *axis, const ir_size *vector);
+
 // Whether every access moves by one element along the axis, or stands still.
 bool every_access_follows(const stage_survey *survey, const ir_size *axis);
 

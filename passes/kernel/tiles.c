@@ -1,7 +1,9 @@
 // Cuts a kernel's shared axes into tiles.
 #include <math.h>
 
+#include "passes/expand_dots.h"
 #include "passes/kernel/kernel_builder.h"
+#include "passes/kernel/stage_survey.h"
 #include "passes/loops/cost.h"
 
 enum {
@@ -13,6 +15,12 @@ enum {
     SHORT_AXIS_GRANULES = 8,
     // A tile that jams many rows, as a transpose does, grows so that its rows stay long.
     MAX_COUNTED_JAM = 4,
+    // A register tile's rows all pass over one panel while it is in the cache. With this many, the
+    // panel's way there hardly counts.
+    ROWS_PER_PANEL = 192,
+    ENOUGH_TILES = 8,
+    // Stages that share a tile get a common multiple of their granules, up to this.
+    MOST_SHARED_GRANULE = 48,
     // Cycles per point are kept as a fraction with this denominator.
     CYCLE_FRACTIONS = 16,
 };
@@ -65,6 +73,15 @@ static const ir_size *points_per_row(const kernel_builder *state) {
     return ir_size_maximum(most, constant(state, 1));
 }
 
+static bool has_register_tile(const kernel_builder *state) {
+    for (size_t s = 0; s < state->stage_count; s++) {
+        if (state->stages[s].chosen.schedule.is_register_tile) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // How many iterations of the axis the schedules take at once.
 static int64_t granule_of(const kernel_builder *state, const ir_size *axis, const ir_size *rows) {
     int64_t granule = 1;
@@ -80,8 +97,14 @@ static int64_t granule_of(const kernel_builder *state, const ir_size *axis, cons
             taken *= group_size(stage);
             whole_groups *= whole_groups % group_size(stage) == 0 ? 1 : group_size(stage);
         }
-        bool fits = state->axis_count == 1 && taken <= rows->range.low;
-        if ((fits || chosen->time >= MINOR_SHARE * state->time) && taken > granule) {
+        int64_t common = granule;
+        while (common % taken != 0) {
+            common += granule;
+        }
+        int64_t room = has_register_tile(state) ? MOST_SHARED_GRANULE : rows->range.low;
+        if (state->axis_count == 1 && common <= room) {
+            granule = common;
+        } else if (chosen->time >= MINOR_SHARE * state->time && taken > granule) {
             granule = taken;
         }
     }
@@ -129,8 +152,38 @@ static const ir_size **choose_tile_sizes(const kernel_builder *state) {
     return sizes;
 }
 
+// A dot by itself takes one register tile's width, and many of the rows that reuse it.
+static const ir_size **choose_panel_tile_sizes(const kernel_builder *state) {
+    const stage_body *body = &state->stages[0].scheduled;
+    stage_survey survey = survey_stage(state->context, body->point);
+    const ir_size *vector = body->axes.items[body->axes.count - 1];
+    const ir_size **sizes = IR_NEW_ARRAY(state->context, const ir_size *, state->axis_count);
+    double tiles = ir_size_estimate(state->fused->rows) / ROWS_PER_PANEL /
+                   ir_size_estimate(loop_range_of(vector).end);
+    double rows = ROWS_PER_PANEL * fmin(1, tiles / ENOUGH_TILES);
+    for (size_t i = state->axis_count; i-- > 0;) {
+        const ir_size *axis = shared_axis(state, i);
+        const ir_size *extent = loop_range_of(axis).end;
+        double granule = (double)granule_of(state, axis, constant(state, 1));
+        double length = fmax(ir_size_estimate(extent), 1);
+        double size = granule;
+        if (axis != state->stages[0].groups.variable &&
+            reuses_vectors_along(&survey, axis, vector)) {
+            // Pieces of about one length keep threads level.
+            size = granule * ceil(length / fmax(round(length / fmax(rows, 1)), 1) / granule);
+            rows /= length;
+        }
+        bool is_panel = axis == vector && extent->range.high <= DOT_PANEL_BYTES / 2;
+        bool is_whole = is_panel || (double)extent->range.high < size + granule;
+        sizes[i] = is_whole ? extent : constant(state, (int64_t)size);
+    }
+    return sizes;
+}
+
 tile cut_tiles(const kernel_builder *state) {
-    const ir_size **sizes = choose_tile_sizes(state);
+    bool is_lone_dot = state->stage_count == 1 && has_register_tile(state) &&
+                       state->axis_count == state->stages[0].body.axes.count;
+    const ir_size **sizes = is_lone_dot ? choose_panel_tile_sizes(state) : choose_tile_sizes(state);
     const ir_size **counts = IR_NEW_ARRAY(state->context, const ir_size *, state->axis_count);
     const ir_size *total = constant(state, 1);
     for (size_t i = 0; i < state->axis_count; i++) {

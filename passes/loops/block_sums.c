@@ -4,7 +4,10 @@
 // Each lane of each accumulator adds this many terms in a row. Even when every rounding goes the
 // same way, a float32 block is then off by less than 4e-6.
 enum {
-    TERMS_PER_BLOCK = 128
+    TERMS_PER_BLOCK = 128,
+    // A register tile has no registers to spare for its totals, so its blocks are longer.
+
+    TERMS_PER_TILED_BLOCK = 1024
 };
 
 static bool is_float_sum(const loop_carry *carry) {
@@ -59,8 +62,9 @@ static bool block_rule(loop_copier *copier, loop_copies copies, const loop_value
         return false;
     }
     loop_mark mark = loop_mark_of(schedule, old->variable);
-    int64_t length = (int64_t)TERMS_PER_BLOCK * (mark.is_vector ? schedule->lanes : 1) *
-                     (mark.jam > 1 ? mark.jam : 1);
+    int64_t length =
+        (int64_t)(schedule->is_register_tile ? TERMS_PER_TILED_BLOCK : TERMS_PER_BLOCK) *
+        (mark.is_vector ? schedule->lanes : 1) * (mark.jam > 1 ? mark.jam : 1);
     loop_range range = loop_copy_range(copies.items, old->range);
     if (loop_range_trips(range)->range.high <= length) {
         return false;

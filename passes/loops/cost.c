@@ -8,7 +8,7 @@ enum {
     DIVISION_COST = 48, // of one integer, in an index or in a lane
     LIBRARY_CALL_COST = 100,
     // An iteration must wait for the last one's accumulator.
-    FLOAT_LATENCY = 3 * COST_PER_CYCLE,
+    FLOAT_LATENCY = 4 * COST_PER_CYCLE,
 };
 
 static double registers_of(const ir_target *target, const loop_value *value) {

@@ -21,6 +21,7 @@ typedef struct loop_schedule {
     const ir_target *target;
     int lanes; // of every vector loop
     IR_ARRAY(loop_mark) marks;
+    bool is_register_tile; // the jams fill the registers with accumulators
 } loop_schedule;
 
 // The variable's mark, which is all zero if it has none.

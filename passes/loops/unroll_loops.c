@@ -89,9 +89,16 @@ static bool unroll_rule(loop_copier *copier, loop_copies copies, const loop_valu
     loop_copy_start(copies, old);
     (old->kind == LOOP_SEQUENTIAL ? unroll_in_groups : jam)(
         copier, copies, old, (loop_range){range.start, middle, range.step}, factor);
+    // The rows that a short axis leaves over still share their loads.
+    loop_range left_over = {middle, range.end, range.step};
+    if (!mark.is_vector && old->kind == LOOP_INDEPENDENT &&
+        ir_size_is_constant(loop_range_trips(left_over), &count) && count > 1) {
+        jam(copier, copies, old, left_over, count);
+        return true;
+    }
     loop_for rest = *old;
     rest.is_tail = factor == 2;
-    loop_copy_over(copier, copies, &rest, (loop_range){middle, range.end, range.step}, NULL);
+    loop_copy_over(copier, copies, &rest, left_over, NULL);
     return true;
 }
 

@@ -1,0 +1,210 @@
+#include "passes/expand_dots.h"
+
+#include "ir/build.h"
+#include "ir/rewrite.h"
+
+enum {
+    // Packing a run-time operand costs about as much as multiplying this many rows by it.
+    ROWS_THAT_REPAY_PACKING = 24,
+    // A contiguous operand this small stays in the first-level cache as it is.
+    SMALL_OPERAND_BYTES = 32 << 10,
+    // Matrices this small are computed in registers, whatever their layout.
+    TINY_ELEMENTS = 256,
+    // A long inner axis with a small result is cut into blocks, for the cache and for threads.
+    INNER_BLOCK = 1024,
+    LONG_INNER_AXIS = 4 * INNER_BLOCK,
+    SMALL_RESULT_ELEMENTS = 1 << 18,
+    // Views above an operand that are looked through.
+    MOST_VIEWS = 16,
+};
+
+bool is_outer_product(const ir_node *node) {
+    return node->op == IR_MULTIPLY && node->operands[0]->op == IR_BROADCAST &&
+           node->operands[1]->op == IR_BROADCAST;
+}
+
+static double size_from_end(const ir_node *x, int distance) {
+    return ir_size_estimate(x->shape.sizes[x->shape.rank - distance]);
+}
+
+static double elements_of(const ir_node *x) {
+    return ir_size_estimate(ir_shape_count(x->graph->context, &x->shape));
+}
+
+static const ir_node *swap_axes(const ir_node *x, int first) {
+    uint8_t permutation[IR_MAX_RANK];
+    for (int axis = 0; axis < x->shape.rank; axis++) {
+        permutation[axis] = (uint8_t)axis;
+    }
+    permutation[first] = (uint8_t)(first + 1);
+    permutation[first + 1] = (uint8_t)first;
+    return ir_transpose(x, permutation);
+}
+
+// What lies between an operand and the node that holds its elements.
+typedef struct view_chain {
+    const ir_node *source;
+    bool has_windows;
+    bool moves_last_axis;
+} view_chain;
+
+static view_chain look_through_views(const ir_node *x) {
+    view_chain chain = {x};
+    for (int i = 0; i < MOST_VIEWS && ir_ops[chain.source->op].kind == IR_VIEW; i++) {
+        const ir_node *view = chain.source;
+        int last = view->shape.rank - 1;
+        chain.has_windows |= view->op == IR_WINDOWS;
+        chain.moves_last_axis |= view->op == IR_TRANSPOSE && view->permutation[last] != last;
+        chain.source = view->operands[0];
+    }
+    return chain;
+}
+
+// The same views of a stored source, so that no arithmetic is left in the innermost loop.
+static const ir_node *store_source(const ir_node *x, const ir_node *source) {
+    if (x == source) {
+        return ir_ops[x->op].kind == IR_ELEMENTWISE ? ir_unary(IR_PACK, x) : x;
+    }
+    ir_node view = *x;
+    view.operands = (const ir_node *[]){store_source(x->operands[0], source)};
+    return ir_add_node(x->graph, &view);
+}
+
+// y[..., k, n] from `start`, as [..., count, k, width].
+static const ir_node *as_panels(const ir_node *y, const ir_size *start, const ir_size *count,
+                                const ir_size *width) {
+    int last = y->shape.rank - 1;
+    y = ir_slice_axis(y, last, start, ir_size_multiply(count, width), NULL);
+    ir_shape cut = ir_shape_replace(&y->shape, last, width);
+    cut = ir_shape_insert(&cut, last, count);
+    return swap_axes(ir_reshape(y, &cut), last - 1);
+}
+
+// The same matrix, as a view of packed panels. Zeros fill the last panel.
+static const ir_node *pack_in_panels(const ir_node *y, const ir_size *width) {
+    ir_context *context = y->graph->context;
+    int last = y->shape.rank - 1;
+    const ir_size *zero = ir_size_constant(context, 0);
+    const ir_size *columns = y->shape.sizes[last];
+    const ir_size *whole = ir_size_floor_divide(columns, width);
+    const ir_size *rest = ir_size_modulo(columns, width);
+    const ir_node *panels = as_panels(y, zero, whole, width);
+    if (!ir_size_is(rest, 0)) {
+        const ir_node *partial =
+            as_panels(y, ir_size_multiply(whole, width), ir_size_constant(context, 1), rest);
+        ir_shape gap = ir_shape_replace(&partial->shape, last + 1, ir_size_subtract(width, rest));
+        partial = ir_concat((const ir_node *[]){partial, ir_splat(y->graph, y->dtype, &gap, 0)}, 2,
+                            last + 1);
+        panels = ir_concat((const ir_node *[]){panels, partial}, 2, last - 1);
+    }
+    const ir_size *padded = ir_size_multiply(panels->shape.sizes[last - 1], width);
+    ir_shape matrix = ir_shape_replace(&y->shape, last, padded);
+    const ir_node *view = ir_reshape(swap_axes(ir_unary(IR_PACK, panels), last - 1), &matrix);
+    return ir_slice_axis(view, last, zero, columns, NULL);
+}
+
+// An operand without the copies that broadcasting its batch axes made.
+static const ir_node *without_batch_copies(const ir_node *x) {
+    if (x->op != IR_BROADCAST) {
+        return x;
+    }
+    const ir_node *one = x->operands[0];
+    int rank = x->shape.rank;
+    bool keeps_matrix = one->shape.sizes[rank - 1] == x->shape.sizes[rank - 1] &&
+                        one->shape.sizes[rank - 2] == x->shape.sizes[rank - 2];
+    return keeps_matrix ? one : x;
+}
+
+static const ir_node *lay_out_right(const ir_node *y, double rows, bool is_constant) {
+    view_chain chain = look_through_views(y);
+    double columns = size_from_end(y, 1);
+    double elements = size_from_end(y, 2) * columns;
+    int64_t width = DOT_PANEL_BYTES / (int64_t)wf_dtype_size(y->dtype);
+    bool is_reused = rows >= (chain.moves_last_axis ? 4 : ROWS_THAT_REPAY_PACKING);
+    if (columns <= 1 || !(is_constant || (is_reused && elements > TINY_ELEMENTS))) {
+        return rows > 1 ? store_source(y, chain.source) : y;
+    }
+    bool is_small = elements * (double)wf_dtype_size(y->dtype) <= SMALL_OPERAND_BYTES;
+    if (columns > (double)width && !is_small) {
+        return pack_in_panels(y, ir_size_constant(y->graph->context, width));
+    }
+    return chain.moves_last_axis ? ir_unary(IR_PACK, y) : store_source(y, chain.source);
+}
+
+static const ir_node *lay_out_left(const ir_node *x, double columns) {
+    view_chain chain = look_through_views(x);
+    double bytes = size_from_end(x, 1) * size_from_end(x, 2) * (double)wf_dtype_size(x->dtype);
+    bool is_read_often = columns * (double)wf_dtype_size(x->dtype) > 2 * DOT_PANEL_BYTES;
+    if (chain.moves_last_axis && !chain.has_windows && is_read_often &&
+        bytes > SMALL_OPERAND_BYTES) {
+        return ir_unary(IR_PACK, x);
+    }
+    return columns > 1 ? store_source(x, chain.source) : x;
+}
+
+static const ir_node *spread_and_multiply(const ir_node *x, const ir_node *y,
+                                          const ir_shape *shape) {
+    return ir_binary(IR_MULTIPLY, ir_broadcast(x, shape), ir_broadcast(y, shape));
+}
+
+static const ir_node *sum_products(const ir_node *x, const ir_node *y, const ir_shape *result,
+                                   const ir_size *inner) {
+    int rank = result->rank;
+    ir_shape shape = ir_shape_insert(result, rank, inner);
+    const ir_node *products = spread_and_multiply(
+        ir_insert_axis(x, rank - 1), ir_insert_axis(swap_axes(y, rank - 2), rank - 2), &shape);
+    return ir_reshape(ir_reduce(products, IR_COMBINE_SUM, rank), result);
+}
+
+// The inner axis goes first, so that each block's result is a matrix.
+static const ir_node *sum_products_in_blocks(const ir_node *x, const ir_node *y,
+                                             const ir_shape *result, const ir_size *inner) {
+    int axis = result->rank - 2;
+    ir_shape shape = ir_shape_insert(result, axis, inner);
+    const ir_node *products = spread_and_multiply(ir_insert_axis(swap_axes(x, axis), axis + 2),
+                                                  ir_insert_axis(y, axis + 1), &shape);
+    ir_node blocks = {IR_REDUCE,
+                      1,
+                      &products,
+                      .axis = axis,
+                      .combiner = IR_COMBINE_SUM,
+                      .size_count = 1,
+                      .sizes = (const ir_size *[]){ir_size_constant(inner->context, INNER_BLOCK)}};
+    return ir_reshape(ir_reduce(ir_add_node(x->graph, &blocks), IR_COMBINE_SUM, axis), result);
+}
+
+typedef struct expansion {
+    bool optimize;
+    bool *is_constant; // by old id
+} expansion;
+
+static const ir_node *expand_rule(ir_rewriter *rewriter, const ir_node *old) {
+    const expansion *state = rewriter->state;
+    bool is_constant = old->op != IR_INPUT && old->op != IR_CALL && ir_fixed_count(old) >= 0;
+    for (size_t i = 0; i < old->operand_count; i++) {
+        is_constant = is_constant && state->is_constant[old->operands[i]->id];
+    }
+    state->is_constant[old->id] = is_constant;
+    if (old->op != IR_DOT) {
+        return ir_rewrite_copy(rewriter, old);
+    }
+    const ir_node *x = without_batch_copies(ir_rewritten(rewriter, old->operands[0]));
+    const ir_node *y = without_batch_copies(ir_rewritten(rewriter, old->operands[1]));
+    const ir_size *inner = x->shape.sizes[x->shape.rank - 1];
+    if (!state->optimize || elements_of(old) == 0 || ir_size_is(inner, 0)) {
+        return sum_products(x, y, &old->shape, inner);
+    }
+    bool has_weights = state->is_constant[without_batch_copies(old->operands[1])->id];
+    bool is_blocked = ir_size_estimate(inner) >= LONG_INNER_AXIS && !has_weights &&
+                      elements_of(old) <= SMALL_RESULT_ELEMENTS && size_from_end(y, 1) > 1 &&
+                      !look_through_views(x).has_windows;
+    double rows = elements_of(old) * size_from_end(y, 2) / elements_of(y);
+    x = lay_out_left(x, size_from_end(y, 1));
+    y = lay_out_right(y, rows, has_weights);
+    return (is_blocked ? sum_products_in_blocks : sum_products)(x, y, &old->shape, inner);
+}
+
+const ir_graph *expand_dots(const ir_graph *graph, const pass_options *options) {
+    expansion state = {options->optimize, IR_NEW_ARRAY(options->context, bool, graph->nodes.count)};
+    return ir_rewrite(graph, expand_rule, &state);
+}
