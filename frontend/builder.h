@@ -194,7 +194,8 @@ const ir_node *require_one_default_at_most(const ir_node *x, size_vector sizes);
 // The shape that two shapes broadcast to, given that they do.
 ir_shape broadcast_shape(const ir_shape *a, const ir_shape *b);
 
-// The shape that two shapes both are, given that they are equal, with constants where either has.
+// The size, or shape, that two both are, given that they are equal. A constant is preferred.
+const ir_size *merge_sizes(const ir_size *a, const ir_size *b);
 ir_shape merge_shapes(const ir_shape *a, const ir_shape *b);
 
 // A primitive on operands of one dtype, which must be in `classes`, broadcast against each other.

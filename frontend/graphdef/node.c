@@ -94,6 +94,12 @@ bool attribute_bool(graphdef_node *node, const char *name, bool fallback) {
     return value == NULL ? fallback : value->flag;
 }
 
+const char *attribute_text(graphdef_node *node, const char *name) {
+    ProtobufCBinaryData bytes = find_required(node, name)->text;
+    expect(node, name, bytes.data != NULL && memchr(bytes.data, '\0', bytes.len) == NULL, "text");
+    return memcpy(IR_NEW_ARRAY(node->context, char, bytes.len + 1), bytes.data, bytes.len);
+}
+
 const Pb__Tensor *attribute_tensor(graphdef_node *node, const char *name) {
     const Pb__Value *value = find_required(node, name);
     expect(node, name, value->tensor != NULL, "a tensor");

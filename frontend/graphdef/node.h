@@ -32,6 +32,7 @@ int attribute_int(graphdef_node *node, const char *name, int fallback);
 int64_t attribute_int64(graphdef_node *node, const char *name, int64_t fallback);
 float attribute_float(graphdef_node *node, const char *name, float fallback);
 bool attribute_bool(graphdef_node *node, const char *name, bool fallback);
+const char *attribute_text(graphdef_node *node, const char *name);
 const Pb__Tensor *attribute_tensor(graphdef_node *node, const char *name);
 
 // Required if the fallback is WF_NO_DTYPE.

@@ -27,6 +27,7 @@ typedef struct graphdef_op {
 extern const graphdef_op graphdef_elementwise_ops[];
 extern const graphdef_op graphdef_shape_ops[];
 extern const graphdef_op graphdef_reduction_ops[];
+extern const graphdef_op graphdef_contraction_ops[];
 extern const graphdef_op graphdef_random_ops[];
 extern const graphdef_op graphdef_indexing_ops[];
 extern const graphdef_op graphdef_selection_ops[];

@@ -12,13 +12,14 @@ ir_shape broadcast_shape(const ir_shape *a, const ir_shape *b) {
     return result;
 }
 
+const ir_size *merge_sizes(const ir_size *a, const ir_size *b) {
+    return !ir_size_is_constant(a, NULL) && ir_size_is_constant(b, NULL) ? b : a;
+}
+
 ir_shape merge_shapes(const ir_shape *a, const ir_shape *b) {
     ir_shape result = *a;
     for (int axis = 0; axis < a->rank && axis < b->rank; axis++) {
-        if (!ir_size_is_constant(a->sizes[axis], NULL) &&
-            ir_size_is_constant(b->sizes[axis], NULL)) {
-            result.sizes[axis] = b->sizes[axis];
-        }
+        result.sizes[axis] = merge_sizes(a->sizes[axis], b->sizes[axis]);
     }
     return result;
 }

@@ -3,6 +3,7 @@
 #define WEFT_WEFT_H
 
 #include <weft/arguments.h>
+#include <weft/contraction_ops.h>
 #include <weft/creation_ops.h>
 #include <weft/eval.h>
 #include <weft/graph.h>
