@@ -6,6 +6,8 @@
 enum {
     // Packing a run-time operand costs about as much as multiplying this many rows by it.
     ROWS_THAT_REPAY_PACKING = 24,
+    // So few rows never repay it, even for a transposed operand.
+    CHEAP_ROWS = 4,
     // A contiguous operand this small stays in the first-level cache as it is.
     SMALL_OPERAND_BYTES = 32 << 10,
     // Matrices this small are computed in registers, whatever their layout.
@@ -14,8 +16,10 @@ enum {
     INNER_BLOCK = 1024,
     LONG_INNER_AXIS = 4 * INNER_BLOCK,
     SMALL_RESULT_ELEMENTS = 1 << 18,
-    // Views above an operand that are looked through.
-    MOST_VIEWS = 16,
+    // A few rows times a large matrix that is not packed read this many of its rows side by side,
+    // for each of theirs, so that prefetchers can follow.
+    STREAMED_ROWS = 16,
+    LARGE_OPERAND_BYTES = 1 << 20,
 };
 
 bool is_outer_product(const ir_node *node) {
@@ -43,31 +47,18 @@ static const ir_node *swap_axes(const ir_node *x, int first) {
 
 // What lies between an operand and the node that holds its elements.
 typedef struct view_chain {
-    const ir_node *source;
     bool has_windows;
     bool moves_last_axis;
 } view_chain;
 
 static view_chain look_through_views(const ir_node *x) {
-    view_chain chain = {x};
-    for (int i = 0; i < MOST_VIEWS && ir_ops[chain.source->op].kind == IR_VIEW; i++) {
-        const ir_node *view = chain.source;
-        int last = view->shape.rank - 1;
-        chain.has_windows |= view->op == IR_WINDOWS;
-        chain.moves_last_axis |= view->op == IR_TRANSPOSE && view->permutation[last] != last;
-        chain.source = view->operands[0];
+    view_chain chain = {0};
+    for (; ir_ops[x->op].kind == IR_VIEW; x = x->operands[0]) {
+        int last = x->shape.rank - 1;
+        chain.has_windows |= x->op == IR_WINDOWS;
+        chain.moves_last_axis |= x->op == IR_TRANSPOSE && x->permutation[last] != last;
     }
     return chain;
-}
-
-// The same views of a stored source, so that no arithmetic is left in the innermost loop.
-static const ir_node *store_source(const ir_node *x, const ir_node *source) {
-    if (x == source) {
-        return ir_ops[x->op].kind == IR_ELEMENTWISE ? ir_unary(IR_PACK, x) : x;
-    }
-    ir_node view = *x;
-    view.operands = (const ir_node *[]){store_source(x->operands[0], source)};
-    return ir_add_node(x->graph, &view);
 }
 
 // y[..., k, n] from `start`, as [..., count, k, width].
@@ -120,15 +111,15 @@ static const ir_node *lay_out_right(const ir_node *y, double rows, bool is_const
     double columns = size_from_end(y, 1);
     double elements = size_from_end(y, 2) * columns;
     int64_t width = DOT_PANEL_BYTES / (int64_t)wf_dtype_size(y->dtype);
-    bool is_reused = rows >= (chain.moves_last_axis ? 4 : ROWS_THAT_REPAY_PACKING);
+    bool is_reused = rows > (chain.moves_last_axis ? CHEAP_ROWS : ROWS_THAT_REPAY_PACKING);
     if (columns <= 1 || !(is_constant || (is_reused && elements > TINY_ELEMENTS))) {
-        return rows > 1 ? store_source(y, chain.source) : y;
+        return y;
     }
     bool is_small = elements * (double)wf_dtype_size(y->dtype) <= SMALL_OPERAND_BYTES;
     if (columns > (double)width && !is_small) {
         return pack_in_panels(y, ir_size_constant(y->graph->context, width));
     }
-    return chain.moves_last_axis ? ir_unary(IR_PACK, y) : store_source(y, chain.source);
+    return chain.moves_last_axis ? ir_unary(IR_PACK, y) : y;
 }
 
 static const ir_node *lay_out_left(const ir_node *x, double columns) {
@@ -139,7 +130,7 @@ static const ir_node *lay_out_left(const ir_node *x, double columns) {
         bytes > SMALL_OPERAND_BYTES) {
         return ir_unary(IR_PACK, x);
     }
-    return columns > 1 ? store_source(x, chain.source) : x;
+    return x;
 }
 
 static const ir_node *spread_and_multiply(const ir_node *x, const ir_node *y,
@@ -147,8 +138,8 @@ static const ir_node *spread_and_multiply(const ir_node *x, const ir_node *y,
     return ir_binary(IR_MULTIPLY, ir_broadcast(x, shape), ir_broadcast(y, shape));
 }
 
-static const ir_node *sum_products(const ir_node *x, const ir_node *y, const ir_shape *result,
-                                   const ir_size *inner) {
+static const ir_node *sum_products(const ir_node *x, const ir_node *y, const ir_shape *result) {
+    const ir_size *inner = x->shape.sizes[x->shape.rank - 1];
     int rank = result->rank;
     ir_shape shape = ir_shape_insert(result, rank, inner);
     const ir_node *products = spread_and_multiply(
@@ -158,7 +149,8 @@ static const ir_node *sum_products(const ir_node *x, const ir_node *y, const ir_
 
 // The inner axis goes first, so that each block's result is a matrix.
 static const ir_node *sum_products_in_blocks(const ir_node *x, const ir_node *y,
-                                             const ir_shape *result, const ir_size *inner) {
+                                             const ir_shape *result, int64_t block) {
+    const ir_size *inner = x->shape.sizes[x->shape.rank - 1];
     int axis = result->rank - 2;
     ir_shape shape = ir_shape_insert(result, axis, inner);
     const ir_node *products = spread_and_multiply(ir_insert_axis(swap_axes(x, axis), axis + 2),
@@ -169,8 +161,23 @@ static const ir_node *sum_products_in_blocks(const ir_node *x, const ir_node *y,
                       .axis = axis,
                       .combiner = IR_COMBINE_SUM,
                       .size_count = 1,
-                      .sizes = (const ir_size *[]){ir_size_constant(inner->context, INNER_BLOCK)}};
+                      .sizes = (const ir_size *[]){ir_size_constant(inner->context, block)}};
     return ir_reshape(ir_reduce(ir_add_node(x->graph, &blocks), IR_COMBINE_SUM, axis), result);
+}
+
+// The length of the inner axis's blocks, or 0 to leave it whole.
+static int64_t choose_block(const ir_node *x, const ir_node *y, double rows, double results) {
+    double inner = size_from_end(y, 2);
+    double row_bytes = size_from_end(y, 1) * (double)wf_dtype_size(y->dtype);
+    if (size_from_end(y, 1) <= 1 || look_through_views(x).has_windows) {
+        return 0;
+    }
+    if (rows <= CHEAP_ROWS && row_bytes > DOT_PANEL_BYTES &&
+        inner * row_bytes >= LARGE_OPERAND_BYTES && inner > STREAMED_ROWS * rows &&
+        !look_through_views(y).moves_last_axis) {
+        return STREAMED_ROWS * (int64_t)rows;
+    }
+    return inner >= LONG_INNER_AXIS && results <= SMALL_RESULT_ELEMENTS ? INNER_BLOCK : 0;
 }
 
 typedef struct expansion {
@@ -190,18 +197,16 @@ static const ir_node *expand_rule(ir_rewriter *rewriter, const ir_node *old) {
     }
     const ir_node *x = without_batch_copies(ir_rewritten(rewriter, old->operands[0]));
     const ir_node *y = without_batch_copies(ir_rewritten(rewriter, old->operands[1]));
-    const ir_size *inner = x->shape.sizes[x->shape.rank - 1];
-    if (!state->optimize || elements_of(old) == 0 || ir_size_is(inner, 0)) {
-        return sum_products(x, y, &old->shape, inner);
+    if (!state->optimize || elements_of(old) == 0 || elements_of(y) == 0) {
+        return sum_products(x, y, &old->shape);
     }
     bool has_weights = state->is_constant[without_batch_copies(old->operands[1])->id];
-    bool is_blocked = ir_size_estimate(inner) >= LONG_INNER_AXIS && !has_weights &&
-                      elements_of(old) <= SMALL_RESULT_ELEMENTS && size_from_end(y, 1) > 1 &&
-                      !look_through_views(x).has_windows;
     double rows = elements_of(old) * size_from_end(y, 2) / elements_of(y);
+    int64_t block = has_weights ? 0 : choose_block(x, y, rows, elements_of(old));
     x = lay_out_left(x, size_from_end(y, 1));
     y = lay_out_right(y, rows, has_weights);
-    return (is_blocked ? sum_products_in_blocks : sum_products)(x, y, &old->shape, inner);
+    return block > 0 ? sum_products_in_blocks(x, y, &old->shape, block)
+                     : sum_products(x, y, &old->shape);
 }
 
 const ir_graph *expand_dots(const ir_graph *graph, const pass_options *options) {

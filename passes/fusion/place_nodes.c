@@ -33,7 +33,7 @@ static const char *reason_to_store(const placer *state, const ir_node *node) {
     // The products of a dot far outnumber its operands, so they are not stored even with fusion
     // off.
     if (node->operand_count == 0 || (is_outer_product(node) && state->user_counts[node->id] == 1 &&
-                                     facts->uses.items[0].store->contracts)) {
+                                     facts->uses.items[0].feeds_a_dot)) {
         return NULL;
     }
     if (!state->options->optimize && ir_ops[node->op].kind != IR_VIEW) {
@@ -43,6 +43,7 @@ static const char *reason_to_store(const placer *state, const ir_node *node) {
         return "it has too many uses";
     }
     double count = 0;
+    bool feeds_a_dot = false;
     for (size_t i = 0; i < facts->uses.count; i++) {
         const use *user = &facts->uses.items[i];
         if (user->inline_depth >= MAX_INLINE_DEPTH ||
@@ -54,8 +55,10 @@ static const char *reason_to_store(const placer *state, const ir_node *node) {
             return "its user would not let it run as a register tile";
         }
         count += evaluations(user);
+        feeds_a_dot |= user->feeds_a_dot;
     }
-    bool is_cheap = ir_ops[node->op].kind == IR_VIEW || facts->tree_cost <= CHEAP_COST;
+    bool is_cheap =
+        ir_ops[node->op].kind == IR_VIEW || (facts->tree_cost <= CHEAP_COST && !feeds_a_dot);
     return is_cheap || count <= MAX_REPEATS * estimate_count(node) ? NULL
                                                                    : "it would be recomputed";
 }

@@ -24,6 +24,7 @@ typedef struct use {
     const enclosing_loop *loops;
     int fold_depth;
     int inline_depth;
+    bool feeds_a_dot; // in whose innermost loop no work is cheap
 } use;
 
 typedef struct node_facts {

@@ -48,7 +48,8 @@ static void enter_fold(placer *state, const ir_node *node, use *inner) {
     fusion_fold fold =
         fusion_fold_of(node, &inner->index, inner->fold_depth++, &state->fold_variables);
     inner->index = fold.operand_index;
-    inner->store->contracts |= is_outer_product(node->operands[0]);
+    inner->feeds_a_dot = is_outer_product(node->operands[0]);
+    inner->store->contracts |= inner->feeds_a_dot;
     if (node->op == IR_SEGMENT) {
         const ir_size *whole = node->operands[0]->shape.sizes[node->axis];
         const ir_size *share =

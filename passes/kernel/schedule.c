@@ -366,7 +366,8 @@ chosen_schedule choose_schedule(const loop_schedule *plain, const stage_body *bo
     try_register_tiles(&state);
     // Nothing else comes near a register tile of full vectors.
     if (state.best.schedule.is_register_tile &&
-        extent_of(body->axes.items[body->axes.count - 1]) >= 2 * state.best.schedule.lanes) {
+        extent_of(body->axes.items[body->axes.count - 1]) >=
+            lanes_for(&state.survey, body->axes.items[body->axes.count - 1], plain->target)) {
         return state.best;
     }
     try_scalar_rows(&state);

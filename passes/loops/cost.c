@@ -27,6 +27,10 @@ static double value_cost(const ir_target *target, const loop_value *value) {
     if (instruction->op == LOOP_DIVIDE && !ir_dtype_is(instruction->dtype, IR_FLOAT)) {
         return instruction->lanes * DIVISION_COST;
     }
+    // A load can fill every lane by itself.
+    if (instruction->op == LOOP_SPLAT && instruction->operands[0]->is.op == LOOP_LOAD) {
+        return 0;
+    }
     double registers = registers_of(target, value);
     if (instruction->operands[0] != NULL) {
         registers = fmax(registers, registers_of(target, instruction->operands[0]));
