@@ -180,8 +180,15 @@ typedef enum ir_library {
 //                where it first appears, and after those anything; then how many values there are
 //   nonzero      bool[..., n], sizes: k -> int64[..., k]: the first k positions that are true,
 //                followed by zeros if there are fewer
-//   run_count    -> uint64[]: how many runs of the same wf_state came before this one
-//   entropy      -> uint64[]: from the system, afresh in each run
+//   determinant  a[..., n*n], sizes: 1 -> [..., 1]. This and the next three take matrices column by
+//                column. If they are complex, each length is twice what is shown.
+//   solve        a[..., n*n], b[..., n*k], sizes: (n + 1)*k -> each column of x in a x = b,
+//   followed
+//                by 0, or by 1 if a pivot is 0 or a's first column has a NaN
+//   solve_lower  a[..., n*n], b[..., n*k] -> x, for the lower triangle of a
+//   cholesky     a[..., n*n] -> the lower factor, which is NaN if there is none, with zeros above
+//   it run_count    -> uint64[]: how many runs of the same wf_state came before this one entropy ->
+//   uint64[]: from the system, afresh in each run
 //
 // X(enumerator, text, operand count, their dtypes, whether it takes a size, library)
 #define IR_ROUTINES(X)                                                               \
@@ -191,6 +198,10 @@ typedef enum ir_library {
     X(IR_ROUTINE_COUNT_UP_TO, "count_up_to", 2, IR_UNSIGNED, false, IR_LIBRARY_NONE) \
     X(IR_ROUTINE_UNIQUE, "unique", 1, IR_INTEGER, false, IR_LIBRARY_NONE)            \
     X(IR_ROUTINE_NONZERO, "nonzero", 1, IR_BOOLEAN, true, IR_LIBRARY_NONE)           \
+    X(IR_ROUTINE_DETERMINANT, "determinant", 1, IR_FLOAT, true, IR_LIBRARY_LAPACK)   \
+    X(IR_ROUTINE_SOLVE, "solve", 2, IR_FLOAT, true, IR_LIBRARY_LAPACK)               \
+    X(IR_ROUTINE_SOLVE_LOWER, "solve_lower", 2, IR_FLOAT, false, IR_LIBRARY_LAPACK)  \
+    X(IR_ROUTINE_CHOLESKY, "cholesky", 1, IR_FLOAT, false, IR_LIBRARY_LAPACK)        \
     X(IR_ROUTINE_RUN_COUNT, "run_count", 0, 0, false, IR_LIBRARY_NONE)               \
     X(IR_ROUTINE_ENTROPY, "entropy", 0, 0, false, IR_LIBRARY_NONE)
 

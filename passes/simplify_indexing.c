@@ -117,20 +117,26 @@ static const ir_node *flattened(const ir_node *x) {
     return ir_reshape(x, &(ir_shape){1, {ir_shape_count(x->graph->context, &x->shape)}});
 }
 
-// A routine's operands are stored, so keys that every row of a search shares, as they do after a
-// map, would otherwise be copied for each.
+// Whether the routine treats each key, or each column, of its second operand by itself.
+static bool answers_queries(ir_routine routine) {
+    return routine == IR_ROUTINE_COUNT_BELOW || routine == IR_ROUTINE_COUNT_UP_TO ||
+           routine == IR_ROUTINE_SOLVE || routine == IR_ROUTINE_SOLVE_LOWER;
+}
+
+// A routine's operands are stored, so keys or a matrix that every row shares, as after a map, would
+// otherwise be copied for each.
 const ir_node *simplified_call(ir_graph *graph, const ir_node *draft) {
-    bool is_search =
-        draft->routine == IR_ROUTINE_COUNT_BELOW || draft->routine == IR_ROUTINE_COUNT_UP_TO;
-    if (is_search && draft->operands[0]->op == IR_BROADCAST) {
-        const ir_node *keys = draft->operands[0]->operands[0];
-        int last = keys->shape.rank - 1;
-        if (ir_size_is(ir_shape_product(graph->context, &keys->shape, 0, last), 1) &&
-            keys->shape.sizes[last] == draft->operands[0]->shape.sizes[last]) {
-            keys = flattened(keys);
-            const ir_node *counts =
-                ir_call(graph, draft->routine, keys, flattened(draft->operands[1]), NULL);
-            return ir_reshape(counts, &draft->shape);
+    if (answers_queries(draft->routine) && draft->operands[0]->op == IR_BROADCAST) {
+        const ir_node *shared = draft->operands[0]->operands[0];
+        int last = shared->shape.rank - 1;
+        if (ir_size_is(ir_shape_product(graph->context, &shared->shape, 0, last), 1) &&
+            shared->shape.sizes[last] == draft->operands[0]->shape.sizes[last]) {
+            shared = flattened(shared);
+            const ir_size *length =
+                draft->size_count > 0 ? ir_shape_count(graph->context, &draft->shape) : NULL;
+            const ir_node *answers =
+                ir_call(graph, draft->routine, shared, flattened(draft->operands[1]), length);
+            return ir_reshape(answers, &draft->shape);
         }
     }
     return ir_add_node(graph, draft);

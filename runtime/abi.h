@@ -91,6 +91,10 @@ WF_API rt_routine wf_rt_count_below;
 WF_API rt_routine wf_rt_count_up_to;
 WF_API rt_routine wf_rt_unique;
 WF_API rt_routine wf_rt_nonzero;
+WF_API rt_routine wf_rt_determinant;
+WF_API rt_routine wf_rt_solve;
+WF_API rt_routine wf_rt_solve_lower;
+WF_API rt_routine wf_rt_cholesky;
 WF_API rt_routine wf_rt_run_count;
 WF_API rt_routine wf_rt_entropy;
 
@@ -106,6 +110,10 @@ WF_API rt_routine wf_rt_entropy;
     X(wf_rt_count_up_to, "ipp") \
     X(wf_rt_unique, "ipp")      \
     X(wf_rt_nonzero, "ipp")     \
+    X(wf_rt_determinant, "ipp") \
+    X(wf_rt_solve, "ipp")       \
+    X(wf_rt_solve_lower, "ipp") \
+    X(wf_rt_cholesky, "ipp")    \
     X(wf_rt_run_count, "ipp")   \
     X(wf_rt_entropy, "ipp")
 

@@ -9,6 +9,7 @@
 #include <weft/graph.h>
 #include <weft/graphdef.h>
 #include <weft/indexing_ops.h>
+#include <weft/linalg_ops.h>
 #include <weft/logic_ops.h>
 #include <weft/map_fn.h>
 #include <weft/math_ops.h>
