@@ -48,7 +48,7 @@ const Pb__Value *attribute_find(graphdef_node *node, const char *name) {
     return value;
 }
 
-static const Pb__Value *find_required(graphdef_node *node, const char *name) {
+const Pb__Value *attribute_required(graphdef_node *node, const char *name) {
     const Pb__Value *value = attribute_find(node, name);
     if (value == NULL) {
         ir_fail(node->context, WF_INVALID_ARGUMENT, "the attribute \"%s\" is missing", name);
@@ -67,7 +67,7 @@ static bool fits_int(int64_t value) {
 }
 
 int attribute_required_int(graphdef_node *node, const char *name) {
-    const Pb__Value *value = find_required(node, name);
+    const Pb__Value *value = attribute_required(node, name);
     expect(node, name, value->has_integer && fits_int(value->integer), "a 32-bit integer");
     return (int)value->integer;
 }
@@ -95,13 +95,13 @@ bool attribute_bool(graphdef_node *node, const char *name, bool fallback) {
 }
 
 const char *attribute_text(graphdef_node *node, const char *name) {
-    ProtobufCBinaryData bytes = find_required(node, name)->text;
+    ProtobufCBinaryData bytes = attribute_required(node, name)->text;
     expect(node, name, bytes.data != NULL && memchr(bytes.data, '\0', bytes.len) == NULL, "text");
     return memcpy(IR_NEW_ARRAY(node->context, char, bytes.len + 1), bytes.data, bytes.len);
 }
 
 const Pb__Tensor *attribute_tensor(graphdef_node *node, const char *name) {
-    const Pb__Value *value = find_required(node, name);
+    const Pb__Value *value = attribute_required(node, name);
     expect(node, name, value->tensor != NULL, "a tensor");
     return value->tensor;
 }
@@ -110,7 +110,7 @@ wf_dtype attribute_dtype(graphdef_node *node, const char *name, wf_dtype fallbac
     if (fallback != WF_NO_DTYPE && attribute_find(node, name) == NULL) {
         return fallback;
     }
-    const Pb__Value *value = find_required(node, name);
+    const Pb__Value *value = attribute_required(node, name);
     expect(node, name, value->has_type, "a dtype");
     return graphdef_dtype(node->context, value->type);
 }
@@ -134,6 +134,16 @@ wf_axes attribute_axes(graphdef_node *node, const char *name) {
         axes.items[i] = (int)value->list->integer[i];
     }
     return axes;
+}
+
+void attribute_ints(graphdef_node *node, const char *name, int *values, size_t count) {
+    const Pb__List *list = attribute_required(node, name)->list;
+    const char *kind = ir_format(node->context, "a list of %zu 32-bit integers", count);
+    expect(node, name, list != NULL && list->n_integer == count, count == 0 ? "empty" : kind);
+    for (size_t i = 0; i < count; i++) {
+        expect(node, name, fits_int(list->integer[i]), kind);
+        values[i] = (int)list->integer[i];
+    }
 }
 
 size_t attribute_choice(graphdef_node *node, const char *name, const char *const *choices,

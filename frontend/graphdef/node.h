@@ -26,6 +26,9 @@ void graphdef_node_end(const graphdef_node *node);
 // The attribute's value, or NULL.
 const Pb__Value *attribute_find(graphdef_node *node, const char *name);
 
+// The same for an attribute that must be there.
+const Pb__Value *attribute_required(graphdef_node *node, const char *name);
+
 // Each of these fails if the attribute holds another kind of value.
 int attribute_required_int(graphdef_node *node, const char *name);
 int attribute_int(graphdef_node *node, const char *name, int fallback);
@@ -43,6 +46,9 @@ bool attribute_shape(graphdef_node *node, const char *name, wf_shape *shape);
 
 // Empty by default.
 wf_axes attribute_axes(graphdef_node *node, const char *name);
+
+// A required list of exactly `count` integers.
+void attribute_ints(graphdef_node *node, const char *name, int *values, size_t count);
 
 // The position of the attribute's text among `choices`. The default is the first.
 size_t attribute_choice(graphdef_node *node, const char *name, const char *const *choices,

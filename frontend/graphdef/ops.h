@@ -32,6 +32,7 @@ extern const graphdef_op graphdef_random_ops[];
 extern const graphdef_op graphdef_indexing_ops[];
 extern const graphdef_op graphdef_selection_ops[];
 extern const graphdef_op graphdef_linalg_ops[];
+extern const graphdef_op graphdef_convolution_ops[];
 
 // NULL if Weft lacks the op. A Placeholder is no op: it is always an input.
 const graphdef_op *graphdef_find_op(const char *name);

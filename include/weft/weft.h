@@ -4,6 +4,7 @@
 
 #include <weft/arguments.h>
 #include <weft/contraction_ops.h>
+#include <weft/convolution_ops.h>
 #include <weft/creation_ops.h>
 #include <weft/eval.h>
 #include <weft/graph.h>
