@@ -1,7 +1,6 @@
 // Imports a GraphDef: unpacks it, plans what is needed, and builds that through the public ops.
 #include <weft/graphdef.h>
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,7 +17,6 @@ typedef struct import {
     char *file;
     const void *bytes;
     size_t size;
-    Pb__Graph *proto;
 } import;
 
 static wf_tensor *find_tensor(const graphdef_plan *plan, const char *name) {
@@ -98,19 +96,27 @@ static void read_file(ir_context *context, import *job) {
     job->bytes = job->file;
 }
 
-static void unpack(ir_context *context, import *job) {
-    errno = 0;
-    job->proto = pb__graph__unpack(NULL, job->size, job->bytes);
-    if (job->proto == NULL && errno == ENOMEM) {
-        ir_fail(context, WF_RESOURCE_EXHAUSTED, "out of memory while reading a GraphDef");
-    }
+static void *allocate_in_arena(void *context, size_t size) {
+    return ir_allocate(context, size, 1);
+}
+
+static void leave_in_arena(void *context, void *memory) {
+    (void)context;
+    (void)memory;
+}
+
+// Into the graph's arena, so that this is the only copy of the weights that importing makes.
+static const Pb__Graph *unpack(ir_context *context, const import *job) {
+    ProtobufCAllocator arena = {allocate_in_arena, leave_in_arena, context};
+    const Pb__Graph *proto = pb__graph__unpack(&arena, job->size, job->bytes);
     // Other bytes can pass for a message whose fields are all unknown.
-    if (job->proto == NULL || job->proto->n_node == 0) {
+    if (proto == NULL || proto->n_node == 0) {
         ir_fail(context, WF_INVALID_ARGUMENT,
                 "not a binary GraphDef: the %zu bytes are truncated, or are something else, such "
-                "as text or a SavedModel",
+                "as text or a SavedModel, which export_graph.py converts",
                 job->size);
     }
+    return proto;
 }
 
 static void perform(void *argument) {
@@ -121,8 +127,7 @@ static void perform(void *argument) {
     if (job->path != NULL) {
         read_file(context, job);
     }
-    unpack(context, job);
-    graphdef_plan plan = graphdef_make_plan(context, job->proto, &job->options);
+    graphdef_plan plan = graphdef_make_plan(context, unpack(context, job), &job->options);
     // This comes first, since the loops of TensorFlow 1 are valid cycles of ops that Weft lacks.
     graphdef_check_support(&plan);
     if (plan.in_cycle != NULL) {
@@ -146,9 +151,6 @@ static wf_status run_import(import job, const wf_import_options *options, wf_err
         ir_try(job.graph->ir->context, perform, &job);
     }
     free(job.file);
-    if (job.proto != NULL) {
-        pb__graph__free_unpacked(job.proto, NULL);
-    }
     wf_status status = wf_graph_status(job.graph, error);
     wf_tensor **results = job.options.results;
     for (size_t i = 0; status != WF_OK && results != NULL && i < job.options.output_count; i++) {

@@ -140,10 +140,10 @@ static void bind_cut(wf_graph *graph, ir_map *symbols, const graphdef_entry *ent
 
 void graphdef_bind_inputs(wf_graph *graph, const graphdef_plan *plan) {
     ir_map symbols = symbols_in_use(graph->ir);
-    for (size_t i = 0; i < plan->entry_count; i++) {
-        for (graphdef_cut *cut = plan->entries[i].cuts; cut != NULL; cut = cut->next) {
+    for (size_t i = 0; i < plan->entries.count; i++) {
+        for (graphdef_cut *cut = plan->entries.items[i]->cuts; cut != NULL; cut = cut->next) {
             if (cut->is_needed) {
-                bind_cut(graph, &symbols, &plan->entries[i], cut);
+                bind_cut(graph, &symbols, plan->entries.items[i], cut);
             }
         }
     }

@@ -6,10 +6,9 @@
 #include "frontend/builder.h"
 
 ir_origin *graphdef_blame(ir_context *context, const Pb__Node *proto) {
-    // The origin outlives the GraphDef.
     ir_origin *origin = IR_NEW(context, ir_origin);
-    origin->op = ir_copy(context, proto->op, strlen(proto->op) + 1);
-    origin->name = ir_copy(context, proto->name, strlen(proto->name) + 1);
+    origin->op = proto->op;
+    origin->name = proto->name;
     context->origin = origin;
     return origin;
 }

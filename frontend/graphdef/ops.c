@@ -25,6 +25,22 @@ const graphdef_op *graphdef_find_op(const char *name) {
     return NULL;
 }
 
+bool graphdef_find_port(const graphdef_op *op, const char *output, size_t length, size_t *port) {
+    if (op->list_adapter == NULL) {
+        return true;
+    }
+    size_t index = *port;
+    const char *at = op->outputs == NULL ? "output" : op->outputs;
+    for (; *at != '\0'; at += strspn(at, " "), ++*port) {
+        size_t word = strcspn(at, " ");
+        if (word == length && memcmp(at, output, length) == 0) {
+            return op->outputs == NULL || index == 0;
+        }
+        at += word;
+    }
+    return false;
+}
+
 // The attribute, if the node has it, holds one dtype for all the tensors or a list with one each.
 static void check_dtypes(graphdef_node *node, const char *attribute, wf_list tensors) {
     const Pb__Value *value = attribute_find(node, attribute);

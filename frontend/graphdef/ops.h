@@ -21,6 +21,8 @@ typedef struct graphdef_op {
     wf_list (*list_adapter)(graphdef_node *node);
     // The attribute that states the result's dtype, if the builder doesn't take it.
     const char *result;
+    // With a list_adapter, TensorFlow's name for each result. NULL if they are one list, "output".
+    const char *outputs;
 } graphdef_op;
 
 // The rows of each family, which end with a zeroed one.
@@ -36,6 +38,10 @@ extern const graphdef_op graphdef_convolution_ops[];
 
 // NULL if Weft lacks the op. A Placeholder is no op: it is always an input.
 const graphdef_op *graphdef_find_op(const char *name);
+
+// A function's body names a result by an output and an index in it. This turns the index in `port`
+// into the result's position, or returns false if the op has no such result.
+bool graphdef_find_port(const graphdef_op *op, const char *output, size_t length, size_t *port);
 
 // Checks the node against its row, and returns its results.
 wf_list graphdef_build(const graphdef_op *op, graphdef_node *node);

@@ -40,21 +40,26 @@ graphdef_reference graphdef_resolve(const graphdef_plan *plan, const char *text)
     return reference;
 }
 
+static graphdef_entry *add_entry(graphdef_plan *plan, const Pb__Node *proto) {
+    const char *name = proto->name;
+    if (name[0] == '\0' || proto->op[0] == '\0') {
+        ir_fail(plan->context, WF_INVALID_ARGUMENT,
+                "node %zu of the GraphDef lacks a name or an op", plan->entries.count);
+    }
+    if (ir_map_get(&plan->by_name, name, strlen(name)) != NULL) {
+        ir_fail(plan->context, WF_INVALID_ARGUMENT, "the GraphDef has two nodes named \"%s\"",
+                name);
+    }
+    graphdef_entry *entry = IR_NEW(plan->context, graphdef_entry);
+    entry->proto = proto;
+    ir_map_put(plan->context, &plan->by_name, name, strlen(name), entry);
+    IR_PUSH(plan->context, &plan->entries, entry);
+    return entry;
+}
+
 static void index_nodes(graphdef_plan *plan, const Pb__Graph *proto) {
-    plan->entry_count = proto->n_node;
-    plan->entries = IR_NEW_ARRAY(plan->context, graphdef_entry, proto->n_node);
     for (size_t i = 0; i < proto->n_node; i++) {
-        const char *name = proto->node[i]->name;
-        if (name[0] == '\0' || proto->node[i]->op[0] == '\0') {
-            ir_fail(plan->context, WF_INVALID_ARGUMENT,
-                    "node %zu of the GraphDef lacks a name or an op", i);
-        }
-        if (ir_map_get(&plan->by_name, name, strlen(name)) != NULL) {
-            ir_fail(plan->context, WF_INVALID_ARGUMENT, "the GraphDef has two nodes named \"%s\"",
-                    name);
-        }
-        plan->entries[i].proto = proto->node[i];
-        ir_map_put(plan->context, &plan->by_name, name, strlen(name), &plan->entries[i]);
+        add_entry(plan, proto->node[i]);
     }
     for (size_t i = 0; i < proto->n_node; i++) {
         for (size_t input = 0; input < proto->node[i]->n_input; input++) {
@@ -69,9 +74,9 @@ static void index_nodes(graphdef_plan *plan, const Pb__Graph *proto) {
 static const char *list_nodes(const graphdef_plan *plan, bool (*matches)(const graphdef_entry *)) {
     ir_text list = {plan->context};
     const char *separator = "";
-    for (size_t i = 0; i < plan->entry_count; i++) {
-        if (matches(&plan->entries[i])) {
-            ir_write(&list, "%s\"%s\"", separator, plan->entries[i].proto->name);
+    for (size_t i = 0; i < plan->entries.count; i++) {
+        if (matches(plan->entries.items[i])) {
+            ir_write(&list, "%s\"%s\"", separator, plan->entries.items[i]->proto->name);
             separator = ", ";
         }
     }
@@ -142,8 +147,8 @@ static void add_cuts(graphdef_plan *plan, const wf_import_options *options) {
     for (size_t i = 0; i < options->shape_count; i++) {
         bind_shape(plan, options->shapes[i]);
     }
-    for (size_t i = 0; i < plan->entry_count; i++) {
-        graphdef_entry *entry = &plan->entries[i];
+    for (size_t i = 0; i < plan->entries.count; i++) {
+        graphdef_entry *entry = plan->entries.items[i];
         if (is_placeholder(entry) && entry->cuts == NULL) {
             add_cut(plan, entry, 0, (wf_feed){entry->proto->name});
         }
@@ -182,7 +187,23 @@ static graphdef_reference resolve_next_input(const graphdef_plan *plan, graphdef
     return reference;
 }
 
+// The call's inputs are listed already, so all that is visited until the call is lies inside it.
+static void open_call(graphdef_plan *plan, graphdef_entry *call) {
+    graphdef_inlined inlined = graphdef_inline(&plan->library, call->proto);
+    for (size_t i = 0; i < inlined.function->proto->n_node; i++) {
+        add_entry(plan, &inlined.body[i])->has_users = true; // none is a sink of the GraphDef
+    }
+    call->proto = inlined.replacement;
+    call->next_input = 0;
+    call->callee = inlined.function;
+    call->callee->is_open = true;
+    plan->context->origin = NULL;
+}
+
 static void list_entry(graphdef_plan *plan, graphdef_entry *entry) {
+    if (entry->callee != NULL) {
+        entry->callee->is_open = false;
+    }
     entry->is_guarded = graphdef_is_assertion(entry);
     for (size_t i = 0; i < entry->proto->n_input; i++) {
         graphdef_reference input = graphdef_resolve(plan, entry->proto->input[i]);
@@ -207,13 +228,15 @@ static void order_nodes(graphdef_plan *plan) {
                 IR_PUSH(plan->context, &stack, next);
             }
             graphdef_entry *top = stack.items[stack.count - 1];
+            next = NULL;
             if (top->next_input < top->proto->n_input) {
                 next = follow(plan, resolve_next_input(plan, top));
-                continue;
+            } else if (graphdef_is_call(top->proto)) {
+                open_call(plan, top);
+            } else {
+                list_entry(plan, top);
+                stack.count--;
             }
-            list_entry(plan, top);
-            stack.count--;
-            next = NULL;
         }
     }
 }
@@ -223,9 +246,9 @@ static void choose_wanted(graphdef_plan *plan, const wf_import_options *options)
         IR_PUSH(plan->context, &plan->wanted, options->outputs[i]);
     }
     plan->wants_sinks = options->output_count == 0;
-    for (size_t i = 0; plan->wants_sinks && i < plan->entry_count; i++) {
-        if (is_sink(&plan->entries[i])) {
-            IR_PUSH(plan->context, &plan->wanted, plan->entries[i].proto->name);
+    for (size_t i = 0; plan->wants_sinks && i < plan->entries.count; i++) {
+        if (is_sink(plan->entries.items[i])) {
+            IR_PUSH(plan->context, &plan->wanted, plan->entries.items[i]->proto->name);
         }
     }
     if (plan->wanted.count == 0) {
@@ -236,7 +259,7 @@ static void choose_wanted(graphdef_plan *plan, const wf_import_options *options)
 
 graphdef_plan graphdef_make_plan(ir_context *context, const Pb__Graph *proto,
                                  const wf_import_options *options) {
-    graphdef_plan plan = {.context = context};
+    graphdef_plan plan = {context, graphdef_index_library(context, proto->library)};
     index_nodes(&plan, proto);
     add_cuts(&plan, options);
     choose_wanted(&plan, options);

@@ -1,11 +1,12 @@
 // Decides what to import: finds nodes by name, cuts the GraphDef at its inputs, and lists the nodes
-// that the wanted tensors need, each after its own inputs. Nothing is built here.
+// that the wanted tensors need, each after its own inputs. Calls among them are inlined as they are
+// met. Nothing is built here.
 #ifndef FRONTEND_GRAPHDEF_PLAN_H
 #define FRONTEND_GRAPHDEF_PLAN_H
 
 #include <weft/graphdef.h>
 
-#include "frontend/graphdef/node.h"
+#include "frontend/graphdef/calls.h"
 
 // A tensor of the GraphDef that comes from outside it.
 typedef struct graphdef_cut {
@@ -19,6 +20,7 @@ typedef struct graphdef_cut {
 typedef struct graphdef_entry {
     const Pb__Node *proto;
     graphdef_cut *cuts;
+    graphdef_function *callee; // if it was a call, and `proto` is now its replacement
     bool has_users;
     bool is_operand; // it is wanted, or a needed node computes with it
     bool is_guarded; // it is an Assert, or depends on one
@@ -44,8 +46,8 @@ typedef struct graphdef_reference {
 
 typedef struct graphdef_plan {
     ir_context *context;
-    graphdef_entry *entries; // in the GraphDef's order
-    size_t entry_count;
+    graphdef_library library;
+    IR_ARRAY(graphdef_entry *) entries; // in the GraphDef's order, and then the inlined ones
     ir_map by_name;
     IR_ARRAY(const char *) wanted;
     bool wants_sinks; // `wanted` then names nodes, and stands for all their results

@@ -60,8 +60,9 @@ const graphdef_op graphdef_reduction_ops[] = {
     {"Cumprod", "T Tidx", .adapter = import_cumprod},
     {"Softmax", "T", .unary = wf_softmax},
     {"LogSoftmax", "T", .unary = wf_log_softmax},
-    {"SoftmaxCrossEntropyWithLogits", "T T", .list_adapter = import_cross_entropy},
+    {"SoftmaxCrossEntropyWithLogits", "T T", .list_adapter = import_cross_entropy,
+     .outputs = "loss backprop"},
     {"SparseSoftmaxCrossEntropyWithLogits", "T Tlabels",
-     .list_adapter = import_sparse_cross_entropy},
+     .list_adapter = import_sparse_cross_entropy, .outputs = "loss backprop"},
     {0},
 };

@@ -35,9 +35,9 @@ static wf_list import_top_k(graphdef_node *node) {
 
 const graphdef_op graphdef_selection_ops[] = {
     {"Where", "T", .unary = wf_where_indices},
-    {"Unique", "T", .list_adapter = import_unique},
-    {"UniqueWithCounts", "T", .list_adapter = import_unique_with_counts},
-    {"ListDiff", "T T", .list_adapter = import_list_diff},
-    {"TopKV2", "T Tk", .list_adapter = import_top_k},
+    {"Unique", "T", .list_adapter = import_unique, .outputs = "y idx"},
+    {"UniqueWithCounts", "T", .list_adapter = import_unique_with_counts, .outputs = "y idx count"},
+    {"ListDiff", "T T", .list_adapter = import_list_diff, .outputs = "out idx"},
+    {"TopKV2", "T Tk", .list_adapter = import_top_k, .outputs = "values indices"},
     {0},
 };

@@ -186,7 +186,8 @@ const graphdef_op graphdef_shape_ops[] = {
     {"Size", "T", .adapter = import_size},
     {"Rank", "T", .adapter = import_rank},
     {"BroadcastArgs", "T T", .binary = wf_broadcast_args},
-    {"BroadcastGradientArgs", "T T", .list_adapter = import_broadcast_gradient_args},
+    {"BroadcastGradientArgs", "T T", .list_adapter = import_broadcast_gradient_args,
+     .outputs = "r0 r1"},
     {"EnsureShape", "T", .adapter = import_shape_check},
 
     {"Fill", "index_type T", .adapter = import_fill},

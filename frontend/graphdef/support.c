@@ -40,13 +40,24 @@ static void note_dtypes(survey *found, const Pb__Node *node) {
     }
 }
 
+static bool has_variables(const survey *found) {
+    static const char *const ops[] = {"VarHandleOp", "ReadVariableOp", "ResourceGather", "Variable",
+                                      "VariableV2"};
+    for (size_t i = 0; i < IR_COUNT(ops); i++) {
+        if (ir_map_get(&found->ops.seen, ops[i], strlen(ops[i])) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void graphdef_check_support(const graphdef_plan *plan) {
     ir_context *context = plan->context;
     survey found = {.context = context,
                     .ops = {"unsupported ops: ", .text = {context}},
                     .dtypes = {"unsupported dtypes: ", .text = {context}}};
-    for (size_t i = 0; i < plan->entry_count; i++) {
-        const graphdef_entry *entry = &plan->entries[i];
+    for (size_t i = 0; i < plan->entries.count; i++) {
+        const graphdef_entry *entry = plan->entries.items[i];
         bool is_built = entry->state == ENTRY_LISTED && !graphdef_is_message(entry);
         if (is_built && !graphdef_is_assertion(entry) &&
             graphdef_find_op(entry->proto->op) == NULL) {
@@ -60,7 +71,10 @@ void graphdef_check_support(const graphdef_plan *plan) {
     if (found.first != NULL) {
         bool has_both = found.ops.seen.count > 0 && found.dtypes.seen.count > 0;
         graphdef_blame(context, found.first);
-        ir_fail(context, WF_UNIMPLEMENTED, "%s%s%s", ir_text_string(&found.ops.text),
-                has_both ? "; " : "", ir_text_string(&found.dtypes.text));
+        ir_fail(context, WF_UNIMPLEMENTED, "%s%s%s%s",
+                has_variables(&found) ? "the graph has variables: freeze it with export_graph.py; "
+                                      : "",
+                ir_text_string(&found.ops.text), has_both ? "; " : "",
+                ir_text_string(&found.dtypes.text));
     }
 }

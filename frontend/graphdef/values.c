@@ -4,6 +4,9 @@
 #include <string.h>
 #include <weft/creation_ops.h>
 
+#include "frontend/builder.h"
+#include "ir/build.h"
+
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a tensor's bytes are little-endian");
 
 // By TensorFlow's number: Weft's dtype, or else a name for messages.
@@ -167,6 +170,11 @@ wf_tensor *graphdef_constant(wf_graph *graph, const Pb__Tensor *proto) {
     if (values.count > 1 &&
         memcmp(values.data, (const char *)values.data + width, (values.count - 1) * width) == 0) {
         values.count = 1;
+    }
+    // The builder's copy is what makes bools 0 or 1, and repeats the last value of a short list.
+    if (values.count > 1 && values.count == count && dtype != WF_BOOL) {
+        const ir_node *like = wf_constant(graph, dtype, shape, NULL, 0)->node;
+        return tensor_new(graph, ir_constant(graph->ir, dtype, &like->shape, values.data));
     }
     return wf_constant(graph, dtype, shape, values.data, values.count);
 }

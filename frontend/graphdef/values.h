@@ -23,6 +23,7 @@ bool graphdef_shape(ir_context *context, const Pb__Shape *proto, wf_shape *shape
 // As in "?, 128".
 const char *graphdef_sizes_text(ir_context *context, const wf_shape *shape);
 
+// `proto` must be in the graph's arena, since the constant may keep its elements.
 wf_tensor *graphdef_constant(wf_graph *graph, const Pb__Tensor *proto);
 
 #endif

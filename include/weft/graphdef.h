@@ -34,7 +34,8 @@ typedef struct wf_import_options {
 
 /// Adds to the graph what the wanted tensors need, and declares them as outputs under the names
 /// given. Each Placeholder that is needed and not fed becomes an input with its node's name.
-/// A failure also sticks to the graph. The bytes are not needed after the call.
+/// A failure also sticks to the graph. The bytes are not needed after the call: the graph
+/// keeps one copy of what they hold.
 WF_API wf_status wf_import_graphdef(wf_graph *graph, const void *bytes, size_t size,
                                     const wf_import_options *options, wf_error *error);
 

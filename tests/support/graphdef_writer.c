@@ -15,6 +15,15 @@ enum {
 // Field numbers.
 enum {
     GRAPH_NODE = 1,
+    GRAPH_LIBRARY = 2,
+    LIBRARY_FUNCTION = 1,
+    FUNCTION_SIGNATURE = 1,
+    FUNCTION_NODE = 3,
+    FUNCTION_RESULT = 4,
+    FUNCTION_CONTROL_RESULT = 6,
+    SIGNATURE_INPUT = 2,
+    SIGNATURE_OUTPUT = 3,
+    NAME = 1, // of a signature, an argument or a function that is called
     NODE_NAME = 1,
     NODE_INPUT = 3,
     NODE_ATTRIBUTE = 5,
@@ -26,6 +35,7 @@ enum {
     VALUE_TYPE = 6,
     VALUE_SHAPE = 7,
     VALUE_TENSOR = 8,
+    VALUE_FUNCTION = 10,
     SHAPE_DIMENSION = 2,
     DIMENSION_SIZE = 1,
     TENSOR_TYPE = 1,
@@ -94,6 +104,10 @@ fields text_attribute(const char *name, const char *text) {
     return attribute(name, bytes_field(VALUE_TEXT, text, strlen(text)));
 }
 
+fields function_attribute(const char *function) {
+    return attribute("f", nested(VALUE_FUNCTION, bytes_field(NAME, function, strlen(function))));
+}
+
 fields shape_attribute(wf_shape shape) {
     return attribute("shape", nested(VALUE_SHAPE, dimensions(shape)));
 }
@@ -104,22 +118,58 @@ fields tensor_attribute(int type, wf_shape shape, fields elements) {
     return attribute("value", nested(VALUE_TENSOR, join_fields(head, elements)));
 }
 
-void add_node(graphdef *def, const char *words, fields attributes) {
+static fields node_fields(const char *words, fields attributes) {
     // The name, the op and the inputs have consecutive field numbers.
     for (int number = NODE_NAME; *words != '\0'; number += number < NODE_INPUT) {
         size_t length = strcspn(words, " ");
         attributes = join_fields(attributes, bytes_field(number, words, length));
         words += length + (words[length] == ' ');
     }
-    fields node = nested(GRAPH_NODE, attributes);
-    if (def->size + node.size > def->capacity) {
-        def->capacity = 2 * (def->size + node.size);
+    return attributes;
+}
+
+static void add_fields(graphdef *def, fields added) {
+    if (def->size + added.size > def->capacity) {
+        def->capacity = 2 * (def->size + added.size);
         unsigned char *larger = realloc(def->bytes, def->capacity);
         assert_non_null(larger);
         def->bytes = larger;
     }
-    memcpy(def->bytes + def->size, node.bytes, node.size);
-    def->size += node.size;
+    memcpy(def->bytes + def->size, added.bytes, added.size);
+    def->size += added.size;
+}
+
+void add_node(graphdef *def, const char *words, fields attributes) {
+    add_fields(def, nested(GRAPH_NODE, node_fields(words, attributes)));
+}
+
+fields body_node(const char *words, fields attributes) {
+    return nested(FUNCTION_NODE, node_fields(words, attributes));
+}
+
+// Each output is named after the tensor or the node that gives it.
+void add_function(graphdef *def, const char *signature, fields body) {
+    fields head = NO_FIELDS;
+    const char *arrow = strstr(signature, "->");
+    for (const char *at = signature; *at != '\0'; at += strspn(at, " ")) {
+        bool is_control = *at == '^';
+        at += is_control;
+        size_t length = strcspn(at, " ");
+        fields name = bytes_field(NAME, at, length);
+        fields entry = join_fields(name, bytes_field(ENTRY_VALUE, at, length));
+        if (at < arrow) {
+            head = join_fields(head, at == signature ? name : nested(SIGNATURE_INPUT, name));
+        } else if (is_control) {
+            body = join_fields(body, nested(FUNCTION_CONTROL_RESULT, entry));
+        } else if (at > arrow) {
+            head = join_fields(head, nested(SIGNATURE_OUTPUT, name));
+            body = join_fields(body, nested(FUNCTION_RESULT, entry));
+        }
+        at += length;
+    }
+    fields function = join_fields(nested(FUNCTION_SIGNATURE, head), body);
+    // The libraries of a GraphDef merge into one.
+    add_fields(def, nested(GRAPH_LIBRARY, nested(LIBRARY_FUNCTION, function)));
 }
 
 static void add_source(graphdef *def, const char *name, const char *op, fields attributes) {

@@ -40,6 +40,7 @@ fields int_attribute(const char *name, int64_t value);
 fields bool_attribute(const char *name, bool value);
 fields type_attribute(const char *name, int type);
 fields text_attribute(const char *name, const char *text);
+fields function_attribute(const char *function);
 fields shape_attribute(wf_shape shape);
 fields tensor_attribute(int type, wf_shape shape, fields elements);
 
@@ -52,6 +53,13 @@ typedef struct graphdef {
 
 // `words` are the node's name, its op and its inputs, as in "y AddV2 x split:1 ^check".
 void add_node(graphdef *def, const char *words, fields attributes);
+
+// The same node, for the body of a function, where a result is named as in "sum:z:0".
+fields body_node(const char *words, fields attributes);
+
+// `signature` is the name, the arguments, the results and the control outputs, as in
+// "f x y -> sum:z:0 x ^check".
+void add_function(graphdef *def, const char *signature, fields body);
 
 // A Placeholder of float32.
 void add_placeholder(graphdef *def, const char *name, wf_shape shape);
