@@ -15,7 +15,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -49,22 +49,25 @@ def environment(scratch: Path) -> dict[str, str]:
         "TORCHINDUCTOR_VEC_ISA_OK": "1",
         "TORCHINDUCTOR_CACHE_DIR": str(scratch / "inductor"),
         "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONPATH": str(Path(__file__).resolve().parents[1] / "examples"),  # for export_graph
     }
 
 
-def time_peers(arguments: argparse.Namespace, names: list[str], root: Path) -> Iterator[Row]:
-    peers = Path(sys.executable).parents[2]
+def time_family(
+    arguments: argparse.Namespace, family: str, names: list[str], root: Path
+) -> list[Row]:
+    python = Path(sys.executable).parents[2] / ENVIRONMENT_OF[family] / "bin/python"
     worker = Path(__file__).with_name("worker.py")
     settings = [str(root), str(arguments.seed), str(arguments.dynamic), arguments.extra]
-    for family, folder in ENVIRONMENT_OF.items():
-        command = [str(peers / folder / "bin/python"), str(worker), family, *settings, *names]
-        done = subprocess.run(command, env=environment(root), capture_output=True, text=True)
-        if done.returncode != 0:
-            sys.exit(f"the {family} peer failed:\n{done.stderr[-2000:]}")
-        yield from (json.loads(line) for line in done.stdout.splitlines() if line.startswith("{"))
+    command = [str(python), str(worker), family, *settings, *names]
+    done = subprocess.run(command, env=environment(root), capture_output=True, text=True)
+    if done.returncode != 0:
+        sys.exit(f"the {family} peer failed:\n{done.stderr[-2000:]}")
+    return [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
 
 
 def time_weft(weft: str, folder: Path) -> Row:
+    row = {"workload": folder.name, "peer": "weft"}
     want = expected(folder)
     job = [str(folder / "graph.pb")]
     job += [f"--input={path.stem}={path}" for path in sorted(folder.glob("x*.npy"))]
@@ -78,10 +81,10 @@ def time_weft(weft: str, folder: Path) -> Row:
             timeout=WEFT_TIMEOUT_SECONDS,
         )
         if done.returncode != 0:
-            return {"error": done.stderr.strip()[:100] or f"exit {done.returncode}"}
+            return row | {"error": done.stderr.strip()[:100] or f"exit {done.returncode}"}
     got = [np.load(folder / f"y{index}.npy") for index in range(len(want))]
     mismatch = float((folder / "mismatch").read_text())
-    return {**json.loads(done.stdout), "correct": agrees(got, want, mismatch)}
+    return {**row, **json.loads(done.stdout), "correct": agrees(got, want, mismatch)}
 
 
 def best_rounds(rows: Iterable[Row]) -> list[Row]:
@@ -153,10 +156,10 @@ def compare(arguments: argparse.Namespace, names: list[str], root: Path) -> list
     peers_file = root / "peers.json"
     rows: list[Row] = json.loads(peers_file.read_text()) if arguments.reuse else []
     for _ in range(arguments.rounds):
-        if not arguments.reuse:
-            rows += time_peers(arguments, names, root)
+        for family in [] if arguments.reuse else ENVIRONMENT_OF:
+            rows += time_family(arguments, family, names, root)
         for name in names if arguments.weft else []:
-            rows.append(time_weft(arguments.weft, root / name) | {"workload": name, "peer": "weft"})
+            rows.append(time_weft(arguments.weft, root / name))
     rows = best_rounds(rows)
     (root / "results.json").write_text(json.dumps(rows, indent=1))
     if not arguments.reuse:

@@ -153,6 +153,8 @@ def main(family: str, root: str, seed: str, dynamic: str, extra: str, *names: st
     if extra:
         runpy.run_path(extra)
     for name in names:
+        if WORKLOADS[name].only_in not in (None, family):
+            continue
         work, folder = build(name, int(seed)), Path(root) / name
         if family not in work.forms:
             continue

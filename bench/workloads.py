@@ -5,6 +5,7 @@ A workload takes a random generator and a function `n` that varies a size, and r
 """
 
 import importlib
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -38,6 +39,7 @@ torch = Peer("torch")
 F = Peer("torch.nn.functional")
 numexpr = Peer("numexpr")
 arrow = Peer("pyarrow")
+models = Peer("models")
 f32 = np.float32
 
 
@@ -57,14 +59,15 @@ Maker = Callable[[Generator, Vary], Work]
 class Workload:
     group: str
     make: Maker
+    only_in: str | None  # the one family of peers that is able to call `make`
 
 
 WORKLOADS: dict[str, Workload] = {}
 
 
-def workload(group: str) -> Callable[[Maker], Maker]:
+def workload(group: str, only_in: str | None = None) -> Callable[[Maker], Maker]:
     def register(make: Maker) -> Maker:
-        WORKLOADS[make.__name__] = Workload(group, make)
+        WORKLOADS[make.__name__] = Workload(group, make, only_in)
         return make
 
     return register
@@ -414,7 +417,141 @@ def top_k(rng: Generator, n: Vary) -> Work:
     return Work([distinct_floats(rng, n(200), n(10_000))], forms)
 
 
+@workload("contraction")
+def matmul(rng: Generator, n: Vary) -> Work:
+    rows, inner, columns = n(1024), n(1024), n(1024)
+    inputs = [normal(rng, rows, inner), normal(rng, inner, columns)]
+    return Work(inputs, same_everywhere(lambda m, a, b: a @ b))
+
+
+@workload("contraction")
+def small_matmuls(rng: Generator, n: Vary) -> Work:
+    count = n(20_000)
+    inputs = [normal(rng, count, 6, 6) for _ in range(2)]
+    return Work(inputs, same_everywhere(lambda m, a, b: a @ b @ a), batched=(0, 1))
+
+
+def dense_weights(rng: Generator, *widths: int) -> list[Array]:
+    """A matrix and a bias for each layer."""
+    weights = []
+    for before, after in itertools.pairwise(widths):
+        weights += [normal(rng, before, after, scale=before**-0.5), normal(rng, after, scale=0.1)]
+    return weights
+
+
+def dense_layers(activation: Form, x: Tensor, *weights: Tensor) -> Tensor:
+    """The last layer has no activation."""
+    for index in range(0, len(weights), 2):
+        x = (activation(x) if index > 0 else x) @ weights[index] + weights[index + 1]
+    return x
+
+
+def classifier(rng: Generator, rows: int) -> Work:
+    forms: dict[str, Form] = {
+        "tf": lambda *arguments: tf.nn.softmax(dense_layers(tf.nn.relu, *arguments)),
+        "jax": lambda *arguments: jax.nn.softmax(dense_layers(jax.nn.relu, *arguments)),
+        "torch": lambda *arguments: torch.softmax(dense_layers(torch.relu, *arguments), -1),
+    }
+    return Work([normal(rng, rows, 40)], forms, dense_weights(rng, 40, 128, 64, 10))
+
+
+@workload("contraction")
+def mlp(rng: Generator, n: Vary) -> Work:
+    return classifier(rng, n(8192))
+
+
+@workload("contraction")
+def attention(rng: Generator, n: Vary) -> Work:
+    length = n(512)
+    forms: dict[str, Form] = {
+        "tf": lambda q, k, v: tf.nn.softmax(tf.matmul(q, k, transpose_b=True) * 0.125) @ v,
+        "jax": lambda q, k, v: jax.nn.softmax(q @ k.swapaxes(1, 2) * 0.125) @ v,
+        "torch": lambda q, k, v: F.scaled_dot_product_attention(q[None], k[None], v[None])[0],
+    }
+    return Work([normal(rng, 8, length, 64) for _ in range(3)], forms, batched=(0, 1, 2))
+
+
+@workload("contraction")
+def conv_3x3(rng: Generator, n: Vary) -> Work:
+    def in_tf(x: Tensor, filters: Tensor, bias: Tensor) -> Tensor:
+        return tf.nn.relu(tf.nn.bias_add(tf.nn.conv2d(x, filters, 1, "SAME"), bias))
+
+    def in_jax(x: Tensor, filters: Tensor, bias: Tensor) -> Tensor:
+        layouts = ("NHWC", "HWIO", "NHWC")
+        sums = jax.lax.conv_general_dilated(x, filters, (1, 1), "SAME", dimension_numbers=layouts)
+        return jax.nn.relu(sums + bias)
+
+    def in_torch(x: Tensor, filters: Tensor, bias: Tensor) -> Tensor:
+        sums = F.conv2d(x.permute(0, 3, 1, 2), filters.permute(3, 2, 0, 1), bias, padding=1)
+        return F.relu(sums).permute(0, 2, 3, 1)
+
+    side = n(56)
+    return Work(
+        [normal(rng, 4, side, side, 64)],
+        {"tf": in_tf, "jax": in_jax, "torch": in_torch},
+        [normal(rng, 3, 3, 64, 64, scale=0.04), normal(rng, 64)],
+    )
+
+
+@workload("contraction")
+def mlp_gradient(rng: Generator, n: Vary) -> Work:
+    def in_tf(x: Tensor, y: Tensor, *weights: Tensor) -> Tensor:
+        loss = tf.reduce_mean(tf.square(dense_layers(tf.tanh, x, *weights) - y))
+        return tuple(tf.gradients(loss, list(weights)))
+
+    def loss(weights: Tensor, tanh: Form, x: Tensor, y: Tensor) -> Tensor:
+        return ((dense_layers(tanh, x, *weights) - y) ** 2).mean()
+
+    rows = n(2048)
+    forms: dict[str, Form] = {
+        "tf": in_tf,
+        "jax": lambda x, y, *weights: jax.grad(loss)(weights, jnp.tanh, x, y),
+        "torch": lambda x, y, *weights: torch.func.grad(loss)(weights, torch.tanh, x, y),
+    }
+    inputs = [normal(rng, rows, 32), normal(rng, rows, 4), *dense_weights(rng, 32, 64, 64, 4)]
+    return Work(inputs, forms, batched=(0, 1))
+
+
+@workload("contraction")
+def power_spectrum(rng: Generator, n: Vary) -> Work:
+    forms: dict[str, Form] = {
+        "tf": lambda x, window: tf.square(tf.abs(tf.signal.fft(tf.complex(x * window, 0.0)))),
+        "jax": lambda x, window: jnp.abs(jnp.fft.fft(x * window)) ** 2,
+        "torch": lambda x, window: torch.fft.fft(x * window).abs() ** 2,
+        "numpy": lambda x, window: np.abs(np.fft.fft(x * window)) ** 2,
+    }
+    return Work([normal(rng, n(512), 1024)], forms, [np.hanning(1024).astype(f32)])
+
+
+def whole_model(rng: Generator, make: Form, *shape: int) -> Work:
+    """One example through a Keras model, which is frozen for TensorFlow as it is for Weft."""
+    x = normal(rng, 1, *shape)
+    return Work([x], {"tf": models.frozen_form(rng, make(shape), x.shape)}, batched=())
+
+
+@workload("models", only_in="tf")
+def resnet50(rng: Generator, n: Vary) -> Work:
+    side = n(224)
+    return whole_model(rng, models.resnet50, side, side, 3)
+
+
+@workload("models", only_in="tf")
+def mobilenet_v2(rng: Generator, n: Vary) -> Work:
+    side = n(224)
+    return whole_model(rng, models.mobilenet_v2, side, side, 3)
+
+
+@workload("models", only_in="tf")
+def transformer(rng: Generator, n: Vary) -> Work:
+    return whole_model(rng, models.transformer, n(128), 512)
+
+
 # The peers pay for Python at every call here, so this group stays out of the overall mean.
 @workload("latency")
 def softmax_one_row(rng: Generator, n: Vary) -> Work:
     return Work([normal(rng, 1, n(100))], softmax_forms())
+
+
+@workload("latency")
+def mlp_one_row(rng: Generator, n: Vary) -> Work:
+    return classifier(rng, 1)
