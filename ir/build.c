@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "ir/view.h"
+
 enum {
     // Builders wrap a scalar in two or three views. Looking no further keeps passes linear.
     MAX_SPLAT_VIEWS = 8
@@ -85,10 +87,7 @@ const ir_node *ir_transpose(const ir_node *x, const uint8_t *permutation) {
 
 const ir_node *ir_transpose_matrices(const ir_node *x) {
     uint8_t permutation[IR_MAX_RANK] = {0};
-    int last = x->shape.rank - 1;
-    for (int axis = 0; axis <= last; axis++) {
-        permutation[axis] = (uint8_t)(axis < last - 1 ? axis : (2 * last) - 1 - axis);
-    }
+    ir_swap_last_axes(x->shape.rank, permutation);
     return ir_transpose(x, permutation);
 }
 

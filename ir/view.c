@@ -32,6 +32,12 @@ bool ir_reorders_elements(const ir_shape *operand, const uint8_t *permutation) {
     return false;
 }
 
+void ir_swap_last_axes(int rank, uint8_t *permutation) {
+    for (int axis = 0; axis < rank; axis++) {
+        permutation[axis] = (uint8_t)(axis < rank - 2 ? axis : (2 * rank) - 3 - axis);
+    }
+}
+
 ir_shape ir_shape_permute(const ir_shape *shape, const uint8_t *permutation) {
     ir_shape result = {shape->rank};
     for (int axis = 0; axis < shape->rank; axis++) {

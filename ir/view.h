@@ -18,6 +18,9 @@ bool ir_same_long_axes(const ir_shape *a, const ir_shape *b);
 // Whether a transpose changes the order of the long axes. Any other is only a reshape.
 bool ir_reorders_elements(const ir_shape *operand, const uint8_t *permutation);
 
+// Writes the permutation that swaps the last two axes.
+void ir_swap_last_axes(int rank, uint8_t *permutation);
+
 // The sizes, or the index, with axis i taken from axis permutation[i].
 ir_shape ir_shape_permute(const ir_shape *shape, const uint8_t *permutation);
 

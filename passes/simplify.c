@@ -6,6 +6,7 @@
 
 #include "ir/build.h"
 #include "ir/rewrite.h"
+#include "passes/simplify_dots.h"
 #include "passes/simplify_indexing.h"
 #include "passes/simplify_views.h"
 
@@ -144,6 +145,11 @@ static bool combines_one_element(const ir_node *draft) {
 
 static const ir_node *simplify_node(ir_rewriter *rewriter, const ir_node *old) {
     ir_node draft = ir_rewrite_draft(rewriter, old);
+    bool is_sole_transpose = old->op == IR_TRANSPOSE && rewriter->uses[old->operands[0]->id] == 1;
+    const ir_node *absorbed = is_sole_transpose ? absorbed_transpose(&draft) : NULL;
+    if (absorbed != NULL) {
+        return absorbed;
+    }
     if (ir_ops[old->op].kind == IR_VIEW || old->op == IR_CONCAT) {
         return simplified_view(&draft, rewriter->state);
     }
@@ -152,6 +158,9 @@ static const ir_node *simplify_node(ir_rewriter *rewriter, const ir_node *old) {
     }
     if (old->op == IR_GATHER) {
         return simplified_gather(rewriter->graph, &draft);
+    }
+    if (old->op == IR_DOT) {
+        return simplified_dot(&draft);
     }
     if (old->op == IR_CALL) {
         return simplified_call(rewriter->graph, &draft);

@@ -44,7 +44,7 @@ static const ir_node *reshape(const ir_node *x, const ir_shape *shape) {
                : ir_reshape(x, shape);
 }
 
-static const ir_node *transpose(const ir_node *x, const uint8_t *permutation) {
+const ir_node *simplified_transpose(const ir_node *x, const uint8_t *permutation) {
     const ir_node *source = before_broadcast(x);
     ir_shape narrow = ir_shape_permute(&source->shape, permutation);
     ir_shape wide = ir_shape_permute(&x->shape, permutation);
@@ -201,7 +201,7 @@ const ir_node *simplified_view(const ir_node *draft, ir_map *piece_offsets) {
     case IR_RESHAPE:
         return reshape(x, &draft->shape);
     case IR_TRANSPOSE:
-        return transpose(x, draft->permutation);
+        return simplified_transpose(x, draft->permutation);
     case IR_SLICE:
         return slice(draft, piece_offsets);
     case IR_BROADCAST:

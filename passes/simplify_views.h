@@ -6,6 +6,7 @@
 #include "ir/graph.h"
 
 const ir_node *simplified_broadcast(const ir_node *x, const ir_shape *shape);
+const ir_node *simplified_transpose(const ir_node *x, const uint8_t *permutation);
 
 // For the draft of a view or of a concat, with its shape filled in. `piece_offsets` is a cache that
 // starts empty and serves one graph.
