@@ -9,7 +9,8 @@
 static bool transposes_matrices(const ir_node *node) {
     uint8_t swap[IR_MAX_RANK] = {0};
     ir_swap_last_axes(node->shape.rank, swap);
-    return node->op == IR_TRANSPOSE && memcmp(node->permutation, swap, (size_t)node->shape.rank) == 0;
+    return node->op == IR_TRANSPOSE &&
+           memcmp(node->permutation, swap, (size_t)node->shape.rank) == 0;
 }
 
 static const ir_node *transposed(const ir_node *x) {

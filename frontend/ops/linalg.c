@@ -45,11 +45,6 @@ static wf_tensor *adjoint_if(bool is_wanted, wf_tensor *x) {
 
 // Shapes ----------------------------------------------------------------------------------------
 
-// The size that two sizes both are, given that they are equal.
-static const ir_size *merge_sizes(const ir_size *a, const ir_size *b) {
-    return merge_shapes(&(ir_shape){1, {a}}, &(ir_shape){1, {b}}).sizes[0];
-}
-
 static ir_shape with_matrix_sizes(const wf_tensor *x, const ir_size *rows, const ir_size *columns) {
     return join_shapes(&x->node->shape, row_axis(x), &(ir_shape){2, {rows, columns}}, 0);
 }
