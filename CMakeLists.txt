@@ -3,6 +3,7 @@ project(Weft VERSION 0.1.0 LANGUAGES C)
 
 option(WEFT_WERROR "Treat compiler warnings as errors" OFF)
 option(WEFT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(WEFT_FFTW "Build the Fourier transforms, which link FFTW (GPL)" ON)
 option(WEFT_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
@@ -27,6 +28,7 @@ if(WEFT_SANITIZE)
 endif()
 
 include(cmake/Dependencies.cmake)
+include(cmake/Fourier.cmake)
 
 # Each layer is an object library of the C files in its folder, apart from the command line.
 function(weft_layer name)
@@ -38,7 +40,7 @@ function(weft_layer name)
   target_link_libraries(weft_${name}_layer PRIVATE ${ARGN})
 endfunction()
 
-weft_layer(runtime Threads::Threads PkgConfig::Lapack)
+weft_layer(runtime Threads::Threads PkgConfig::Lapack Weft::FFTW)
 weft_layer(ir)
 weft_layer(passes)
 weft_layer(codegen Weft::LLVM)
@@ -52,7 +54,8 @@ function(weft_library target kind file_name)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(${target} PRIVATE Threads::Threads m)
   if(codegen IN_LIST ARGN)
-    target_link_libraries(${target} PRIVATE Weft::LLVM PkgConfig::ProtobufC PkgConfig::Lapack)
+    target_link_libraries(${target} PRIVATE Weft::LLVM PkgConfig::ProtobufC PkgConfig::Lapack
+                                            Weft::FFTW)
   endif()
 endfunction()
 

@@ -147,19 +147,8 @@ static void emit_launch(emitter *out, const loop_kernel *kernel) {
 }
 
 static void emit_routine(emitter *out, const loop_step *step) {
-    IR_ARRAY(LLVMValueRef) fields = {0}; // of an rt_rows for each array
-    for (int i = 0; i <= ir_routines[step->routine].operand_count; i++) {
-        const loop_rows *rows = &step->arrays[i];
-        IR_PUSH(out->context, &fields,
-                rows->buffer == NULL ? LLVMConstNull(out->pointer)
-                                     : buffer_address(out, rows->buffer));
-        IR_PUSH(out->context, &fields, emit_integer(out, rows->dtype));
-        IR_PUSH(out->context, &fields, emit_size(out, rows->count));
-        IR_PUSH(out->context, &fields, emit_size(out, rows->length));
-    }
-    LLVMValueRef arrays = emit_array(out, fields.items, fields.count);
-    call_or_stop(out, ir_format(out->context, "wf_rt_%s", ir_routines[step->routine].name),
-                 VALUES(out->function->run, arrays), NULL);
+    LLVMValueRef arrays = emit_rows(out, step->routine, step->arrays, buffer_address);
+    call_or_stop(out, routine_symbol(out, step->routine), VALUES(out->function->run, arrays), NULL);
 }
 
 static void emit_step(emitter *out, const loop_step *step) {

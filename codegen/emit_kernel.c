@@ -35,12 +35,14 @@ static LLVMValueRef load_symbol(emitter *out, const ir_size *symbol) {
     return get_argument(out, symbol, NULL);
 }
 
-LLVMValueRef kernel_buffer(emitter *out, const loop_buffer *buffer) {
-    if (buffer->kind != LOOP_BUFFER_SCRATCH) {
-        return get_argument(out, NULL, buffer);
-    }
+static LLVMValueRef scratch_at(emitter *out, const ir_size *offset) {
     return emit_offset(out, LLVMGetParam(out->function->value, SCRATCH),
-                       LLVMInt8TypeInContext(out->llvm), emit_size(out, buffer->offset));
+                       LLVMInt8TypeInContext(out->llvm), emit_size(out, offset));
+}
+
+LLVMValueRef kernel_buffer(emitter *out, const loop_buffer *buffer) {
+    return buffer->kind == LOOP_BUFFER_SCRATCH ? scratch_at(out, buffer->offset)
+                                               : get_argument(out, NULL, buffer);
 }
 
 // A bit for each lane.
@@ -239,6 +241,18 @@ static void emit_block(emitter *out, const loop_block *block) {
     }
 }
 
+static void emit_stage(emitter *out, const loop_stage *stage) {
+    if (stage->arrays == NULL) {
+        out->function->values = IR_NEW_ARRAY(out->context, LLVMValueRef, stage->nest.value_count);
+        emit_block(out, stage->nest.block);
+        return;
+    }
+    LLVMValueRef arrays = emit_rows(out, stage->routine, stage->arrays, kernel_buffer);
+    LLVMValueRef scratch = scratch_at(out, stage->scratch_offset);
+    emit_runtime_call(out, routine_symbol(out, stage->routine),
+                      VALUES(out->function->run, arrays, scratch));
+}
+
 // The target machine is a baseline one, so that only kernels use the target's instructions.
 static void set_target(const emitter *out, LLVMValueRef function) {
     const ir_target *target = out->program->target;
@@ -256,9 +270,7 @@ void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kerne
     open_loop tiles = begin_loop(out, kernel->tile, LLVMGetParam(function->value, FIRST_TILE),
                                  LLVMGetParam(function->value, LAST_TILE));
     for (size_t i = 0; i < kernel->stages.count; i++) {
-        const loop_nest *stage = &kernel->stages.items[i];
-        function->values = IR_NEW_ARRAY(out->context, LLVMValueRef, stage->value_count);
-        emit_block(out, stage->block);
+        emit_stage(out, &kernel->stages.items[i]);
     }
     end_loop(out, &tiles, 1);
     if (function->streams) {

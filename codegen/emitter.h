@@ -113,6 +113,13 @@ LLVMValueRef emit_memory(emitter *out, const loop_instruction *instruction);
 // The value of an instruction's operand, or NULL if it has none.
 LLVMValueRef operand_of(const emitter *out, const loop_instruction *instruction, int position);
 
+const char *routine_symbol(const emitter *out, ir_routine routine);
+
+// An rt_rows for each of the routine's arrays. `locate` gives the address of a buffer.
+typedef LLVMValueRef buffer_locator(emitter *out, const loop_buffer *buffer);
+LLVMValueRef emit_rows(emitter *out, ir_routine routine, const loop_rows *arrays,
+                       buffer_locator *locate);
+
 // An rt_kernel. Its `arguments` say what the entry must pass.
 void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kernel);
 LLVMValueRef kernel_buffer(emitter *out, const loop_buffer *buffer);

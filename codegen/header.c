@@ -47,6 +47,10 @@ static void write_libraries(ir_text *text, const loop_program *program) {
         if (step->kind == LOOP_STEP_CALL) {
             is_needed[ir_routines[step->routine].library] = true;
         }
+        for (size_t s = 0; step->kind == LOOP_STEP_LAUNCH && s < step->kernel->stages.count; s++) {
+            const loop_stage *stage = &step->kernel->stages.items[s];
+            is_needed[ir_routines[stage->routine].library] |= stage->arrays != NULL;
+        }
     }
     ir_write(text, "// Link the object with libweft_runtime, libm and pthreads.\n");
     for (int library = IR_LIBRARY_NONE + 1; library < IR_LIBRARY_COUNT; library++) {

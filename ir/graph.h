@@ -188,6 +188,9 @@ void ir_visit_condition_symbols(const ir_condition *condition, ir_symbol_visitor
 // operands or through the symbols that define_size nodes define.
 bool *ir_live_nodes(const ir_graph *graph);
 
+// How many complex numbers determine the spectrum of `length` reals.
+const ir_size *ir_spectrum_length(const ir_size *length);
+
 // The index into a view's operand that holds the view's element at `index`.
 ir_shape ir_view_index(const ir_node *view, const ir_shape *index);
 

@@ -113,13 +113,29 @@ static void print_block(ir_text *text, const loop_block *block, int indent) {
     }
 }
 
+static void print_call(ir_text *text, ir_routine routine, const loop_rows *arrays) {
+    int result = ir_routines[routine].operand_count;
+    ir_write(text, "%s = %s(", arrays[result].buffer->name, ir_routines[routine].name);
+    for (int i = 0; i < result; i++) {
+        const loop_buffer *buffer = arrays[i].buffer;
+        ir_write(text, "%s%s", i == 0 ? "" : ", ", buffer == NULL ? "[]" : buffer->name);
+    }
+    ir_write(text, ")\n");
+}
+
 static void print_kernel(ir_text *text, const loop_kernel *kernel) {
     ir_write(text, "%s: parallel %s from 0 to %s, with %s bytes of scratch\n", kernel->name,
              ir_size_text(kernel->tile), ir_size_text(loop_range_of(kernel->tile).end),
              ir_size_text(kernel->scratch_bytes));
     for (size_t i = 0; i < kernel->stages.count; i++) {
         ir_write(text, "  stage %zu\n", i);
-        print_block(text, kernel->stages.items[i].block, 4);
+        const loop_stage *stage = &kernel->stages.items[i];
+        if (stage->arrays == NULL) {
+            print_block(text, stage->nest.block, 4);
+        } else {
+            ir_write(text, "    ");
+            print_call(text, stage->routine, stage->arrays);
+        }
     }
 }
 
@@ -131,16 +147,6 @@ static void print_segment(ir_text *text, const loop_program *program, const loop
             ir_write(text, "  %s at %s\n", buffer->name, ir_size_text(buffer->offset));
         }
     }
-}
-
-static void print_call(ir_text *text, const loop_step *step) {
-    int result = ir_routines[step->routine].operand_count;
-    ir_write(text, "%s = %s(", step->arrays[result].buffer->name, ir_routines[step->routine].name);
-    for (int i = 0; i < result; i++) {
-        const loop_buffer *buffer = step->arrays[i].buffer;
-        ir_write(text, "%s%s", i == 0 ? "" : ", ", buffer == NULL ? "[]" : buffer->name);
-    }
-    ir_write(text, ")\n");
 }
 
 static void print_step(ir_text *text, const loop_program *program, const loop_step *step) {
@@ -171,7 +177,7 @@ static void print_step(ir_text *text, const loop_program *program, const loop_st
         print_segment(text, program, step);
         break;
     case LOOP_STEP_CALL:
-        print_call(text, step);
+        print_call(text, step->routine, step->arrays);
         break;
     case LOOP_STEP_LAUNCH:
         print_kernel(text, step->kernel);

@@ -40,13 +40,30 @@ struct loop_site {
     const ir_size *const *sizes;
 };
 
+// An operand or the result of a routine.
+typedef struct loop_rows {
+    const loop_buffer *buffer; // NULL if there are no elements
+    wf_dtype dtype;
+    const ir_size *count;
+    const ir_size *length;
+    const ir_size *start; // the index of the first element
+} loop_rows;
+
+// Loops, or else a call of `routine`.
+typedef struct loop_stage {
+    loop_nest nest;
+    ir_routine routine;
+    const loop_rows *arrays;       // the tile's part of each operand and of the result, or NULL
+    const ir_size *scratch_offset; // of the routine's own scratch
+} loop_stage;
+
 // A parallel loop over tiles. For each tile, the stages run in order.
 typedef struct loop_kernel {
     const char *name;
     const ir_size *tile; // the variable, whose extent is the number of tiles
     const ir_size *tile_cycles;
     const ir_size *scratch_bytes;
-    IR_ARRAY(loop_nest) stages;
+    IR_ARRAY(loop_stage) stages;
 } loop_kernel;
 
 typedef enum loop_step_kind {
@@ -58,13 +75,6 @@ typedef enum loop_step_kind {
     LOOP_STEP_LAUNCH,  // run `kernel`
     LOOP_STEP_CALL,    // call `routine` with `arrays`: its operands, and then its result
 } loop_step_kind;
-
-typedef struct loop_rows {
-    const loop_buffer *buffer; // NULL if there are no elements
-    wf_dtype dtype;
-    const ir_size *count;
-    const ir_size *length;
-} loop_rows;
 
 typedef struct loop_step {
     loop_step_kind kind;

@@ -39,3 +39,8 @@ uint64_t ir_identity_bits(ir_combiner combiner, wf_dtype dtype) {
         return 0;
     }
 }
+
+bool ir_routine_runs_in_tiles(ir_routine routine) {
+    return routine == IR_ROUTINE_FFT || routine == IR_ROUTINE_IFFT || routine == IR_ROUTINE_RFFT ||
+           routine == IR_ROUTINE_IRFFT;
+}

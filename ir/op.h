@@ -183,12 +183,15 @@ typedef enum ir_library {
 //   determinant  a[..., n*n], sizes: 1 -> [..., 1]. This and the next three take matrices column by
 //                column. If they are complex, each length is twice what is shown.
 //   solve        a[..., n*n], b[..., n*k], sizes: (n + 1)*k -> each column of x in a x = b,
-//   followed
-//                by 0, or by 1 if a pivot is 0 or a's first column has a NaN
+//                followed by 0, or by 1 if a pivot is 0 or a's first column has a NaN
 //   solve_lower  a[..., n*n], b[..., n*k] -> x, for the lower triangle of a
 //   cholesky     a[..., n*n] -> the lower factor, which is NaN if there is none, with zeros above
-//   it run_count    -> uint64[]: how many runs of the same wf_state came before this one entropy ->
-//   uint64[]: from the system, afresh in each run
+//   fft, ifft    float[..., 2*n], the parts of n complex numbers -> their Fourier transform, or n
+//                times its inverse
+//   rfft         float[..., n] -> the parts of the first ir_spectrum_length(n) of the transform
+//   irfft        those parts, sizes: n -> float[..., n]: n times the inverse of rfft
+//   run_count    -> uint64[]: how many runs of the same wf_state came before this one
+//   entropy      -> uint64[]: from the system, afresh in each run
 //
 // X(enumerator, text, operand count, their dtypes, whether it takes a size, library)
 #define IR_ROUTINES(X)                                                               \
@@ -202,6 +205,10 @@ typedef enum ir_library {
     X(IR_ROUTINE_SOLVE, "solve", 2, IR_FLOAT, true, IR_LIBRARY_LAPACK)               \
     X(IR_ROUTINE_SOLVE_LOWER, "solve_lower", 2, IR_FLOAT, false, IR_LIBRARY_LAPACK)  \
     X(IR_ROUTINE_CHOLESKY, "cholesky", 1, IR_FLOAT, false, IR_LIBRARY_LAPACK)        \
+    X(IR_ROUTINE_FFT, "fft", 1, IR_FLOAT, false, IR_LIBRARY_FFTW)                    \
+    X(IR_ROUTINE_IFFT, "ifft", 1, IR_FLOAT, false, IR_LIBRARY_FFTW)                  \
+    X(IR_ROUTINE_RFFT, "rfft", 1, IR_FLOAT, false, IR_LIBRARY_FFTW)                  \
+    X(IR_ROUTINE_IRFFT, "irfft", 1, IR_FLOAT, true, IR_LIBRARY_FFTW)                 \
     X(IR_ROUTINE_RUN_COUNT, "run_count", 0, 0, false, IR_LIBRARY_NONE)               \
     X(IR_ROUTINE_ENTROPY, "entropy", 0, 0, false, IR_LIBRARY_NONE)
 
@@ -221,5 +228,9 @@ typedef struct ir_routine_info {
 } ir_routine_info;
 
 extern const ir_routine_info ir_routines[IR_ROUTINE_COUNT];
+
+// Whether a kernel calls the routine for each tile's rows, as one of its stages. Any other is
+// called once for the whole arrays, between kernels.
+bool ir_routine_runs_in_tiles(ir_routine routine);
 
 #endif

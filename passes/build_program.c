@@ -215,7 +215,7 @@ static void add_steps(program_builder *state, const step_list *steps) {
 
 static loop_step run_kernel(program_builder *state, const fusion_kernel *kernel, bool optimize) {
     const fusion_store *first = kernel->stages.items[0]->stores.items[0];
-    if (fusion_is_call(first)) {
+    if (fusion_is_whole_call(first)) {
         return call_routine(&state->shared, first);
     }
     return (loop_step){LOOP_STEP_LAUNCH, .kernel = build_kernel(&state->shared, kernel, optimize)};

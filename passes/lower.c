@@ -289,7 +289,7 @@ loop_nest lower_stage(lowering *shared, const fusion_stage *stage, const ir_size
     const loop_program *program = shared->program;
     lowerer state = {shared, loop_builder_new(program->context, program->target), program->context};
     state.data.builder = state.builder;
-    for (size_t i = 0; i < stage->stores.count; i++) {
+    for (size_t i = 0; i < stage->stores.count && !fusion_is_call(stage->stores.items[i]); i++) {
         lower_store(&state, stage->stores.items[i], position);
     }
     return loop_finish(state.builder);

@@ -98,12 +98,24 @@ WF_API rt_routine wf_rt_cholesky;
 WF_API rt_routine wf_rt_run_count;
 WF_API rt_routine wf_rt_entropy;
 
+// The routines that a kernel calls for the rows of one tile. `scratch` has room for one row of each
+// array, each from a multiple of RT_ALIGNMENT.
+typedef void rt_tile_routine(rt_run *run, const rt_rows *arrays, void *scratch);
+WF_API rt_tile_routine wf_rt_fft;
+WF_API rt_tile_routine wf_rt_ifft;
+WF_API rt_tile_routine wf_rt_rfft;
+WF_API rt_tile_routine wf_rt_irfft;
+
 // X(symbol, signature): the result and then the parameters, as p (pointer), i (int64_t), v (void).
 #define RT_FUNCTIONS(X)         \
     X(wf_rt_output, "ppip")     \
     X(wf_rt_temporary, "ppi")   \
     X(wf_rt_launch, "ipppiii")  \
     X(wf_rt_fail, "vpiip")      \
+    X(wf_rt_fft, "vppp")        \
+    X(wf_rt_ifft, "vppp")       \
+    X(wf_rt_rfft, "vppp")       \
+    X(wf_rt_irfft, "vppp")      \
     X(wf_rt_sort, "ipp")        \
     X(wf_rt_order, "ipp")       \
     X(wf_rt_count_below, "ipp") \

@@ -81,6 +81,12 @@ void wf_rt_fail(rt_run *run, int64_t site, int64_t position, const int64_t *valu
     pthread_mutex_unlock(&run->failure_lock);
 }
 
+void rt_fail_in_kernel(rt_run *run, wf_status code, const char *cause) {
+    pthread_mutex_lock(&run->failure_lock);
+    run->status = rt_error(run->error, code, "%s", cause);
+    pthread_mutex_unlock(&run->failure_lock);
+}
+
 // Temporaries -----------------------------------------------------------------------------------
 
 // Rounds a request up to whole cache lines, or fails the run if its size overflowed.

@@ -55,6 +55,9 @@ wf_status rt_execute(const rt_request *request, size_t *scratch_bytes);
 // Memory that lasts until the next call, or NULL on failure. `bytes` is as for wf_rt_temporary().
 void *rt_launch_scratch(rt_run *run, int64_t bytes);
 
+// Fails from any thread, where the model has no site for the failure.
+void rt_fail_in_kernel(rt_run *run, wf_status code, const char *cause);
+
 // Fails with an error about one of the model's ports. `role` is "input" or "output".
 wf_status rt_port_error(wf_error *error, wf_status code, const char *role, const rt_port *port,
                         const char *format, ...) __attribute__((format(printf, 5, 6)));

@@ -35,6 +35,7 @@ extern const graphdef_op graphdef_indexing_ops[];
 extern const graphdef_op graphdef_selection_ops[];
 extern const graphdef_op graphdef_linalg_ops[];
 extern const graphdef_op graphdef_convolution_ops[];
+extern const graphdef_op graphdef_fourier_ops[];
 
 // NULL if Weft lacks the op. A Placeholder is no op: it is always an input.
 const graphdef_op *graphdef_find_op(const char *name);

@@ -7,6 +7,7 @@
 #include <weft/convolution_ops.h>
 #include <weft/creation_ops.h>
 #include <weft/eval.h>
+#include <weft/fourier_ops.h>
 #include <weft/graph.h>
 #include <weft/graphdef.h>
 #include <weft/indexing_ops.h>

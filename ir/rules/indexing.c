@@ -66,10 +66,35 @@ static bool routine_takes(ir_routine routine, wf_dtype dtype) {
            (dtype == WF_BOOL || wf_dtype_size(dtype) >= sizeof(uint32_t));
 }
 
+const ir_size *ir_spectrum_length(const ir_size *length) {
+    const ir_size *half = ir_size_floor_divide(length, ir_size_constant(length->context, 2));
+    return ir_size_add(half, ir_size_minimum(length, ir_size_constant(length->context, 1)));
+}
+
+static void expect_transformable(rule_state *rule, const ir_size *length) {
+    const ir_node *call = rule->node;
+    if (!WEFT_FFTW) {
+        ir_fail(rule->context, WF_UNIMPLEMENTED,
+                "Fourier transforms need FFTW, and this Weft was built with WEFT_FFTW=OFF");
+    }
+    if (call->routine != IR_ROUTINE_RFFT) {
+        const ir_size *pairs =
+            call->routine == IR_ROUTINE_IRFFT
+                ? ir_spectrum_length(call->sizes[0])
+                : ir_size_floor_divide(length, ir_size_constant(rule->context, 2));
+        rule_demand(rule, length, IR_RELATION_EQUAL, ir_size_scale(pairs, 2),
+                    &(complaint){"the rows of # are not the complex parts that # needs",
+                                 {&call->operands[0]->shape, &call->shape}});
+    }
+}
+
 // The length of each row of the result, given that of the last operand's rows.
 static const ir_size *result_length(const ir_node *call, const ir_size *length) {
     if (call->routine == IR_ROUTINE_UNIQUE) {
         return ir_size_offset(ir_size_scale(length, 2), 1);
+    }
+    if (call->routine == IR_ROUTINE_RFFT) {
+        return ir_size_scale(ir_spectrum_length(length), 2);
     }
     return call->size_count > 0 ? call->sizes[0] : length;
 }
@@ -93,6 +118,9 @@ void call_rule(rule_state *rule) {
     node->shape.sizes[axis] = result_length(node, last->shape.sizes[axis]);
     if (node->size_count > 0) {
         rule_demand_valid_shape(rule);
+    }
+    if (ir_routines[node->routine].library == IR_LIBRARY_FFTW) {
+        expect_transformable(rule, first->shape.sizes[axis]);
     }
     if (node->routine == IR_ROUTINE_ORDER) {
         rule_demand(rule, node->sizes[0], IR_RELATION_AT_MOST, first->shape.sizes[axis],

@@ -81,7 +81,7 @@ static const ir_size *shared_rows(const grouper *state, const fusion_access *rea
 
 static const char *reason_to_separate(const grouper *state, const fusion_store *reader,
                                       const fusion_access *read) {
-    if (fusion_is_call(reader) || fusion_is_call(read->home->writers.items[0])) {
+    if (fusion_is_whole_call(reader) || fusion_is_whole_call(read->home->writers.items[0])) {
         return "a routine reads or writes it";
     }
     if (read->home->writers.items[0]->epoch != reader->epoch) {
@@ -130,7 +130,7 @@ static size_t find_group(member *members, size_t id) {
 
 static void unite(grouper *state, const fusion_store *a, const fusion_store *b) {
     member *members = state->members;
-    if (!fusion_is_call(a) && !fusion_is_call(b) && a->epoch == b->epoch &&
+    if (!fusion_is_whole_call(a) && !fusion_is_whole_call(b) && a->epoch == b->epoch &&
         members[a->id].level == members[b->id].level) {
         size_t first = find_group(members, a->id);
         size_t second = find_group(members, b->id);
@@ -225,6 +225,9 @@ static bool is_pointwise(const grouper *state, const fusion_store *store,
 }
 
 static bool has_room(const fusion_stage *stage, const fusion_store *store) {
+    if (fusion_is_call(store) || fusion_is_call(stage->stores.items[0])) {
+        return false;
+    }
     int cost = store->code_cost;
     for (size_t i = 0; i < stage->stores.count; i++) {
         cost += stage->stores.items[i]->code_cost;

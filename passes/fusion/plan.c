@@ -53,6 +53,10 @@ bool fusion_is_call(const fusion_store *store) {
     return store->value->op == IR_CALL && store->computes;
 }
 
+bool fusion_is_whole_call(const fusion_store *store) {
+    return fusion_is_call(store) && !ir_routine_runs_in_tiles(store->value->routine);
+}
+
 const ir_node *without_reshapes(const ir_node *node) {
     while (node->op == IR_RESHAPE) {
         node = node->operands[0];

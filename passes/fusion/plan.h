@@ -44,7 +44,7 @@ struct fusion_store {
     const ir_node *value;
     ir_shape offset;
     ir_shape domain; // its independent iterations: the value's shape, with 1 for a scan's or a
-                     // scatter's axis
+                     // scatter's axis, and for the rows of a routine that runs in tiles
     fusion_access write;
     IR_ARRAY(fusion_access) reads;
     size_t epoch;    // how many data-dependent sizes are known before it runs
@@ -99,8 +99,11 @@ fusion_fold fusion_fold_of(const ir_node *node, const ir_shape *index, int depth
 // A guess at the length of a segment node's segments.
 const ir_size *fusion_usual_length(const ir_node *segment);
 
-// Whether the store calls a routine, and so is a kernel by itself.
+// Whether the store calls a routine, and so is a stage by itself.
 bool fusion_is_call(const fusion_store *store);
+
+// Whether it calls one that takes whole arrays, and so is a kernel by itself.
+bool fusion_is_whole_call(const fusion_store *store);
 
 // The node whose elements lie in memory as this one's do.
 const ir_node *without_reshapes(const ir_node *node);

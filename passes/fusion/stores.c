@@ -72,6 +72,9 @@ static void add_store(placer *state, fusion_home *home, const ir_node *value,
     if (is_sequential) {
         store->domain.sizes[value->axis] = ir_size_constant(state->context, 1);
     }
+    if (fusion_is_call(store) && !fusion_is_whole_call(store)) {
+        store->domain.sizes[value->shape.rank - 1] = ir_size_constant(state->context, 1);
+    }
 
     use root = {store, zero_index(state, value->shape.rank)};
     for (int axis = 0; axis < store->domain.rank; axis++) {

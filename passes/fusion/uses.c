@@ -67,13 +67,19 @@ static void enter_fold(placer *state, const ir_node *node, use *inner) {
     inner->store->elements = elements > inner->store->elements ? elements : inner->store->elements;
 }
 
-// A routine reads the whole of each operand from memory.
-static void add_routine_uses(placer *state, const ir_node *call, use whole) {
+// A routine reads its operands from their homes: either whole, or the rows that it is called for.
+static void add_routine_uses(placer *state, const ir_node *call, use outer) {
     for (size_t i = 0; i < call->operand_count; i++) {
-        const ir_node *operand = without_reshapes(call->operands[i]);
-        state->facts[operand->id].is_routine_operand = true;
-        whole.index = zero_index(state, operand->shape.rank);
-        add_use(state, operand, &whole);
+        const ir_node *operand = call->operands[i];
+        const ir_node *stored = without_reshapes(operand);
+        state->facts[stored->id].is_routine_operand = true;
+        use inner = outer;
+        inner.index = zero_index(state, stored->shape.rank);
+        if (ir_routine_runs_in_tiles(call->routine)) {
+            const ir_size *start = ir_shape_flatten(state->context, &operand->shape, &outer.index);
+            inner.index = ir_shape_unflatten(&stored->shape, start);
+        }
+        add_use(state, stored, &inner);
     }
 }
 

@@ -24,6 +24,10 @@ void lower_stages(kernel_builder *state) {
         const ir_size *points = ir_shape_count(state->context, &stage->stores.items[0]->domain);
         const ir_size *length = ir_size_exact_divide(points, state->fused->rows);
         const ir_size *axes[] = {row, new_axis("j", length)};
+        if (fusion_is_call(stage->stores.items[0])) {
+            state->stages[s].call = stage->stores.items[0];
+            state->has_calls = true;
+        }
         stage_body *body = &state->stages[s].body;
         for (size_t i = 0; i < IR_COUNT(axes); i++) {
             if (!ir_size_is(axes[i], 0)) {

@@ -26,10 +26,11 @@ static void add_stage(const kernel_builder *state, const kernel_stage *stage, co
     }
     const loop_schedule *schedule = &stage->chosen.schedule;
     loop_nest nest = apply_schedule(schedule, &stage->scheduled, ranges.items);
-    IR_PUSH(context, &kernel->stages, prefetch_rows(schedule, stream_stores(schedule, nest)));
+    nest = prefetch_rows(schedule, stream_stores(schedule, nest));
+    IR_PUSH(context, &kernel->stages, (loop_stage){nest});
     if (stage->groups.variable != NULL) {
-        IR_PUSH(context, &kernel->stages,
-                apply_schedule(&stage->left_over_schedule, &stage->left_over, left_over.items));
+        nest = apply_schedule(&stage->left_over_schedule, &stage->left_over, left_over.items);
+        IR_PUSH(context, &kernel->stages, (loop_stage){nest});
     }
 }
 
@@ -46,11 +47,14 @@ const loop_kernel *build_kernel(lowering *shared, const fusion_kernel *fused, bo
     for (size_t s = 0; s < state.stage_count; s++) {
         kernel_stage *stage = &state.stages[s];
         stage->scheduled = stage->body;
-        if (optimize) {
+        if (stage->call != NULL) {
+            stage->chosen = price_call(&state, stage);
+        } else if (optimize) {
             group_long_axis(&state, stage);
+            stage->chosen = choose_schedule(&state.plain, &stage->scheduled);
+        } else {
+            stage->chosen = price_schedule(&state.plain, &stage->body);
         }
-        stage->chosen = optimize ? choose_schedule(&state.plain, &stage->scheduled)
-                                 : price_schedule(&state.plain, &stage->body);
         bool leaves_many = stage->groups.variable != NULL && group_size(stage) > FUSION_SHORT_AXIS;
         stage->left_over_schedule =
             leaves_many ? choose_schedule(&state.plain, &stage->left_over).schedule : state.plain;
@@ -61,7 +65,8 @@ const loop_kernel *build_kernel(lowering *shared, const fusion_kernel *fused, bo
     *kernel = (loop_kernel){ir_format(context, "kernel%zu", fused->id), cut.variable,
                             estimate_tile_cycles(&state, &cut), place_scratch(&state, &cut)};
     for (size_t s = 0; s < state.stage_count; s++) {
-        add_stage(&state, &state.stages[s], &cut, kernel);
+        const kernel_stage *stage = &state.stages[s];
+        (stage->call != NULL ? add_call : add_stage)(&state, stage, &cut, kernel);
     }
     return kernel;
 }

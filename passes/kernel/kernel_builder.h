@@ -6,7 +6,8 @@
 #include "passes/lower.h"
 
 typedef struct kernel_stage {
-    stage_body body; // the kernel's axes come first
+    const fusion_store *call; // if the stage calls a routine, and so has an empty body
+    stage_body body;          // the kernel's axes come first
     // What the schedule is for: the body, or else the body with one axis in whole groups, after
     // which `left_over` runs for the rest of that axis.
     stage_body scheduled;
@@ -26,6 +27,7 @@ typedef struct kernel_builder {
     size_t stage_count;
     size_t axis_count; // those that the stages share
     IR_ARRAY(loop_buffer *) scratch;
+    bool has_calls;
     double time;
 } kernel_builder;
 
@@ -49,6 +51,16 @@ void remove_divisions(kernel_builder *state);
 void group_long_axis(kernel_builder *state, kernel_stage *stage);
 
 int64_t group_size(const kernel_stage *stage);
+
+// The elements that a stage's routine writes for each point of its domain.
+const ir_size *call_length(const kernel_stage *stage);
+
+// A schedule without marks, and the time of the routine.
+chosen_schedule price_call(const kernel_builder *state, const kernel_stage *stage);
+
+// Adds the stage to the kernel, and what the routine needs to its scratch.
+void add_call(const kernel_builder *state, const kernel_stage *stage, const tile *cut,
+              loop_kernel *kernel);
 
 tile cut_tiles(const kernel_builder *state);
 

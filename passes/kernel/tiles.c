@@ -63,8 +63,10 @@ static const ir_size *points_in(const kernel_builder *state, const loop_block *b
 static const ir_size *points_per_row(const kernel_builder *state) {
     const ir_size *most = constant(state, 1);
     for (size_t s = 0; s < state->stage_count; s++) {
-        const stage_body *body = &state->stages[s].body;
-        const ir_size *points = points_in(state, body->point.block);
+        const kernel_stage *stage = &state->stages[s];
+        const stage_body *body = &stage->body;
+        const ir_size *points =
+            stage->call != NULL ? call_length(stage) : points_in(state, body->point.block);
         for (size_t i = state->axis_count; i < body->axes.count; i++) {
             points = ir_size_multiply(points, loop_range_of(body->axes.items[i]).end);
         }
@@ -125,7 +127,7 @@ static bool is_short(const ir_size *extent, int64_t granule, const ir_size *rows
 static const ir_size **choose_tile_sizes(const kernel_builder *state) {
     const ir_size **sizes = IR_NEW_ARRAY(state->context, const ir_size *, state->axis_count);
     const ir_size *one = constant(state, 1);
-    bool has_scratch = state->scratch.count > 0;
+    bool has_scratch = state->scratch.count > 0 || state->has_calls;
     int64_t points = has_scratch ? state->plain.target->l1_bytes / BYTES_PER_SCRATCH_POINT
                                  : POINTS_PER_PLAIN_TILE;
     const ir_size *rows = ir_size_floor_divide(constant(state, points), points_per_row(state));

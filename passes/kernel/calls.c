@@ -1,0 +1,41 @@
+// Stages that call a routine for the rows of a tile, which are contiguous.
+#include "passes/call_routine.h"
+#include "passes/kernel/kernel_builder.h"
+#include "passes/loops/cost.h"
+
+enum {
+    // For each element of the result: about what a Fourier transform of moderate length takes.
+    CALL_CYCLES = 4
+};
+
+const ir_size *call_length(const kernel_stage *stage) {
+    const ir_shape *shape = &stage->call->value->shape;
+    return shape->sizes[shape->rank - 1];
+}
+
+chosen_schedule price_call(const kernel_builder *state, const kernel_stage *stage) {
+    return (chosen_schedule){state->plain, stage->call->elements * CALL_CYCLES * COST_PER_CYCLE};
+}
+
+void add_call(const kernel_builder *state, const kernel_stage *stage, const tile *cut,
+              loop_kernel *kernel) {
+    const ir_node *call = stage->call->value;
+    loop_rows *arrays = routine_arrays(state->shared, stage->call);
+    IR_PUSH(state->context, &kernel->stages,
+            (loop_stage){.routine = call->routine,
+                         .arrays = arrays,
+                         .scratch_offset = kernel->scratch_bytes});
+    // Each of the kernel's rows holds this many of the routine's.
+    const ir_size *share = ir_size_exact_divide(arrays->count, state->fused->rows);
+    const ir_size *count = share;
+    for (size_t i = 0; i < state->axis_count; i++) {
+        count = ir_size_multiply(count, loop_range_trips(cut->ranges[i]));
+    }
+    for (size_t i = 0; i <= call->operand_count; i++) {
+        loop_rows *rows = &arrays[i];
+        rows->count = count;
+        rows->start = ir_size_multiply(ir_size_multiply(cut->first_row, share), rows->length);
+        const ir_size *bytes = ir_size_scale(rows->length, (int64_t)wf_dtype_size(rows->dtype));
+        kernel->scratch_bytes = ir_size_add(kernel->scratch_bytes, loop_align(bytes));
+    }
+}

@@ -1,0 +1,195 @@
+// The Fourier transforms, and the only code that calls FFTW.
+//
+// A row's bits depend on nothing but the row. So every row of one length and kind takes the same
+// plan, which is made for one aligned row and without measuring. A row that is not aligned goes
+// through the scratch.
+#include <fftw3.h>
+#include <string.h>
+
+#include "runtime/run.h"
+
+enum {
+    // More than a model is likely to use. A new plan replaces the oldest.
+    MOST_PLANS = 64
+};
+
+typedef enum transform_kind {
+    FORWARD,
+    BACKWARD,
+    FROM_REAL,
+    TO_REAL
+} transform_kind;
+
+typedef struct transform {
+    transform_kind kind;
+    bool is_double;
+    int64_t length; // of the signal, and 0 only in an unused slot
+    void *plan;
+} transform;
+
+// Each calls the FFTW function of the transform's precision.
+#define CALL_FFTW(job, name, ...) \
+    ((job)->is_double ? fftw_##name(__VA_ARGS__) : fftwf_##name(__VA_ARGS__))
+#define PLAN_FFTW(job, name, ...)                                    \
+    ((job)->is_double ? (void *)fftw_plan_guru64_##name(__VA_ARGS__) \
+                      : (void *)fftwf_plan_guru64_##name(__VA_ARGS__))
+
+// Plans -----------------------------------------------------------------------------------------
+
+// Threads share the lock while they use a plan, and hold it alone to call the planner, which is not
+// thread-safe. Writers go first, or else busy threads could keep one waiting for ever.
+static pthread_rwlock_t lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+static transform kept[MOST_PLANS];
+static size_t oldest;
+
+// The planner looks only at the addresses.
+static void *new_plan(const transform *job, void *from, void *to) {
+    fftw_iodim64 axis = {job->length, 1, 1};
+    if (job->kind == FROM_REAL) {
+        return PLAN_FFTW(job, dft_r2c, 1, &axis, 0, NULL, from, to, FFTW_ESTIMATE);
+    }
+    if (job->kind == TO_REAL) {
+        return PLAN_FFTW(job, dft_c2r, 1, &axis, 0, NULL, from, to, FFTW_ESTIMATE);
+    }
+    int sign = job->kind == FORWARD ? FFTW_FORWARD : FFTW_BACKWARD;
+    return PLAN_FFTW(job, dft, 1, &axis, 0, NULL, from, to, sign, FFTW_ESTIMATE);
+}
+
+static void *find_plan(const transform *job) {
+    for (const transform *slot = kept; slot < kept + MOST_PLANS; slot++) {
+        if (slot->length == job->length && slot->kind == job->kind &&
+            slot->is_double == job->is_double) {
+            return slot->plan;
+        }
+    }
+    return NULL;
+}
+
+static void forget_plan(transform *slot) {
+    if (slot->plan != NULL) {
+        CALL_FFTW(slot, destroy_plan, slot->plan);
+    }
+    *slot = (transform){0};
+}
+
+static bool keep_plan(transform job, void *from, void *to) {
+    job.plan = new_plan(&job, from, to);
+    if (job.plan == NULL) {
+        return false;
+    }
+    forget_plan(&kept[oldest]);
+    kept[oldest] = job;
+    oldest = (oldest + 1) % MOST_PLANS;
+    return true;
+}
+
+static void lock_alone(void) {
+    pthread_rwlock_wrlock(&lock);
+}
+
+static void unlock(void) {
+    pthread_rwlock_unlock(&lock);
+}
+
+// Unless it returns NULL, the caller holds the lock.
+static void *borrow_plan(const transform *job, void *from, void *to) {
+    for (bool is_planned = true; is_planned;) {
+        pthread_rwlock_rdlock(&lock);
+        void *plan = find_plan(job);
+        if (plan != NULL) {
+            return plan;
+        }
+        unlock();
+        lock_alone();
+        is_planned = find_plan(job) != NULL || keep_plan(*job, from, to);
+        unlock();
+    }
+    return NULL;
+}
+
+// The child of a fork has none of the threads that waited for the lock.
+static void renew_lock(void) {
+    lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+}
+
+__attribute__((constructor)) static void prepare_for_fork(void) {
+    pthread_atfork(lock_alone, unlock, renew_lock);
+}
+
+// For dlclose(). At the process's exit a thread may still be using a plan, and then they all stay.
+__attribute__((destructor)) static void forget_plans(void) {
+    if (pthread_rwlock_trywrlock(&lock) == 0) {
+        for (transform *slot = kept; slot < kept + MOST_PLANS; slot++) {
+            forget_plan(slot);
+        }
+        unlock();
+    }
+}
+
+// Rows ------------------------------------------------------------------------------------------
+
+static void execute(const transform *job, void *from, void *to) {
+    if (job->kind == FROM_REAL) {
+        CALL_FFTW(job, execute_dft_r2c, job->plan, from, to);
+    } else if (job->kind == TO_REAL) {
+        CALL_FFTW(job, execute_dft_c2r, job->plan, from, to);
+    } else {
+        CALL_FFTW(job, execute_dft, job->plan, from, to);
+    }
+}
+
+static size_t row_bytes(const rt_rows *rows) {
+    return (size_t)rows->length * wf_dtype_size((wf_dtype)rows->dtype);
+}
+
+static bool is_aligned(const transform *job, void *row) {
+    return CALL_FFTW(job, alignment_of, row) == 0;
+}
+
+static void transform_rows(rt_run *run, transform_kind kind, int64_t length, const rt_rows *arrays,
+                           char *scratch) {
+    if (length == 0 || arrays->count == 0) {
+        return;
+    }
+    size_t from_bytes = row_bytes(&arrays[0]);
+    size_t to_bytes = row_bytes(&arrays[1]);
+    char *spare_from = scratch;
+    char *spare_to = scratch + ((from_bytes + RT_ALIGNMENT - 1) / RT_ALIGNMENT * RT_ALIGNMENT);
+    transform job = {kind, arrays->dtype == WF_FLOAT64, length};
+    job.plan = borrow_plan(&job, spare_from, spare_to);
+    if (job.plan == NULL) {
+        rt_fail_in_kernel(run, WF_INTERNAL, "FFTW has no plan for a Fourier transform");
+        return;
+    }
+    for (size_t row = 0; row < (size_t)arrays->count; row++) {
+        char *from = (char *)arrays[0].data + (row * from_bytes);
+        char *to = (char *)arrays[1].data + (row * to_bytes);
+        // FFTW overwrites the input of a transform to reals.
+        if (kind == TO_REAL || !is_aligned(&job, from)) {
+            from = memcpy(spare_from, from, from_bytes);
+        }
+        if (is_aligned(&job, to)) {
+            execute(&job, from, to);
+        } else {
+            execute(&job, from, spare_to);
+            memcpy(to, spare_to, to_bytes);
+        }
+    }
+    unlock();
+}
+
+void wf_rt_fft(rt_run *run, const rt_rows *arrays, void *scratch) {
+    transform_rows(run, FORWARD, arrays[0].length / 2, arrays, scratch);
+}
+
+void wf_rt_ifft(rt_run *run, const rt_rows *arrays, void *scratch) {
+    transform_rows(run, BACKWARD, arrays[0].length / 2, arrays, scratch);
+}
+
+void wf_rt_rfft(rt_run *run, const rt_rows *arrays, void *scratch) {
+    transform_rows(run, FROM_REAL, arrays[0].length, arrays, scratch);
+}
+
+void wf_rt_irfft(rt_run *run, const rt_rows *arrays, void *scratch) {
+    transform_rows(run, TO_REAL, arrays[1].length, arrays, scratch);
+}
