@@ -2,8 +2,8 @@
 #include "frontend/builder.h"
 #include "frontend/graphdef/ops.h"
 
-static wf_rfft_options real_options(const graphdef_node *node) {
-    return (wf_rfft_options){WF_SIZES(operand_of_rank(node, 1, 1, "fft_length"))};
+static wf_tensor *fft_length(const graphdef_node *node) {
+    return wf_ensure_shape(operand_of_rank(node, 1, 1, "fft_length"), WF_SIZES(1));
 }
 
 static const ir_size *row_length(const wf_tensor *x) {
@@ -21,15 +21,13 @@ static wf_tensor *require_long_rows(const wf_tensor *result, const wf_tensor *x,
 }
 
 static wf_tensor *import_rfft(graphdef_node *node) {
-    wf_rfft_options options = real_options(node);
-    wf_tensor *spectrum = wf_rfft(node->in[0], &options);
-    return require_long_rows(spectrum, node->in[0],
-                             tensor_sizes(node->in[1], "fft_length").items[0]);
+    wf_tensor *length = fft_length(node);
+    wf_tensor *spectrum = wf_rfft(node->in[0], &(wf_rfft_options){WF_SIZES(length)});
+    return require_long_rows(spectrum, node->in[0], tensor_sizes(length, "fft_length").items[0]);
 }
 
 static wf_tensor *import_irfft(graphdef_node *node) {
-    wf_rfft_options options = real_options(node);
-    wf_tensor *signal = wf_irfft(node->in[0], &options);
+    wf_tensor *signal = wf_irfft(node->in[0], &(wf_rfft_options){WF_SIZES(fft_length(node))});
     return require_long_rows(signal, node->in[0], ir_spectrum_length(row_length(signal)));
 }
 

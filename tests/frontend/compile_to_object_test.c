@@ -77,6 +77,22 @@ TEST(an_object_for_the_oldest_cpu_needs_no_other_library) {
     assert_succeeds("cmp", "output", "expected");
 }
 
+TEST(an_object_with_a_fourier_transform_also_links_fftw) {
+    if (!WEFT_FFTW) {
+        skip();
+    }
+    wf_output("y", wf_abs(wf_rfft(float_input("x", "n, 100"), NULL)));
+    write_object("model.o", NULL);
+    assert_contains(read_text("model.h"), "It also needs -lfftw3f -lfftw3.");
+    assert_succeeds(C_COMPILER, SANITIZER_FLAG, "-I", INCLUDE_FOLDER, RUN_MODEL_SOURCE, "model.o",
+                    RUNTIME_LIBRARY, "-lfftw3f", "-lfftw3", "-lm", "-pthread", "-o", "run_model");
+    wf_array input = sample_floats(WF_SHAPE(501, 100));
+    write_floats("input", input);
+    write_floats("expected", run_on(compiled(NULL), input, NULL));
+    assert_succeeds("./run_model", "501", "100", "2");
+    assert_succeeds("cmp", "output", "expected");
+}
+
 // The input has one column.
 TEST(a_seeded_draw_starts_the_same_now_and_ahead_of_time) {
     wf_set_random_seed(graph, 1);
@@ -232,6 +248,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(every_thread_count_gives_the_same_bits_now_and_ahead_of_time),
         PROGRAM_TEST(an_object_for_the_oldest_cpu_needs_no_other_library),
+        PROGRAM_TEST(an_object_with_a_fourier_transform_also_links_fftw),
         PROGRAM_TEST(a_seeded_draw_starts_the_same_now_and_ahead_of_time),
         PROGRAM_TEST(a_run_fails_with_the_same_error_now_and_ahead_of_time),
         PROGRAM_TEST(the_first_bad_index_is_reported_on_any_threads_now_and_ahead_of_time),
