@@ -17,7 +17,7 @@ enum {
     // Enough independent sums to hide the latency of two units, and few enough for 16 registers.
     SUMS = 12,
     STEPS = 10 * 1000 * 1000,
-    TRIALS = 10,
+    TRIALS = 30,
     MAX_THREADS = 1024
 };
 

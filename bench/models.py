@@ -39,6 +39,8 @@ def frozen_form(rng: Generator, model: Model, shape: tuple[int, ...]) -> Form:
         for weight in layer.weights:
             weight.assign(random_weight(rng, layer, weight).astype(np.float32))
     graph = freeze(model, {"x": shape})
+    # XLA refuses a Placeholder, even one that the import replaces.
+    graph.node.remove(next(node for node in graph.node if node.name == "x"))
     return lambda x: tf.graph_util.import_graph_def(graph, {"x": x}, ["y0:0"])[0]
 
 
