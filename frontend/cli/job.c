@@ -106,6 +106,9 @@ static wf_status match_inputs(cli_job *job) {
 
 wf_status cli_compile_program(cli_job *job) {
     job->program = wf_compile(job->graph, &job->options, &job->error);
+    // The program has its own weights.
+    wf_graph_free(job->graph);
+    job->graph = NULL;
     if (job->program == NULL) {
         return job->error.code;
     }
