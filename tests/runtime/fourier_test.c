@@ -71,10 +71,10 @@ static void assert_repeatable(wf_dtype dtype, wf_shape shape, size_t count) {
     float *to = sample_floats(roomy).data;
     wf_array expected = run_on(program, wf_array_wrap(dtype, shape, from), &(wf_run_options){1});
     size_t result_bytes = (size_t)wf_array_count(&expected) * wf_dtype_size(expected.dtype);
-    for (int i = 0; i < 4; i++) {
+    for (size_t i = 0; i < 4; i++) {
         wf_array x = wf_array_wrap(dtype, shape, memcpy(from + (i / 2 * 2), original, bytes));
         wf_array y = wf_array_buffer(to + (i % 2 * 2), result_bytes);
-        assert_int_equal(wf_run(program, &x, 1, &y, 1, &(wf_run_options){i + 1}, NULL), WF_OK);
+        assert_int_equal(wf_run(program, &x, 1, &y, 1, &(wf_run_options){(int)i + 1}, NULL), WF_OK);
         assert_memory_equal(y.data, expected.data, result_bytes);
         assert_memory_equal(x.data, original, bytes);
     }
