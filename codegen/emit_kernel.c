@@ -1,5 +1,6 @@
 // A kernel as a function: its loops, its cold paths, and what it needs from the entry.
 #include <limits.h>
+#include <string.h>
 
 #include "codegen/emitter.h"
 
@@ -24,8 +25,7 @@ static LLVMValueRef get_argument(emitter *out, const ir_size *symbol, const loop
     LLVMValueRef address = emit_offset(out, LLVMGetParam(function->value, ARGUMENTS), out->int64,
                                        emit_integer(out, (int64_t)function->arguments.count));
     LLVMValueRef value =
-        LLVMBuildLoad2(out->builder, buffer == NULL ? out->int64 : out->pointer, address,
-                       buffer == NULL ? ir_size_atom(symbol)->name : buffer->name);
+        LLVMBuildLoad2(out->builder, buffer == NULL ? out->int64 : out->pointer, address, "");
     move_to(out, here);
     IR_PUSH(out->context, &function->arguments, (kernel_argument){symbol, buffer, value});
     return value;
@@ -263,6 +263,20 @@ static void set_target(const emitter *out, LLVMValueRef function) {
     add_attribute(out, function, "min-legal-vector-width", width);
 }
 
+// Kernels name no buffer, so the repeated layers of a model compile once.
+static LLVMValueRef share_kernel(emitter *out, LLVMValueRef function) {
+    LLVMDisposeMessage(out->kernel_text);
+    out->kernel_text = LLVMPrintValueToString(function);
+    const char *code = strchr(out->kernel_text, '(');
+    LLVMValueRef earlier = ir_map_get(&out->kernels, code, strlen(code));
+    if (earlier == NULL) {
+        ir_map_put(out->context, &out->kernels, code, strlen(code), function);
+        return function;
+    }
+    LLVMDeleteFunction(function);
+    return earlier;
+}
+
 void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kernel) {
     *function = (emit_function){.load_symbol = load_symbol};
     begin_function(out, function, kernel->name, "vppiip");
@@ -279,4 +293,5 @@ void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kerne
     }
     LLVMBuildRetVoid(out->builder);
     end_function(out);
+    function->value = share_kernel(out, function->value);
 }

@@ -49,6 +49,8 @@ struct emitter {
     LLVMTypeRef pointer;
     LLVMValueRef weights;
     ir_map frame_slots;
+    ir_map kernels;    // from their text
+    char *kernel_text; // LLVM owns it
     emit_function *function;
 };
 
@@ -121,6 +123,7 @@ LLVMValueRef emit_rows(emitter *out, ir_routine routine, const loop_rows *arrays
                        buffer_locator *locate);
 
 // An rt_kernel. Its `arguments` say what the entry must pass.
+// An rt_kernel, or an earlier one with the same code. Its `arguments` say what the entry must pass.
 void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kernel);
 LLVMValueRef kernel_buffer(emitter *out, const loop_buffer *buffer);
 

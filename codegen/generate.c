@@ -134,6 +134,7 @@ codegen_bytes generate_code(const loop_program *program, const codegen_options *
     wf_status status = ir_try(context, generate, &state);
     LLVMDisposeMessage(state.message);
     LLVMDisposeMessage(state.diagnostic);
+    LLVMDisposeMessage(state.out.kernel_text);
     LLVMDisposeErrorMessage(state.error_message);
     LLVMDisposeMemoryBuffer(state.buffer);
     LLVMDisposeBuilder(state.out.builder);
