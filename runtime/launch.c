@@ -7,6 +7,7 @@
 
 #include "runtime/cpu.h"
 #include "runtime/error.h"
+#include "runtime/integers.h"
 #include "runtime/pool.h"
 #include "runtime/run.h"
 
@@ -39,14 +40,6 @@ typedef struct tile_loop {
     int least_chunk;
     int most_chunk;
 } tile_loop;
-
-static int64_t least(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
-static int64_t greatest(int64_t a, int64_t b) {
-    return a > b ? a : b;
-}
 
 static bool is_cancelled(const volatile int *cancel) {
     return cancel != NULL && __atomic_load_n(cancel, __ATOMIC_RELAXED) != 0;
@@ -103,16 +96,20 @@ static void run_in_chunks(tile_loop *loop, int64_t tiles, int64_t tile_cycles) {
     loop->shares = NULL;
 }
 
+int rt_thread_limit(const wf_run_options *options) {
+    return (int)least(options->threads > 0 ? options->threads : rt_cpu_count(), RT_MAX_THREADS);
+}
+
 static int count_threads(const wf_run_options *options, int64_t tiles, int64_t tile_cycles) {
     int64_t cycles = 0;
     if (__builtin_mul_overflow(tiles, tile_cycles, &cycles)) {
         cycles = INT64_MAX;
     }
-    int64_t useful = least(least(cycles / CYCLES_PER_THREAD, tiles), RT_MAX_THREADS);
+    int64_t useful = least(cycles / CYCLES_PER_THREAD, tiles);
     if (useful <= 1) {
         return 1;
     }
-    return (int)least(useful, options->threads > 0 ? options->threads : rt_cpu_count());
+    return (int)least(useful, rt_thread_limit(options));
 }
 
 static bool reserve_scratch(tile_loop *loop, int64_t bytes) {

@@ -269,6 +269,7 @@ wf_status rt_execute(const rt_request *request, size_t *scratch_bytes) {
         .allocator = allocator != NULL ? allocator : &rt_heap,
         .outputs = request->outputs,
         .is_dry = request->is_dry,
+        .cpu_level = rt_host_cpu_level(),
         .failure_lock = PTHREAD_MUTEX_INITIALIZER,
         .error = request->error,
         .failed_site = INT64_MAX,

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "runtime/abi.h"
+#include "runtime/cpu.h"
 
 struct rt_run {
     const wf_model *model;
@@ -13,6 +14,7 @@ struct rt_run {
     const wf_allocator *allocator;
     wf_array *outputs;
     bool is_dry;
+    rt_cpu_level cpu_level; // the instructions that routines may use
     // For each output, whether this run allocated it.
     bool *is_new;
     // The count that this run took from its state, if it has asked for one.
@@ -52,8 +54,12 @@ typedef struct rt_request {
 // `scratch_bytes` to the scratch that a real one would use.
 wf_status rt_execute(const rt_request *request, size_t *scratch_bytes);
 
-// Memory that lasts until the next call, or NULL on failure. `bytes` is as for wf_rt_temporary().
+// Memory that lasts until the next temporary, or the next call for more than 0 bytes. NULL on
+// failure. `bytes` is as for wf_rt_temporary().
 void *rt_launch_scratch(rt_run *run, int64_t bytes);
+
+// The most threads that a launch may use.
+int rt_thread_limit(const wf_run_options *options);
 
 // Fails with an error about one of the model's ports. `role` is "input" or "output".
 wf_status rt_port_error(wf_error *error, wf_status code, const char *role, const rt_port *port,

@@ -1,0 +1,24 @@
+// Arithmetic on counts.
+#ifndef RUNTIME_INTEGERS_H
+#define RUNTIME_INTEGERS_H
+
+#include <stdint.h>
+
+static inline int64_t least(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t greatest(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+static inline int64_t divide_up(int64_t count, int64_t divisor) {
+    return (count + divisor - 1) / divisor;
+}
+
+// How many bits it takes to write the value: 0 for 0.
+static inline int bit_length(uint64_t value) {
+    return value == 0 ? 0 : 64 - __builtin_clzll(value);
+}
+
+#endif

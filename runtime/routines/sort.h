@@ -1,0 +1,26 @@
+// Sorting for the routines. Each function returns false if the run was cancelled.
+#ifndef RUNTIME_ROUTINES_SORT_H
+#define RUNTIME_ROUTINES_SORT_H
+
+#include "runtime/routines/sorters/sorter.h"
+#include "runtime/routines/team.h"
+
+// About the time that sorting takes for each key.
+enum {
+    RT_SORT_CYCLES = 8
+};
+
+// The fastest that the run may use.
+const rt_sorter *rt_sorter_for(const rt_run *run, int64_t width);
+
+// Sorts one key or more, in place.
+bool rt_sort(rt_team team, rt_keys keys, int64_t count);
+
+// Sets `positions` to those of all the keys, in rising order of key and then of position.
+bool rt_order(rt_team team, rt_keys keys, int64_t count, uint64_t *positions);
+
+// The same for `count` positions that are already listed, each below `length`.
+bool rt_order_listed(rt_team team, rt_keys keys, int64_t length, uint64_t *positions,
+                     int64_t count);
+
+#endif
