@@ -122,7 +122,6 @@ typedef LLVMValueRef buffer_locator(emitter *out, const loop_buffer *buffer);
 LLVMValueRef emit_rows(emitter *out, ir_routine routine, const loop_rows *arrays,
                        buffer_locator *locate);
 
-// An rt_kernel. Its `arguments` say what the entry must pass.
 // An rt_kernel, or an earlier one with the same code. Its `arguments` say what the entry must pass.
 void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kernel);
 LLVMValueRef kernel_buffer(emitter *out, const loop_buffer *buffer);
