@@ -1,5 +1,6 @@
 #include "frontend/cli/job.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -106,9 +107,10 @@ static wf_status match_inputs(cli_job *job) {
 
 wf_status cli_compile_program(cli_job *job) {
     job->program = wf_compile(job->graph, &job->options, &job->error);
-    // The program has its own weights.
+    // The program has its own weights, and the heap would keep most of what compiling has freed.
     wf_graph_free(job->graph);
     job->graph = NULL;
+    malloc_trim(0);
     if (job->program == NULL) {
         return job->error.code;
     }
