@@ -43,8 +43,10 @@ const ir_node *in_label_order(const labelled *term, const label_list *order) {
     uint8_t permutation[IR_MAX_RANK] = {0};
     label_list unused = term->labels;
     for (int axis = 0; axis < order->count; axis++) {
-        permutation[axis] = (uint8_t)label_position(&unused, order->items[axis]);
-        unused.items[permutation[axis]] = LABEL_COUNT;
+        int from = label_position(&unused, order->items[axis]);
+        IR_ASSERT(term->node->graph->context, from >= 0);
+        permutation[axis] = (uint8_t)from;
+        unused.items[from] = LABEL_COUNT;
     }
     return ir_transpose(term->node, permutation);
 }

@@ -22,7 +22,8 @@ typedef struct einsum_call {
     int broadcast_rank;
     int uses[LABEL_COUNT];
     const ir_size *sizes[LABEL_COUNT];
-    // For messages: the operand that last changed each size.
+    // For messages: the first operand with each label, and the last that changed its size.
+    const ir_node *firsts[LABEL_COUNT];
     const ir_node *owners[LABEL_COUNT];
 } einsum_call;
 
@@ -153,7 +154,9 @@ static void note_sizes(einsum_call *einsum, const labelled *term) {
         int label = term->labels.items[axis];
         const ir_size *known = einsum->sizes[label];
         const ir_size *size = term->node->shape.sizes[axis];
-        if (einsum->uses[label]++ > 0) {
+        if (einsum->uses[label]++ == 0) {
+            einsum->firsts[label] = term->node;
+        } else {
             size = label < FIRST_LETTER ? ir_size_broadcast(known, size) : merge_sizes(known, size);
         }
         einsum->sizes[label] = size;
@@ -168,19 +171,21 @@ static labelled with_label_sizes(const einsum_call *einsum, const labelled *term
         int label = term->labels.items[i];
         int axis = result.labels.count;
         const ir_node *owner = einsum->owners[label];
+        const ir_node *first = einsum->firsts[label];
+        const ir_node *one = term->node == first || term->node == owner ? first : owner;
+        const ir_node *other = term->node == first ? owner : term->node;
         const ir_size *size = result.node->shape.sizes[axis];
         ir_shape shape = ir_shape_replace(&result.node->shape, axis, einsum->sizes[label]);
         if (label >= FIRST_LETTER) {
             char name[] = {letters[label - FIRST_LETTER], '\0'};
             result.node = require_shape(result.node, &shape, "the sizes of %s differ: %T and %T",
-                                        name, owner, term->node);
+                                        name, one, other);
         } else if (ir_size_is(size, 1) && size != shape.sizes[axis]) {
             result.node = ir_remove_axis(result.node, axis);
             continue;
         } else {
-            result.node =
-                require_broadcast(result.node, &shape, "cannot broadcast the \"...\" of %T and %T",
-                                  owner, term->node);
+            result.node = require_broadcast(
+                result.node, &shape, "cannot broadcast the \"...\" of %T and %T", one, other);
         }
         result.labels.items[result.labels.count++] = (uint8_t)label;
     }

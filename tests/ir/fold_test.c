@@ -185,6 +185,13 @@ TEST(routines_fold_only_on_constants) {
                     "constant([0])");
 }
 
+TEST(windows_of_known_integers_fold) {
+    assert_string_equal(
+        result_of("%i: int32[7] = iota()\n"
+                  "%y = windows(%i, axis=0, count=2, length=2, stride=3, dilation=2)"),
+        "int32[2, 2] = constant([0, 2, 3, 5])");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(integer_arithmetic_wraps_to_the_dtype),
@@ -206,6 +213,7 @@ int main(void) {
         cmocka_unit_test(a_segment_is_clamped_to_its_axis),
         cmocka_unit_test(routines_fold_row_by_row),
         cmocka_unit_test(routines_fold_only_on_constants),
+        cmocka_unit_test(windows_of_known_integers_fold),
     };
     return cmocka_run_group_tests(tests, NULL, free_graph_texts);
 }

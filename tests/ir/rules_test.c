@@ -257,6 +257,33 @@ TEST(the_indexing_primitives_parse_back) {
     assert_contains(text, "complex_product, axis=1, part=1)");
 }
 
+TEST(windows_stay_inside_their_operand) {
+    assert_string_equal(
+        result_of(X "%y = windows(%x, axis=1, count=1, length=2, stride=3, dilation=2)"),
+        "float32[2, 1, 2] = windows(%0, axis=1, count=1, length=2, stride=3, dilation=2)");
+    assert_contains(parse_failure(X "%y = windows(%x, axis=1, count=2, length=2, stride=2)"),
+                    "windows of shape [2, 2, 2] in steps of [2, 1] reach outside [2, 3]");
+    assert_contains(parse_failure(X "%y = windows(%x, axis=1, count=1, length=2, dilation=-1)"),
+                    "negative steps");
+    assert_contains(parse_failure(X "%y = windows(%x, axis=2, count=1, length=1)"),
+                    "has no axis 2");
+    assert_int_equal(condition_count(X "%y = windows(%x, axis=1, count=0, length=9)"), 0);
+    assert_int_equal(condition_count(N "%y = windows(%n, axis=0, count=n//2, length=2, stride=2)"),
+                     0);
+    assert_int_equal(condition_count(N "%y = windows(%n, axis=0, count=2, length=3)"), 1);
+}
+
+TEST(a_dot_takes_matrices_that_fit_exactly) {
+    assert_contains(result_of(X "%t = transpose(%x, [1, 0]) %p = pack(%t) %y = dot(%p, %x)"),
+                    "float32[3, 3] = dot(");
+    assert_contains(parse_failure(X "%y = dot(%x, %x)"), "not float32[2, 3] and float32[2, 3]");
+    assert_contains(parse_failure(N "%y = dot(%n, %n)"), "a dot takes [..., m, k] and [..., k, n]");
+    assert_contains(
+        parse_failure("%a: int8[n, 1, 1] = input(\"a\") %b: int8[1, 1, 1] = input(\"b\")"
+                      "%y = dot(%a, %b)"),
+        "not int8[n, 1, 1] and int8[1, 1, 1]");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(equal_nodes_are_one_node),
@@ -281,6 +308,8 @@ int main(void) {
         cmocka_unit_test(a_call_checks_its_operands_and_its_size),
         cmocka_unit_test(philox_turns_four_wide_words_into_one_narrow_one),
         cmocka_unit_test(the_indexing_primitives_parse_back),
+        cmocka_unit_test(windows_stay_inside_their_operand),
+        cmocka_unit_test(a_dot_takes_matrices_that_fit_exactly),
     };
     return cmocka_run_group_tests(tests, NULL, free_graph_texts);
 }

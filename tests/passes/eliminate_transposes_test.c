@@ -128,6 +128,12 @@ TEST(a_routine_keeps_its_rows_last) {
                       "%t = transpose(%k, [1, 0]) %s = call(%t, sort) %y = transpose(%s, [1, 0])");
 }
 
+TEST(windows_read_their_operand_in_the_old_order) {
+    assert_pass_keeps("eliminate_transposes",
+                      T "%w = windows(%t, axis=0, count=m//2, length=2, stride=2)\n"
+                        "%y = transpose(%w, [2, 0, 1])");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pair_cancels_across_elementwise_ops),
@@ -141,6 +147,7 @@ int main(void) {
         cmocka_unit_test(a_pair_cancels_across_gathers_and_segments),
         cmocka_unit_test(a_pair_cancels_across_the_unit_axes_around_a_gather),
         cmocka_unit_test(a_routine_keeps_its_rows_last),
+        cmocka_unit_test(windows_read_their_operand_in_the_old_order),
     };
     return cmocka_run_group_tests(tests, NULL, free_graph_texts);
 }

@@ -111,6 +111,24 @@ TEST(a_few_segments_of_a_large_constant_are_worth_folding) {
     assert_contains(text, "float32[1, 2] = constant([1, 1])");
 }
 
+TEST(a_pack_folds_however_small_or_padded_and_a_view_of_it_stays) {
+    const char *text = fold("%c: float32[2, 1] = constant([2, 3])\n"
+                            "%zero: float32[1, 1] = constant([0])\n"
+                            "%zeros: float32[2, 15] = broadcast(%zero)\n"
+                            "%padded = concat(%c, %zeros, axis=1) %p = pack(%padded)\n"
+                            "%y: float32[2, 1] = slice(%p, starts=[0, 0])",
+                            fill_with_ones);
+    assert_contains(evaluated, "pack(");
+    assert_contains(text, "float32[2, 16] = constant([1, 1,");
+    assert_contains(text, "slice(");
+}
+
+TEST(a_dot_of_constants_folds) {
+    const char *text =
+        fold(with_weights("%t = transpose(%w, [1, 0]) %y = dot(%w, %t)"), fill_with_ones);
+    assert_contains(text, "float32[1, 1] = constant([1])");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_constant_part_folds_in_one_evaluation),
@@ -120,6 +138,8 @@ int main(void) {
         cmocka_unit_test(what_differs_from_run_to_run_never_folds),
         cmocka_unit_test(a_large_draw_does_not_become_a_constant),
         cmocka_unit_test(a_few_segments_of_a_large_constant_are_worth_folding),
+        cmocka_unit_test(a_pack_folds_however_small_or_padded_and_a_view_of_it_stays),
+        cmocka_unit_test(a_dot_of_constants_folds),
     };
     return cmocka_run_group_tests(tests, NULL, free_graph_texts);
 }

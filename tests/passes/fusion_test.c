@@ -139,6 +139,46 @@ TEST(a_transposed_sum_of_segments_is_one_kernel_with_no_transpose) {
     }
 }
 
+static wf_tensor *constant_like(wf_shape shape) {
+    return wf_convert_to_tensor(graph, sample_floats(shape));
+}
+
+static wf_tensor *dense_layer(wf_tensor *x, int64_t from, int64_t to) {
+    wf_tensor *product = wf_matmul(x, constant_like(WF_SHAPE(from, to)), NULL);
+    return wf_add(product, constant_like(WF_SHAPE(to)));
+}
+
+static wf_tensor *perceptron(wf_tensor *x) {
+    wf_tensor *hidden = wf_relu(dense_layer(wf_relu(dense_layer(x, 40, 128)), 128, 64));
+    return wf_softmax(dense_layer(hidden, 64, 10));
+}
+
+TEST(a_multilayer_perceptron_is_one_kernel) {
+    assert_one_kernel(perceptron(float_input("x", "8192, 40")));
+    assert_one_kernel(perceptron(float_input("x", "n, 40")));
+    assert_one_kernel(perceptron(float_input("x", "1, 40")));
+}
+
+static size_t scratch_of_attention(const char *sizes, wf_shape shape) {
+    wf_tensor *queries = float_input("q", sizes);
+    wf_tensor *scores =
+        wf_matmul(queries, float_input("k", sizes), &(wf_matmul_options){.transpose_b = true});
+    wf_tensor *weights = wf_softmax(wf_multiply(scores, SCALAR(0.125)));
+    wf_output("y", wf_matmul(weights, float_input("v", sizes), NULL));
+    size_t bytes = SCRATCH_BYTES(compiled(NULL), shape, shape, shape);
+    restart_graph();
+    return bytes;
+}
+
+// The scratch holds packed keys and values, which are far smaller than one head's scores.
+TEST(attention_never_stores_its_whole_score_matrix) {
+    const size_t length = 4096;
+    const size_t scores = length * length * sizeof(float);
+    assert_in_range(scratch_of_attention("8, 4096, 64", WF_SHAPE(8, 4096, 64)), 0, scores / 2);
+    assert_in_range(scratch_of_attention("h, n, 64", WF_SHAPE(8, 4096, 64)), 0, scores / 2);
+    assert_in_range(scratch_of_attention("4096, 64", WF_SHAPE(4096, 64)), 0, scores / 8);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(gelu_is_one_kernel),
@@ -153,6 +193,8 @@ int main(void) {
         PROGRAM_TEST(the_scratch_of_a_map_does_not_grow_with_its_length),
         PROGRAM_TEST(without_optimisation_nothing_is_fused),
         PROGRAM_TEST(a_transposed_sum_of_segments_is_one_kernel_with_no_transpose),
+        PROGRAM_TEST(a_multilayer_perceptron_is_one_kernel),
+        PROGRAM_TEST(attention_never_stores_its_whole_score_matrix),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

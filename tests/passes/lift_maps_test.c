@@ -90,6 +90,18 @@ TEST(a_routine_gains_rows_unless_it_has_no_operands) {
                 "%e = call(entropy) %r: uint64[1] = reshape(%e) %z: uint64[n] = broadcast(%r)");
 }
 
+TEST(windows_and_dots_gain_the_axis) {
+    assert_pass("lift_maps",
+                INPUTS "%c: float32[2, 5] = input(\"c\") %row = element(%x)\n"
+                       "%w = windows(%row, axis=0, count=3, length=2)\n"
+                       "%d = dot(%w, %c) %y = map(%d, length=n)",
+                INPUTS
+                "%c: float32[2, 5] = input(\"c\")\n"
+                "%w = windows(%x, axis=1, count=3, length=2)\n"
+                "%r: float32[1, 2, 5] = reshape(%c) %wide: float32[n, 2, 5] = broadcast(%r)\n"
+                "%y = dot(%w, %wide)");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_what_depends_on_the_element_gains_an_axis),
@@ -99,6 +111,7 @@ int main(void) {
         cmocka_unit_test(a_size_cannot_depend_on_the_element),
         cmocka_unit_test(gathers_scatters_and_segments_gain_the_axis),
         cmocka_unit_test(a_routine_gains_rows_unless_it_has_no_operands),
+        cmocka_unit_test(windows_and_dots_gain_the_axis),
     };
     return cmocka_run_group_tests(tests, NULL, free_graph_texts);
 }

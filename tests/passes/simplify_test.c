@@ -213,6 +213,26 @@ TEST(rows_that_search_the_same_keys_become_one_row) {
                       "%w: uint32[n, 3] = broadcast(%k) %y = call(%w, %q, count_below)");
 }
 
+#define FACTORS "%a: float32[k, m] = input(\"a\") %b: float32[k, n] = input(\"b\")\n"
+
+TEST(a_transpose_of_a_dot_cancels_one_of_an_operand) {
+    assert_pass("simplify",
+                FACTORS "%t = transpose(%a, [1, 0]) %d = dot(%t, %b) %y = transpose(%d, [1, 0])",
+                FACTORS "%t = transpose(%b, [1, 0]) %y = dot(%t, %a)");
+    assert_pass_keeps("simplify", FACTORS "%t = transpose(%a, [1, 0]) %d = dot(%t, %b)\n"
+                                          "%y = transpose(%d, [1, 0]) %z = exp(%d)");
+}
+
+TEST(a_matrix_that_a_batch_of_vectors_shares_goes_to_the_right) {
+    assert_pass("simplify",
+                "%w: float32[1, m, k] = input(\"w\") %v: float32[b, k, 1] = input(\"v\")\n"
+                "%r: float32[b, m, k] = broadcast(%w) %y = dot(%r, %v)",
+                "%w: float32[1, m, k] = input(\"w\") %v: float32[b, k, 1] = input(\"v\")\n"
+                "%u: float32[b, 1, k] = reshape(%v) %t = transpose(%w, [0, 2, 1])\n"
+                "%r: float32[b, k, m] = broadcast(%t) %d = dot(%u, %r)\n"
+                "%y: float32[b, m, 1] = reshape(%d)");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(identities_go),
@@ -233,6 +253,8 @@ int main(void) {
         cmocka_unit_test(a_gather_of_every_position_in_order_is_its_operand),
         cmocka_unit_test(a_range_check_goes_only_if_it_cannot_fail),
         cmocka_unit_test(rows_that_search_the_same_keys_become_one_row),
+        cmocka_unit_test(a_transpose_of_a_dot_cancels_one_of_an_operand),
+        cmocka_unit_test(a_matrix_that_a_batch_of_vectors_shares_goes_to_the_right),
     };
     return cmocka_run_group_tests(tests, NULL, free_graph_texts);
 }

@@ -81,6 +81,15 @@ TEST(a_product_of_segments_has_two_parts) {
                 "%e = add(%i, %i) %y = segment(%a, %b, %i, %e, complex_product, axis=0, part=1)");
 }
 
+#define SQUARES "%a: float32[n, n] = input(\"a\") %b: float32[n, n] = input(\"b\")\n"
+
+TEST(a_complex_dot_is_four_real_ones) {
+    assert_pass("split_complex",
+                SQUARES "%z = complex(%a, %b) %d = dot(%z, %z) %x = real(%d) %y = imag(%d)",
+                SQUARES "%aa = dot(%a, %a) %bb = dot(%b, %b) %x = subtract(%aa, %bb)\n"
+                        "%ab = dot(%a, %b) %ba = dot(%b, %a) %y = add(%ab, %ba)");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_input_is_unpacked_and_an_output_is_packed),
@@ -91,6 +100,7 @@ int main(void) {
         cmocka_unit_test(a_select_applies_its_condition_to_each_part),
         cmocka_unit_test(both_parts_share_their_indices),
         cmocka_unit_test(a_product_of_segments_has_two_parts),
+        cmocka_unit_test(a_complex_dot_is_four_real_ones),
     };
     return cmocka_run_group_tests(tests, NULL, free_graph_texts);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "tests/support/random_contraction.h"
 #include "tests/support/random_generator.h"
 #include "tests/support/random_indexing.h"
 
@@ -357,6 +358,11 @@ static value take_step(generator *g, value x) {
                                                          bitcast_step,
                                                          one_hot_step,
                                                          matrix_step,
+                                                         dot_step,
+                                                         dot_step,
+                                                         dot_step,
+                                                         windows_step,
+                                                         windows_step,
                                                          indexing_step,
                                                          indexing_step,
                                                          indexing_step,

@@ -89,7 +89,8 @@ static void assert_same_as(const char *equation, const char *plain) {
     assert_int_equal(run_on_cpu(graph, NULL, inputs, &actual), WF_OK);
     wf_array expected = sum_by_loops(plain, inputs, count);
     if (actual.shape.rank != expected.shape.rank ||
-        memcmp(actual.shape.sizes, expected.shape.sizes, actual.shape.rank * sizeof(int64_t)) != 0 ||
+        memcmp(actual.shape.sizes, expected.shape.sizes, actual.shape.rank * sizeof(int64_t)) !=
+            0 ||
         memcmp(actual.data, expected.data, wf_array_count(&actual) * sizeof(int64_t)) != 0) {
         fail_msg("%s differs from %s", equation, plain);
     }
@@ -101,9 +102,9 @@ static void assert_same_as(const char *equation, const char *plain) {
     restart_graph();
 }
 
-#define assert_equations(...)                                   \
+#define assert_equations(...)                                                              \
     for (const char *const *at = (const char *[]){__VA_ARGS__, NULL}; *at != NULL; at++) { \
-        assert_same_as(*at, *at);                               \
+        assert_same_as(*at, *at);                                                          \
     }
 
 TEST(one_operand_is_transposed_and_summed) {
@@ -115,13 +116,14 @@ TEST(a_repeated_label_is_a_diagonal) {
 }
 
 TEST(two_operands_have_batch_summed_and_free_labels) {
-    assert_equations("a,a->", "ab,bd->da", "ab,b->a", "abd,adf->abf", "bad,fda->fba", "abcd,bdef->fcae",
-                     "aebd,afbd->abfe", "abe,df->a");
+    assert_equations("a,a->", "ab,bd->da", "ab,b->a", "abd,adf->abf", "bad,fda->fba",
+                     "abcd,bdef->fcae", "aebd,afbd->abfe", "abe,df->a");
 }
 
 TEST(operands_that_share_no_summed_label_are_multiplied) {
     assert_equations(",a->a", "a,b->ba", "ab,ba->ab", "abd,fb->dbfa");
-    wf_output("y", wf_einsum("ab,bc->abc", WF_LIST(float_input("x", "2, 3"), float_input("y", "3, 4"))));
+    wf_output("y",
+              wf_einsum("ab,bc->abc", WF_LIST(float_input("x", "2, 3"), float_input("y", "3, 4"))));
     assert_int_equal(count_occurrences(dumped("graph", NULL), "dot("), 0);
 }
 
@@ -147,13 +149,15 @@ TEST(an_ellipsis_stands_for_the_other_axes) {
 TEST(the_axes_of_an_ellipsis_broadcast) {
     assert_tensor(wf_einsum("...i,...i->...", WF_LIST(INTS("2, 1, 2", 1), INTS("3, 2", 1))),
                   "int32[2, 3]", 5, 11, 17, 11, 25, 39);
-    assert_tensor(wf_einsum("...,...", WF_LIST(INTS("1, 1", 2), INTS("1, 2", 3))), "int32[1, 2]", 6, 8);
+    assert_tensor(wf_einsum("...,...", WF_LIST(INTS("1, 1", 2), INTS("1, 2", 3))), "int32[1, 2]", 6,
+                  8);
 }
 
 TEST(diagonals_empty_sums_and_complex_numbers_take_any_sizes) {
-    assert_tensor(wf_einsum("ii,i->ii", WF_LIST(FLOATS("2, 2", 1), FLOATS("2", 5))), "float32[2, 2]", 5,
-                  0, 0, 24);
-    assert_tensor(wf_einsum("ij,j->i", WF_LIST(FLOATS("2, 0", 0), FLOATS("0", 0))), "float32[2]", 0, 0);
+    assert_tensor(wf_einsum("ii,i->ii", WF_LIST(FLOATS("2, 2", 1), FLOATS("2", 5))),
+                  "float32[2, 2]", 5, 0, 0, 24);
+    assert_tensor(wf_einsum("ij,j->i", WF_LIST(FLOATS("2, 0", 0), FLOATS("0", 0))), "float32[2]", 0,
+                  0);
     wf_tensor *z = INPUT(WF_COMPLEX128, "2", 1, 2, 3, 4);
     assert_tensor(wf_einsum("i,i,", WF_LIST(z, z, SCALAR(2))), "complex128[]", -20, 56);
 }

@@ -36,7 +36,8 @@ static wf_array operand_of(const product *p, bool is_b) {
     assert_int_equal(wf_array_allocate(&array, p->dtype, shape, NULL), WF_OK);
     uint64_t seed = 1 + is_b;
     for (int64_t i = 0; i < wf_array_count(&array); i++) {
-        store_bits(&array, i, ir_bits_from_integer(p->dtype, (int64_t)(random_bits(&seed) % 7) - 3));
+        store_bits(&array, i,
+                   ir_bits_from_integer(p->dtype, (int64_t)(random_bits(&seed) % 7) - 3));
     }
     return array;
 }
@@ -67,8 +68,9 @@ static wf_program *compile_product(const product *p, const char *cpu) {
     right_factor factor = {p->form & CONSTANT_B ? wf_convert_to_tensor(graph, operands[1])
                                                 : input_like("b", &operands[1], p->form & SYMBOLIC),
                            {p->form & TRANSPOSE_A, p->form & TRANSPOSE_B}};
-    wf_output("c", p->form & MAPPED ? wf_map_fn(multiply_by, a, &(wf_map_options){.context = &factor})
-                                    : multiply_by(a, &factor));
+    wf_output("c", p->form & MAPPED
+                       ? wf_map_fn(multiply_by, a, &(wf_map_options){.context = &factor})
+                       : multiply_by(a, &factor));
     wf_error error;
     wf_program *program = wf_compile(graph, &(wf_compile_options){.cpu = cpu}, &error);
     wf_array_release(&operands[0]);
@@ -100,8 +102,9 @@ static void check_run(const wf_program *program, const product *p, const char *c
         int64_t matrix = at / p->columns / p->rows;
         int64_t sum = 0;
         for (int64_t k = 0; k < p->inner; k++) {
-            sum += element(&inputs[0], matrix, at / p->columns % p->rows, k, p->form & TRANSPOSE_A) *
-                   element(&inputs[1], matrix, k, at % p->columns, p->form & TRANSPOSE_B);
+            sum +=
+                element(&inputs[0], matrix, at / p->columns % p->rows, k, p->form & TRANSPOSE_A) *
+                element(&inputs[1], matrix, k, at % p->columns, p->form & TRANSPOSE_B);
         }
         if (ir_bits_load(p->dtype, result.data, at) != ir_bits_from_integer(p->dtype, sum)) {
             fail_msg("on %s, element %d of the %s product %d x %d x %d x %d of form %u is wrong",
@@ -139,9 +142,9 @@ TEST(every_transposition_is_right_at_every_level) {
 
 TEST(fixed_sizes_on_either_side_of_a_vector_a_tile_and_a_panel_are_right) {
     static const int64_t sizes[][4] = {
-        {1, 1, 1, 1},   {1, 1, 130, 200}, {1, 200, 33, 1},  {1, 5, 3, 7},    {1, 6, 8, 16},
-        {1, 7, 17, 15}, {1, 13, 9, 17},   {1, 24, 140, 63}, {1, 23, 140, 64}, {1, 31, 140, 65},
-        {1, 3, 90, 128}, {1, 70, 130, 131}, {1, 9, 4200, 18}, {37, 3, 2, 3},  {3, 26, 20, 33}};
+        {1, 1, 1, 1},    {1, 1, 130, 200},  {1, 200, 33, 1},  {1, 5, 3, 7},     {1, 6, 8, 16},
+        {1, 7, 17, 15},  {1, 13, 9, 17},    {1, 24, 140, 63}, {1, 23, 140, 64}, {1, 31, 140, 65},
+        {1, 3, 90, 128}, {1, 70, 130, 131}, {1, 9, 4200, 18}, {37, 3, 2, 3},    {3, 26, 20, 33}};
     for (size_t i = 0; i < IR_COUNT(sizes); i++) {
         product p = {sizes[i][0], sizes[i][1], sizes[i][2], sizes[i][3], .dtype = WF_FLOAT32};
         check_product(p, some_cpu(0));
@@ -174,7 +177,8 @@ TEST(other_dtypes_are_right_and_integers_wrap) {
 }
 
 TEST(a_batch_or_a_map_shares_its_right_operand) {
-    static const unsigned forms[] = {SHARED_B, MAPPED | CONSTANT_B, MAPPED | TRANSPOSE_A | SYMBOLIC};
+    static const unsigned forms[] = {SHARED_B, MAPPED | CONSTANT_B,
+                                     MAPPED | TRANSPOSE_A | SYMBOLIC};
     for (size_t i = 0; i < IR_COUNT(forms); i++) {
         check_product((product){5, 7, 130, 67, forms[i], WF_FLOAT32}, some_cpu(i));
     }
@@ -182,17 +186,18 @@ TEST(a_batch_or_a_map_shares_its_right_operand) {
 }
 
 TEST(batches_broadcast) {
-    assert_tensor(wf_matmul(INTS("2, 1, 1, 2", 1), INTS("3, 2, 1", 1), NULL), "int32[2, 3, 1, 1]", 5,
-                  11, 17, 11, 25, 39);
+    assert_tensor(wf_matmul(INTS("2, 1, 1, 2", 1), INTS("3, 2, 1", 1), NULL), "int32[2, 3, 1, 1]",
+                  5, 11, 17, 11, 25, 39);
     assert_tensor(wf_matmul(FLOATS("2, 2", 1), FLOATS("3, 2, 1", 1), NULL), "float32[3, 2, 1]", 5,
                   11, 11, 25, 17, 39);
 }
 
 TEST(an_adjoint_is_conjugated_and_a_transpose_is_not) {
     wf_tensor *z = INPUT(WF_COMPLEX64, "2, 1", 1, 2, 3, 4);
-    assert_tensor(wf_matmul(z, z, &(wf_matmul_options){.transpose_a = true}), "complex64[1, 1]", -10,
-                  28);
-    assert_tensor(wf_matmul(z, z, &(wf_matmul_options){.adjoint_a = true}), "complex64[1, 1]", 30, 0);
+    assert_tensor(wf_matmul(z, z, &(wf_matmul_options){.transpose_a = true}), "complex64[1, 1]",
+                  -10, 28);
+    assert_tensor(wf_matmul(z, z, &(wf_matmul_options){.adjoint_a = true}), "complex64[1, 1]", 30,
+                  0);
     assert_tensor(wf_matmul(z, z, &(wf_matmul_options){.adjoint_b = true}), "complex64[2, 2]", 5, 0,
                   11, 2, 11, -2, 25, 0);
 }
@@ -205,20 +210,22 @@ TEST(a_sum_of_no_products_is_zero) {
 
 TEST(a_zero_does_not_hide_an_infinity) {
     wf_tensor *zeros = wf_zeros(graph, WF_FLOAT32, WF_SIZES(2, 1));
-    assert_tensor(wf_matmul(FLOATS("2, 2", INFINITY, 1, 2, 3), zeros, NULL), "float32[2, 1]", NAN, 0);
+    assert_tensor(wf_matmul(FLOATS("2, 2", INFINITY, 1, 2, 3), zeros, NULL), "float32[2, 1]", NAN,
+                  0);
 }
 
 TEST(operands_that_do_not_fit_are_both_named) {
     assert_fails(wf_matmul(FLOATS("2, 3", 0), FLOATS("4, 5", 0), NULL),
                  "inner sizes differ: float32[2, 3] times float32[4, 5]");
-    assert_fails(wf_matmul(FLOATS("2, 3", 0), FLOATS("3, 1", 0),
-                           &(wf_matmul_options){.transpose_b = true}),
-                 "inner sizes differ: float32[2, 3] times float32[3, 1] transposed");
+    assert_fails(
+        wf_matmul(FLOATS("2, 3", 0), FLOATS("3, 1", 0), &(wf_matmul_options){.transpose_b = true}),
+        "inner sizes differ: float32[2, 3] times float32[3, 1] transposed");
     assert_fails(wf_matmul(FLOATS("2, 1, 1", 0), FLOATS("3, 1, 1", 0), NULL),
                  "cannot broadcast the batches of float32[2, 1, 1] and float32[3, 1, 1]");
     assert_fails(wf_matmul(FLOATS("2, 3", 0), FLOATS("3", 0), NULL), "b must have rank 2 or more");
     assert_fails(wf_matmul(FLOATS("1, 1", 0), INTS("1, 1", 0), NULL), "dtypes differ");
-    assert_fails(wf_matmul(BOOLS("1, 1", 0), BOOLS("1, 1", 0), NULL), "expected integers or floats");
+    assert_fails(wf_matmul(BOOLS("1, 1", 0), BOOLS("1, 1", 0), NULL),
+                 "expected integers or floats");
     wf_tensor *x = FLOATS("1, 1", 0);
     assert_fails(wf_matmul(x, x, &(wf_matmul_options){.transpose_a = true, .adjoint_a = true}),
                  "a cannot be both transposed and adjoint");
@@ -227,12 +234,12 @@ TEST(operands_that_do_not_fit_are_both_named) {
 TEST(tensordot_pairs_the_listed_axes) {
     wf_tensor *a = INTS("2, 2, 3", 0);
     wf_tensor *b = INTS("3, 2", 1);
-    assert_tensor(wf_tensordot(a, b, WF_AXES(-1, 0), WF_AXES(0, 1)), "int32[2]", 97, 160);
+    assert_tensor(wf_tensordot(a, b, WF_AXES(-1, 0), WF_AXES(0, 1)), "int32[2]", 101, 164);
     assert_tensor(wf_tensordot(b, a, WF_AXES(0), WF_AXES(2)), "int32[2, 2, 2]", 13, 40, 67, 94, 16,
                   52, 88, 124);
     assert_tensor(wf_tensordot(b, b, WF_ALL_AXES, WF_ALL_AXES), "int32[]", 91);
-    assert_tensor(wf_tensordot(INTS("2", 1), INTS("2", 3), WF_NO_AXES, WF_NO_AXES), "int32[2, 2]", 3,
-                  4, 6, 8);
+    assert_tensor(wf_tensordot(INTS("2", 1), INTS("2", 3), WF_NO_AXES, WF_NO_AXES), "int32[2, 2]",
+                  3, 4, 6, 8);
 }
 
 TEST(tensordot_needs_pairs_of_equal_sizes) {
