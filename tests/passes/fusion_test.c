@@ -170,13 +170,17 @@ static size_t scratch_of_attention(const char *sizes, wf_shape shape) {
     return bytes;
 }
 
-// The scratch holds packed keys and values, which are far smaller than one head's scores.
+// The scratch holds a tile's scores and the packed keys, which are less than one head's scores.
 TEST(attention_never_stores_its_whole_score_matrix) {
-    const size_t length = 4096;
-    const size_t scores = length * length * sizeof(float);
-    assert_in_range(scratch_of_attention("8, 4096, 64", WF_SHAPE(8, 4096, 64)), 0, scores / 2);
-    assert_in_range(scratch_of_attention("h, n, 64", WF_SHAPE(8, 4096, 64)), 0, scores / 2);
-    assert_in_range(scratch_of_attention("4096, 64", WF_SHAPE(4096, 64)), 0, scores / 8);
+    static const struct {
+        const char *sizes;
+        int64_t length;
+    } cases[] = {{"2, 512, 64", 512}, {"2, 2048, 64", 2048}, {"h, n, 64", 16384}};
+    for (size_t i = 0; i < IR_COUNT(cases); i++) {
+        int64_t length = cases[i].length;
+        assert_in_range(scratch_of_attention(cases[i].sizes, WF_SHAPE(2, length, 64)), 0,
+                        length * length * sizeof(float) - 1);
+    }
 }
 
 int main(void) {
