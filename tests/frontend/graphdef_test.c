@@ -563,6 +563,23 @@ TEST(misuse_is_an_error) {
     }
 }
 
+static void assert_product_refused(const char *words, fields attributes, const char *cause) {
+    graphdef def = {0};
+    add_placeholder(&def, "one", WF_SHAPE(1, 2, 2));
+    add_placeholder(&def, "three", WF_SHAPE(3, 2, 2));
+    add_node(&def, words, attributes);
+    assert_refused(&def, (wf_import_options){0}, WF_INVALID_ARGUMENT, cause);
+}
+
+TEST(products_keep_the_limits_of_their_ops) {
+    assert_product_refused("y MatMul one one", NO_FIELDS, "a must have rank 2");
+    assert_product_refused("y BatchMatMul three one", NO_FIELDS,
+                           "the batches differ: float32[3, 2, 2] and float32[1, 2, 2]");
+    assert_product_refused("y Einsum one", int_attribute("equation", 1), "must be text");
+    assert_product_refused("y Einsum one three", text_attribute("equation", "ijk,ikl->ijl"),
+                           "the sizes of i differ");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_default_outputs_are_all_results_of_the_sinks),
@@ -596,6 +613,7 @@ int main(void) {
         cmocka_unit_test(a_graphdef_cut_anywhere_is_refused),
         FOLDER_TEST(a_missing_or_foreign_file_fails_the_graph_and_its_results),
         cmocka_unit_test(misuse_is_an_error),
+        cmocka_unit_test(products_keep_the_limits_of_their_ops),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
