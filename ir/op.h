@@ -185,7 +185,7 @@ typedef enum ir_library {
 //   solve        a[..., n*n], b[..., n*k], sizes: (n + 1)*k -> each column of x in a x = b,
 //                followed by 0, or by 1 if a pivot is 0 or a's first column has a NaN
 //   solve_lower  a[..., n*n], b[..., n*k] -> x, for the lower triangle of a
-//   cholesky     a[..., n*n] -> the lower factor, which is NaN if there is none, with zeros above
+//   cholesky     a[..., n*n] -> the lower factor, or NaN if there is none, with zeros above it
 //   fft, ifft    float[..., 2*n], the parts of n complex numbers -> their Fourier transform, or n
 //                times its inverse
 //   rfft         float[..., n] -> the parts of the first ir_spectrum_length(n) of the transform

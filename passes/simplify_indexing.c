@@ -123,21 +123,34 @@ static bool answers_queries(ir_routine routine) {
            routine == IR_ROUTINE_SOLVE || routine == IR_ROUTINE_SOLVE_LOWER;
 }
 
+// The elements of which every row is a copy, or NULL.
+static const ir_node *shared_row(const ir_node *rows) {
+    const ir_node *copies = rows->op == IR_RESHAPE ? rows->operands[0] : rows;
+    if (copies->op != IR_BROADCAST) {
+        return NULL;
+    }
+    const ir_node *row = copies->operands[0];
+    bool is_inside_row = false;
+    for (int axis = 0; axis < row->shape.rank; axis++) {
+        is_inside_row |= !ir_size_is(row->shape.sizes[axis], 1);
+        if (is_inside_row && row->shape.sizes[axis] != copies->shape.sizes[axis]) {
+            return NULL;
+        }
+    }
+    const ir_size *length = rows->shape.sizes[rows->shape.rank - 1];
+    return ir_shape_count(rows->graph->context, &row->shape) == length ? flattened(row) : NULL;
+}
+
 // A routine's operands are stored, so keys or a matrix that every row shares, as after a map, would
 // otherwise be copied for each.
 const ir_node *simplified_call(ir_graph *graph, const ir_node *draft) {
-    if (answers_queries(draft->routine) && draft->operands[0]->op == IR_BROADCAST) {
-        const ir_node *shared = draft->operands[0]->operands[0];
-        int last = shared->shape.rank - 1;
-        if (ir_size_is(ir_shape_product(graph->context, &shared->shape, 0, last), 1) &&
-            shared->shape.sizes[last] == draft->operands[0]->shape.sizes[last]) {
-            shared = flattened(shared);
-            const ir_size *length =
-                draft->size_count > 0 ? ir_shape_count(graph->context, &draft->shape) : NULL;
-            const ir_node *answers =
-                ir_call(graph, draft->routine, shared, flattened(draft->operands[1]), length);
-            return ir_reshape(answers, &draft->shape);
-        }
+    const ir_node *shared = answers_queries(draft->routine) ? shared_row(draft->operands[0]) : NULL;
+    if (shared == NULL) {
+        return ir_add_node(graph, draft);
     }
-    return ir_add_node(graph, draft);
+    const ir_size *length =
+        draft->size_count > 0 ? ir_shape_count(graph->context, &draft->shape) : NULL;
+    const ir_node *answers =
+        ir_call(graph, draft->routine, shared, flattened(draft->operands[1]), length);
+    return ir_reshape(answers, &draft->shape);
 }

@@ -17,7 +17,9 @@ static const ir_size *rows_of(const wf_tensor *x) {
 
 static const linalg_methods *methods_for(const wf_tensor *a) {
     int64_t rows = 0;
-    bool is_small = ir_size_is_constant(rows_of(a), &rows) && rows <= MOST_UNROLLED_ROWS;
+    bool is_complex = ir_dtype_is(a->node->dtype, IR_COMPLEX);
+    bool is_small = ir_size_is_constant(rows_of(a), &rows) &&
+                    rows <= (is_complex ? MOST_UNROLLED_COMPLEX_ROWS : MOST_UNROLLED_ROWS);
     return is_small && rows > 0 ? &unrolled_methods : &routine_methods;
 }
 

@@ -12,8 +12,9 @@ typedef struct linalg_methods {
 } linalg_methods;
 
 enum {
-    // The code grows with the cube of this, and soon takes too long to compile.
-    MOST_UNROLLED_ROWS = 4
+    // The code grows with the cube of the rows, and soon takes too long to compile.
+    MOST_UNROLLED_ROWS = 6,
+    MOST_UNROLLED_COMPLEX_ROWS = 4,
 };
 
 // Elementwise ops on single elements of matrices that have from 1 to MOST_UNROLLED_ROWS rows.

@@ -43,7 +43,8 @@ WF_API wf_status wf_run(const wf_program *program, const wf_array *inputs, size_
 
 /// Writes an object file at `path`, such as "out/model.o", and a C header beside it, "out/model.h".
 /// The file's name, made into a C identifier, names the function that the header declares. Link
-/// the object with libweft_runtime, libm and pthreads. A failure leaves no half-written file.
+/// the object with libweft_runtime, libm, pthreads and any further library that the header names.
+/// A failure leaves no half-written file.
 WF_API wf_status wf_compile_to_object(const wf_graph *graph, const char *path,
                                       const wf_compile_options *options, wf_error *error);
 

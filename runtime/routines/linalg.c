@@ -15,8 +15,10 @@
 enum {
     // Up to here, plain loops on two threads are about as fast as OpenBLAS on one.
     MOST_PLAIN_ROWS = 32,
-    // OpenBLAS copies a triangle before it solves, which takes several columns to repay.
-    MOST_PLAIN_COLUMNS = 2,
+    // Solving for columns together starts with a copy, which it takes more than this to repay.
+    MOST_SINGLE_COLUMNS = 2,
+    // Two SSE vectors of floats.
+    GROUP_COLUMNS = 8,
     // What a matrix costs however small it is.
     CYCLES_PER_MATRIX = 100,
 };

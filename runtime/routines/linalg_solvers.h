@@ -107,12 +107,46 @@ static void OWN(plain_substitute)(const SCALAR *a, int64_t n, triangle part, SCA
     }
 }
 
+// The same for a few columns at once, copied side by side so that the loops over them vectorise.
+static void OWN(substitute_group)(const SCALAR *a, int64_t n, triangle part, SCALAR *x,
+                                  int64_t stride, int64_t count) {
+    SCALAR rows[MOST_PLAIN_ROWS][GROUP_COLUMNS];
+    for (int64_t row = 0; row < n; row++) {
+        for (int64_t i = 0; i < GROUP_COLUMNS; i++) {
+            rows[row][i] = i < count ? x[i * stride + row] : 0;
+        }
+    }
+    for (int64_t done = 0; done < n; done++) {
+        int64_t step = part == UPPER ? n - 1 - done : done;
+        const SCALAR *column = a + step * n;
+        SCALAR solved[GROUP_COLUMNS];
+        OWN(copy)(solved, rows[step], GROUP_COLUMNS);
+        for (int64_t i = 0; part != UNIT_LOWER && i < GROUP_COLUMNS; i++) {
+            solved[i] /= column[step];
+        }
+        for (int64_t i = 0; i < count; i++) {
+            x[i * stride + step] = solved[i];
+        }
+        int64_t end = part == UPPER ? step : n;
+        for (int64_t row = part == UPPER ? 0 : step + 1; row < end; row++) {
+            OWN(subtract)(rows[row], column[row], solved, 0, GROUP_COLUMNS);
+        }
+    }
+}
+
 // Solves in place for the result, whose columns are `stride` apart.
 static void OWN(substitute)(const problem *p, const SCALAR *a, triangle part, int64_t stride) {
     SCALAR *x = p->result;
-    if (p->n <= MOST_PLAIN_ROWS || p->k <= MOST_PLAIN_COLUMNS || p->k > INT32_MAX) {
+    if (p->k <= MOST_SINGLE_COLUMNS || p->k > INT32_MAX) {
         for (int64_t column = 0; column < p->k; column++) {
             OWN(plain_substitute)(a, p->n, part, x + column * stride);
+        }
+        return;
+    }
+    if (p->n <= MOST_PLAIN_ROWS) {
+        for (int64_t column = 0; column < p->k; column += GROUP_COLUMNS) {
+            int64_t count = p->k - column < GROUP_COLUMNS ? p->k - column : GROUP_COLUMNS;
+            OWN(substitute_group)(a, p->n, part, x + column * stride, stride, count);
         }
         return;
     }

@@ -93,6 +93,24 @@ TEST(an_object_with_a_fourier_transform_also_links_fftw) {
     assert_succeeds("cmp", "output", "expected");
 }
 
+TEST(the_header_names_lapack_only_for_an_object_that_needs_it) {
+    wf_output("y", wf_matrix_inverse(float_input("x", "3, 3"), NULL));
+    link_model(NULL);
+    assert_int_equal(count_occurrences(read_text("model.h"), "also needs"), 0);
+    restart_graph();
+    wf_output("y", wf_matrix_determinant(float_input("x", "n, n")));
+    write_object("model.o", NULL);
+    assert_contains(read_text("model.h"), "// It also needs -llapacke -lopenblas.\n");
+    assert_succeeds(C_COMPILER, SANITIZER_FLAG, "-I", INCLUDE_FOLDER, RUN_MODEL_SOURCE, "model.o",
+                    RUNTIME_LIBRARY, "-llapacke", "-lopenblas", "-lm", "-pthread", "-o",
+                    "run_model");
+    wf_array input = sample_floats(WF_SHAPE(40, 40));
+    write_floats("input", input);
+    write_floats("expected", run_on(compiled(NULL), input, NULL));
+    assert_succeeds("./run_model", "40", "40", "1");
+    assert_succeeds("cmp", "output", "expected");
+}
+
 // The input has one column.
 TEST(a_seeded_draw_starts_the_same_now_and_ahead_of_time) {
     wf_set_random_seed(graph, 1);
@@ -199,6 +217,12 @@ TEST(the_first_bad_segment_is_reported_on_any_threads_now_and_ahead_of_time) {
                     "assert: assertion failed: {} below 0");
 }
 
+TEST(the_first_singular_matrix_is_reported_on_any_threads_now_and_ahead_of_time) {
+    wf_tensor *matrices = wf_expand_dims(wf_add(float_column(), SCALAR(1)), -1);
+    assert_reported(wf_matrix_inverse(matrices, NULL), -1,
+                    "matrix_inverse: matrix 70001 of the batch is not invertible");
+}
+
 TEST(odd_names_stay_text_in_a_header_for_c99_and_cpp) {
     wf_tensor *x = float_input("x */\n#error input\\", "n");
     wf_output("y\r#error output ?\?/", wf_negative(x));
@@ -249,10 +273,12 @@ int main(void) {
         PROGRAM_TEST(every_thread_count_gives_the_same_bits_now_and_ahead_of_time),
         PROGRAM_TEST(an_object_for_the_oldest_cpu_needs_no_other_library),
         PROGRAM_TEST(an_object_with_a_fourier_transform_also_links_fftw),
+        PROGRAM_TEST(the_header_names_lapack_only_for_an_object_that_needs_it),
         PROGRAM_TEST(a_seeded_draw_starts_the_same_now_and_ahead_of_time),
         PROGRAM_TEST(a_run_fails_with_the_same_error_now_and_ahead_of_time),
         PROGRAM_TEST(the_first_bad_index_is_reported_on_any_threads_now_and_ahead_of_time),
         PROGRAM_TEST(the_first_bad_segment_is_reported_on_any_threads_now_and_ahead_of_time),
+        PROGRAM_TEST(the_first_singular_matrix_is_reported_on_any_threads_now_and_ahead_of_time),
         PROGRAM_TEST(odd_names_stay_text_in_a_header_for_c99_and_cpp),
         PROGRAM_TEST(a_path_that_names_no_object_leaves_no_file),
         PROGRAM_TEST(a_path_that_cannot_be_written_leaves_no_file),
