@@ -29,6 +29,7 @@ enum {
     NODE_ATTRIBUTE = 5,
     ENTRY_KEY = 1,
     ENTRY_VALUE = 2,
+    VALUE_LIST = 1,
     VALUE_TEXT = 2,
     VALUE_INT = 3,
     VALUE_BOOL = 5,
@@ -36,6 +37,7 @@ enum {
     VALUE_SHAPE = 7,
     VALUE_TENSOR = 8,
     VALUE_FUNCTION = 10,
+    LIST_INT = 3,
     SHAPE_DIMENSION = 2,
     DIMENSION_SIZE = 1,
     TENSOR_TYPE = 1,
@@ -90,6 +92,14 @@ static fields dimensions(wf_shape shape) {
 
 fields int_attribute(const char *name, int64_t value) {
     return attribute(name, number_field(VALUE_INT, value));
+}
+
+fields ints_attribute(const char *name, const int *values, size_t count) {
+    fields list = {0};
+    for (size_t i = 0; i < count; i++) {
+        list = join_fields(list, number_field(LIST_INT, values[i]));
+    }
+    return attribute(name, nested(VALUE_LIST, list));
 }
 
 fields bool_attribute(const char *name, bool value) {

@@ -37,6 +37,7 @@ fields bytes_field(int number, const void *bytes, size_t size);
 
 // A node's attributes.
 fields int_attribute(const char *name, int64_t value);
+fields ints_attribute(const char *name, const int *values, size_t count);
 fields bool_attribute(const char *name, bool value);
 fields type_attribute(const char *name, int type);
 fields text_attribute(const char *name, const char *text);
