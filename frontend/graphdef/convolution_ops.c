@@ -192,6 +192,7 @@ const graphdef_op graphdef_convolution_ops[] = {
     {"DepthwiseConv2dNative", "T T", .adapter = import_depthwise_conv2d},
     {"MaxPool", "T", .adapter = import_max_pool},
     {"AvgPool", "T", .adapter = import_avg_pool},
-    {"FusedBatchNormV3", "T U U U U", .list_adapter = import_batch_norm},
+    {"FusedBatchNormV3", "T U U U U", .list_adapter = import_batch_norm,
+     .outputs = "y batch_mean batch_variance reserve_space_1 reserve_space_2 reserve_space_3"},
     {0},
 };

@@ -1,4 +1,4 @@
-// The attributes of convolutions and pooling.
+// The attributes of convolutions, pooling and batch normalisation.
 #include <stdlib.h>
 #include <weft/graphdef.h>
 
@@ -50,7 +50,8 @@ TEST(lists_follow_the_data_format) {
     assert_tensor(pool(join_fields(format, windows)), "float32[1, 2, 1, 2]", 3, 4, 7, 8);
     fields padding =
         join_fields(PADDING("EXPLICIT"), LIST("explicit_paddings", 0, 0, 0, 0, 0, 0, 1, 0));
-    assert_tensor(convolution(join_fields(format, padding)), "float32[1, 2, 2, 2]", 40, 68, 64, 100, 46, 82, 74, 122);
+    assert_tensor(convolution(join_fields(format, padding)), "float32[1, 2, 2, 2]", 40, 68, 64, 100,
+                  46, 82, 74, 122);
 }
 
 TEST(wrong_attributes_are_invalid) {
@@ -74,11 +75,33 @@ TEST(windows_that_tensorflow_lacks_are_unimplemented) {
                    lacking, "both channels and the height");
 }
 
+TEST(inference_passes_the_statistics_through) {
+    graphdef def = {0};
+    add_placeholder(&def, "x", WF_SHAPE(WF_UNKNOWN_SIZE, 1, 1, 2));
+    add_floats(&def, "mean", (float[]){1, 2}, 2);
+    add_floats(&def, "variance", (float[]){3, 4}, 2);
+    add_node(&def, "y FusedBatchNormV3 x mean mean mean variance",
+             bool_attribute("is_training", false));
+    wf_tensor *results[3];
+    wf_import_options options = {.feeds = &(wf_feed){"x", FLOATS("1, 1, 1, 2", 1)},
+                                 .feed_count = 1,
+                                 .outputs = (const char *[]){"y:1", "y:2", "y:5"},
+                                 .output_count = 3,
+                                 .results = results};
+    wf_status status = wf_import_graphdef(graph, def.bytes, def.size, &options, NULL);
+    free(def.bytes);
+    assert_int_equal(status, WF_OK);
+    assert_tensor(results[0], "float32[2]", 1, 2);
+    assert_tensor(results[1], "float32[2]", 3, 4);
+    assert_tensor(results[2], "float32[]", 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_FIXED_SIZES(lists_follow_the_data_format),
         WITH_FIXED_SIZES(wrong_attributes_are_invalid),
         WITH_FIXED_SIZES(windows_that_tensorflow_lacks_are_unimplemented),
+        WITH_ANY_SIZES(inference_passes_the_statistics_through),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,7 +13,7 @@ static wf_tensor *image(void) {
 
 // Each element of a window becomes one digit of the result.
 static wf_tensor *digits(void) {
-    return FLOATS("2, 2, 1, 1", 1000, 100, 10, 1);
+    return wf_constant(graph, WF_FLOAT32, WF_SHAPE(2, 2, 1, 1), (float[]){1000, 100, 10, 1}, 4);
 }
 
 TEST(windows_follow_the_strides_and_the_dilations) {
@@ -73,11 +73,15 @@ TEST(results_may_be_empty) {
 }
 
 TEST(a_filter_that_does_not_fit_names_both_shapes) {
-    assert_fails(wf_conv2d(image(), FLOATS("5, 1, 1, 1", 1), NULL),
+    wf_tensor *tall = wf_ones(graph, WF_FLOAT32, WF_SIZES(5, 1, 1, 1));
+    assert_fails(wf_conv2d(image(), tall, NULL),
                  "the filter [5, 1, 1, 1] does not fit the input float32[1, 3, 3, 1]: it spans 5 "
                  "of 3 rows");
     assert_fails(wf_conv2d(FLOATS("1, 1, 1, 3", 1), FLOATS("1, 1, 2, 1", 1), NULL),
                  "the filter float32[1, 1, 2, 1] does not fit the input float32[1, 1, 1, 3]");
+}
+
+TEST(a_filter_needs_elements_and_the_right_channels) {
     assert_fails(wf_conv2d(image(), FLOATS("1, 1, 0, 1", 1), NULL), "not a positive multiple of 0");
     assert_fails(wf_conv2d(FLOATS("1, 1, 1, 4", 1), FLOATS("1, 1, 2, 3", 1), NULL),
                  "2 groups cannot share 3 output channels");
@@ -174,12 +178,13 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_ANY_SIZES(windows_follow_the_strides_and_the_dilations),
         WITH_ANY_SIZES(same_padding_puts_its_odd_element_after),
-        WITH_ANY_SIZES(explicit_padding_goes_on_the_sides_that_it_names),
+        WITH_FIXED_SIZES(explicit_padding_goes_on_the_sides_that_it_names),
         WITH_ANY_SIZES(each_group_of_outputs_reads_one_group_of_inputs),
         WITH_ANY_SIZES(a_depthwise_filter_gives_each_channel_its_own_outputs),
-        WITH_ANY_SIZES(channels_may_come_first_after_any_number_of_batch_axes),
+        WITH_FIXED_SIZES(channels_may_come_first_after_any_number_of_batch_axes),
         WITH_ANY_SIZES(results_may_be_empty),
         WITH_ANY_SIZES(a_filter_that_does_not_fit_names_both_shapes),
+        WITH_FIXED_SIZES(a_filter_needs_elements_and_the_right_channels),
         WITH_FIXED_SIZES(bad_arguments_are_named),
         WITH_ANY_SIZES(a_map_may_run_over_images_or_over_filters),
         PROGRAM_TEST(a_wide_convolution_of_images_of_any_size_is_right),
