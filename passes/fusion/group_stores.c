@@ -11,8 +11,8 @@ enum {
     MIN_ROWS = 8,
     // ...which doesn't matter for so few elements.
     SMALL_WORK = 1 << 15,
-    // A dot with more products than this in each row reads more than the cache holds for each
-    // row, so it needs tiles of its own shape.
+    // Dots with more products than this in each row read more than the cache holds for each
+    // row, so each needs tiles of its own shape.
     MAX_PRODUCTS_PER_ROW = 1 << 17,
     // LLVM's time grows faster than a function's size.
     MAX_KERNEL_COST = 6000,
@@ -44,10 +44,6 @@ typedef struct grouper {
 
 static bool keeps_threads_busy(const ir_size *rows, double elements) {
     return ir_size_estimate(rows) >= MIN_ROWS || elements <= SMALL_WORK;
-}
-
-static double products_of(const fusion_store *store) {
-    return store->contracts ? store->elements : 0;
 }
 
 static bool fits_the_cache(const ir_size *rows, double products) {
@@ -88,8 +84,7 @@ static const char *reason_to_separate(const grouper *state, const fusion_store *
         return "a reader waits for a size";
     }
     const ir_size *rows = shared_rows(state, read);
-    if (!fits_the_cache(rows,
-                        fmax(products_of(reader), products_of(read->home->writers.items[0])))) {
+    if (!fits_the_cache(rows, fmax(reader->products, read->home->writers.items[0]->products))) {
         return "a large dot reads or writes it";
     }
     if (keeps_threads_busy(rows, work_of(reader) + state->homes[read->home->id].write_elements)) {
@@ -203,14 +198,36 @@ static const fusion_stage *stage_that_wrote(const grouper *state, const fusion_k
     return stage != NULL && stage->kernel == kernel ? stage : NULL;
 }
 
+// The greatest divisor of `rows` that cuts the store's domain along its axes. Any other cut would
+// leave divisions in its indices.
+static const ir_size *rows_along_axes(const fusion_store *store, const ir_size *rows) {
+    const ir_size *whole = ir_size_constant(rows->context, 1);
+    for (int axis = 0; axis < store->domain.rank; axis++) {
+        const ir_size *size = store->domain.sizes[axis];
+        const ir_size *rest = ir_size_exact_divide(rows, size);
+        if (rest == NULL) {
+            return ir_size_multiply(whole, ir_size_common_divisor(rows, size));
+        }
+        whole = ir_size_multiply(whole, size);
+        rows = rest;
+    }
+    return whole;
+}
+
 // The rows that the kernel would have with the store in it.
 static const ir_size *rows_with(const grouper *state, const fusion_kernel *kernel,
                                 const fusion_store *store) {
-    const ir_size *rows =
-        ir_size_common_divisor(kernel->rows, ir_shape_count(state->context, &store->domain));
+    const ir_size *rows = kernel->rows;
     for (size_t i = 0; i < store->reads.count; i++) {
         if (stage_that_wrote(state, kernel, &store->reads.items[i]) != NULL) {
             rows = ir_size_common_divisor(rows, shared_rows(state, &store->reads.items[i]));
+        }
+    }
+    for (const ir_size *before = NULL; rows != before;) {
+        before = rows;
+        rows = rows_along_axes(store, rows);
+        for (size_t i = 0; i < kernel->stages.count; i++) {
+            rows = rows_along_axes(kernel->stages.items[i]->stores.items[0], rows);
         }
     }
     return rows;
@@ -277,7 +294,7 @@ static void cut_into_kernels(grouper *state) {
     for (size_t i = 0; i < plan->stores.count; i++) {
         fusion_store *store = state->members[i].store;
         work += work_of(store);
-        products = fmax(products, products_of(store));
+        products += store->products;
         cost += store->code_cost;
         const ir_size *rows = kernel == NULL ? NULL : rows_with(state, kernel, store);
         if (kernel == NULL || state->members[i].group != state->members[i - 1].group ||
@@ -288,7 +305,7 @@ static void cut_into_kernels(grouper *state) {
                                       ir_shape_count(state->context, &store->domain)};
             IR_PUSH(state->context, &plan->kernels, kernel);
             work = work_of(store);
-            products = products_of(store);
+            products = store->products;
             cost = store->code_cost;
         }
         add_to_kernel(state, kernel, store);

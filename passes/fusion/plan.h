@@ -49,7 +49,7 @@ struct fusion_store {
     IR_ARRAY(fusion_access) reads;
     size_t epoch;    // how many data-dependent sizes are known before it runs
     double elements; // an estimate of the points that its innermost loop visits
-    bool contracts;  // it holds a sum of outer products
+    double products; // an estimate of those that its dots add up
     int code_cost;   // of everything that is inlined into it
     bool computes;   // false if the home is not that of `value`, and so gets a copy of it
     fusion_stage *stage;

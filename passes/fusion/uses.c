@@ -49,7 +49,7 @@ static void enter_fold(placer *state, const ir_node *node, use *inner) {
         fusion_fold_of(node, &inner->index, inner->fold_depth++, &state->fold_variables);
     inner->index = fold.operand_index;
     inner->feeds_a_dot = is_outer_product(node->operands[0]);
-    inner->store->contracts |= inner->feeds_a_dot;
+
     if (node->op == IR_SEGMENT) {
         const ir_size *whole = node->operands[0]->shape.sizes[node->axis];
         const ir_size *share =
@@ -64,6 +64,7 @@ static void enter_fold(placer *state, const ir_node *node, use *inner) {
     for (const enclosing_loop *loop = inner->loops; loop != NULL; loop = loop->outer) {
         elements *= extent_of(loop);
     }
+    inner->store->products += inner->feeds_a_dot ? elements : 0;
     inner->store->elements = elements > inner->store->elements ? elements : inner->store->elements;
 }
 

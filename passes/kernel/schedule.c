@@ -224,56 +224,76 @@ static draft new_vector_draft(const scheduler *state, const ir_size *axis) {
     return plan;
 }
 
-// The rows of a tile with this many vectors in each: as many as the registers hold beside one row
-// of the right operand and one element of the left, evened out over a short axis.
-static int tile_rows(const scheduler *state, const ir_size *axis, int vectors) {
-    int rows = (state->plain->target->vector_registers - vectors - 1) / vectors;
-    int trips = short_trips(loop_range_of(axis), SHORT_TILED_AXIS);
-    if (trips > 0 && rows >= MOST_TILE_ROWS && trips <= MOST_TILE_ROWS) {
-        return trips;
+// As many rows as the registers hold beside one row of the right operand and one element of the
+// left. Dots that share a loop share the registers too.
+static int rows_in_registers(const scheduler *state, int vectors) {
+    int accumulators = vectors;
+    for (size_t i = 0; i < state->survey.loops.count; i++) {
+        int needed = vectors * (int)state->survey.loops.items[i].loop->carries.count;
+        accumulators = needed > accumulators ? needed : accumulators;
     }
-    rows = rows < MOST_TILE_ROWS ? rows : MOST_TILE_ROWS;
-    if (trips > 0) {
-        int tiles = (trips + rows - 1) / rows;
-        return (trips + tiles - 1) / tiles;
-    }
-    // Stages that share a tile of rows then have a small common multiple.
-    while (2 * MOST_TILE_ROWS % rows != 0) {
-        rows--;
-    }
-    return rows;
+    return (state->plain->target->vector_registers - accumulators - 1) / accumulators;
 }
 
-// Jams several vectors of the last axis, and several iterations of an axis that reuses them, so
-// that each load feeds many accumulators.
-static void try_register_tiles(scheduler *state) {
-    const axis_list *axes = &state->body->axes;
-    size_t position = axes->count < 2 ? 0 : axes->count - 1;
-    const ir_size *vector = position == 0 ? NULL : axes->items[position];
-    while (position > 0 &&
-           !reuses_vectors_along(&state->survey, axes->items[position - 1], vector)) {
-        position--;
+// How many iterations of the axis to jam, given room for `room`.
+static int rows_to_jam(const ir_size *axis, int room) {
+    int trips = short_trips(loop_range_of(axis), SHORT_TILED_AXIS);
+    if (trips > 0) {
+        int tiles = (trips + room - 1) / room;
+        return (trips + tiles - 1) / tiles;
     }
-    const ir_size *row = position == 0 ? NULL : axes->items[position - 1];
-    if (row == NULL || decides_a_bound(&state->survey, row) ||
-        decides_a_bound(&state->survey, vector)) {
+    room = room < MOST_TILE_ROWS ? room : MOST_TILE_ROWS;
+    // Stages that share a tile of rows then have a small common multiple.
+    while (2 * MOST_TILE_ROWS % room != 0) {
+        room--;
+    }
+    return room;
+}
+
+// Jams several vectors of the last axis, and several iterations of the axes that reuse them, so
+// that each load feeds many accumulators.
+static void try_register_tile(scheduler *state, const ir_size *vector, int vectors) {
+    draft plan = new_vector_draft(state, vector);
+    double available = floor(extent_of(vector) / plan.schedule.lanes);
+    // One vector for each row is for axes that have no more, and three for those they divide.
+    if (vectors > fmax(available, 1) || (vectors == 1 && available > 1) ||
+        (vectors == 3 && fmod(available, 3) != 0)) {
         return;
     }
-    for (int vectors = MOST_TILE_VECTORS; vectors > 0; vectors--) {
-        draft plan = new_vector_draft(state, vector);
-        double available = floor(extent_of(vector) / plan.schedule.lanes);
-        // One vector for each row is for axes that have no more, and three for those they divide.
-        if (vectors > fmax(available, 1) || (vectors == 1 && available > 1) ||
-            (vectors == 3 && fmod(available, 3) != 0)) {
-            continue;
+    int room = rows_in_registers(state, vectors);
+    room = vectors == 1 && room > MOST_TILE_ROWS ? MOST_TILE_ROWS : room;
+    for (size_t i = state->body->axes.count - 1; i-- > 0 && room > 1;) {
+        const ir_size *axis = state->body->axes.items[i];
+        if (reuses_vectors_along(&state->survey, axis, vector) &&
+            !decides_a_bound(&state->survey, axis)) {
+            int rows = rows_to_jam(axis, room);
+            add_mark(&plan, (loop_mark){axis, .jam = rows});
+            plan.copies *= rows;
+            room = rows < extent_of(axis) ? 1 : room / rows;
         }
-        int rows = tile_rows(state, row, vectors);
+    }
+    if (plan.copies > 1) {
         plan.schedule.is_register_tile = true;
-        unroll_short_loops(state, &plan, rows * vectors <= CHAINS * 2 ? MAX_UNROLLED_TRIPS / 2 : 0);
-        add_mark(&plan, (loop_mark){row, .jam = rows});
+        unroll_short_loops(state, &plan,
+                           plan.copies * vectors <= MOST_TILE_ROWS ? MAX_UNROLLED_TRIPS / 2 : 0);
         add_mark(&plan, (loop_mark){vector, .is_vector = true, .jam = vectors});
         consider(state, &plan);
     }
+}
+
+// Returns whether it found one of full vectors, which nothing else comes near.
+static bool try_register_tiles(scheduler *state) {
+    const axis_list *axes = &state->body->axes;
+    const ir_size *vector = axes->count < 2 ? NULL : axes->items[axes->count - 1];
+    if (vector == NULL || state->survey.loops.count == 0 ||
+        decides_a_bound(&state->survey, vector)) {
+        return false;
+    }
+    for (int vectors = MOST_TILE_VECTORS; vectors > 0; vectors--) {
+        try_register_tile(state, vector, vectors);
+    }
+    return state->best.schedule.is_register_tile &&
+           extent_of(vector) >= lanes_for(&state->survey, vector, state->plain->target);
 }
 
 static void try_vector_axis(scheduler *state, const ir_size *axis, int limit) {
@@ -363,11 +383,7 @@ chosen_schedule choose_schedule(const loop_schedule *plain, const stage_body *bo
     if (state.best.time < NEGLIGIBLE_TIME) {
         return state.best;
     }
-    try_register_tiles(&state);
-    // Nothing else comes near a register tile of full vectors.
-    if (state.best.schedule.is_register_tile &&
-        extent_of(body->axes.items[body->axes.count - 1]) >=
-            lanes_for(&state.survey, body->axes.items[body->axes.count - 1], plain->target)) {
+    if (try_register_tiles(&state)) {
         return state.best;
     }
     try_scalar_rows(&state);
