@@ -16,6 +16,7 @@ enum {
     INNER_BLOCK = 1024,
     LONG_INNER_AXIS = 4 * INNER_BLOCK,
     SMALL_RESULT_ELEMENTS = 1 << 18,
+    FEW_ROWS = 512,
     // A few rows times a large matrix that is not packed read this many of its rows side by side,
     // for each of theirs, so that prefetchers can follow.
     STREAMED_ROWS = 16,
@@ -177,7 +178,9 @@ static int64_t choose_block(const ir_node *x, const ir_node *y, double rows, dou
         !look_through_views(y).moves_last_axis) {
         return STREAMED_ROWS * (int64_t)rows;
     }
-    return inner >= LONG_INNER_AXIS && results <= SMALL_RESULT_ELEMENTS ? INNER_BLOCK : 0;
+    return inner >= LONG_INNER_AXIS && rows <= FEW_ROWS && results <= SMALL_RESULT_ELEMENTS
+               ? INNER_BLOCK
+               : 0;
 }
 
 typedef struct expansion {

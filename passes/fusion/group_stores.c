@@ -14,6 +14,9 @@ enum {
     // Dots with more products than this in each row read more than the cache holds for each
     // row, so each needs tiles of its own shape.
     MAX_PRODUCTS_PER_ROW = 1 << 17,
+    // ...unless they have so few for each element that passes between them, as in attention, that
+    // its trip to memory would cost more.
+    FEW_PRODUCTS_PER_ELEMENT = 256,
     // LLVM's time grows faster than a function's size.
     MAX_KERNEL_COST = 6000,
     MAX_STAGE_COST = 2400,
@@ -46,8 +49,14 @@ static bool keeps_threads_busy(const ir_size *rows, double elements) {
     return ir_size_estimate(rows) >= MIN_ROWS || elements <= SMALL_WORK;
 }
 
-static bool fits_the_cache(const ir_size *rows, double products) {
-    return products <= MAX_PRODUCTS_PER_ROW * ir_size_estimate(rows);
+static double count_of(const ir_node *node) {
+    return ir_size_estimate(ir_shape_count(node->graph->context, &node->shape));
+}
+
+// `passed` is the size of the largest value that fusing would keep out of memory.
+static bool fits_the_cache(const ir_size *rows, double products, double passed) {
+    return products <=
+           fmax(MAX_PRODUCTS_PER_ROW * ir_size_estimate(rows), FEW_PRODUCTS_PER_ELEMENT * passed);
 }
 
 // A symbolic count may be large, whatever its estimate.
@@ -84,7 +93,8 @@ static const char *reason_to_separate(const grouper *state, const fusion_store *
         return "a reader waits for a size";
     }
     const ir_size *rows = shared_rows(state, read);
-    if (!fits_the_cache(rows, fmax(reader->products, read->home->writers.items[0]->products))) {
+    if (!fits_the_cache(rows, fmax(reader->products, read->home->writers.items[0]->products),
+                        count_of(read->home->node))) {
         return "a large dot reads or writes it";
     }
     if (keeps_threads_busy(rows, work_of(reader) + state->homes[read->home->id].write_elements)) {
@@ -290,6 +300,7 @@ static void cut_into_kernels(grouper *state) {
     fusion_kernel *kernel = NULL;
     double work = 0;
     double products = 0;
+    double largest = 0;
     int cost = 0;
     for (size_t i = 0; i < plan->stores.count; i++) {
         fusion_store *store = state->members[i].store;
@@ -299,15 +310,17 @@ static void cut_into_kernels(grouper *state) {
         const ir_size *rows = kernel == NULL ? NULL : rows_with(state, kernel, store);
         if (kernel == NULL || state->members[i].group != state->members[i - 1].group ||
             cost > MAX_KERNEL_COST || !keeps_threads_busy(rows, work) ||
-            !fits_the_cache(rows, products)) {
+            !fits_the_cache(rows, products, largest)) {
             kernel = IR_NEW(state->context, fusion_kernel);
             *kernel = (fusion_kernel){plan->kernels.count, store->epoch,
                                       ir_shape_count(state->context, &store->domain)};
             IR_PUSH(state->context, &plan->kernels, kernel);
             work = work_of(store);
             products = store->products;
+            largest = 0;
             cost = store->code_cost;
         }
+        largest = fmax(largest, count_of(store->value));
         add_to_kernel(state, kernel, store);
     }
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "passes/fusion/fusion.h"
-#include "passes/kernel/stage_survey.h"
+#include "passes/kernel/scheduler.h"
 #include "passes/loops/copy.h"
 #include "passes/loops/cost.h"
 
@@ -15,10 +15,6 @@ enum {
     // Independent chains that keep the arithmetic units busy, for bodies below this much code.
     CHAINS = 4,
     INTERLEAVED_CODE_BUDGET = 1400,
-    // The shapes of a register tile. Its rows are limited by the registers for their addresses.
-    MOST_TILE_VECTORS = 4,
-    MOST_TILE_ROWS = 12,
-    SHORT_TILED_AXIS = 64,
     // No gain is worth the compile time of more code than this.
     MAX_CODE = 16000,
     // Less time than this is not worth a longer compile.
@@ -27,15 +23,6 @@ enum {
 
 // What one unit of code costs, in units of time: it breaks ties, and keeps tiny stages simple.
 static const double CODE_WEIGHT = 0.5;
-
-typedef struct scheduler {
-    const loop_schedule *plain;
-    const stage_body *body;
-    stage_survey survey;
-    double code;
-    chosen_schedule best;
-    double best_price;
-} scheduler;
 
 loop_nest apply_schedule(const loop_schedule *schedule, const stage_body *body,
                          const loop_range *ranges) {
@@ -64,7 +51,7 @@ chosen_schedule price_schedule(const loop_schedule *schedule, const stage_body *
     return (chosen_schedule){*schedule, cost.time, cost.code};
 }
 
-static double extent_of(const ir_size *variable) {
+double extent_of(const ir_size *variable) {
     return ir_size_estimate(loop_range_of(variable).end);
 }
 
@@ -72,25 +59,16 @@ static double trips_of(const loop_for *loop) {
     return ir_size_estimate(loop_range_trips(loop->range));
 }
 
-// The number of iterations if it is fixed and at most `limit`, otherwise 0.
-static int short_trips(loop_range range, int limit) {
+int short_trips(loop_range range, int limit) {
     int64_t trips = 0;
     return ir_size_is_constant(loop_range_trips(range), &trips) && trips <= limit ? (int)trips : 0;
 }
-
-// A candidate under construction.
-typedef struct draft {
-    loop_schedule schedule;
-    double code;
-    int copies; // of the body, from jamming
-
-} draft;
 
 static bool is_marked(const draft *plan, const ir_size *variable) {
     return loop_mark_of(&plan->schedule, variable).variable != NULL;
 }
 
-static void add_mark(draft *plan, loop_mark mark) {
+void add_mark(draft *plan, loop_mark mark) {
     IR_PUSH(plan->schedule.context, &plan->schedule.marks, mark);
 }
 
@@ -105,8 +83,7 @@ static bool keeps_a_loop(const draft *plan, const loop_block *block) {
     return false;
 }
 
-// From the inside out, since unrolling a loop around another gains nothing.
-static void unroll_short_loops(const scheduler *state, draft *plan, int limit) {
+void unroll_short_loops(const scheduler *state, draft *plan, int limit) {
     for (size_t i = state->survey.loops.count; i-- > 0;) {
         const loop_for *loop = state->survey.loops.items[i].loop;
         int trips = short_trips(loop->range, limit);
@@ -131,16 +108,18 @@ static void jam_axis(const scheduler *state, draft *plan, const ir_size *axis, i
 
 // Short axes are unrolled so that they share their work. An axis along which a strided access is
 // contiguous is jammed so that the copies load or store whole rows.
-static void jam_other_axes(const scheduler *state, draft *plan, const ir_size *vector, int limit) {
+static void jam_other_axes(const scheduler *state, draft *plan, const ir_size *vector) {
     for (size_t i = state->body->axes.count; i-- > 0;) {
         const ir_size *axis = state->body->axes.items[i];
         if (axis == vector) {
             continue;
         }
         bool is_partner = vector != NULL && is_contiguous_along(&state->survey, axis, vector);
-        int trips = short_trips(loop_range_of(axis), is_partner ? limit : FUSION_SHORT_AXIS);
-        int rows = plan->schedule.lanes < limit ? plan->schedule.lanes : limit;
-        if (trips > 0 || (is_partner && limit > FUSION_SHORT_AXIS)) {
+        int trips =
+            short_trips(loop_range_of(axis), is_partner ? MAX_UNROLLED_TRIPS : FUSION_SHORT_AXIS);
+        int rows =
+            plan->schedule.lanes < MAX_UNROLLED_TRIPS ? plan->schedule.lanes : MAX_UNROLLED_TRIPS;
+        if (is_partner || (trips > 0 && shares_work_along(&state->survey, axis, vector))) {
             jam_axis(state, plan, axis, trips > 0 ? trips : rows);
         }
     }
@@ -155,7 +134,7 @@ static int chains_for(const draft *plan, double iterations) {
     return chains;
 }
 
-static void consider(scheduler *state, const draft *plan) {
+void consider(scheduler *state, const draft *plan) {
     chosen_schedule priced = price_schedule(&plan->schedule, state->body);
     double price = priced.time + (CODE_WEIGHT * priced.code);
     if (isinf(state->best_price) || (price < state->best_price && priced.code <= MAX_CODE)) {
@@ -216,7 +195,7 @@ static void try_scalar_rows(scheduler *state) {
     }
 }
 
-static draft new_vector_draft(const scheduler *state, const ir_size *axis) {
+draft new_vector_draft(const scheduler *state, const ir_size *axis) {
     draft plan = new_draft(state, axis);
     while (plan.schedule.lanes >= 2 * extent_of(axis) && plan.schedule.lanes > 2) {
         plan.schedule.lanes /= 2;
@@ -224,82 +203,10 @@ static draft new_vector_draft(const scheduler *state, const ir_size *axis) {
     return plan;
 }
 
-// As many rows as the registers hold beside one row of the right operand and one element of the
-// left. Dots that share a loop share the registers too.
-static int rows_in_registers(const scheduler *state, int vectors) {
-    int accumulators = vectors;
-    for (size_t i = 0; i < state->survey.loops.count; i++) {
-        int needed = vectors * (int)state->survey.loops.items[i].loop->carries.count;
-        accumulators = needed > accumulators ? needed : accumulators;
-    }
-    return (state->plain->target->vector_registers - accumulators - 1) / accumulators;
-}
-
-// How many iterations of the axis to jam, given room for `room`.
-static int rows_to_jam(const ir_size *axis, int room) {
-    int trips = short_trips(loop_range_of(axis), SHORT_TILED_AXIS);
-    if (trips > 0) {
-        int tiles = (trips + room - 1) / room;
-        return (trips + tiles - 1) / tiles;
-    }
-    room = room < MOST_TILE_ROWS ? room : MOST_TILE_ROWS;
-    // Stages that share a tile of rows then have a small common multiple.
-    while (2 * MOST_TILE_ROWS % room != 0) {
-        room--;
-    }
-    return room;
-}
-
-// Jams several vectors of the last axis, and several iterations of the axes that reuse them, so
-// that each load feeds many accumulators.
-static void try_register_tile(scheduler *state, const ir_size *vector, int vectors) {
-    draft plan = new_vector_draft(state, vector);
-    double available = floor(extent_of(vector) / plan.schedule.lanes);
-    // One vector for each row is for axes that have no more, and three for those they divide.
-    if (vectors > fmax(available, 1) || (vectors == 1 && available > 1) ||
-        (vectors == 3 && fmod(available, 3) != 0)) {
-        return;
-    }
-    int room = rows_in_registers(state, vectors);
-    room = vectors == 1 && room > MOST_TILE_ROWS ? MOST_TILE_ROWS : room;
-    for (size_t i = state->body->axes.count - 1; i-- > 0 && room > 1;) {
-        const ir_size *axis = state->body->axes.items[i];
-        if (reuses_vectors_along(&state->survey, axis, vector) &&
-            !decides_a_bound(&state->survey, axis)) {
-            int rows = rows_to_jam(axis, room);
-            add_mark(&plan, (loop_mark){axis, .jam = rows});
-            plan.copies *= rows;
-            room = rows < extent_of(axis) ? 1 : room / rows;
-        }
-    }
-    if (plan.copies > 1) {
-        plan.schedule.is_register_tile = true;
-        unroll_short_loops(state, &plan,
-                           plan.copies * vectors <= MOST_TILE_ROWS ? MAX_UNROLLED_TRIPS / 2 : 0);
-        add_mark(&plan, (loop_mark){vector, .is_vector = true, .jam = vectors});
-        consider(state, &plan);
-    }
-}
-
-// Returns whether it found one of full vectors, which nothing else comes near.
-static bool try_register_tiles(scheduler *state) {
-    const axis_list *axes = &state->body->axes;
-    const ir_size *vector = axes->count < 2 ? NULL : axes->items[axes->count - 1];
-    if (vector == NULL || state->survey.loops.count == 0 ||
-        decides_a_bound(&state->survey, vector)) {
-        return false;
-    }
-    for (int vectors = MOST_TILE_VECTORS; vectors > 0; vectors--) {
-        try_register_tile(state, vector, vectors);
-    }
-    return state->best.schedule.is_register_tile &&
-           extent_of(vector) >= lanes_for(&state->survey, vector, state->plain->target);
-}
-
-static void try_vector_axis(scheduler *state, const ir_size *axis, int limit) {
+static void try_vector_axis(scheduler *state, const ir_size *axis) {
     draft plan = new_vector_draft(state, axis);
-    unroll_short_loops(state, &plan, limit);
-    jam_other_axes(state, &plan, axis, limit);
+    unroll_short_loops(state, &plan, MAX_UNROLLED_TRIPS);
+    jam_other_axes(state, &plan, axis);
     unroll_scans(state, &plan, axis);
     // With inner loops, an axis may be all that threads can share, so groups stay small.
     double vectors = extent_of(axis) / plan.schedule.lanes;
@@ -324,7 +231,7 @@ static void try_vector_reductions(scheduler *state, int depth) {
         first++;
     }
     draft plan = new_draft(state, first->loop->variable);
-    jam_other_axes(state, &plan, NULL, FUSION_SHORT_AXIS);
+    jam_other_axes(state, &plan, NULL);
     size_t mark_count = plan.schedule.marks.count;
     for (size_t i = 0; i < state->survey.loops.count; i++) {
         const inner_loop *inner = &state->survey.loops.items[i];
@@ -364,7 +271,7 @@ static void try_vector_axes(scheduler *state) {
         bool is_promising =
             inner_points <= MAX_UNROLLED_TRIPS || is_contiguous_along(&state->survey, axis, NULL);
         if (is_promising && !decides_a_bound(&state->survey, axis)) {
-            try_vector_axis(state, axis, MAX_UNROLLED_TRIPS);
+            try_vector_axis(state, axis);
         }
         inner_points *= extent_of(axis);
     }
@@ -376,7 +283,7 @@ chosen_schedule choose_schedule(const loop_schedule *plain, const stage_body *bo
                        .best_price = INFINITY};
 
     if (last_axis_is_best(&state)) {
-        try_vector_axis(&state, body->axes.items[body->axes.count - 1], MAX_UNROLLED_TRIPS);
+        try_vector_axis(&state, body->axes.items[body->axes.count - 1]);
         return state.best;
     }
     consider(&state, &(draft){*plain});

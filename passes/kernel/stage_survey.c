@@ -99,6 +99,26 @@ bool is_contiguous_along(const stage_survey *survey, const ir_size *axis, const 
     return false;
 }
 
+typedef struct sharing {
+    const bool *along_axis;
+    const bool *along_vector; // may be NULL
+    bool is_found;
+} sharing;
+
+static void find_shared_work(const loop_value *value, void *argument) {
+    sharing *search = argument;
+    bool repeats = value->block->depth > 0 ||
+                   (search->along_vector != NULL && search->along_vector[value->id]);
+    search->is_found |= repeats && !search->along_axis[value->id] && value->is.op != LOOP_FOR;
+}
+
+bool shares_work_along(const stage_survey *survey, const ir_size *axis, const ir_size *vector) {
+    sharing search = {trace_variable(survey, axis).depends,
+                      vector == NULL ? NULL : trace_variable(survey, vector).depends};
+    loop_visit(survey->nest.block, find_shared_work, &search);
+    return search.is_found;
+}
+
 bool reuses_vectors_along(const stage_survey *survey, const ir_size *axis, const ir_size *vector) {
     for (size_t i = 0; i < survey->accesses.count; i++) {
         const loop_value *access = survey->accesses.items[i];

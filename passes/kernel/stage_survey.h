@@ -28,6 +28,9 @@ int lanes_for(const stage_survey *survey, const ir_size *variable, const ir_targ
 // Whether some access that is strided along `vector`, if given, is contiguous along `axis`.
 bool is_contiguous_along(const stage_survey *survey, const ir_size *axis, const ir_size *vector);
 
+// Whether some work that repeats along `vector`, or in an inner loop, stays the same along `axis`.
+bool shares_work_along(const stage_survey *survey, const ir_size *axis, const ir_size *vector);
+
 // Whether a reduction loads vectors along `vector` that stay the same along `axis`, as those of a
 // dot's right operand do along its rows.
 bool reuses_vectors_along(const stage_survey *survey, const ir_size *axis, const ir_size *vector);

@@ -175,7 +175,8 @@ TEST(attention_never_stores_its_whole_score_matrix) {
     static const struct {
         const char *sizes;
         int64_t length;
-    } cases[] = {{"2, 512, 64", 512}, {"2, 2048, 64", 2048}, {"h, n, 64", 16384}};
+    } cases[] = {
+        {"2, 512, 64", 512}, {"2, 2048, 64", 2048}, {"2, 4096, 64", 4096}, {"h, n, 64", 16384}};
     for (size_t i = 0; i < IR_COUNT(cases); i++) {
         int64_t length = cases[i].length;
         assert_in_range(scratch_of_attention(cases[i].sizes, WF_SHAPE(2, length, 64)), 0,
