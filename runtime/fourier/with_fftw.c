@@ -4,13 +4,17 @@
 // plan, which is made for one aligned row and without measuring. A row that is not aligned goes
 // through the scratch.
 #include <fftw3.h>
+#include <sched.h>
+#include <stdalign.h>
 #include <string.h>
 
 #include "runtime/run.h"
 
 enum {
     // More than a model is likely to use. A new plan replaces the oldest.
-    MOST_PLANS = 64
+    MOST_PLANS = 64,
+    // One lock for all CPUs would change caches in every tile.
+    LOCK_COUNT = 32,
 };
 
 typedef enum transform_kind {
@@ -36,9 +40,13 @@ typedef struct transform {
 
 // Plans -----------------------------------------------------------------------------------------
 
-// Threads share the lock while they use a plan, and hold it alone to call the planner, which is not
-// thread-safe. Writers go first, or else busy threads could keep one waiting for ever.
-static pthread_rwlock_t lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+typedef struct cpu_lock {
+    alignas(RT_ALIGNMENT) pthread_rwlock_t lock;
+} cpu_lock;
+
+// A thread shares its CPU's lock while it uses a plan. It holds them all, alone, to change the
+// plans and to call the planner, which is not thread-safe.
+static cpu_lock locks[LOCK_COUNT];
 static transform kept[MOST_PLANS];
 static size_t oldest;
 
@@ -83,46 +91,58 @@ static bool keep_plan(transform job, void *from, void *to) {
     return true;
 }
 
-static void lock_alone(void) {
-    pthread_rwlock_wrlock(&lock);
+static void lock_all(void) {
+    for (size_t i = 0; i < LOCK_COUNT; i++) {
+        pthread_rwlock_wrlock(&locks[i].lock);
+    }
 }
 
-static void unlock(void) {
-    pthread_rwlock_unlock(&lock);
+static void unlock_all(void) {
+    for (size_t i = 0; i < LOCK_COUNT; i++) {
+        pthread_rwlock_unlock(&locks[i].lock);
+    }
 }
 
 // Unless it returns NULL, the caller holds the lock.
-static void *borrow_plan(const transform *job, void *from, void *to) {
+static void *borrow_plan(pthread_rwlock_t *lock, const transform *job, void *from, void *to) {
     for (bool is_planned = true; is_planned;) {
-        pthread_rwlock_rdlock(&lock);
+        pthread_rwlock_rdlock(lock);
         void *plan = find_plan(job);
         if (plan != NULL) {
             return plan;
         }
-        unlock();
-        lock_alone();
+        pthread_rwlock_unlock(lock);
+        lock_all();
         is_planned = find_plan(job) != NULL || keep_plan(*job, from, to);
-        unlock();
+        unlock_all();
     }
     return NULL;
 }
 
-// The child of a fork has none of the threads that waited for the lock.
-static void renew_lock(void) {
-    lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+// Writers go first, or else busy threads could keep one waiting for ever.
+static void renew_locks(void) {
+    for (size_t i = 0; i < LOCK_COUNT; i++) {
+        locks[i] = (cpu_lock){PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP};
+    }
 }
 
-__attribute__((constructor)) static void prepare_for_fork(void) {
-    pthread_atfork(lock_alone, unlock, renew_lock);
+// The child of a fork has none of the threads that waited for a lock.
+__attribute__((constructor)) static void prepare_locks(void) {
+    renew_locks();
+    pthread_atfork(lock_all, unlock_all, renew_locks);
 }
 
 // For dlclose(). At the process's exit a thread may still be using a plan, and then they all stay.
 __attribute__((destructor)) static void forget_plans(void) {
-    if (pthread_rwlock_trywrlock(&lock) == 0) {
-        for (transform *slot = kept; slot < kept + MOST_PLANS; slot++) {
-            forget_plan(slot);
-        }
-        unlock();
+    size_t held = 0;
+    while (held < LOCK_COUNT && pthread_rwlock_trywrlock(&locks[held].lock) == 0) {
+        held++;
+    }
+    for (size_t i = 0; held == LOCK_COUNT && i < MOST_PLANS; i++) {
+        forget_plan(&kept[i]);
+    }
+    while (held > 0) {
+        pthread_rwlock_unlock(&locks[--held].lock);
     }
 }
 
@@ -156,7 +176,8 @@ static void transform_rows(rt_run *run, transform_kind kind, int64_t length, con
     char *spare_from = scratch;
     char *spare_to = scratch + ((from_bytes + RT_ALIGNMENT - 1) / RT_ALIGNMENT * RT_ALIGNMENT);
     transform job = {kind, arrays->dtype == WF_FLOAT64, length};
-    job.plan = borrow_plan(&job, spare_from, spare_to);
+    pthread_rwlock_t *lock = &locks[(unsigned)sched_getcpu() % LOCK_COUNT].lock;
+    job.plan = borrow_plan(lock, &job, spare_from, spare_to);
     if (job.plan == NULL) {
         rt_fail_in_kernel(run, WF_INTERNAL, "FFTW has no plan for a Fourier transform");
         return;
@@ -175,7 +196,7 @@ static void transform_rows(rt_run *run, transform_kind kind, int64_t length, con
             memcpy(to, spare_to, to_bytes);
         }
     }
-    unlock();
+    pthread_rwlock_unlock(lock);
 }
 
 void wf_rt_fft(rt_run *run, const rt_rows *arrays, void *scratch) {
