@@ -1,4 +1,6 @@
 // What is known about a node before its users are.
+#include <math.h>
+
 #include "ir/rewrite.h"
 #include "passes/elementwise.h"
 #include "passes/fusion/placer.h"
@@ -8,8 +10,17 @@ bool is_empty(const ir_node *node) {
     return ir_size_is(ir_shape_count(node->graph->context, &node->shape), 0);
 }
 
+// A size such as n - m is estimated to be 0, which would make any amount of repeated work free.
+double estimate_extent(const ir_size *size) {
+    return fmax(ir_size_estimate(size), !ir_size_is(size, 0));
+}
+
 double estimate_count(const ir_node *node) {
-    return ir_size_estimate(ir_shape_count(node->graph->context, &node->shape));
+    double count = 1;
+    for (int axis = 0; axis < node->shape.rank; axis++) {
+        count *= estimate_extent(node->shape.sizes[axis]);
+    }
+    return count;
 }
 
 // The cost of an elementwise node is that of its expansion.

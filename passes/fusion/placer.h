@@ -48,6 +48,7 @@ typedef struct placer {
 
 bool is_empty(const ir_node *node);
 
+double estimate_extent(const ir_size *size);
 double estimate_count(const ir_node *node);
 
 ir_shape zero_index(placer *state, int rank);

@@ -40,7 +40,7 @@ const enclosing_loop *enter_loop(placer *state, const enclosing_loop *outer,
 }
 
 static double extent_of(const enclosing_loop *loop) {
-    return ir_size_estimate(loop_range_of(loop->variable).end);
+    return estimate_extent(loop_range_of(loop->variable).end);
 }
 
 // Moves a use of a node that has a loop into that node's loop.

@@ -184,6 +184,13 @@ TEST(attention_never_stores_its_whole_score_matrix) {
     }
 }
 
+TEST(a_size_that_is_a_difference_does_not_make_recomputing_free) {
+    wf_tensor *start = wf_dim(float_input("y", "m"), 0);
+    wf_tensor *x = wf_slice(float_input("x", "n, 1000"), WF_SIZES(start, 0), WF_SIZES(-1, -1));
+    wf_output("z", wf_subtract(x, wf_reduce_max(x, WF_AXES(1), WF_KEEPDIMS)));
+    assert_contains(dumped("kernels", NULL), "over [n - m, 1]\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(gelu_is_one_kernel),
@@ -200,6 +207,7 @@ int main(void) {
         PROGRAM_TEST(a_transposed_sum_of_segments_is_one_kernel_with_no_transpose),
         PROGRAM_TEST(a_multilayer_perceptron_is_one_kernel),
         PROGRAM_TEST(attention_never_stores_its_whole_score_matrix),
+        PROGRAM_TEST(a_size_that_is_a_difference_does_not_make_recomputing_free),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
