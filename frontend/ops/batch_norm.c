@@ -71,8 +71,10 @@ static const ir_node *sum_with_scaled_filter(channelled x, const ir_node *scale)
 static const ir_node *scaled_convolution(channelled x, const ir_node *scale) {
     const ir_node *views[MOST_VIEWS];
     size_t count = 0;
-    for (; count < MOST_VIEWS && before_view(x).node != NULL; x = before_view(x)) {
+    for (channelled inner = before_view(x); inner.node != NULL && count < MOST_VIEWS;
+         inner = before_view(x)) {
         views[count++] = x.node;
+        x = inner;
     }
     const ir_node *result = sum_with_scaled_filter(x, scale);
     while (result != NULL && count > 0) {
