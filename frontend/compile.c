@@ -6,6 +6,13 @@
 #include "codegen/jit.h"
 #include "frontend/compilation.h"
 #include "frontend/graph.h"
+#include "ir/build.h"
+#include "ir/rewrite.h"
+
+enum {
+    // Copying fewer costs less than the code that checks an input.
+    LEAST_LENT_ELEMENTS = 1 << 14
+};
 
 struct wf_program {
     jit_program loaded;
@@ -69,8 +76,22 @@ static void load_without_folding(const compilation *job, void *program) {
     load_program(&plain, program);
 }
 
+// A program copies its constants, but borrows its inputs. The state is an array for each input.
+static const ir_node *lend_constant(ir_rewriter *rewriter, const ir_node *old) {
+    if (old->op != IR_CONSTANT || ir_fixed_count(old) < LEAST_LENT_ELEMENTS) {
+        return ir_rewrite_copy(rewriter, old);
+    }
+    size_t port = rewriter->graph->inputs.count;
+    wf_array *inputs = rewriter->state;
+    inputs[port] = wf_array_wrap(old->dtype, WF_SHAPE(ir_fixed_count(old)), old->data);
+    ir_shape vector = {1, {ir_shape_count(rewriter->context, &old->shape)}};
+    const char *name = ir_format(rewriter->context, "constant%zu", port);
+    return ir_reshape(ir_input(rewriter->graph, name, old->dtype, &vector), &old->shape);
+}
+
 bool evaluate_constants(const ir_graph *graph, void *const *results) {
-    wf_array *inputs = IR_NEW_ARRAY(graph->context, wf_array, graph->inputs.count);
+    wf_array *inputs = IR_NEW_ARRAY(graph->context, wf_array, graph->nodes.count);
+    graph = ir_rewrite(graph, lend_constant, inputs);
     wf_array *outputs = IR_NEW_ARRAY(graph->context, wf_array, graph->outputs.count);
     for (size_t i = 0; i < graph->outputs.count; i++) {
         const ir_node *node = graph->outputs.items[i].node;

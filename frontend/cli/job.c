@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <weft/graphdef.h>
 #include <weft/npy.h>
 #include <weft/text.h>
@@ -24,7 +25,7 @@ wf_status cli_read_files(cli_job *job) {
 
 static bool is_text_form(const char *path) {
     const char *extension = strrchr(path, '.');
-    return extension != NULL && strcmp(extension, ".weft") == 0;
+    return extension != NULL && strcasecmp(extension, ".weft") == 0;
 }
 
 // The importer takes the outputs and the shapes: it must skip what isn't wanted, and know ranks.

@@ -51,7 +51,7 @@ static void skip_spaces_and_comments(text_lexer *lexer) {
     bool is_comment = false;
     while (lexer->next < lexer->end && (is_comment || is_one_of(peek(lexer), " \t\r\n#"))) {
         char character = skip(lexer);
-        is_comment = character == '#' || (is_comment && character != '\n');
+        is_comment = character == '#' || (is_comment && character != '\n' && character != '\r');
     }
 }
 

@@ -14,9 +14,12 @@ enum {
     // Dots with more products than this in each row read more than the cache holds for each
     // row, so each needs tiles of its own shape.
     MAX_PRODUCTS_PER_ROW = 1 << 17,
+
     // ...unless they have so few for each element that passes between them, as in attention, that
     // its trip to memory would cost more.
     FEW_PRODUCTS_PER_ELEMENT = 256,
+    // The pieces of a concat gain from sharing a kernel only if they interleave this finely.
+    MAX_SHARED_PIECE_ROW = 1 << 10,
     // LLVM's time grows faster than a function's size.
     MAX_KERNEL_COST = 6000,
     MAX_STAGE_COST = 2400,
@@ -33,6 +36,7 @@ typedef struct home_facts {
     size_t level;
     const ir_size *write_rows;
     double write_elements;
+    double write_products;
     const fusion_store *last_user;
     const fusion_stage *last_written_in;
 } home_facts;
@@ -77,11 +81,20 @@ static void summarize_writers(grouper *state, const fusion_home *home) {
         facts->write_rows = i == 0 ? writer->write.rows
                                    : ir_size_common_divisor(facts->write_rows, writer->write.rows);
         facts->write_elements += work_of(writer);
+        facts->write_products += writer->products;
     }
 }
 
 static const ir_size *shared_rows(const grouper *state, const fusion_access *read) {
     return ir_size_common_divisor(read->rows, state->homes[read->home->id].write_rows);
+}
+
+// As the rows of a padded batch of images do, whose pieces have only the batch in common.
+static bool has_long_pieces(const grouper *state, const fusion_home *home) {
+    const home_facts *facts = &state->homes[home->id];
+    return home->node->op == IR_CONCAT && home->node->axis < home->node->shape.rank - 1 &&
+           home->writers.count > 1 &&
+           count_of(home->node) > MAX_SHARED_PIECE_ROW * ir_size_estimate(facts->write_rows);
 }
 
 static const char *reason_to_separate(const grouper *state, const fusion_store *reader,
@@ -93,7 +106,10 @@ static const char *reason_to_separate(const grouper *state, const fusion_store *
         return "a reader waits for a size";
     }
     const ir_size *rows = shared_rows(state, read);
-    if (!fits_the_cache(rows, fmax(reader->products, read->home->writers.items[0]->products),
+    if (!ir_size_is(rows, 1) && has_long_pieces(state, read->home)) {
+        return "its pieces share only long rows";
+    }
+    if (!fits_the_cache(rows, fmax(reader->products, state->homes[read->home->id].write_products),
                         count_of(read->home->node))) {
         return "a large dot reads or writes it";
     }
@@ -166,7 +182,8 @@ static void unite_sibling(grouper *state, const fusion_store *store, const fusio
     const fusion_store **last = &state->homes[access->home->id].last_user;
     bool is_shared = *last != NULL && access->home->place != FUSION_CONSTANT;
     if (is_shared && (have_same_domain(*last, store) ||
-                      (access == &store->write && !ir_size_is(access->rows, 1)))) {
+                      (access == &store->write && !ir_size_is(access->rows, 1) &&
+                       !has_long_pieces(state, access->home)))) {
         unite(state, *last, store);
     }
     *last = store;

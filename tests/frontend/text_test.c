@@ -59,6 +59,8 @@ TEST(a_byte_order_mark_line_ends_tabs_and_comments_change_nothing) {
     const char *text = "\xef\xbb\xbf# a comment\r\nweft\t1\r\ngraph {\r\n\t%x: float32[n] = "
                        "input(\"x\") # \"\r\n\t%y = exp(\r\n%x,)\r\n}";
     assert_string_equal(reprinted(text), text_of(parse_body(X "%y = exp(%x)")));
+    assert_string_equal(reprinted("# a\rweft 1\rgraph {\r" X "# b\r%y = exp(%x)\r}"),
+                        reprinted(text));
 }
 
 TEST(without_outputs_the_unused_values_are_the_outputs) {

@@ -60,11 +60,26 @@ TEST(an_impossible_array_is_refused_with_the_reason) {
     assert_int_equal(wf_array_allocate(NULL, WF_INT8, WF_SCALAR_SHAPE, NULL), WF_INVALID_ARGUMENT);
 }
 
+TEST(a_large_block_serves_the_next_array_of_its_size_and_no_larger_one) {
+    const int64_t count = 40 << 20; // malloc() would map this afresh, and so clear it
+    wf_array array;
+    assert_int_equal(wf_array_allocate(&array, WF_INT8, WF_SHAPE(count), NULL), WF_OK);
+    ((char *)array.data)[count - 1] = 7;
+    wf_array_release(&array);
+    assert_int_equal(wf_array_allocate(&array, WF_INT8, WF_SHAPE(count), NULL), WF_OK);
+    assert_int_equal(((char *)array.data)[count - 1], 7);
+    wf_array_release(&array);
+    assert_int_equal(wf_array_allocate(&array, WF_INT8, WF_SHAPE(2 * count), NULL), WF_OK);
+    memset(array.data, 1, 2 * count);
+    wf_array_release(&array);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(statuses_and_dtypes_have_names),
         cmocka_unit_test(a_wrapped_array_borrows_its_data),
         cmocka_unit_test(allocated_arrays_are_aligned_at_every_size),
+        cmocka_unit_test(a_large_block_serves_the_next_array_of_its_size_and_no_larger_one),
         cmocka_unit_test(an_impossible_array_is_refused_with_the_reason),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
