@@ -1,5 +1,5 @@
 // Sorting and searching. The routines work on rows of keys, along the last axis.
-#include "frontend/builder.h"
+#include "frontend/ops/indices.h"
 #include "frontend/ops/keys.h"
 #include "ir/build.h"
 
@@ -64,28 +64,29 @@ static wf_tensor *contains_bits(wf_tensor *x, double value) {
     return wf_reduce_any(wf_equal(wf_bitcast(x, dtype), bits), WF_ALL_AXES, NULL);
 }
 
-// greatest() for whole rows, which is how TensorFlow's graphs sort. Sorting the values takes less
-// than half the time of ordering and gathering them, but only the latter keeps the two zeros in
-// their order. So in each run one of the two ways gets the whole of each row, and the other none.
+// greatest() for whole rows, which is how TensorFlow's graphs sort. Sorting the values is faster
+// than ordering and gathering them, but only the latter keeps the two zeros in their order. So in
+// each run one of the two ways gets all the rows, and the other gets none.
 static const ir_node *all_descending(wf_tensor *x) {
-    const ir_node *rows = x->node;
-    const ir_size *length = row_length(rows);
-    if (!ir_dtype_is(rows->dtype, IR_FLOAT)) {
-        return sorted_rows(rows, true);
+    const ir_size *length = row_length(x->node);
+    if (!ir_dtype_is(x->node->dtype, IR_FLOAT)) {
+        return sorted_rows(x->node, true);
     }
     if (x->trace != NULL) {
-        return greatest(rows, length);
+        return greatest(x->node, length);
     }
-    wf_tensor *has_both_zeros = wf_logical_and(contains_bits(x, 0.0), contains_bits(x, -0.0));
-    wf_tensor *count = wf_multiply(wf_to_int64(has_both_zeros), wf_dim(x, -1));
-    const ir_size *ordered = count_as_size(count, length);
+    const ir_node *rows = merge_axes(x->node, 0, last_axis(x->node));
+    const ir_size *count = rows->shape.sizes[0];
+    wf_tensor *flat = tensor_new(x->graph, merge_axes(rows, 0, 2));
+    wf_tensor *has_both_zeros = wf_logical_and(contains_bits(flat, 0.0), contains_bits(flat, -0.0));
+    // Cost models take a size from data to be large, so it counts the rows of the common way.
+    const ir_size *sorted = count_as_size(
+        wf_where(has_both_zeros, number(x, 0), size_tensor(x->graph, WF_INT64, count)), count);
     const ir_size *zero = ir_size_constant(context_of(x), 0);
-    const ir_node *rest =
-        ir_slice_axis(rows, last_axis(rows), zero, ir_size_subtract(length, ordered), NULL);
     const ir_node *pieces[] = {
-        greatest(ir_slice_axis(rows, last_axis(rows), zero, ordered, NULL), ordered),
-        sorted_rows(rest, true)};
-    return ir_concat(pieces, IR_COUNT(pieces), last_axis(rows));
+        sorted_rows(ir_slice_axis(rows, 0, zero, sorted, NULL), true),
+        greatest(ir_slice_axis(rows, 0, sorted, ir_size_subtract(count, sorted), NULL), length)};
+    return ir_reshape(ir_concat(pieces, IR_COUNT(pieces), 0), &x->node->shape);
 }
 
 wf_values_and_indices wf_top_k(wf_tensor *x, wf_size k, const wf_top_k_options *options) {
