@@ -91,7 +91,7 @@ static void unpack_piece(void *closure, rt_piece piece) {
 
 // A tie that includes the first item of a piece may be of any length, so it is left to the team.
 typedef struct ties_job {
-    const ordering *order;
+    ordering *order;
     rt_piece *edges; // that tie for each piece, and an empty one at the end
 } ties_job;
 
@@ -100,22 +100,47 @@ static bool order_tie(const ordering *job, rt_team team, int64_t start, int64_t 
         (ordering){team, job->keys, job->position_bits, job->items + start, end - start, true});
 }
 
+static bool is_tie(uint64_t a, uint64_t b, uint64_t mask) {
+    return (a ^ b) <= mask;
+}
+
+// The first item after `start` that ties with the one before it and has a lower key, or `end`.
+// Most ties are of equal keys, and in order already. To pass those with no branch that depends on
+// them, an item that doesn't tie compares the key at position 0 with itself.
+static int64_t find_disorder(const ordering *job, int64_t start, int64_t end) {
+    const uint64_t *items = job->items;
+    uint64_t mask = position_mask(job);
+    for (int64_t index = start + 1; index < end; index++) {
+        uint64_t kept = mask & -(uint64_t)is_tie(items[index - 1], items[index], mask);
+        if (key_at(job->keys, (int64_t)(items[index] & kept)) <
+            key_at(job->keys, (int64_t)(items[index - 1] & kept))) {
+            return index;
+        }
+    }
+    return end;
+}
+
 static void order_inner_ties(void *closure, rt_piece piece) {
     const ties_job *job = closure;
-    uint64_t *items = job->order->items;
+    const uint64_t *items = job->order->items;
     uint64_t mask = position_mask(job->order);
-    int64_t limit = job->edges[piece.index + 1].start;
-    for (int64_t start = job->edges[piece.index].end; start < limit;) {
+    rt_piece inner = {0, job->edges[piece.index].end, job->edges[piece.index + 1].start};
+    for (int64_t done = inner.start; done < inner.end;) {
+        int64_t start = find_disorder(job->order, done, inner.end);
+        if (start == inner.end) {
+            break;
+        }
         int64_t end = start + 1;
-        while (end < limit && (items[start] ^ items[end]) <= mask) {
+        while (end < inner.end && is_tie(items[start], items[end], mask)) {
             end++;
         }
-        if (end - start > 1) {
-            order_tie(job->order, rt_alone(job->order->team), start, end);
+        while (start > done && is_tie(items[start], items[start - 1], mask)) {
+            start--;
         }
-        items[start] &= mask;
-        start = end;
+        order_tie(job->order, rt_alone(job->order->team), start, end);
+        done = end;
     }
+    unpack_piece(job->order, inner);
 }
 
 // How many items have leading bits below these.
@@ -132,7 +157,7 @@ static int64_t count_before(const ordering *job, uint64_t leading_bits) {
     return low;
 }
 
-static bool order_ties(const ordering *job, rt_pieces pieces) {
+static bool order_ties(ordering *job, rt_pieces pieces) {
     rt_piece edges[RT_MOST_PIECES + 1];
     edges[0] = (rt_piece){0};
     for (int64_t index = 1; index < pieces.count; index++) {

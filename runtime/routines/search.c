@@ -3,9 +3,11 @@
 //
 // Where a tile's queries rise, the first of each batch is found beforehand, and the batch searches
 // only from there to the next one's. With about as many queries as keys that takes a few steps
-// each, which is less than a merge, whose steps each wait for the one before.
+// each, and unlike those of a merge they don't wait for one another.
 //
 // Tiles don't depend on the threads, so even keys that aren't sorted give the same results always.
+#include <string.h>
+
 #include "runtime/integers.h"
 #include "runtime/routines/keys.h"
 #include "runtime/run.h"
@@ -18,6 +20,8 @@ enum {
     TILE_BATCHES = 64,
     TILE_QUERIES = TILE_BATCHES * BATCH_QUERIES,
     STEP_CYCLES = 2,
+    // Marking this many keys in a table takes as long as one search among them.
+    MARKS_PER_SEARCH = 4,
 };
 
 typedef struct search {
@@ -47,7 +51,7 @@ INLINE void search_batch(search job, int64_t count, int64_t stride, int64_t low,
         for (int64_t index = 0; index < count; index++) {
             bool goes_up =
                 is_counted(job, found[index] + half - 1, key_at(job.queries, index * stride));
-            found[index] += -(int64_t)goes_up & half;
+            found[index] += choose(goes_up, half, 0);
         }
     }
     for (int64_t index = 0; index < count; index++) {
@@ -72,9 +76,33 @@ INLINE bool is_rising(rt_keys queries, int64_t count) {
     return true;
 }
 
+// For queries of few different values, such as 0, 1, 2 and so on: each key from `low` to `high`
+// marks the first value that counts it, and a running maximum fills in the values between.
+INLINE void search_by_table(search job, int64_t count, int64_t values, int64_t low, int64_t high) {
+    int64_t table[TILE_QUERIES + 1];
+    memset(table, 0, values * sizeof(*table));
+    uint64_t first = key_at(job.queries, 0);
+    for (int64_t position = low; position < high; position++) {
+        uint64_t offset = key_at(job.keys, position) - first + !job.counts_equal;
+        table[offset < TILE_QUERIES ? offset : TILE_QUERIES] = position + 1;
+    }
+    for (int64_t offset = 0; offset < values; offset++) {
+        low = greatest(low, table[offset]);
+        table[offset] = low;
+    }
+    for (int64_t index = 0; index < count; index++) {
+        job.counts[index] = table[key_at(job.queries, index) - first];
+    }
+}
+
 INLINE void search_rising(search job, int64_t count, int64_t length) {
     search_batch(job, 2, count - 1, 0, length);
     int64_t last = job.counts[count - 1];
+    uint64_t spread = key_at(job.queries, count - 1) - key_at(job.queries, 0);
+    if (spread < (uint64_t)count && last - job.counts[0] < MARKS_PER_SEARCH * count) {
+        search_by_table(job, count, (int64_t)spread + 1, job.counts[0], last);
+        return;
+    }
     search_all(job, divide_up(count, BATCH_QUERIES), BATCH_QUERIES, job.counts[0], last);
     int64_t start = 0;
     for (; start + BATCH_QUERIES < count; start += BATCH_QUERIES) {

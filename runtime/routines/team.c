@@ -30,13 +30,9 @@ static void run_pieces(rt_run *run, const void *arguments, int64_t first, int64_
     }
 }
 
-bool rt_share(rt_team team, rt_piece_task *task, void *job, rt_pieces pieces, int64_t cycles) {
-    shared_pieces shared = {task, job, pieces};
-    if (team.is_alone) {
-        run_pieces(team.run, &shared, 0, pieces.count, NULL);
-        return true;
-    }
-    return wf_rt_launch(team.run, run_pieces, &shared, pieces.count,
+bool rt_launch_pieces(rt_run *run, rt_piece_task *task, void *job, rt_pieces pieces,
+                      int64_t cycles) {
+    return wf_rt_launch(run, run_pieces, &(shared_pieces){task, job, pieces}, pieces.count,
                         estimate_cycles(pieces.size, cycles), 0);
 }
 

@@ -58,9 +58,21 @@ static inline rt_piece rt_piece_at(rt_pieces pieces, int64_t index) {
 
 typedef void rt_piece_task(void *job, rt_piece piece);
 
+bool rt_launch_pieces(rt_run *run, rt_piece_task *task, void *job, rt_pieces pieces,
+                      int64_t cycles);
+
 // Runs the task on every piece. `cycles` estimates the time for one element. Returns false if the
 // run was cancelled, which never happens to a team that is alone.
-bool rt_share(rt_team team, rt_piece_task *task, void *job, rt_pieces pieces, int64_t cycles);
+static inline bool rt_share(rt_team team, rt_piece_task *task, void *job, rt_pieces pieces,
+                            int64_t cycles) {
+    if (!team.is_alone) {
+        return rt_launch_pieces(team.run, task, job, pieces, cycles);
+    }
+    for (int64_t index = 0; index < pieces.count; index++) {
+        task(job, rt_piece_at(pieces, index));
+    }
+    return true;
+}
 
 typedef struct rt_row_work {
     // `memory` is aligned to a cache line, and holds anything. Returns false if cancelled.

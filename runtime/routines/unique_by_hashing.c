@@ -16,16 +16,17 @@ enum {
     // or more than one for every two elements, or far more than the caches hold.
     MOST_SLOT_BITS = 22,
     // A table that is this small may as well be so sparse that keys seldom collide.
-    SPARSE_SLOT_BITS = 14,
+    SPARSE_SLOT_BITS = 15,
     MOST_SAMPLES = 8192,
-    TILE_KEYS = 1024,
+    TILE_WORDS = 16,
+    TILE_KEYS = 64 * TILE_WORDS,
     // A round is a fraction of what went before, so that few of its keys are missing twice.
     LEAST_ROUND_TILES = 4,
     MOST_ROUND_TILES = 256,
     ROUND_DIVISOR = 4,
     LOOK_UP_CYCLES = 6,
-    // How far ahead the slots of new keys are fetched.
-    PREFETCH_KEYS = 16,
+    // Far enough ahead for a slot to arrive from the last cache.
+    PREFETCH_KEYS = 48,
 };
 
 // All ones where empty.
@@ -39,10 +40,9 @@ typedef struct hash_table {
     int bits;
 } hash_table;
 
-// The keys of a tile that the table lacked, as rising offsets.
+// A bit for each key of a tile that was not found.
 typedef struct missing_keys {
-    int64_t count;
-    uint16_t offsets[TILE_KEYS];
+    uint64_t words[TILE_WORDS];
 } missing_keys;
 
 typedef struct hashing {
@@ -123,59 +123,84 @@ static inline bool add_element(rt_numbering *row, hash_table table, int64_t posi
 
 // Rounds ----------------------------------------------------------------------------------------
 
-// A branch on a collision cannot be predicted. So each attempt is a loop with none, which lists
-// the keys that need another.
+// Lists the offsets of the ones, and returns their number.
+static int64_t list_ones(const uint64_t *words, uint32_t *offsets) {
+    int64_t count = 0;
+    for (int word = 0; word < TILE_WORDS; word++) {
+        for (uint64_t bits = words[word]; bits != 0; bits &= bits - 1) {
+            offsets[count++] = 64 * word + __builtin_ctzll(bits);
+        }
+    }
+    return count;
+}
+
+// The key's number, or -1 at an empty slot, or less than that at another key's.
+static inline int64_t try_slot(hash_table table, uint64_t key, uint64_t attempt) {
+    slot found = *probe(table, key, attempt);
+    return found.number | (int64_t)((uint64_t)(found.key != key) << 63);
+}
+
+// Marks the keys that their own slot doesn't hold.
+static void try_first_slots(hash_table table, rt_keys keys, int64_t count, int64_t *numbers,
+                            uint64_t *words) {
+    for (int64_t start = 0; start < count; start += 64) {
+        int64_t end = least(start + 64, count);
+        uint64_t signs = 0;
+        for (int64_t offset = start; offset < end; offset++) {
+            uint64_t later = key_at(keys, least(offset + PREFETCH_KEYS, count - 1));
+            __builtin_prefetch(probe(table, later, 0));
+            int64_t number = try_slot(table, key_at(keys, offset), 0);
+            numbers[offset] = number;
+            signs = signs >> 1 | (uint64_t)(number & INT64_MIN);
+        }
+        words[start / 64] = signs >> (start + 64 - end);
+    }
+}
+
+// A branch on a collision cannot be predicted. So each attempt is a loop with none, and its loads
+// overlap. Another loop then keeps the keys that need one more.
 static void look_up_tile(void *closure, rt_piece tile) {
     const hashing *job = closure;
     hash_table table = job->table;
     rt_keys keys = keys_from(job->row.keys, job->round_start + tile.start);
     int64_t *numbers = job->row.numbers + job->round_start + tile.start;
-    uint16_t unsure[TILE_KEYS];
-    int64_t unsure_count = 0;
-    for (int64_t offset = 0; offset < tile.end - tile.start; offset++) {
-        uint64_t key = key_at(keys, offset);
-        slot found = *probe(table, key, 0);
-        numbers[offset] = found.number;
-        unsure[unsure_count] = (uint16_t)offset;
-        unsure_count += (found.key != key) | (found.number < 0);
-    }
-    uint16_t pending[TILE_KEYS];
-    memcpy(pending, unsure, unsure_count * sizeof(*pending));
-    int64_t pending_count = unsure_count;
-    for (int attempt = 1; attempt < MOST_PROBES && pending_count > 0; attempt++) {
-        int64_t kept = 0;
-        for (int64_t index = 0; index < pending_count; index++) {
-            uint16_t offset = pending[index];
-            uint64_t key = key_at(keys, offset);
-            slot found = *probe(table, key, attempt);
-            numbers[offset] = found.number | -(int64_t)(found.key != key);
-            pending[kept] = offset;
-            kept += (found.key != key) & (found.number >= 0);
+    missing_keys missing = {{0}};
+    try_first_slots(table, keys, tile.end - tile.start, numbers, missing.words);
+    uint32_t offsets[TILE_KEYS];
+    int64_t count = list_ones(missing.words, offsets);
+    // If most are missing, as in a sorted row, few of them are in the table at all.
+    count = count > TILE_KEYS - TILE_KEYS / 4 ? 0 : count;
+    for (int attempt = 1; attempt < MOST_PROBES && count > 0; attempt++) {
+        for (int64_t index = 0; index < count; index++) {
+            numbers[offsets[index]] = try_slot(table, key_at(keys, offsets[index]), attempt);
         }
-        pending_count = kept;
+        int64_t kept = 0;
+        for (int64_t index = 0; index < count; index++) {
+            uint32_t offset = offsets[index];
+            missing.words[offset / 64] ^= (uint64_t)(numbers[offset] >= 0) << offset % 64;
+            offsets[kept] = offset;
+            kept += numbers[offset] < -1;
+        }
+        count = kept;
     }
-    missing_keys *missing = &job->missing[tile.index];
-    int64_t missing_count = 0;
-    for (int64_t index = 0; index < unsure_count; index++) {
-        missing->offsets[missing_count] = unsure[index];
-        missing_count += numbers[unsure[index]] < 0;
-    }
-    missing->count = missing_count;
+    job->missing[tile.index] = missing;
 }
 
 static bool add_missing_keys(hashing *job, const missing_keys *missing, int64_t start) {
-    int64_t most_values = job->row.count + missing->count;
+    uint32_t offsets[TILE_KEYS];
+    int64_t count = list_ones(missing->words, offsets);
+    int64_t most_values = job->row.count + count;
     if (most_values > INT64_C(1) << (job->table.bits - 1) && !build_table(job, most_values)) {
         return false;
     }
     // Copies, which the stores cannot change.
     rt_numbering row = job->row;
     hash_table table = job->table;
-    int64_t count = missing->count;
     for (int64_t index = 0; index < count; index++) {
-        int64_t ahead = start + missing->offsets[least(index + PREFETCH_KEYS, count - 1)];
-        __builtin_prefetch(probe(table, key_at(row.keys, ahead), 0), 1);
-        if (!add_element(&row, table, start + missing->offsets[index])) {
+        __builtin_prefetch(probe(table, key_at(row.keys, start + offsets[index]), 0), 1);
+    }
+    for (int64_t index = 0; index < count; index++) {
+        if (!add_element(&row, table, start + offsets[index])) {
             return false;
         }
     }

@@ -37,18 +37,18 @@ INLINE void place_block(gap *unfilled, const vector *block, vector pivot) {
     }
 }
 
-// Takes `count` keys from the end of `unread` that has less room beside it.
-INLINE const key *take(gap *unread, gap unfilled, int64_t count) {
+// From the end of `unread` that has less room beside it.
+INLINE const key *take_block(gap *unread, gap unfilled) {
     if (unread->low - unfilled.low <= unfilled.high - unread->high) {
-        unread->low += count;
-        return unread->low - count;
+        unread->low += BLOCK_KEYS;
+        return unread->low - BLOCK_KEYS;
     }
-    unread->high -= count;
+    unread->high -= BLOCK_KEYS;
     return unread->high;
 }
 
-// A block from each end waits until last. That leaves two blocks of room, so once a block is taken
-// from the end with less, both ends can hold all of it.
+// Two blocks always wait in registers, which leaves as much room. So once another is taken from the
+// end with less, both ends can hold a whole block.
 static TARGET int64_t partition(void *memory, int64_t count, uint64_t pivot) {
     key *keys = memory;
     vector pivots = broadcast((key)pivot);
@@ -62,8 +62,9 @@ static TARGET int64_t partition(void *memory, int64_t count, uint64_t pivot) {
         key value = *unread.low++;
         *unfilled.low = value;
         unfilled.high[-1] = value;
-        unfilled.low += value <= pivot;
-        unfilled.high -= value > pivot;
+        int64_t is_low = value <= pivot;
+        unfilled.low += is_low;
+        unfilled.high += is_low - 1;
     }
     // Neither end has yet used more than its block of room.
     for (int64_t odd = (count >> LANE_BITS) % BLOCK_VECTORS; odd > 0; odd--) {
@@ -71,9 +72,14 @@ static TARGET int64_t partition(void *memory, int64_t count, uint64_t pivot) {
         unread.low += LANES;
     }
     while (unread.low < unread.high) {
-        vector block[BLOCK_VECTORS];
-        load_block(block, take(&unread, unfilled, BLOCK_KEYS));
-        place_block(&unfilled, block, pivots);
+        // Placing the block that was loaded before gives this one time to arrive.
+        vector next[BLOCK_VECTORS];
+        load_block(next, take_block(&unread, unfilled));
+        place_block(&unfilled, first, pivots);
+        UNROLLED
+        for (int index = 0; index < BLOCK_VECTORS; index++) {
+            first[index] = next[index];
+        }
     }
     place_block(&unfilled, first, pivots);
     place_block(&unfilled, last, pivots);

@@ -60,9 +60,8 @@ typedef struct rt_sorter {
     // Sets minima[g] to the least key whose position is g modulo `groups`, which is a multiple of
     // RT_MOST_LANES and at most `count`.
     void (*find_minima)(const void *keys, int64_t count, void *minima, int64_t groups);
-    // Lists the positions from `start` up to `end` of the keys below `bound`, and of at least
-    // those equal to it that are among the first `wanted` to be listed. Returns their number,
-    // which exceeds that of the keys below the bound by less than wanted + 64.
+    // Lists the positions, from `start` up to `end`, of the keys up to `bound`, and returns their
+    // number. Within 64 keys of having `wanted` of them, it stops listing those equal to the bound.
     int64_t (*list_candidates)(const void *keys, int64_t start, int64_t end, uint64_t bound,
                                int64_t wanted, uint64_t *positions);
 } rt_sorter;
