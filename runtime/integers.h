@@ -24,7 +24,7 @@ static inline int64_t divide_up(int64_t count, int64_t divisor) {
 
 // How many bits it takes to write the value: 0 for 0.
 static inline int bit_length(uint64_t value) {
-    return value == 0 ? 0 : 64 - __builtin_clzll(value);
+    return value == 0 ? 0 : ((63 - __builtin_clzll(value)) & 63) + 1;
 }
 
 #endif

@@ -129,8 +129,14 @@ INLINE void search_tiles(const rt_rows *arrays, int64_t first, int64_t last, boo
         int64_t row = tile / row_tiles;
         int64_t start = tile % row_tiles * TILE_QUERIES;
         int64_t count = least(arrays[1].length - start, TILE_QUERIES);
-        search job = {length > 0 ? row_of_keys(&arrays[0], row) : (rt_keys){0},
-                      row_of_keys(&arrays[1], row), row_of_results(&arrays[2], row), counts_equal};
+        search job = {.queries = row_of_keys(&arrays[1], row),
+                      .counts = row_of_results(&arrays[2], row),
+                      .counts_equal = counts_equal};
+        if (length == 0) {
+            memset(job.counts + start, 0, count * sizeof(*job.counts));
+            continue;
+        }
+        job.keys = row_of_keys(&arrays[0], row);
         if (job.queries.width == sizeof(uint32_t)) {
             search_tile(from_query(job, start), sizeof(uint32_t), count, length);
         } else {

@@ -54,8 +54,10 @@ typedef struct hashing {
 
 static int most_slot_bits(int64_t length) {
     int for_any_row = bit_length(length) + 1;
-    return (int)least(for_any_row,
-                      least(greatest(for_any_row - 2, ALWAYS_ALLOWED_SLOT_BITS), MOST_SLOT_BITS));
+    if (for_any_row <= ALWAYS_ALLOWED_SLOT_BITS) {
+        return for_any_row;
+    }
+    return (int)least(greatest(for_any_row - 2, ALWAYS_ALLOWED_SLOT_BITS), MOST_SLOT_BITS);
 }
 
 int64_t rt_hashing_bytes(int64_t length) {

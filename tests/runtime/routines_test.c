@@ -113,6 +113,7 @@ static void check(call work, rt_rows expected) {
         for (int64_t row = 0; row < expected.count && expected.length > 0; row++) {
             rt_keys got = row_of_keys(result, row);
             rt_keys wanted = row_of_keys(&expected, row);
+            assert_true(got.data != NULL && wanted.data != NULL);
             assert_true(memcmp(got.data, wanted.data, specified_bytes(&work, expected, row)) == 0);
             assert_int_equal(key_at(got, expected.length - 1), key_at(wanted, expected.length - 1));
         }
@@ -182,6 +183,7 @@ static uint64_t make_key(pattern kind, uint64_t index, uint64_t length, int bits
 }
 
 static void set_key(rt_rows rows, int64_t index, uint64_t key) {
+    assert_non_null(rows.data);
     memcpy(keys_from(row_of_keys(&rows, 0), index).data, &key, key_width(&rows));
 }
 
@@ -480,18 +482,16 @@ TEST(nonzero_lists_the_first_positions_and_pads_with_zeros) {
 
 // The pages that are never written take no memory, and a search reads few of them.
 TEST(a_search_counts_past_32_bits) {
-    const int64_t length = (INT64_C(1) << 32) + 5;
-    uint32_t *keys = mmap(NULL, length * sizeof(*keys), PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    assert_true(keys != MAP_FAILED);
-    keys[length - 1] = 7;
+    rt_rows keys = {NULL, WF_UINT32, 1, (INT64_C(1) << 32) + 5};
+    keys.data = mmap(NULL, bytes_in(keys), PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    assert_true(keys.data != MAP_FAILED);
+    set_key(keys, keys.length - 1, 7);
     rt_rows expected = new_rows(WF_INT64, 1, 2);
-    set_key(expected, 0, length - 1);
-    set_key(expected, 1, length);
-    check((call){wf_rt_count_below,
-                 {{keys, WF_UINT32, 1, length}, {(uint32_t[]){7, 8}, WF_UINT32, 1, 2}}},
-          expected);
-    munmap(keys, length * sizeof(*keys));
+    set_key(expected, 0, keys.length - 1);
+    set_key(expected, 1, keys.length);
+    check((call){wf_rt_count_below, {keys, {(uint32_t[]){7, 8}, WF_UINT32, 1, 2}}}, expected);
+    munmap(keys.data, bytes_in(keys));
 }
 
 // A pool that cancels the run at one of its loops.

@@ -50,12 +50,17 @@ INLINE vector is_above(vector a, vector b) {
     return (vector)((unsigned_lanes)a > (unsigned_lanes)b);
 }
 
+// AVX2 has no minimum of 64-bit lanes. Flipping these bits in both puts them in order.
+INLINE vector exchange_bits(vector a, vector b) {
+    return _mm256_and_si256(a ^ b, is_above(a, b));
+}
+
 INLINE vector minimum(vector a, vector b) {
-    return KEY_BITS == 32 ? _mm256_min_epu32(a, b) : (vector)(a ^ ((a ^ b) & is_above(a, b)));
+    return KEY_BITS == 32 ? _mm256_min_epu32(a, b) : _mm256_xor_si256(a, exchange_bits(a, b));
 }
 
 INLINE vector maximum(vector a, vector b) {
-    return KEY_BITS == 32 ? _mm256_max_epu32(a, b) : (vector)(b ^ ((a ^ b) & is_above(a, b)));
+    return KEY_BITS == 32 ? _mm256_max_epu32(a, b) : _mm256_xor_si256(b, exchange_bits(a, b));
 }
 
 INLINE vector flip_lanes(vector keys, int flipped) {

@@ -59,10 +59,10 @@ INLINE vector blend(vector a, vector b, int bit) {
 }
 
 INLINE vector interleave(vector a, vector b, int half) {
-    words lanes = word_numbers / (int)KEY_WORDS;
-    words sources = lanes % 2 * (int)LANES + lanes / 2 + half * LANES / 2;
-    return _mm512_permutex2var_epi32(
-        a, (vector)(sources * (int)KEY_WORDS + word_numbers % (int)KEY_WORDS), b);
+    words lanes = word_numbers / KEY_WORDS;
+    words sources = lanes % 2 * LANES + lanes / 2 + half * LANES / 2;
+    return _mm512_permutex2var_epi32(a, (vector)(sources * KEY_WORDS + word_numbers % KEY_WORDS),
+                                     b);
 }
 
 INLINE unsigned lanes_up_to(vector keys, vector bound) {
