@@ -1,10 +1,12 @@
 # libweft.a holds one object in which only the public names are global, so that the library's
-# internal names cannot collide with those of the program that links it.
+# internal names cannot collide with those of the program that links it. AddressSanitizer adds a
+# flag of its own, which the program must share.
 set(sealed_object ${CMAKE_CURRENT_BINARY_DIR}/weft.o)
 add_custom_command(
   OUTPUT ${sealed_object}
   COMMAND ${CMAKE_LINKER} -r --whole-archive $<TARGET_FILE:weft_internal> -o ${sealed_object}
-  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=wf_* ${sealed_object}
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=wf_* --keep-global-symbol=___asan_*
+          ${sealed_object}
   DEPENDS weft_internal
   VERBATIM)
 

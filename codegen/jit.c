@@ -3,10 +3,10 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/LLJIT.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "codegen/generate.h"
 #include "runtime/abi.h"
+#include "runtime/memory.h"
 
 static const char MODEL_SYMBOL[] = "model";
 
@@ -52,7 +52,9 @@ void jit_load(jit_program *loaded, const loop_program *program, bool optimize) {
     ir_context *context = program->context;
     codegen_bytes object = generate_code(
         program, &(codegen_options){CODEGEN_OBJECT, MODEL_SYMBOL, .optimize = optimize});
-    loaded->weights = aligned_alloc(LOOP_ALIGNMENT, program->weight_bytes + LOOP_ALIGNMENT);
+    // The runtime's heap asks for huge pages, which large weights stream faster from.
+    loaded->weights = rt_heap.allocate(rt_heap.context, program->weight_bytes);
+    loaded->weight_bytes = program->weight_bytes;
     if (loaded->weights == NULL) {
         ir_fail(context, WF_RESOURCE_EXHAUSTED, "cannot allocate %zu bytes for constants",
                 program->weight_bytes);
@@ -75,5 +77,7 @@ void jit_unload(jit_program *loaded) {
     if (loaded->jit != NULL) {
         LLVMConsumeError(LLVMOrcDisposeLLJIT(loaded->jit));
     }
-    free(loaded->weights);
+    if (loaded->weights != NULL) {
+        rt_heap.release(rt_heap.context, loaded->weights, loaded->weight_bytes);
+    }
 }

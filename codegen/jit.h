@@ -8,6 +8,7 @@
 typedef struct jit_program {
     const wf_model *model;
     void *weights;
+    size_t weight_bytes;
     struct LLVMOrcOpaqueLLJIT *jit;
 } jit_program;
 

@@ -5,7 +5,7 @@
 
 enum {
     // Packing a run-time operand costs about as much as multiplying this many rows by it.
-    ROWS_THAT_REPAY_PACKING = 24,
+    ROWS_THAT_REPAY_PACKING = 12,
     // So few rows never repay it, even for a transposed operand.
     CHEAP_ROWS = 4,
     // A contiguous operand this small stays in the first-level cache as it is.

@@ -8,7 +8,7 @@ declared=$(sed -n 's/^WF_API [^(]*\(wf_[a-z0-9_]*\)[(;].*/\1/p' "$3"/include/wef
 # usage: compare LIBRARY NM_OPTION
 compare() {
     diff --label declared --label "$1" --unified=0 <(sort <<<"$declared") \
-        <(nm "$2" --defined-only --format=just-symbols "$1" | sort)
+        <(nm "$2" --defined-only --format=just-symbols "$1" | grep -v ^___asan_ | sort)
 }
 
 compare "$1" --dynamic
