@@ -83,7 +83,7 @@ typedef struct loop_block loop_block;
 typedef struct loop_for loop_for;
 typedef struct loop_value loop_value;
 
-// What the builder may do with a load.
+// What the builder may do with a load or a check.
 typedef enum loop_order {
     LOOP_FREE,    // share it, and move it out of loops
     LOOP_PINNED,  // share it

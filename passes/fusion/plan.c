@@ -32,10 +32,10 @@ fusion_fold fusion_fold_of(const ir_node *node, const ir_shape *index, int depth
     if (is_blocked) {
         range = loop_range_tile(range, index->sizes[node->axis], extent);
     }
+    const ir_size *length = ir_size_subtract(range.end, range.start);
     const ir_size *position =
-        ir_size_is(extent, 1) ? range.start : ir_size_add(range.start, variable);
-    return (fusion_fold){variable, ir_size_subtract(range.end, range.start),
-                         ir_shape_replace(index, node->axis, position)};
+        ir_size_is(length, 1) ? range.start : ir_size_add(range.start, variable);
+    return (fusion_fold){variable, length, ir_shape_replace(index, node->axis, position)};
 }
 
 const ir_size *fusion_usual_length(const ir_node *segment) {

@@ -158,8 +158,9 @@ static void jam_reductions(const scheduler *state, draft *plan) {
         const inner_loop *inner = &state->survey.loops.items[i];
         const ir_size *variable = inner->loop->variable;
         int chains = chains_for(plan, trips_of(inner->loop) / MAX_UNROLLED_TRIPS);
+        // The mark also applies to other loops of the variable, which may not be innermost.
         if (inner->is_innermost && inner->loop->kind == LOOP_REDUCTION && chains > 1 &&
-            !is_marked(plan, variable)) {
+            !is_marked(plan, variable) && !decides_a_bound(&state->survey, variable)) {
             add_mark(plan, (loop_mark){variable, .jam = chains});
         }
     }

@@ -8,6 +8,7 @@ typedef struct widener {
     const loop_schedule *schedule;
     const ir_size *variable; // NULL outside vector loops
     const loop_value *mask;  // NULL in full vectors
+    const ir_size *runs;     // 1, or 0 if the vector loop has no iterations
 } widener;
 
 typedef struct lane_view {
@@ -38,16 +39,22 @@ static const loop_value *size_in_lanes(lane_view view, const ir_size *size) {
     return expand_size(view.builder, size, linear_size_in_lanes, &view);
 }
 
+static const loop_value *slot_of(loop_builder *builder, const loop_value *value) {
+    return loop_emit(builder, &(loop_instruction){LOOP_SLOT, value->is.dtype, value->is.lanes,
+                                                  .operands = {value}});
+}
+
 // An axis that may broadcast has a stride of 0 or 1. For 0, the load reads a splat from the stack.
 static const loop_value *slot_for_broadcast(lane_view view, const loop_value *old) {
     const ir_size *zero = ir_size_constant(view.builder->context, 0);
     loop_instruction first = loop_copy_instruction(view.copy, old);
     first.index =
         loop_copy_size(view.copy, ir_size_substitute(old->is.index, view.state->variable, zero));
+    // This load leaves the loop, and an empty axis has no first element.
+    first.stride = view.state->runs;
+    first.operands[LOOP_INSTEAD] = slot_of(view.builder, loop_bits(view.builder, first.dtype, 0));
     int lanes = view.state->schedule->lanes;
-    const loop_value *splat = loop_splat(view.builder, loop_emit(view.builder, &first), lanes);
-    return loop_emit(view.builder,
-                     &(loop_instruction){LOOP_SLOT, old->is.dtype, lanes, .operands = {splat}});
+    return slot_of(view.builder, loop_splat(view.builder, loop_emit(view.builder, &first), lanes));
 }
 
 static void add_offsets(lane_view view, loop_instruction *access, const loop_value *added) {
@@ -189,6 +196,7 @@ static void widen_loop(loop_copier *copier, loop_copies copies, const loop_for *
                              combine_identity_like(builder, carry->combiner, like));
     }
     state->variable = old->variable;
+    state->runs = ir_size_minimum(loop_range_trips(range), ir_size_constant(builder->context, 1));
     loop_copy_over(copier, vectors, old, whole, NULL);
     bool is_masked = can_mask(builder->target, old);
     if (is_masked) {

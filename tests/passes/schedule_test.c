@@ -1,4 +1,7 @@
 // Which axis becomes the lanes of vectors, as the accesses in the loops show.
+#include <math.h>
+#include <string.h>
+
 #include "tests/support/graph_text.h"
 #include "tests/support/programs.h"
 
@@ -96,6 +99,76 @@ TEST(an_axis_runs_in_groups_even_if_they_leave_a_remainder) {
     }
 }
 
+static void parse_graph(const char *text) {
+    assert_int_equal(wf_parse(graph, text, strlen(text), NULL), WF_OK);
+}
+
+TEST(groups_that_leave_no_remainder_check_nothing_past_the_end) {
+    parse_graph("weft 1 graph {"
+                "%x: int32[n] = input(\"x\")"
+                "%zero: int32[1] = constant([0])"
+                "%zeros: int32[n] = broadcast(%zero)"
+                "%ok = less(%zeros, %x)"
+                "%checked = check(%ok, %x, \"element {} is {}\")"
+                "%column: int32[n, 1] = reshape(%checked)"
+                "%pairs: int32[n, 2] = broadcast(%column)"
+                "%twice: int32[2*n] = reshape(%pairs)"
+                "%y: int32[min(2*n, 1001)] = slice(%twice, starts=[0]) }");
+    assert_contains(dumped("loops", NULL), "_left");
+    wf_array input = wf_array_wrap(WF_INT32, WF_SHAPE(2), (int32_t[]){5, 6, -1});
+    assert_memory_equal(run_on(compiled(NULL), input, NULL).data, ((int32_t[]){5, 5, 6, 6}),
+                        2 * input.capacity);
+}
+
+// The two reductions have one variable, and only the first has no loop inside it.
+TEST(a_sum_of_segments_after_a_plain_reduction_gives_each_segment_its_own_length) {
+    enum {
+        ROWS = 100,
+        COLUMNS = 8
+    };
+    parse_graph("weft 1 graph {"
+                "%x: float32[100, 8] = input(\"x\")"
+                "%count: int64[100] = iota()"
+                "%column: int64[100, 1] = reshape(%count)"
+                "%ends: int64[100, 8] = broadcast(%column)"
+                "%zero: int64[1, 1] = constant([0])"
+                "%starts: int64[100, 8] = broadcast(%zero)"
+                "%most = reduce(%x, maximum, axis=0)"
+                "%scale: float32[100, 8] = broadcast(%most)"
+                "%sums = segment(%x, %starts, %ends, sum, axis=0)"
+                "%scaled = multiply(%sums, %scale)"
+                "%y = reduce(%scaled, sum, axis=0) }");
+    float ones[ROWS * COLUMNS];
+    for (size_t i = 0; i < IR_COUNT(ones); i++) {
+        ones[i] = 1;
+    }
+    wf_array input = wf_array_wrap(WF_FLOAT32, WF_SHAPE(ROWS, COLUMNS), ones);
+    const float *totals = run_on(compiled(NULL), input, NULL).data;
+    for (int i = 0; i < COLUMNS; i++) {
+        assert_int_equal(totals[i], ROWS * (ROWS - 1) / 2);
+    }
+}
+
+TEST(a_block_may_be_longer_than_an_axis_of_one_element) {
+    parse_graph("weft 1 graph {"
+                "%x: int32[2, 1] = input(\"x\")"
+                "%y = reduce(%x, sum, axis=1, block=4) }");
+    wf_array input = wf_array_wrap(WF_INT32, WF_SHAPE(2, 1), (int32_t[]){5, 6});
+    const wf_program *program = compiled(&(wf_compile_options){.unoptimized = true});
+    assert_memory_equal(run_on(program, input, NULL).data, input.data, input.capacity);
+}
+
+TEST(an_empty_axis_that_might_have_broadcast_is_not_read) {
+    wf_tensor *sum = wf_add(float_input("x", "n, p"), float_input("y", "n, q"));
+    wf_output("most", wf_reduce_max(sum, WF_AXES(1), NULL));
+    wf_array empty = wf_array_wrap(WF_FLOAT32, WF_SHAPE(3, 0), NULL);
+    wf_array most = {0};
+    assert_int_equal(wf_run(compiled(NULL), (wf_array[]){empty, empty}, 2, &most, 1, NULL, NULL),
+                     WF_OK);
+    assert_true(((const float *)most.data)[2] == -INFINITY);
+    wf_array_release(&most);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(elementwise_work_on_narrow_rows_runs_as_one_long_row),
@@ -107,6 +180,10 @@ int main(void) {
         PROGRAM_TEST(an_output_larger_than_the_caches_is_right_at_any_alignment),
         PROGRAM_TEST(the_lanes_past_the_end_of_a_tail_fail_no_check),
         PROGRAM_TEST(an_axis_runs_in_groups_even_if_they_leave_a_remainder),
+        PROGRAM_TEST(groups_that_leave_no_remainder_check_nothing_past_the_end),
+        PROGRAM_TEST(a_sum_of_segments_after_a_plain_reduction_gives_each_segment_its_own_length),
+        PROGRAM_TEST(a_block_may_be_longer_than_an_axis_of_one_element),
+        PROGRAM_TEST(an_empty_axis_that_might_have_broadcast_is_not_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
