@@ -55,6 +55,16 @@ const loop_value *data_size_value(data_indices *indices, const ir_size *size) {
     return expand_size(indices->builder, size, direct_value, indices);
 }
 
+static bool may_index_an_empty_axis(const data_indices *indices, const ir_size *position) {
+    for (size_t i = 0; i < position->leaf_count; i++) {
+        const ir_size *leaf = position->leaves[i]->size;
+        if (value_of(indices, leaf) != NULL && loop_range_of(leaf).end->range.low <= 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 loop_instruction data_access(data_indices *indices, loop_op op, const loop_buffer *buffer,
                              const ir_size *position) {
     loop_instruction access = {op, buffer->dtype, 1, .index = position, .buffer = buffer};
@@ -71,7 +81,9 @@ loop_instruction data_access(data_indices *indices, loop_op op, const loop_buffe
     }
     access.operands[LOOP_OFFSETS] =
         data_size_value(indices, ir_size_subtract(position, access.index));
-    // No index is valid in an empty buffer, so the access must not leave a loop that never runs.
-    access.order = buffer->count->range.low > 0 ? LOOP_FREE : LOOP_PINNED;
+    // No index is valid in an empty buffer, or in an empty view of any buffer, so the access must
+    // not leave a loop that never runs.
+    bool may_be_empty = buffer->count->range.low <= 0 || may_index_an_empty_axis(indices, position);
+    access.order = may_be_empty ? LOOP_PINNED : LOOP_FREE;
     return access;
 }

@@ -169,6 +169,21 @@ TEST(an_empty_axis_that_might_have_broadcast_is_not_read) {
     wf_array_release(&most);
 }
 
+TEST(an_empty_gather_from_an_empty_slice_reads_nothing) {
+    parse_graph("weft 1 graph {"
+                "%x: float32[8, n] = input(\"x\")"
+                "%table: float32[1, 3] = constant([1, 2, 3])"
+                "%some: float32[1, min(n, 3)] = slice(%table, starts=[0, 0])"
+                "%rows: float32[8, min(n, 3)] = broadcast(%some)"
+                "%far: int64[1, 1] = constant([1099511627776])"
+                "%indices: int64[8, n] = broadcast(%far)"
+                "%chosen = gather(%rows, %indices, axis=1)"
+                "%sums = add(%chosen, %x)"
+                "%y = reduce(%sums, maximum, axis=1) }");
+    wf_array most = run_on(compiled(NULL), sample_floats(WF_SHAPE(8, 0)), NULL);
+    assert_true(*(const float *)most.data == -INFINITY);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(elementwise_work_on_narrow_rows_runs_as_one_long_row),
@@ -184,6 +199,7 @@ int main(void) {
         PROGRAM_TEST(a_sum_of_segments_after_a_plain_reduction_gives_each_segment_its_own_length),
         PROGRAM_TEST(a_block_may_be_longer_than_an_axis_of_one_element),
         PROGRAM_TEST(an_empty_axis_that_might_have_broadcast_is_not_read),
+        PROGRAM_TEST(an_empty_gather_from_an_empty_slice_reads_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
