@@ -53,8 +53,8 @@ void jit_load(jit_program *loaded, const loop_program *program, bool optimize) {
     codegen_bytes object = generate_code(
         program, &(codegen_options){CODEGEN_OBJECT, MODEL_SYMBOL, .optimize = optimize});
     // The runtime's heap asks for huge pages, which large weights stream faster from.
-    loaded->weights = rt_heap.allocate(rt_heap.context, program->weight_bytes);
-    loaded->weight_bytes = program->weight_bytes;
+    loaded->weight_bytes = program->weight_bytes > 0 ? program->weight_bytes : 1;
+    loaded->weights = rt_heap.allocate(rt_heap.context, loaded->weight_bytes);
     if (loaded->weights == NULL) {
         ir_fail(context, WF_RESOURCE_EXHAUSTED, "cannot allocate %zu bytes for constants",
                 program->weight_bytes);
