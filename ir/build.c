@@ -237,6 +237,10 @@ const ir_node *ir_finish_map(const ir_node *row, int level, const ir_size *lengt
                             (ir_node){IR_MAP, .level = level, .size_count = 1, .sizes = &length});
 }
 
+double ir_estimated_count(const ir_node *node) {
+    return ir_size_estimate(ir_shape_count(node->graph->context, &node->shape));
+}
+
 int64_t ir_fixed_count(const ir_node *node) {
     // The shape rules have refused any product that overflows, unless it also has a zero.
     uint64_t count = 1;

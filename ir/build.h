@@ -121,6 +121,9 @@ enum {
 // The number of elements, or -1 if it is not a constant.
 int64_t ir_fixed_count(const ir_node *node);
 
+// A guess at the number of elements, for cost models.
+double ir_estimated_count(const ir_node *node);
+
 // The ir_fixed_count() elements of a small integer or bool tensor, or NULL if they aren't known.
 const ir_size *const *ir_known_elements(const ir_node *node);
 

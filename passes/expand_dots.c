@@ -32,10 +32,6 @@ static double size_from_end(const ir_node *x, int distance) {
     return ir_size_estimate(x->shape.sizes[x->shape.rank - distance]);
 }
 
-static double elements_of(const ir_node *x) {
-    return ir_size_estimate(ir_shape_count(x->graph->context, &x->shape));
-}
-
 static const ir_node *swap_axes(const ir_node *x, int first) {
     uint8_t permutation[IR_MAX_RANK];
     for (int axis = 0; axis < x->shape.rank; axis++) {
@@ -200,12 +196,12 @@ static const ir_node *expand_rule(ir_rewriter *rewriter, const ir_node *old) {
     }
     const ir_node *x = without_batch_copies(ir_rewritten(rewriter, old->operands[0]));
     const ir_node *y = without_batch_copies(ir_rewritten(rewriter, old->operands[1]));
-    if (!state->optimize || elements_of(old) == 0 || elements_of(y) == 0) {
+    if (!state->optimize || ir_estimated_count(old) == 0 || ir_estimated_count(y) == 0) {
         return sum_products(x, y, &old->shape);
     }
     bool has_weights = state->is_constant[without_batch_copies(old->operands[1])->id];
-    double rows = elements_of(old) * size_from_end(y, 2) / elements_of(y);
-    int64_t block = has_weights ? 0 : choose_block(x, y, rows, elements_of(old));
+    double rows = ir_estimated_count(old) * size_from_end(y, 2) / ir_estimated_count(y);
+    int64_t block = has_weights ? 0 : choose_block(x, y, rows, ir_estimated_count(old));
     x = lay_out_left(x, size_from_end(y, 1));
     y = lay_out_right(y, rows, has_weights);
     return block > 0 ? sum_products_in_blocks(x, y, &old->shape, block)

@@ -57,10 +57,6 @@ static ir_node reduce_blocks(ir_graph *graph, ir_node whole, int64_t block) {
     return whole;
 }
 
-static double elements_of(const ir_node *node) {
-    return ir_size_estimate(ir_shape_count(node->graph->context, &node->shape));
-}
-
 // Updates `work` to that of the last step.
 static const ir_node *split_reduction(ir_graph *graph, ir_node draft, double *work) {
     // Only a fixed length says when the partial results are few enough.
@@ -69,7 +65,7 @@ static const ir_node *split_reduction(ir_graph *graph, ir_node draft, double *wo
          block = choose_block(&draft, *work)) {
         is_fixed = ir_size_is_constant(draft.operands[0]->shape.sizes[draft.axis], NULL);
         draft = reduce_blocks(graph, draft, block);
-        *work = elements_of(draft.operands[0]);
+        *work = ir_estimated_count(draft.operands[0]);
     }
     return ir_add_node(graph, &draft);
 }
@@ -110,7 +106,7 @@ static const ir_node *split_scatter(ir_graph *graph, const ir_node *scatter) {
                    whole_blocks(updates, axis, count, length), scatter->combiner, axis + 1);
     ir_node sum = {IR_REDUCE, 1, &parts, .axis = axis, .combiner = scatter->combiner};
     const ir_node *pair[] = {ir_insert_axis(initial, axis),
-                             split_reduction(graph, sum, &(double){elements_of(parts)})};
+                             split_reduction(graph, sum, &(double){ir_estimated_count(parts)})};
     initial = ir_remove_axis(
         ir_reduce(ir_concat(pair, IR_COUNT(pair), axis), scatter->combiner, axis), axis);
     const ir_size *done = ir_size_multiply(count, length);
@@ -122,14 +118,14 @@ static const ir_node *split_scatter(ir_graph *graph, const ir_node *scatter) {
 static const ir_node *split_rule(ir_rewriter *rewriter, const ir_node *old) {
     // By old id: the elements that computing the node visits, if it is inlined into its one user.
     double *work = rewriter->state;
-    work[old->id] = elements_of(old);
+    work[old->id] = ir_estimated_count(old);
     for (size_t i = 0; i < old->operand_count; i++) {
         const ir_node *operand = old->operands[i];
         bool is_inlined =
             rewriter->uses[operand->id] == 1 && old->op != IR_SLICE && old->op != IR_GATHER;
         if (is_inlined || old->op == IR_REDUCE) {
             work[old->id] =
-                fmax(work[old->id], is_inlined ? work[operand->id] : elements_of(operand));
+                fmax(work[old->id], is_inlined ? work[operand->id] : ir_estimated_count(operand));
         }
     }
     ir_node draft = ir_rewrite_draft(rewriter, old);

@@ -76,12 +76,6 @@ const ir_node *take_along(const ir_node *values, const ir_node *indices, int axi
     return ir_gather(values, spread_along(indices, &shape, axis), axis);
 }
 
-const ir_node *take_from_rows(const ir_node *values, const ir_node *indices) {
-    int axis = indices->shape.rank - 1;
-    ir_shape shape = join_shapes(&indices->shape, axis, &values->shape, values->shape.rank - 1);
-    return ir_gather(ir_broadcast(values, &shape), indices, axis);
-}
-
 const ir_node *scatter_rows(const ir_node *initial, const ir_node *indices, const ir_node *updates,
                             ir_combiner combiner) {
     return ir_scatter(initial, spread_along(indices, &updates->shape, 0), updates, combiner, 0);

@@ -34,10 +34,6 @@ ir_shape join_shapes(const ir_shape *front, int count, const ir_shape *back, int
 // The slices of `values` along an axis that a vector of indices names.
 const ir_node *take_along(const ir_node *values, const ir_node *indices, int axis);
 
-// For values[..., n] and indices[..., k], the elements that each row of indices names in its own
-// row of values. The leading axes of the values broadcast to those of the indices.
-const ir_node *take_from_rows(const ir_node *values, const ir_node *indices);
-
 // `initial`, with each row of `updates` combined into the row that a vector of indices names, or
 // dropped if there is none.
 const ir_node *scatter_rows(const ir_node *initial, const ir_node *indices, const ir_node *updates,

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "ir/build.h"
 #include "passes/fusion/fusion.h"
 
 enum {
@@ -53,10 +54,6 @@ static bool keeps_threads_busy(const ir_size *rows, double elements) {
     return ir_size_estimate(rows) >= MIN_ROWS || elements <= SMALL_WORK;
 }
 
-static double count_of(const ir_node *node) {
-    return ir_size_estimate(ir_shape_count(node->graph->context, &node->shape));
-}
-
 // `passed` is the size of the largest value that fusing would keep out of memory.
 static bool fits_the_cache(const ir_size *rows, double products, double passed) {
     return products <=
@@ -94,7 +91,8 @@ static bool has_long_pieces(const grouper *state, const fusion_home *home) {
     const home_facts *facts = &state->homes[home->id];
     return home->node->op == IR_CONCAT && home->node->axis < home->node->shape.rank - 1 &&
            home->writers.count > 1 &&
-           count_of(home->node) > MAX_SHARED_PIECE_ROW * ir_size_estimate(facts->write_rows);
+           ir_estimated_count(home->node) >
+               MAX_SHARED_PIECE_ROW * ir_size_estimate(facts->write_rows);
 }
 
 static const char *reason_to_separate(const grouper *state, const fusion_store *reader,
@@ -110,7 +108,7 @@ static const char *reason_to_separate(const grouper *state, const fusion_store *
         return "its pieces share only long rows";
     }
     if (!fits_the_cache(rows, fmax(reader->products, state->homes[read->home->id].write_products),
-                        count_of(read->home->node))) {
+                        ir_estimated_count(read->home->node))) {
         return "a large dot reads or writes it";
     }
     if (keeps_threads_busy(rows, work_of(reader) + state->homes[read->home->id].write_elements)) {
@@ -337,7 +335,7 @@ static void cut_into_kernels(grouper *state) {
             largest = 0;
             cost = store->code_cost;
         }
-        largest = fmax(largest, count_of(store->value));
+        largest = fmax(largest, ir_estimated_count(store->value));
         add_to_kernel(state, kernel, store);
     }
 }
