@@ -6,6 +6,7 @@
 #include "passes/eliminate_transposes.h"
 #include "passes/expand_dots.h"
 #include "passes/fold_constants.h"
+#include "passes/hoist_slices.h"
 #include "passes/infer_shapes.h"
 #include "passes/lift_maps.h"
 #include "passes/simplify.h"
@@ -18,6 +19,7 @@ static const pass passes[] = {
     {"split_complex", split_complex},
     {"simplify", simplify, .is_optimization = true},
     {"eliminate_transposes", eliminate_transposes, .is_optimization = true},
+    {"hoist_slices", hoist_slices, .is_optimization = true},
     {"expand_dots", expand_dots},
     {"fold_constants", fold_constants, .is_optimization = true},
     {"split_reductions", split_reductions, .is_optimization = true},
