@@ -119,12 +119,14 @@ static void emit_store(emitter *out, const loop_instruction *store) {
 static void emit_prefetch(emitter *out, const loop_instruction *prefetch) {
     enum {
         FOR_READING = 0,
+        INTO_SECOND_LEVEL = 2,
         INTO_EVERY_LEVEL = 3,
         DATA = 1
     };
     LLVMValueRef address = emit_address(out, prefetch);
+    int locality = prefetch->streams ? INTO_SECOND_LEVEL : INTO_EVERY_LEVEL;
     emit_intrinsic(out, "llvm.prefetch", VALUES(address),
-                   VALUES(address, emit_int32(out, FOR_READING), emit_int32(out, INTO_EVERY_LEVEL),
+                   VALUES(address, emit_int32(out, FOR_READING), emit_int32(out, locality),
                           emit_int32(out, DATA)));
 }
 

@@ -96,7 +96,9 @@ typedef struct loop_instruction {
     wf_dtype dtype;  // never complex
     int lanes;       // 1 for a scalar
     int16_t order;   // a loop_order
-    int16_t streams; // a store that may bypass the cache when its buffer is large
+    // A store that may bypass the cache when its buffer is large, or a prefetch that stops short of
+    // the first-level cache.
+    int16_t streams;
     const loop_value *operands[LOOP_MAX_OPERANDS];
     const ir_size *index;
     const ir_size *stride;

@@ -10,6 +10,9 @@ enum {
     CHEAP_ROWS = 4,
     // A contiguous operand this small stays in the first-level cache as it is.
     SMALL_OPERAND_BYTES = 32 << 10,
+    // A panel should stay in the second-level cache while rows pass over it. If it would be larger
+    // than this, it is half as wide.
+    MOST_PANEL_BYTES = 512 << 10,
     // Matrices this small are computed in registers, whatever their layout.
     TINY_ELEMENTS = 256,
     // A long inner axis with a small result is cut into blocks, for the cache and for threads.
@@ -18,8 +21,8 @@ enum {
     SMALL_RESULT_ELEMENTS = 1 << 18,
     FEW_ROWS = 512,
     // A few rows times a large matrix that is not packed read this many of its rows side by side,
-    // for each of theirs, so that prefetchers can follow.
-    STREAMED_ROWS = 16,
+    // for each of theirs, so that prefetchers can follow and the rows fit one set of the cache.
+    STREAMED_ROWS = 8,
     LARGE_OPERAND_BYTES = 1 << 20,
 };
 
@@ -107,7 +110,8 @@ static const ir_node *lay_out_right(const ir_node *y, double rows, bool is_const
     view_chain chain = look_through_views(y);
     double columns = size_from_end(y, 1);
     double elements = size_from_end(y, 2) * columns;
-    int64_t width = DOT_PANEL_BYTES / (int64_t)wf_dtype_size(y->dtype);
+    bool is_long = rows > CHEAP_ROWS && size_from_end(y, 2) * DOT_PANEL_BYTES > MOST_PANEL_BYTES;
+    int64_t width = DOT_PANEL_BYTES / (is_long ? 2 : 1) / (int64_t)wf_dtype_size(y->dtype);
     bool is_reused = rows > (chain.moves_last_axis ? CHEAP_ROWS : ROWS_THAT_REPAY_PACKING);
     if (columns <= 1 || !(is_constant || (is_reused && elements > TINY_ELEMENTS))) {
         return y;

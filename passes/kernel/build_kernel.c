@@ -27,6 +27,7 @@ static void add_stage(const kernel_builder *state, const kernel_stage *stage, co
     const loop_schedule *schedule = &stage->chosen.schedule;
     loop_nest nest = apply_schedule(schedule, &stage->scheduled, ranges.items);
     nest = prefetch_rows(schedule, stream_stores(schedule, nest));
+    nest = prefetch_panels(schedule, nest, cut->variable);
     IR_PUSH(context, &kernel->stages, (loop_stage){nest});
     if (stage->groups.variable != NULL) {
         nest = apply_schedule(&stage->left_over_schedule, &stage->left_over, left_over.items);
