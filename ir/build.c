@@ -1,5 +1,6 @@
 // Each helper fills in a draft.
 #include "ir/build.h"
+#include "ir/loops.h"
 
 #include <math.h>
 
@@ -57,6 +58,10 @@ const ir_node *ir_sizes(ir_graph *graph, wf_dtype dtype, const ir_shape *shape,
 
 const ir_node *ir_size_scalar(ir_graph *graph, wf_dtype dtype, const ir_size *value) {
     return ir_sizes(graph, dtype, &scalar_shape, &value);
+}
+
+const ir_node *ir_unset(ir_graph *graph, wf_dtype dtype, const ir_shape *shape) {
+    return ir_add_node(graph, &(ir_node){IR_UNSET, .dtype = dtype, .shape = *shape});
 }
 
 const ir_node *ir_iota(ir_graph *graph, wf_dtype dtype, const ir_size *length) {
@@ -228,15 +233,6 @@ const ir_node *ir_dot(const ir_node *x, const ir_node *y) {
     return ir_binary(IR_DOT, x, y);
 }
 
-const ir_node *ir_element(const ir_node *rows, int level) {
-    return add_with_operand(rows, (ir_node){IR_ELEMENT, .level = level});
-}
-
-const ir_node *ir_finish_map(const ir_node *row, int level, const ir_size *length) {
-    return add_with_operand(row,
-                            (ir_node){IR_MAP, .level = level, .size_count = 1, .sizes = &length});
-}
-
 double ir_estimated_count(const ir_node *node) {
     return ir_size_estimate(ir_shape_count(node->graph->context, &node->shape));
 }
@@ -263,7 +259,9 @@ const ir_size *ir_as_size(const ir_node *node) {
         return known[0];
     }
     const ir_size *symbol = ir_map_get(&graph->size_symbols, &node->id, sizeof(node->id));
-    if (symbol == NULL) {
+    if (symbol == NULL ||
+        !ir_scope_is_within(graph->scope,
+                            ir_symbol_definition(graph, ir_size_atom(symbol))->scope)) {
         symbol = ir_size_fresh_symbol(graph->context, "$");
         add_with_operand(node, (ir_node){IR_DEFINE_SIZE, .size_count = 1, .sizes = &symbol});
         ir_map_put(graph->context, &graph->size_symbols, &node->id, sizeof(node->id), symbol);

@@ -29,6 +29,7 @@ const ir_node *ir_sizes(ir_graph *graph, wf_dtype dtype, const ir_shape *shape,
                         const ir_size *const *elements);
 const ir_node *ir_size_scalar(ir_graph *graph, wf_dtype dtype, const ir_size *value);
 
+const ir_node *ir_unset(ir_graph *graph, wf_dtype dtype, const ir_shape *shape);
 const ir_node *ir_iota(ir_graph *graph, wf_dtype dtype, const ir_size *length);
 
 // Views -------------------------------------------------------------------------------------------
@@ -107,10 +108,6 @@ const ir_node *ir_call(ir_graph *graph, ir_routine routine, const ir_node *first
 // The batch sizes and the inner size are the same in both, pointer for pointer.
 const ir_node *ir_dot(const ir_node *x, const ir_node *y);
 
-// The outermost map has level 0.
-const ir_node *ir_element(const ir_node *rows, int level);
-const ir_node *ir_finish_map(const ir_node *row, int level, const ir_size *length);
-
 // Values that are known while building ------------------------------------------------------------
 
 enum {
@@ -128,7 +125,7 @@ double ir_estimated_count(const ir_node *node);
 const ir_size *const *ir_known_elements(const ir_node *node);
 
 // The value of an integer tensor with one element. If it isn't known, the result is a '$' symbol,
-// the same one for the same node.
+// the same one for the same node wherever its definition can be seen.
 const ir_size *ir_as_size(const ir_node *node);
 
 // Whether the node is a constant with one element, or a view of one, and if so its bits. Never for

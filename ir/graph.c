@@ -7,6 +7,7 @@
 #include "ir/build.h"
 #include "ir/condition.h"
 #include "ir/fold.h"
+#include "ir/loops.h"
 #include "ir/rules.h"
 
 enum {
@@ -21,6 +22,7 @@ static const unsigned attributes[IR_OP_COUNT] = {
     [IR_CONSTANT] = HAS_TYPE | IR_HAS_DATA,
     [IR_SIZES] = HAS_TYPE | IR_HAS_SIZES,
     [IR_IOTA] = HAS_TYPE,
+    [IR_UNSET] = HAS_TYPE,
     [IR_RESHAPE] = IR_HAS_SHAPE,
     [IR_TRANSPOSE] = IR_HAS_PERMUTATION,
     [IR_SLICE] = IR_HAS_SHAPE | IR_HAS_SIZES,
@@ -29,7 +31,7 @@ static const unsigned attributes[IR_OP_COUNT] = {
     [IR_REQUIRE] = IR_HAS_RELATION | IR_HAS_TEXT | IR_HAS_SIZES,
     [IR_CAST] = IR_HAS_DTYPE,
     [IR_BITCAST] = IR_HAS_DTYPE,
-    [IR_CHECK] = IR_HAS_TEXT | IR_HAS_SIZES,
+    [IR_CHECK] = IR_HAS_AXIS | IR_HAS_TEXT | IR_HAS_SIZES,
     [IR_GATHER] = IR_HAS_AXIS,
     [IR_SCATTER] = IR_HAS_AXIS | IR_HAS_COMBINER,
     [IR_SEGMENT] = HAS_FOLD,
@@ -37,8 +39,13 @@ static const unsigned attributes[IR_OP_COUNT] = {
     [IR_CONCAT] = IR_HAS_AXIS,
     [IR_REDUCE] = HAS_FOLD | IR_HAS_SIZES,
     [IR_SCAN] = HAS_FOLD | IR_HAS_EXCLUSIVE,
-    [IR_ELEMENT] = IR_HAS_LEVEL,
-    [IR_MAP] = IR_HAS_LEVEL | IR_HAS_SIZES,
+    [IR_LOOP] = IR_HAS_SIZES,
+    [IR_ELEMENT] = IR_HAS_AXIS,
+    [IR_CARRIED] = IR_HAS_PART | IR_HAS_SIZES,
+    [IR_STACK] = IR_HAS_AXIS,
+    [IR_RESULT] = IR_HAS_SIZES,
+    [IR_CALLBACK] = IR_HAS_TEXT | IR_HAS_EXCLUSIVE | IR_HAS_SIZES,
+    [IR_RETURNED] = IR_HAS_PART | IR_HAS_SIZES,
     [IR_DEFINE_SIZE] = IR_HAS_SIZES,
 };
 
@@ -61,7 +68,6 @@ static ir_node clean(ir_graph *graph, const ir_node *draft) {
         .operands = draft->operands,
         .dtype = ir_op_has(op, IR_HAS_DTYPE) ? draft->dtype : WF_NO_DTYPE,
         .axis = ir_op_has(op, IR_HAS_AXIS) ? draft->axis : 0,
-        .level = ir_op_has(op, IR_HAS_LEVEL) ? draft->level : 0,
         .part = ir_op_has(op, IR_HAS_PART) ? draft->part : 0,
         .exclusive = ir_op_has(op, IR_HAS_EXCLUSIVE) && draft->exclusive,
         .combiner = ir_op_has(op, IR_HAS_COMBINER) ? draft->combiner : IR_COMBINE_SUM,
@@ -107,10 +113,11 @@ static void append(node_key *key, const void *bytes, size_t size) {
 }
 
 static void write_key(node_key *key, const ir_node *node) {
-    uint8_t scalars[] = {node->op,       node->dtype,  node->shape.rank, node->axis,
-                         node->level,    node->part,   node->exclusive,  node->combiner,
-                         node->relation, node->routine};
+    uint8_t scalars[] = {node->op,        node->dtype,    node->shape.rank, node->axis,
+                         node->exclusive, node->combiner, node->relation,   node->routine};
     append(key, scalars, sizeof(scalars));
+    append(key, &node->part, sizeof(node->part));
+    append(key, (const void *)&node->scope, sizeof(void *));
     append(key, &node->size_count, sizeof(node->size_count));
     append(key, node->permutation, (size_t)node->shape.rank);
     append(key, (const void *)node->shape.sizes, (size_t)node->shape.rank * sizeof(void *));
@@ -127,6 +134,12 @@ static void write_key(node_key *key, const ir_node *node) {
 
 bool ir_symbol_is_computed(const ir_atom *symbol) {
     return symbol->name[0] == '$';
+}
+
+const ir_size *ir_defined_size(const ir_node *node) {
+    bool defines = node->op == IR_DEFINE_SIZE || node->op == IR_CARRIED || node->op == IR_RESULT ||
+                   node->op == IR_RETURNED;
+    return defines && node->size_count > 0 ? node->sizes[0] : NULL;
 }
 
 const ir_node *ir_symbol_definition(const ir_graph *graph, const ir_atom *symbol) {
@@ -164,10 +177,12 @@ static const ir_node *store(ir_graph *graph, const ir_node *draft) {
     if (draft->op == IR_CONSTANT && ir_fixed_count(draft) <= IR_MAX_FOLDED_ELEMENTS) {
         node->data = ir_copy(context, draft->data, small_constant_bytes(draft));
     }
-    if (node->op == IR_INPUT || node->op == IR_DEFINE_SIZE) {
-        ir_visit_node_symbols(node, define_symbol, node);
+    ir_note_loop_node(node);
+    if (ir_defined_size(node) != NULL) {
+        define_symbol(ir_size_atom(ir_defined_size(node)), node);
     }
     if (node->op == IR_INPUT) {
+        ir_visit_node_symbols(node, define_symbol, node);
         IR_PUSH(context, &graph->inputs, node);
         ir_map_put(context, &graph->inputs_by_name, node->text, strlen(node->text), node);
     }
@@ -178,9 +193,10 @@ static const ir_node *store(ir_graph *graph, const ir_node *draft) {
 const ir_node *ir_add_node(ir_graph *graph, const ir_node *draft) {
     ir_node node = clean(graph, draft);
     ir_apply_rule(&node);
-    if (node.op != IR_DEFINE_SIZE) {
+    if (ir_defined_size(&node) == NULL) {
         ir_visit_node_symbols(&node, expect_defined, graph);
     }
+    node.scope = ir_choose_scope(&node);
     const ir_node *result = ir_fold(&node);
     if (result != NULL) {
         return result;
@@ -207,6 +223,10 @@ void ir_add_output(ir_graph *graph, const char *name, const ir_node *node) {
     ir_context *context = graph->context;
     IR_ASSERT(context, node != NULL && node->graph == graph);
     const ir_node *namesake = ir_map_get(&graph->outputs_by_name, name, strlen(name));
+    if (node->scope != NULL || node->op == IR_END) {
+        ir_fail(context, WF_INVALID_ARGUMENT,
+                "the output \"%s\" belongs to the body of a map, a branch or a loop", name);
+    }
     if (namesake != NULL && namesake != node) {
         ir_fail(context, WF_ALREADY_EXISTS, "the graph already has an output named \"%s\"", name);
     }
@@ -216,4 +236,8 @@ void ir_add_output(ir_graph *graph, const char *name, const ir_node *node) {
     }
     ir_map_put(context, &graph->outputs_by_name, name, strlen(name), node);
     IR_PUSH(context, &graph->outputs, (ir_output){ir_copy(context, name, strlen(name) + 1), node});
+}
+
+const ir_node *ir_callback_output(const ir_node *callback, size_t position) {
+    return callback->operands[callback->operand_count - callback->size_count + position];
 }

@@ -10,13 +10,27 @@
 typedef struct ir_graph ir_graph;
 typedef struct ir_node ir_node;
 
+enum {
+    IR_MAX_LOOP_DEPTH = 32
+};
+
+// The body of a loop. Maps, branches, scans and while loops are all loops: see ir/loops.h. Where a
+// scope is expected, NULL is the graph's top level.
+typedef struct ir_scope {
+    const ir_node *loop;
+    const ir_node *end; // NULL while the body is being built
+    struct ir_scope *outer;
+    int depth; // 1 for an outermost loop
+} ir_scope;
+
 typedef enum ir_relation {
     IR_RELATION_EQUAL,
     IR_RELATION_AT_MOST,
     IR_RELATION_BROADCASTS, // left is 1 or equals right
 } ir_relation;
 
-// A fact about sizes that could not be proved when compiling, and so is checked once in each run.
+// A fact about sizes that could not be proved when compiling, and so is checked whenever its scope
+// runs.
 typedef struct ir_condition {
     ir_relation relation;
     const ir_size *left;
@@ -25,16 +39,8 @@ typedef struct ir_condition {
     size_t value_count;
     const ir_size *const *values;
     const ir_origin *origin;
+    const ir_scope *scope;
 } ir_condition;
-
-enum {
-    IR_MAX_MAP_DEPTH = 6
-};
-
-// The maps whose element a node depends on: the length of the one at each level, or NULL.
-typedef struct ir_maps {
-    const ir_size *lengths[IR_MAX_MAP_DEPTH];
-} ir_maps;
 
 // What each primitive means, and the attributes that it reads. `dtype` and `shape` are inferred
 // unless they are listed.
@@ -43,6 +49,7 @@ typedef struct ir_maps {
 //   constant        dtype, shape, data: the elements, in row-major order.
 //   sizes           dtype, shape, sizes: the elements.
 //   iota            dtype, shape of rank 1: 0, 1, 2, ...
+//   unset           dtype, shape: any values, and no work.
 //   reshape         shape
 //   transpose       permutation: axis i of the result is axis permutation[i] of the operand.
 //   slice           shape, sizes: a start for each axis, then a step of either sign for each.
@@ -54,7 +61,8 @@ typedef struct ir_maps {
 //   select          Operands: a bool, the value where it is true, the value where it is false.
 //   check           text: the cause. Operands: a bool, and a value that is also the result. Where
 //                   the bool is false the run fails; the cause's first "{}" takes the element's
-//                   position, its second takes the value, and any more take `sizes`.
+//                   position, its second takes the value, and any more take `sizes`. The first
+//                   `axis` axes are those of maps: they are reported apart from the position.
 //   divide, remainder, floor_divide, floor_mod, power
 //                   On integers, the first two truncate. None can trap: a divisor of 0 or a
 //                   negative exponent gives some value, and a builder puts a check on that operand.
@@ -78,8 +86,16 @@ typedef struct ir_maps {
 //   reduce          axis, combiner, part: which part is the result. The axis stays, with size 1.
 //                   With one of `sizes`, each block of that many elements gives its own result.
 //   scan            axis, combiner (a sum or a product), part, exclusive. It runs forwards.
-//   element         level: the row of its operand that the map at that level of nesting is at.
-//   map             level, sizes: the length. Stacks its operand's values for every element.
+//   loop, element, carried, next, stack, append, end, result
+//                   See ir/loops.h.
+//   callback        text: the function's name, exclusive: whether it is stateful, sizes: for each
+//                   output, 1 if the function decides its sizes and otherwise 0. Operands: a bool
+//                   scalar that only says what it comes after, the inputs, and then an unset with
+//                   each output's dtype and shape. The result, an int64 vector, is 1 followed by
+//                   the sizes that each output came to have.
+//   returned        part. That output of its operand, a callback. If the function decides its
+//   sizes,
+//                   it is flattened, and sizes: a '$' symbol for its length.
 //   define_size     sizes: a '$' symbol, which takes the value of the scalar operand.
 //   unpack_complex  complex[...] as float[..., 2], and pack_complex the reverse.
 struct ir_node {
@@ -90,7 +106,6 @@ struct ir_node {
     ir_shape shape;
 
     int axis;
-    int level;
     int part;
     bool exclusive;
     ir_combiner combiner;
@@ -106,7 +121,7 @@ struct ir_node {
     ir_graph *graph;
     size_t id; // its position in graph->nodes
     const ir_origin *origin;
-    const ir_maps *maps; // NULL outside every map
+    ir_scope *scope; // where it is computed; a loop is in its own body
     size_t condition_count;
     const ir_condition *conditions;
 };
@@ -125,16 +140,15 @@ typedef enum ir_attribute {
     IR_HAS_DTYPE = 1 << 0,
     IR_HAS_SHAPE = 1 << 1,
     IR_HAS_AXIS = 1 << 2,
-    IR_HAS_LEVEL = 1 << 3,
-    IR_HAS_COMBINER = 1 << 4,
-    IR_HAS_PART = 1 << 5,
-    IR_HAS_EXCLUSIVE = 1 << 6,
-    IR_HAS_RELATION = 1 << 7,
-    IR_HAS_PERMUTATION = 1 << 8,
-    IR_HAS_SIZES = 1 << 9,
-    IR_HAS_TEXT = 1 << 10,
-    IR_HAS_DATA = 1 << 11,
-    IR_HAS_ROUTINE = 1 << 12,
+    IR_HAS_COMBINER = 1 << 3,
+    IR_HAS_PART = 1 << 4,
+    IR_HAS_EXCLUSIVE = 1 << 5,
+    IR_HAS_RELATION = 1 << 6,
+    IR_HAS_PERMUTATION = 1 << 7,
+    IR_HAS_SIZES = 1 << 8,
+    IR_HAS_TEXT = 1 << 9,
+    IR_HAS_DATA = 1 << 10,
+    IR_HAS_ROUTINE = 1 << 11,
 } ir_attribute;
 
 // Whether the primitive has any of these attributes.
@@ -150,11 +164,16 @@ struct ir_graph {
     IR_ARRAY(const ir_node *) nodes;
     IR_ARRAY(const ir_node *) inputs; // every pass keeps them all, in order
     IR_ARRAY(ir_output) outputs;
+    // A bool scalar that depends on every effect, and so keeps them all live. NULL if there is
+    // none.
+    const ir_node *effects;
+    ir_scope *scope; // that of the nodes being added, unless they can leave it
     // Shape inference moves the conditions of live nodes here, so that rewrites cannot lose them.
     IR_ARRAY(ir_condition) conditions;
     ir_map interned;
     ir_map definitions;  // see ir_symbol_definition()
     ir_map size_symbols; // see ir_as_size()
+    ir_map nexts;        // see ir_next_of()
     ir_map inputs_by_name;
     ir_map outputs_by_name;
 };
@@ -163,7 +182,8 @@ ir_graph *ir_graph_new(ir_context *context);
 
 // Applies the primitive's shape rule to `draft`, and returns the graph's node for it: an existing
 // one, a simpler one that it folds to, or a new one. Lists and text are copied, but `data` is
-// borrowed and must outlive the graph. A broken rule fails with WF_INVALID_ARGUMENT.
+// borrowed and must outlive the graph. A broken rule fails with WF_INVALID_ARGUMENT. The node goes
+// into the graph's scope, or further out: see ir/loops.h.
 const ir_node *ir_add_node(ir_graph *graph, const ir_node *draft);
 
 // A name that another node has as an output fails with WF_ALREADY_EXISTS.
@@ -172,7 +192,10 @@ void ir_add_output(ir_graph *graph, const char *name, const ir_node *node);
 // Adds a condition to the graph's, unless it is proved. One that is disproved fails.
 void ir_add_condition(ir_graph *graph, const ir_condition *condition);
 
-// The first input with the symbol as a size, or the define_size node for it, or NULL.
+// The '$' symbol that the node defines, or NULL. A loop's own is not one that nodes may use.
+const ir_size *ir_defined_size(const ir_node *node);
+
+// The first input with the symbol as a size, or the node that defines it, or NULL.
 const ir_node *ir_symbol_definition(const ir_graph *graph, const ir_atom *symbol);
 
 // Whether it is a '$' symbol.
@@ -184,9 +207,12 @@ void ir_visit_node_symbols(const ir_node *node, ir_symbol_visitor *visit, void *
 void ir_visit_condition_symbols(const ir_condition *condition, ir_symbol_visitor *visit,
                                 void *argument);
 
-// For each node, by id, whether an output or one of the graph's conditions depends on it, through
-// operands or through the symbols that define_size nodes define.
+// For each node, by id, whether an output, an effect or one of the graph's conditions depends on
+// it, through operands, symbols or scopes. A live `end` may have dead operands after its first.
 bool *ir_live_nodes(const ir_graph *graph);
+
+// The operand that gives the dtype and the shape of one of a callback's outputs.
+const ir_node *ir_callback_output(const ir_node *callback, size_t position);
 
 // How many complex numbers determine the spectrum of `length` reals.
 const ir_size *ir_spectrum_length(const ir_size *length);

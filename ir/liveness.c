@@ -1,5 +1,6 @@
 // What depends on what: through operands, and through the symbols in sizes.
 #include "ir/graph.h"
+#include "ir/loops.h"
 
 static void visit_sizes(const ir_size *const *sizes, size_t count, ir_symbol_visitor *visit,
                         void *argument) {
@@ -12,7 +13,10 @@ static void visit_sizes(const ir_size *const *sizes, size_t count, ir_symbol_vis
 
 void ir_visit_node_symbols(const ir_node *node, ir_symbol_visitor *visit, void *argument) {
     visit_sizes(node->shape.sizes, (size_t)node->shape.rank, visit, argument);
-    visit_sizes(node->sizes, node->size_count, visit, argument);
+    size_t hidden = node->op == IR_LOOP; // its iteration
+    if (node->size_count > hidden) {
+        visit_sizes(node->sizes + hidden, node->size_count - hidden, visit, argument);
+    }
 }
 
 void ir_visit_condition_symbols(const ir_condition *condition, ir_symbol_visitor *visit,
@@ -25,33 +29,55 @@ void ir_visit_condition_symbols(const ir_condition *condition, ir_symbol_visitor
 typedef struct liveness {
     const ir_graph *graph;
     bool *live;
+    IR_ARRAY(const ir_node *) pending;
 } liveness;
 
+static void keep(liveness *state, const ir_node *node) {
+    if (node != NULL && !state->live[node->id]) {
+        state->live[node->id] = true;
+        IR_PUSH(state->graph->context, &state->pending, node);
+    }
+}
+
+static void keep_scope(liveness *state, const ir_scope *scope) {
+    if (scope != NULL) {
+        keep(state, scope->loop);
+        keep(state, scope->end);
+    }
+}
+
 static void keep_definition(const ir_atom *symbol, void *argument) {
-    const liveness *state = argument;
+    liveness *state = argument;
     if (ir_symbol_is_computed(symbol)) {
         const ir_node *definition = ir_symbol_definition(state->graph, symbol);
         IR_ASSERT(state->graph->context, definition != NULL);
-        state->live[definition->id] = true;
+        keep(state, definition);
     }
+}
+
+static void keep_needs(liveness *state, const ir_node *node) {
+    for (size_t i = 0; i < node->operand_count && node->op != IR_END; i++) {
+        keep(state, node->operands[i]);
+    }
+    if (node->op == IR_CARRIED || node->op == IR_LOOP) {
+        keep(state, ir_next_of(node));
+    }
+    keep_scope(state, node->scope);
+    ir_visit_node_symbols(node, keep_definition, state);
 }
 
 bool *ir_live_nodes(const ir_graph *graph) {
     liveness state = {graph, IR_NEW_ARRAY(graph->context, bool, graph->nodes.count)};
+    keep(&state, graph->effects);
     for (size_t i = 0; i < graph->outputs.count; i++) {
-        state.live[graph->outputs.items[i].node->id] = true;
+        keep(&state, graph->outputs.items[i].node);
     }
     for (size_t i = 0; i < graph->conditions.count; i++) {
         ir_visit_condition_symbols(&graph->conditions.items[i], keep_definition, &state);
+        keep_scope(&state, graph->conditions.items[i].scope);
     }
-    for (size_t id = graph->nodes.count; id-- > 0;) {
-        const ir_node *node = graph->nodes.items[id];
-        if (state.live[id]) {
-            for (size_t i = 0; i < node->operand_count; i++) {
-                state.live[node->operands[i]->id] = true;
-            }
-            ir_visit_node_symbols(node, keep_definition, &state);
-        }
+    while (state.pending.count > 0) {
+        keep_needs(&state, state.pending.items[--state.pending.count]);
     }
     return state.live;
 }

@@ -22,6 +22,7 @@ enum {
     X(IR_CONSTANT, "constant", IR_SOURCE, 0, IR_ANY_DTYPE)               \
     X(IR_SIZES, "sizes", IR_SOURCE, 0, IR_BITS)                          \
     X(IR_IOTA, "iota", IR_SOURCE, 0, IR_INTEGER)                         \
+    X(IR_UNSET, "unset", IR_SOURCE, 0, IR_ORDERED)                       \
     X(IR_RESHAPE, "reshape", IR_VIEW, 1, IR_ANY_DTYPE)                   \
     X(IR_TRANSPOSE, "transpose", IR_VIEW, 1, IR_ANY_DTYPE)               \
     X(IR_SLICE, "slice", IR_VIEW, 1, IR_ANY_DTYPE)                       \
@@ -94,8 +95,16 @@ enum {
     X(IR_CONCAT, "concat", IR_STRUCTURED, IR_VARIADIC, IR_ANY_DTYPE)     \
     X(IR_REDUCE, "reduce", IR_STRUCTURED, IR_VARIADIC, IR_ANY_DTYPE)     \
     X(IR_SCAN, "scan", IR_STRUCTURED, IR_VARIADIC, IR_NUMBER)            \
+    X(IR_LOOP, "loop", IR_STRUCTURED, 1, IR_BOOLEAN)                     \
     X(IR_ELEMENT, "element", IR_STRUCTURED, 1, IR_ANY_DTYPE)             \
-    X(IR_MAP, "map", IR_STRUCTURED, 1, IR_ANY_DTYPE)                     \
+    X(IR_CARRIED, "carried", IR_STRUCTURED, 1, IR_ORDERED)               \
+    X(IR_NEXT, "next", IR_STRUCTURED, 2, IR_ORDERED)                     \
+    X(IR_STACK, "stack", IR_STRUCTURED, 1, IR_ORDERED)                   \
+    X(IR_APPEND, "append", IR_STRUCTURED, 1, IR_ORDERED)                 \
+    X(IR_END, "end", IR_STRUCTURED, IR_VARIADIC, IR_BOOLEAN)             \
+    X(IR_RESULT, "result", IR_STRUCTURED, 2, IR_BOOLEAN)                 \
+    X(IR_CALLBACK, "callback", IR_STRUCTURED, IR_VARIADIC, IR_BOOLEAN)   \
+    X(IR_RETURNED, "returned", IR_STRUCTURED, 1, IR_SIGNED)              \
     X(IR_DEFINE_SIZE, "define_size", IR_STRUCTURED, 1, IR_SIGNED)        \
     X(IR_UNPACK_COMPLEX, "unpack_complex", IR_STRUCTURED, 1, IR_COMPLEX) \
     X(IR_PACK_COMPLEX, "pack_complex", IR_STRUCTURED, 1, IR_FLOAT)

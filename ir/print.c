@@ -153,7 +153,7 @@ static void print_windows(graph_printer *printer, const ir_node *node) {
 static void print_size_attributes(graph_printer *printer, const ir_node *node) {
     static const char *const prefixes[IR_OP_COUNT] = {[IR_CALL] = "size=",
                                                       [IR_REDUCE] = "block=",
-                                                      [IR_MAP] = "length=",
+
                                                       [IR_DEFINE_SIZE] = "symbol="};
     if (node->op == IR_SIZES) {
         print_sizes(argument(printer, ""), node->sizes, node->size_count);
@@ -182,9 +182,6 @@ static void print_attributes(graph_printer *printer, const ir_node *node) {
     }
     if (ir_op_has(node->op, IR_HAS_AXIS)) {
         ir_write(argument(printer, "axis="), "%d", node->axis);
-    }
-    if (node->level != 0) {
-        ir_write(argument(printer, "level="), "%d", node->level);
     }
     if (node->part != 0) {
         ir_write(argument(printer, "part="), "%d", node->part);

@@ -21,6 +21,9 @@ size_t *ir_use_counts(const ir_graph *graph, const bool *live) {
     for (size_t i = 0; i < graph->outputs.count; i++) {
         uses[graph->outputs.items[i].node->id]++;
     }
+    if (graph->effects != NULL) {
+        uses[graph->effects->id]++;
+    }
     return uses;
 }
 
@@ -31,11 +34,14 @@ const ir_node *ir_rewritten(const ir_rewriter *rewriter, const ir_node *old) {
 
 ir_node ir_rewrite_draft(const ir_rewriter *rewriter, const ir_node *old) {
     const ir_node **operands = IR_NEW_ARRAY(rewriter->context, const ir_node *, old->operand_count);
-    for (size_t i = 0; i < old->operand_count; i++) {
-        operands[i] = ir_rewritten(rewriter, old->operands[i]);
-    }
     ir_node draft = *old;
     draft.operands = operands;
+    draft.operand_count = 0;
+    for (size_t i = 0; i < old->operand_count; i++) {
+        if (old->op != IR_END || rewriter->results[old->operands[i]->id] != NULL) {
+            operands[draft.operand_count++] = ir_rewritten(rewriter, old->operands[i]);
+        }
+    }
     return draft;
 }
 
@@ -57,9 +63,18 @@ const ir_node *ir_rewrite_copy(ir_rewriter *rewriter, const ir_node *old) {
     return ir_add_node(rewriter->graph, &draft);
 }
 
+ir_scope *ir_rewritten_scope(const ir_rewriter *rewriter, const ir_scope *old) {
+    return old == NULL ? NULL : rewriter->scopes[old->loop->id];
+}
+
 static void visit(ir_rewriter *rewriter, ir_rewrite_rule *rule, const ir_node *old) {
+    bool opens = old->op == IR_LOOP;
+    rewriter->graph->scope = ir_rewritten_scope(rewriter, opens ? old->scope->outer : old->scope);
     rewriter->context->origin = old->origin;
     rewriter->results[old->id] = rule(rewriter, old);
+    if (opens) {
+        rewriter->scopes[old->id] = rewriter->graph->scope;
+    }
 }
 
 ir_graph *ir_rewrite(const ir_graph *graph, ir_rewrite_rule *rule, void *state) {
@@ -71,7 +86,8 @@ ir_graph *ir_rewrite(const ir_graph *graph, ir_rewrite_rule *rule, void *state) 
                             context,
                             ir_use_counts(graph, live),
                             IR_NEW_ARRAY(context, const ir_node *, graph->nodes.count),
-                            state};
+                            state,
+                            IR_NEW_ARRAY(context, ir_scope *, graph->nodes.count)};
     for (size_t i = 0; i < graph->inputs.count; i++) {
         visit(&rewriter, rule, graph->inputs.items[i]);
     }
@@ -86,7 +102,12 @@ ir_graph *ir_rewrite(const ir_graph *graph, ir_rewrite_rule *rule, void *state) 
         ir_add_output(rewriter.graph, output->name, ir_rewritten(&rewriter, output->node));
     }
     for (size_t i = 0; i < graph->conditions.count; i++) {
-        IR_PUSH(context, &rewriter.graph->conditions, graph->conditions.items[i]);
+        ir_condition condition = graph->conditions.items[i];
+        condition.scope = ir_rewritten_scope(&rewriter, condition.scope);
+        IR_PUSH(context, &rewriter.graph->conditions, condition);
     }
+    rewriter.graph->scope = NULL;
+    rewriter.graph->effects =
+        graph->effects == NULL ? NULL : ir_rewritten(&rewriter, graph->effects);
     return rewriter.graph;
 }

@@ -1,5 +1,6 @@
 // How a pass builds a new graph from an old one: it visits the inputs and the live nodes in order,
-// and says what each becomes. Outputs, the graph's conditions and origins carry over by themselves.
+// and says what each becomes. Outputs, effects, conditions, scopes and origins carry over by
+// themselves.
 //
 //     static const ir_node *drop_negations(ir_rewriter *rewriter, const ir_node *old) {
 //         return old->op == IR_NEGATE ? ir_rewritten(rewriter, old->operands[0])
@@ -19,6 +20,7 @@ typedef struct ir_rewriter {
     const size_t *uses;
     const ir_node **results; // by old id
     void *state;             // the pass's own
+    ir_scope **scopes;       // by the old id of a loop
 } ir_rewriter;
 
 // Returns the new graph's node for `old`. The context's origin is that of `old` meanwhile. It may
@@ -31,7 +33,12 @@ ir_graph *ir_rewrite(const ir_graph *graph, ir_rewrite_rule *rule, void *state);
 // What an old node that was already visited became.
 const ir_node *ir_rewritten(const ir_rewriter *rewriter, const ir_node *old);
 
-// The old node with its new operands, to change and give to ir_add_node().
+// What a scope that was already entered became: the new graph's scope after its loop's rule. So a
+// rule that adds no loop puts the body into the scope around it.
+ir_scope *ir_rewritten_scope(const ir_rewriter *rewriter, const ir_scope *old);
+
+// The old node with its new operands, to change and give to ir_add_node(). An `end` loses those
+// that are dead, or that became NULL.
 ir_node ir_rewrite_draft(const ir_rewriter *rewriter, const ir_node *old);
 
 // Rebuilds the draft's shape and sizes in `context`, as ir_size_rewrite() does.

@@ -24,6 +24,10 @@ static void begin_rule(rule_state *rule) {
     }
     for (size_t i = 0; i < node->operand_count; i++) {
         IR_ASSERT(rule->context, node->operands[i]->graph == node->graph);
+        ir_op op = node->operands[i]->op;
+        bool has_value = op != IR_NEXT && op != IR_STACK && op != IR_APPEND && op != IR_END;
+        EXPECT(rule, has_value || node->op == IR_END || node->op == IR_RESULT,
+               "%s cannot take %s, which only a result can read", rule->name, ir_ops[op].name);
     }
     if (!ir_op_has(node->op, IR_HAS_DTYPE)) {
         node->dtype = node->operands[0]->dtype;
@@ -39,7 +43,6 @@ static void begin_rule(rule_state *rule) {
     if (info->kind == IR_STRUCTURED) {
         rule_expect_dtype(rule, node->operands[0], info->dtypes);
     }
-    rule_inherit_maps(rule);
 }
 
 static primitive_rule *const rules[IR_OP_COUNT] = {
@@ -58,7 +61,15 @@ static primitive_rule *const rules[IR_OP_COUNT] = {
     [IR_REDUCE] = reduce_rule,
     [IR_SCAN] = scan_rule,
     [IR_ELEMENT] = element_rule,
-    [IR_MAP] = map_rule,
+    [IR_LOOP] = loop_rule,
+    [IR_CARRIED] = carried_rule,
+    [IR_NEXT] = next_rule,
+    [IR_STACK] = stack_rule,
+    [IR_APPEND] = append_rule,
+    [IR_END] = end_rule,
+    [IR_RESULT] = result_rule,
+    [IR_CALLBACK] = callback_rule,
+    [IR_RETURNED] = returned_rule,
     [IR_DEFINE_SIZE] = define_size_rule,
     [IR_UNPACK_COMPLEX] = unpack_complex_rule,
     [IR_PACK_COMPLEX] = pack_complex_rule,

@@ -5,7 +5,7 @@
 
 #include "ir/graph.h"
 
-// Checks a draft whose `graph` is set, and fills in its dtype, shape, maps and conditions.
+// Checks a draft whose `graph` is set, and fills in its dtype, shape and conditions.
 void ir_apply_rule(ir_node *node);
 
 #endif

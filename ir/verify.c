@@ -35,6 +35,9 @@ void ir_verify(const ir_graph *graph, const char *after) {
         for (size_t i = 0; i < node->operand_count; i++) {
             expect(&state, precedes(&state, node->operands[i]), "an operand doesn't come first");
         }
+        const ir_scope *scope = node->scope;
+        expect(&state, scope == NULL || (scope->end != NULL && node->id < scope->end->id),
+               "the node doesn't come before the end of its loop");
         ir_visit_node_symbols(node, verify_symbol, &state);
     }
     for (size_t i = 0; i < graph->conditions.count; i++) {
@@ -43,6 +46,6 @@ void ir_verify(const ir_graph *graph, const char *after) {
     for (size_t i = 0; i < graph->outputs.count; i++) {
         const ir_node *node = graph->outputs.items[i].node;
         expect(&state, precedes(&state, node), "an output is in another graph");
-        expect(&state, node->maps == NULL, "an output is inside a map");
+        expect(&state, node->scope == NULL, "an output is inside a loop");
     }
 }

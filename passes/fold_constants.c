@@ -3,6 +3,7 @@
 #include "passes/fold_constants.h"
 
 #include "ir/build.h"
+#include "ir/loops.h"
 #include "ir/rewrite.h"
 
 enum {
@@ -36,7 +37,9 @@ static void note_symbol(const ir_atom *symbol, void *is_constant) {
 
 static void classify(const ir_node *node, node_facts *all) {
     node_facts *facts = &all[node->id];
-    bool varies = node->op == IR_INPUT || (node->op == IR_CALL && node->operand_count == 0);
+    bool varies = node->op == IR_INPUT || node->op == IR_CALLBACK || node->op == IR_UNSET ||
+                  ir_op_shapes_a_loop(node->op) ||
+                  (node->op == IR_CALL && node->operand_count == 0);
     facts->is_constant = !varies && !ir_dtype_is(node->dtype, IR_COMPLEX);
     ir_visit_node_symbols(node, note_symbol, &facts->is_constant);
     for (size_t i = 0; i < node->operand_count; i++) {

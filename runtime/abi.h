@@ -65,6 +65,57 @@ WF_API void *wf_rt_output(rt_run *run, int64_t index, const int64_t *sizes);
 // a size that overflowed.
 WF_API void *wf_rt_temporary(rt_run *run, int64_t bytes);
 
+// Memory that a loop uses again in each iteration, or whose size the entry cannot know beforehand.
+// It starts zeroed, and what it points to lasts until the run ends.
+typedef struct rt_block {
+    void *data;
+    int64_t bytes;
+    int64_t capacity;
+} rt_block;
+
+// Gives the block this many bytes, with any values, and returns them: NULL on failure, and never
+// for none. However often it grows, it takes memory in proportion to the most that it has held.
+WF_API void *wf_rt_resize(rt_run *run, rt_block *block, int64_t bytes);
+
+// Copies bytes into the block, after those that it has if `appends` is set, and otherwise in their
+// place. Returns as wf_rt_resize() does.
+WF_API void *wf_rt_copy(rt_run *run, rt_block *block, const void *data, int64_t bytes,
+                        int64_t appends);
+
+// Whether any of the bools is true.
+WF_API int64_t wf_rt_any(const void *bools, int64_t count);
+
+// Whether a loop of the entry runs this iteration, given its `go`, which is NULL for true: 1 or 0,
+// or -1 if the run was cancelled. A dry run takes each loop once.
+WF_API int64_t wf_rt_iterates(rt_run *run, const void *go, int64_t count, int64_t iteration);
+
+// The run's cancel flag, or else one that stays 0, for the loops in kernels to watch.
+WF_API const volatile int *wf_rt_cancel_flag(rt_run *run);
+
+// An input or an output of a callback.
+typedef struct rt_tensor {
+    void *
+        memory; // an input's elements, which may be NULL if there are none, or an output's rt_block
+    int64_t dtype;
+    int64_t rank;
+    const int64_t *sizes;
+    int64_t is_decided; // for an output: the function gives its sizes
+} rt_tensor;
+
+typedef struct rt_callback {
+    const char *name;
+    int64_t site; // for errors. Its values say which element or iteration this is.
+    const int64_t *site_values;
+    int64_t input_count;
+    int64_t output_count;
+    const rt_tensor *tensors; // the inputs, and then the outputs
+    int64_t *result;          // see the callback primitive in ir/graph.h
+} rt_callback;
+
+// Calls the user's function, and resizes each output's block for it. Returns 0 if the run has
+// failed.
+WF_API int64_t wf_rt_callback(rt_run *run, const rt_callback *call);
+
 // Runs the kernel over all its tiles, on as many threads as repay a hand-off. `tile_cycles` is an
 // estimate of one tile's time. Returns 0 if the run has failed or was cancelled.
 WF_API int64_t wf_rt_launch(rt_run *run, rt_kernel *kernel, const void *arguments, int64_t tiles,
@@ -110,6 +161,12 @@ WF_API rt_tile_routine wf_rt_irfft;
 #define RT_FUNCTIONS(X)         \
     X(wf_rt_output, "ppip")     \
     X(wf_rt_temporary, "ppi")   \
+    X(wf_rt_resize, "pppi")     \
+    X(wf_rt_copy, "ppppii")     \
+    X(wf_rt_any, "ipi")         \
+    X(wf_rt_iterates, "ippii")  \
+    X(wf_rt_cancel_flag, "pp")  \
+    X(wf_rt_callback, "ipp")    \
     X(wf_rt_launch, "ipppiii")  \
     X(wf_rt_fail, "vpiip")      \
     X(wf_rt_fft, "vppp")        \

@@ -40,5 +40,7 @@ void elementwise_rule(rule_state *rule) {
     }
     rule_expect_dtype(rule, value, ir_ops[node->op].dtypes);
     rule_expect_same_shapes(rule, 0, node->operand_count);
+    EXPECT(rule, node->axis >= 0 && node->axis <= node->shape.rank, "%s has no %d leading axes",
+           type_of(value), node->axis);
     node->dtype = elementwise_dtype(rule, value);
 }

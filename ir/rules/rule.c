@@ -31,6 +31,7 @@ static void write_cause(ir_context *context, const complaint *why, ir_condition 
 
 void rule_add_condition(rule_state *rule, ir_condition condition) {
     condition.origin = rule->node->origin;
+    condition.scope = rule->node->graph->scope;
     if (ir_condition_is_open(&condition)) {
         IR_PUSH(rule->context, &rule->conditions, condition);
     }
@@ -71,6 +72,13 @@ void rule_expect_axis(const rule_state *rule) {
 void rule_expect_size_count(const rule_state *rule, size_t count) {
     EXPECT(rule, rule->node->size_count == count, "%s needs %zu sizes here, not %zu", rule->name,
            count, rule->node->size_count);
+}
+
+void rule_expect_new_symbol(const rule_state *rule) {
+    const ir_size *size = rule->node->sizes[0];
+    const ir_atom *atom = ir_size_atom(size);
+    EXPECT(rule, atom != NULL && atom->kind == IR_ATOM_SYMBOL && ir_symbol_is_computed(atom),
+           "%s defines a name that starts with '$', unlike %s", rule->name, ir_size_text(size));
 }
 
 void rule_expect_addressable(const rule_state *rule) {

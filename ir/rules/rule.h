@@ -44,13 +44,11 @@ void rule_expect_same_dtype(const rule_state *rule, const ir_node *a, const ir_n
 void rule_expect_same_shapes(const rule_state *rule, size_t first, size_t end); // of operands
 void rule_expect_axis(const rule_state *rule);
 void rule_expect_size_count(const rule_state *rule, size_t count);
+void rule_expect_new_symbol(const rule_state *rule); // as the first of its sizes
 void rule_expect_addressable(const rule_state *rule);
 
 // Checks the axis and the operands that the combiner takes, which come first, and sets the dtype.
 void rule_apply_combiner(const rule_state *rule, size_t other_operands);
-
-// Puts the node inside every map that one of its operands is in.
-void rule_inherit_maps(const rule_state *rule);
 
 typedef void primitive_rule(rule_state *rule);
 primitive_rule source_rule, elementwise_rule;
@@ -58,6 +56,7 @@ primitive_rule reshape_rule, transpose_rule, slice_rule, broadcast_rule, windows
 primitive_rule gather_rule, scatter_rule, segment_rule, call_rule;
 primitive_rule dot_rule, concat_rule, reduce_rule, scan_rule, define_size_rule;
 primitive_rule unpack_complex_rule, pack_complex_rule;
-primitive_rule element_rule, map_rule;
+primitive_rule loop_rule, element_rule, carried_rule, next_rule, stack_rule, append_rule;
+primitive_rule end_rule, result_rule, callback_rule, returned_rule;
 
 #endif

@@ -30,7 +30,7 @@ void source_rule(rule_state *rule) {
         input_rule(rule);
     } else if (node->op == IR_IOTA) {
         EXPECT(rule, node->shape.rank == 1, "iota has one axis, unlike %s", type_of(node));
-    } else {
+    } else if (node->op != IR_UNSET) {
         EXPECT(rule, ir_fixed_count(node) >= 0, "%s needs a fixed shape, unlike %s", rule->name,
                type_of(node));
     }

@@ -90,10 +90,7 @@ void scan_rule(rule_state *rule) {
 void define_size_rule(rule_state *rule) {
     const ir_node *node = rule->node;
     rule_expect_size_count(rule, 1);
-    const ir_atom *atom = ir_size_atom(node->sizes[0]);
-    EXPECT(rule, atom != NULL && atom->kind == IR_ATOM_SYMBOL && ir_symbol_is_computed(atom),
-           "define_size defines a name that starts with '$', unlike %s",
-           ir_size_text(node->sizes[0]));
+    rule_expect_new_symbol(rule);
     EXPECT(rule, node->shape.rank == 0, "a size is a scalar, unlike %s", type_of(node));
 }
 

@@ -1,0 +1,45 @@
+// The bodies of maps, branches and loops, for the public builders and for the importer. A body is
+// traced once, under the caller's handler and origin.
+#ifndef FRONTEND_OPS_CONTROL_H
+#define FRONTEND_OPS_CONTROL_H
+
+#include "frontend/builder.h"
+
+// Builds a body's results from its arguments, or fails.
+typedef wf_list body_tracer(wf_list arguments, void *context);
+
+typedef struct traced_body {
+    body_tracer *trace;
+    void *context;
+} traced_body;
+
+// Only the taken branch is traced if the condition is known. Neither takes arguments. Where the
+// branches' sizes cannot be proved equal, the result has those of the one that was taken.
+wf_list build_cond(wf_tensor *condition, traced_body yes, traced_body no);
+
+// Every other form of control flow.
+typedef struct loop_request {
+    wf_graph *graph;
+    wf_list initial; // the values to carry
+    // For each of those, or NULL for none: whether its sizes may change between iterations. Those of
+    // any other must stay the same.
+    const bool *changes_sizes;
+    wf_list sequences; // each iteration takes one row of each
+    // The number of iterations, or NULL for the sequences' length. With a condition, the most, or
+    // NULL for no limit.
+    const ir_size *limit;
+    bool runs_backwards; // from the last row to the first, with results still in the rows' order
+    // If set, it gives one bool from the carried values. It is traced twice: before the loop, and at
+    // the end of its body.
+    traced_body condition;
+    // From the carried values and then the rows, to the next carried values and then any number of
+    // values to stack. A loop with a condition has neither rows nor stacks.
+    traced_body body;
+    // Effects of different iterations may interleave, as long as nothing is carried.
+    bool is_unordered;
+} loop_request;
+
+// Returns the last carried values, and then the stacks.
+wf_list build_loop(const loop_request *request);
+
+#endif
