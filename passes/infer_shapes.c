@@ -70,17 +70,9 @@ static ir_graph select_outputs(const ir_graph *graph, const pass_options *option
                     (ir_output){name, find_output(context, graph, name)});
         }
     }
-    if (selected.outputs.count == 0) {
+    if (selected.outputs.count == 0 && selected.effects == NULL) {
         ir_fail(context, WF_INVALID_ARGUMENT,
                 "the graph has no outputs: name one with wf_output()");
-    }
-    for (size_t i = 0; i < selected.outputs.count; i++) {
-        if (selected.outputs.items[i].node->maps != NULL) {
-            ir_fail(context, WF_INVALID_ARGUMENT,
-                    "the output \"%s\" depends on one element of a map, and only the map's result "
-                    "can leave it",
-                    selected.outputs.items[i].name);
-        }
     }
     return selected;
 }
@@ -153,7 +145,9 @@ static const ir_node *copy_node(ir_rewriter *rewriter, const ir_node *old) {
     inference *state = rewriter->state;
     ir_visit_node_symbols(old, expect_declared, (void *)rewriter->old);
     for (size_t i = 0; i < old->condition_count && !state->applies_equalities; i++) {
-        gather(state, &state->conditions, &old->conditions[i]);
+        ir_condition condition = old->conditions[i];
+        condition.scope = NULL;
+        gather(state, &state->conditions, &condition);
     }
     ir_node draft = ir_rewrite_draft(rewriter, old);
     if (old->op == IR_REQUIRE || old->op == IR_STOP_GRADIENT) {

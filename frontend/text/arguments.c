@@ -162,7 +162,7 @@ static parsed_sizes size_arguments(text_parser *parser, ir_node *draft) {
         }
         break;
     default:
-        expect_key(parser, draft->op == IR_MAP ? "length" : "symbol");
+        expect_key(parser, "symbol");
     }
     push_all(parser, &sizes, (const ir_size *[]){parse_size(parser)}, 1);
     end_argument(parser);
@@ -230,9 +230,6 @@ static void scalar_arguments(text_parser *parser, ir_node *draft) {
     if (ir_op_has(op, IR_HAS_AXIS)) {
         expect_key(parser, "axis");
         draft->axis = integer_argument(parser);
-    }
-    if (ir_op_has(op, IR_HAS_LEVEL) && accept_key(parser, "level")) {
-        draft->level = integer_argument(parser);
     }
     if (ir_op_has(op, IR_HAS_PART) && accept_key(parser, "part")) {
         draft->part = integer_argument(parser);
