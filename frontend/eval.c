@@ -152,9 +152,9 @@ static wf_status check_arguments(const wf_tensor *tensor, const wf_array *result
     if (wf_graph_status(tensor->graph, error) != WF_OK) {
         return error->code;
     }
-    if (tensor->trace != NULL) {
+    if (tensor->body != NULL) {
         return rt_error(error, WF_FAILED_PRECONDITION,
-                        "cannot evaluate a tensor that depends on the element of a map_fn body");
+                        "cannot evaluate a tensor made in the body of a map, a branch or a loop");
     }
     return WF_OK;
 }

@@ -105,8 +105,8 @@ wf_tensor *wf_input(wf_graph *graph, const char *name, wf_dtype dtype, const cha
 void wf_output(const char *name, wf_tensor *tensor) {
     BEGIN_OP_RETURNING(, NULL, OPERANDS(tensor));
     name = take_name(tensor->graph, name);
-    if (tensor->trace != NULL) {
-        FAIL_INVALID(tensor, "an output cannot depend on the element of a map_fn body");
+    if (tensor->body != NULL) {
+        FAIL_INVALID(tensor, "an output cannot be made in the body of a map, a branch or a loop");
     }
     if (ir_map_get(&tensor->graph->ir->outputs_by_name, name, strlen(name)) != NULL) {
         ir_fail(context_of(tensor), WF_ALREADY_EXISTS,

@@ -17,13 +17,13 @@ typedef struct weak_scalar {
     double real;
 } weak_scalar;
 
-// One call of a wf_map_fn() body.
-typedef struct map_trace {
-    const struct map_trace *outer;
-    int level;
-    const ir_size *length;
-    bool finished;
-} map_trace;
+// The one call of a function that builds a branch, or a loop's body or condition.
+typedef struct open_body {
+    struct open_body *outer;
+    const ir_node *loop;    // NULL unless it may run more than once
+    const ir_node *counter; // see iteration_number()
+    bool has_returned;
+} open_body;
 
 // What keeps a graph's random operations apart.
 typedef struct graph_seeds {
@@ -38,16 +38,15 @@ struct wf_tensor {
     const ir_node *node; // NULL for the result of a failed call
     // The public call that made the tensor, which wf_named() names. NULL for an imported tensor.
     ir_origin *origin;
-    // The innermost body whose element the tensor depends on, or NULL.
-    const map_trace *trace;
+    const open_body *body; // where it was made, or NULL
     weak_scalar weak;
 };
 
 struct wf_graph {
     // Its context holds the sticky error: the graph has failed if the status is not WF_OK.
     ir_graph *ir;
-    ir_origin *origin;      // of the outermost public call in progress
-    const map_trace *trace; // the innermost body in progress
+    ir_origin *origin; // of the outermost public call in progress
+    open_body *body;   // the innermost one in progress
     // The results of the call that failed and of every call after it, as tensors and for lists.
     wf_tensor failed, skipped;
     wf_tensor *failed_item, *skipped_item;

@@ -92,22 +92,12 @@ void tensor_check(wf_graph *graph, const wf_tensor *tensor) {
     if (tensor->graph != graph) {
         ir_fail(context, WF_INVALID_ARGUMENT, "an operand belongs to another graph");
     }
-    if (tensor->trace != NULL && tensor->trace->finished) {
+    if (tensor->body != NULL && tensor->body->has_returned) {
         ir_fail(context, WF_INVALID_ARGUMENT,
-                "the operand %s depends on the element of a map_fn body that has returned",
+                "the operand %s was made in the body of a map, a branch or a loop, and cannot be "
+                "used after that body has returned",
                 type_of(tensor));
     }
-}
-
-static const map_trace *innermost_trace(const wf_graph *graph, const ir_node *node) {
-    if (node->maps == NULL) {
-        return NULL;
-    }
-    const map_trace *trace = graph->trace;
-    while (trace != NULL && node->maps->lengths[trace->level] == NULL) {
-        trace = trace->outer;
-    }
-    return trace;
 }
 
 wf_tensor *tensor_new(wf_graph *graph, const ir_node *node) {
@@ -117,7 +107,7 @@ wf_tensor *tensor_new(wf_graph *graph, const ir_node *node) {
                 ir_type_text(context, node->dtype, &node->shape), WF_MAX_RANK);
     }
     wf_tensor *tensor = IR_NEW(context, wf_tensor);
-    *tensor = (wf_tensor){graph, node, graph->origin, innermost_trace(graph, node)};
+    *tensor = (wf_tensor){graph, node, graph->origin, graph->body};
     return tensor;
 }
 

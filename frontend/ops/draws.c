@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "frontend/ops/bodies.h"
 #include "frontend/ops/indices.h"
 #include "ir/build.h"
 
@@ -27,13 +28,14 @@ static const ir_node *mix(wf_graph *graph, const ir_node *so_far, const ir_node 
     return ir_binary(IR_ADD, ir_binary(IR_MULTIPLY, so_far, scalar(graph, multiplier)), next);
 }
 
-// In run 0 and element 0 of each map, the counter's high half is the second seed itself.
+// In run 0 and iteration 0 of each loop, the counter's high half is the second seed itself.
 static random_stream stream_from(wf_graph *graph, const ir_node *key, const ir_node *run,
                                  uint64_t seed2) {
     const ir_node *occasion = run;
-    for (const map_trace *map = graph->trace; map != NULL; map = map->outer) {
-        const ir_node *positions = ir_iota(graph->ir, WF_UINT64, map->length);
-        occasion = mix(graph, occasion, ir_element(positions, map->level));
+    for (open_body *body = graph->body; body != NULL; body = body->outer) {
+        if (body->loop != NULL) {
+            occasion = mix(graph, occasion, iteration_number(body));
+        }
     }
     return (random_stream){graph, key, mix(graph, occasion, scalar(graph, seed2))};
 }

@@ -1,6 +1,7 @@
 // wf_map_fn(): traces a body once, on a tensor that stands for any element.
 #include "frontend/builder.h"
 #include "ir/build.h"
+#include "ir/loops.h"
 
 // Calls the body with no handler in place, so that each of its calls is an outermost one and no
 // jump can cross the user's code.
@@ -36,16 +37,11 @@ wf_tensor *wf_map_fn(wf_map_body *body, wf_tensor *elems, const wf_map_options *
         FAIL_INVALID(elems, "the body is NULL");
     }
     expect_rank_at_least(elems, 1, "elems");
-    map_trace *trace = IR_NEW(context, map_trace);
-    *trace = (map_trace){graph->trace, graph->trace == NULL ? 0 : graph->trace->level + 1,
-                         elems->node->shape.sizes[0]};
-    if (trace->level == IR_MAX_MAP_DEPTH) {
-        ir_fail(context, WF_UNIMPLEMENTED, "maps can nest at most %d deep", IR_MAX_MAP_DEPTH);
-    }
-
-    // A failure from here on may leave the trace in place, as nothing more is built after it.
-    graph->trace = trace;
-    wf_tensor *element = tensor_new(graph, ir_element(elems->node, trace->level));
+    const ir_node *loop = ir_begin_loop(graph->ir, NULL, elems->node->shape.sizes[0]);
+    open_body *open = IR_NEW(context, open_body);
+    *open = (open_body){graph->body, loop};
+    graph->body = open;
+    wf_tensor *element = tensor_new(graph, ir_remove_axis(ir_element(loop, elems->node, 0), 0));
     wf_tensor *row = call_body(body, element, options->context);
     if (context->status != WF_OK) {
         return &graph->skipped;
@@ -59,7 +55,8 @@ wf_tensor *wf_map_fn(wf_map_body *body, wf_tensor *elems, const wf_map_options *
         }
         row = with_dtype(row, options->dtype);
     }
-    trace->finished = true;
-    graph->trace = trace->outer;
-    return tensor_new(graph, ir_finish_map(row->node, trace->level, trace->length));
+    open->has_returned = true;
+    graph->body = open->outer;
+    const ir_node *stack = ir_stack(ir_insert_axis(row->node, 0), 0);
+    return tensor_new(graph, ir_result(ir_end_loop(loop, &stack, 1), stack));
 }

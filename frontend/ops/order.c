@@ -72,7 +72,8 @@ static const ir_node *all_descending(wf_tensor *x) {
     if (!ir_dtype_is(x->node->dtype, IR_FLOAT)) {
         return sorted_rows(x->node, true);
     }
-    if (x->trace != NULL) {
+    // A size from data would keep a map from being batched.
+    if (x->graph->body != NULL) {
         return greatest(x->node, length);
     }
     const ir_node *rows = merge_axes(x->node, 0, last_axis(x->node));

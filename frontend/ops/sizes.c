@@ -104,10 +104,6 @@ static const ir_size *constant_element(const ir_node *node, int64_t index) {
 // A symbol that takes the value of one element when the graph runs.
 static const ir_size *computed_element(const wf_tensor *tensor, int64_t index, const char *what) {
     ir_context *context = context_of(tensor);
-    if (tensor->trace != NULL) {
-        ir_fail(context, WF_UNIMPLEMENTED, "%s cannot depend on the element of a map_fn body",
-                what);
-    }
     if (ir_fixed_count(tensor->node) > MAX_COMPUTED_SIZES) {
         ir_fail(context, WF_UNIMPLEMENTED,
                 "%s must be a constant if it has more than %d elements, as %s has", what,
