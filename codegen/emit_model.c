@@ -87,6 +87,19 @@ static LLVMValueRef describe_sites(const emitter *out) {
     return add_table(out, rows, count);
 }
 
+static LLVMValueRef describe_callbacks(const emitter *out) {
+    size_t count = out->program->callbacks.count;
+    LLVMValueRef *rows = IR_NEW_ARRAY(out->context, LLVMValueRef, count);
+    for (size_t i = 0; i < count; i++) {
+        LLVMValueRef name = add_text(out, out->program->callbacks.items[i]);
+        LLVMValueRef none = LLVMConstNull(LLVMTypeOf(name));
+        LLVMValueRef fields[] = {name, none, none};
+        ASSERT_FILLS(fields, wf_named_callback);
+        rows[i] = make_struct(out, fields, IR_COUNT(fields));
+    }
+    return add_table(out, rows, count);
+}
+
 static bool reads_a_size(const loop_program *program) {
     for (size_t i = 0; i < program->steps.count; i++) {
         if (program->steps.items[i].kind == LOOP_STEP_READ) {
@@ -108,6 +121,8 @@ void emit_model(emitter *out, const char *name, LLVMValueRef entry) {
         describe_sites(out),
         emit_integer(out, reads_a_size(program)),
         entry,
+        emit_integer(out, (int64_t)program->callbacks.count),
+        describe_callbacks(out),
     };
     ASSERT_FILLS(fields, wf_model);
     add_constant(out, make_struct(out, fields, IR_COUNT(fields)), name);

@@ -100,6 +100,7 @@ typedef struct loop_program {
     const ir_target *target;
     IR_ARRAY(loop_port) inputs;
     IR_ARRAY(loop_port) outputs;
+    IR_ARRAY(const char *) callbacks; // the name of each function that it may call, once
     IR_ARRAY(loop_step) steps;
     IR_ARRAY(const loop_site *) sites;
     const loop_site *overflow_site; // for any size that the entry cannot compute

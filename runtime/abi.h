@@ -7,7 +7,7 @@
 
 // Raise this whenever anything in this file, or the layout of wf_array, changes.
 enum {
-    RT_ABI_VERSION = 1
+    RT_ABI_VERSION = 2
 };
 
 // Every block that the runtime hands to compiled code is aligned to a cache line, except an output
@@ -52,6 +52,9 @@ struct wf_model {
     // wf_model_scratch_bytes() calls it with no memory behind the inputs, the outputs or the
     // temporaries, so unless a size depends on the data, only kernels may touch their elements.
     void (*entry)(rt_run *run, const wf_array *inputs);
+    // Compiled code gives only the names. A program in this process adds its graph's functions.
+    int64_t callback_count;
+    const wf_named_callback *callbacks;
 };
 
 // Computes the tiles from `first` up to `last`, with `scratch` to itself.
@@ -94,8 +97,8 @@ WF_API const volatile int *wf_rt_cancel_flag(rt_run *run);
 
 // An input or an output of a callback.
 typedef struct rt_tensor {
-    void *
-        memory; // an input's elements, which may be NULL if there are none, or an output's rt_block
+    // An input's elements, which may be NULL if there are none, or an output's rt_block.
+    void *memory;
     int64_t dtype;
     int64_t rank;
     const int64_t *sizes;
@@ -104,7 +107,8 @@ typedef struct rt_tensor {
 
 typedef struct rt_callback {
     const char *name;
-    int64_t site; // for errors. Its values say which element or iteration this is.
+    // For errors. Its cause follows the message, and says which element or iteration this is.
+    int64_t site;
     const int64_t *site_values;
     int64_t input_count;
     int64_t output_count;

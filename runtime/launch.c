@@ -6,7 +6,6 @@
 #include <stdalign.h>
 
 #include "runtime/cpu.h"
-#include "runtime/error.h"
 #include "runtime/integers.h"
 #include "runtime/pool.h"
 #include "runtime/run.h"
@@ -41,14 +40,10 @@ typedef struct tile_loop {
     int most_chunk;
 } tile_loop;
 
-static bool is_cancelled(const volatile int *cancel) {
-    return cancel != NULL && __atomic_load_n(cancel, __ATOMIC_RELAXED) != 0;
-}
-
 // Each chunk is half of what is left, so chunks are few, and small where the threads meet.
 static void drain(const tile_loop *loop, tile_share *share, void *scratch) {
     int64_t first = atomic_load_explicit(&share->next, memory_order_relaxed);
-    while (first < share->end && !is_cancelled(loop->cancel)) {
+    while (first < share->end && !rt_is_cancelled(loop->cancel)) {
         int64_t left = share->end - first;
         int64_t chunk = least(greatest(left / 2, loop->least_chunk), loop->most_chunk);
         int64_t last = first + least(chunk, left);
@@ -147,8 +142,5 @@ int64_t wf_rt_launch(rt_run *run, rt_kernel *kernel, const void *arguments, int6
         run_in_chunks(&loop, tiles, tile_cycles);
     }
     // This replaces any failure, since the tiles that were skipped may hold an earlier one.
-    if (is_cancelled(loop.cancel)) {
-        run->status = rt_error(run->error, WF_CANCELLED, "the run was cancelled");
-    }
-    return run->status == WF_OK;
+    return !rt_stops_for_cancel(run) && run->status == WF_OK;
 }

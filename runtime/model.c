@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "runtime/array.h"
+#include "runtime/callback.h"
 #include "runtime/cpu.h"
 #include "runtime/error.h"
 #include "runtime/run.h"
@@ -42,6 +43,15 @@ wf_port wf_model_input(const wf_model *model, size_t index) {
 wf_port wf_model_output(const wf_model *model, size_t index) {
     return index < wf_model_output_count(model) ? describe_port(&model->outputs[index])
                                                 : (wf_port){0};
+}
+
+size_t wf_model_callback_count(const wf_model *model) {
+    return is_readable(model) ? (size_t)model->callback_count : 0;
+}
+
+wf_named_callback wf_model_callback(const wf_model *model, size_t index) {
+    return index < wf_model_callback_count(model) ? model->callbacks[index]
+                                                  : (wf_named_callback){0};
 }
 
 // Checks ----------------------------------------------------------------------------------------
@@ -140,6 +150,10 @@ static wf_status check_request(const rt_request *request, size_t input_count) {
                         request->error);
     for (size_t index = 0; status == WF_OK && index < input_count; index++) {
         status = check_input(request, index);
+    }
+    if (status == WF_OK) {
+        status =
+            rt_check_callbacks(request->model, request->options, request->is_dry, request->error);
     }
     return status;
 }

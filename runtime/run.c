@@ -38,7 +38,7 @@ wf_status rt_port_error(wf_error *error, wf_status code, const char *role, const
     return rt_error_of(error, code, (rt_culprit){role, port->name, node}, cause);
 }
 
-static void format_cause(char *text, size_t capacity, const rt_site *site, const int64_t *values) {
+void rt_format_cause(char *text, size_t capacity, const rt_site *site, const int64_t *values) {
     const char *rest = site->cause;
     size_t length = 0;
     for (int64_t index = 0; index < site->value_count && length < capacity; index++) {
@@ -74,7 +74,7 @@ void wf_rt_fail(rt_run *run, int64_t site, int64_t position, const int64_t *valu
         atomic_store(&run->failed_site, site);
         const rt_site *place = &run->model->sites[site];
         char cause[sizeof(run->error->message)];
-        format_cause(cause, sizeof(cause), place, values);
+        rt_format_cause(cause, sizeof(cause), place, values);
         run->status = rt_error_of(run->error, (wf_status)place->code,
                                   (rt_culprit){place->op, place->name, place->node}, cause);
     }
@@ -258,9 +258,9 @@ static void call_entry(rt_run *run, const wf_array *inputs) {
     if (count > LOCAL_OUTPUTS && !run->is_dry) {
         memset(run->is_new, 0, (size_t)count);
     }
-    unsigned float_mode = rt_set_float_mode();
+    run->callers_float_mode = rt_set_float_mode();
     run->model->entry(run, inputs);
-    rt_restore_float_mode(float_mode);
+    rt_restore_float_mode(run->callers_float_mode);
     if (run->status != WF_OK && !run->is_dry) {
         release_new_outputs(run);
     }

@@ -7,6 +7,7 @@
 
 #include "runtime/abi.h"
 #include "runtime/cpu.h"
+#include "runtime/error.h"
 
 struct rt_run {
     const wf_model *model;
@@ -20,6 +21,8 @@ struct rt_run {
     // The count that this run took from its state, if it has asked for one.
     bool is_counted;
     uint64_t count;
+    unsigned callers_float_mode; // which callbacks run in
+    rt_block callback_arrays;
 
     // Temporaries fill `scratch` from its start, and a launch borrows what is left. Whatever
     // doesn't fit comes from the allocator.
@@ -57,6 +60,25 @@ wf_status rt_execute(const rt_request *request, size_t *scratch_bytes);
 // Memory that lasts until the next temporary, or the next call for more than 0 bytes. NULL on
 // failure. `bytes` is as for wf_rt_temporary().
 void *rt_launch_scratch(rt_run *run, int64_t bytes);
+
+// As wf_rt_resize(), but the first `kept` bytes keep their values.
+void *rt_resize_keeping(rt_run *run, rt_block *block, int64_t bytes, int64_t kept);
+
+static inline bool rt_is_cancelled(const volatile int *cancel) {
+    return cancel != NULL && __atomic_load_n(cancel, __ATOMIC_RELAXED) != 0;
+}
+
+// If the cancel flag is set, ends the run with WF_CANCELLED in place of any other failure.
+static inline bool rt_stops_for_cancel(rt_run *run) {
+    if (!rt_is_cancelled(run->options->cancel)) {
+        return false;
+    }
+    run->status = rt_error(run->error, WF_CANCELLED, "the run was cancelled");
+    return true;
+}
+
+// Writes the site's cause with its values.
+void rt_format_cause(char *text, size_t capacity, const rt_site *site, const int64_t *values);
 
 // Fails from any thread, where the model has no site for the failure.
 void rt_fail_in_kernel(rt_run *run, wf_status code, const char *cause);

@@ -138,6 +138,38 @@ WF_API int64_t wf_array_count(const wf_array *array);
 /// Frees the memory if Weft allocated it, and zeroes the array. Accepts NULL and a zeroed array.
 WF_API void wf_array_release(wf_array *array);
 
+// Callbacks -------------------------------------------------------------------------------------
+
+/// One call of a callback. It and its arrays last until the function returns.
+typedef struct wf_call {
+    /// Their elements must not be written.
+    const wf_array *inputs;
+    size_t input_count;
+    /// Their elements start as zeros, for the function to write. One whose sizes the function
+    /// decides has no data until wf_call_set_shape().
+    const wf_array *outputs;
+    size_t output_count;
+} wf_call;
+
+/// A C function that a program calls: see wf_callback(). Any status but WF_OK fails the run.
+typedef wf_status wf_callback_function(wf_call *call, void *context);
+
+/// The function that a callback's name stands for.
+typedef struct wf_named_callback {
+    const char *name;
+    wf_callback_function *function;
+    void *context;
+} wf_named_callback;
+
+/// Gives an output its sizes and its memory. It may be called again: the data may then move, but
+/// the bytes that still fit are kept, and any more are zeros. An output with declared sizes accepts
+/// only those. A failure fails the run, and the function should return it.
+WF_API wf_status wf_call_set_shape(wf_call *call, size_t output, wf_shape shape);
+
+/// Fails the run with this code and a copy of the message, which is text and not a format. Returns
+/// the code, for the function to return. A code that is not a failure's becomes WF_UNKNOWN.
+WF_API wf_status wf_call_fail(wf_call *call, wf_status code, const char *message);
+
 // Running ---------------------------------------------------------------------------------------
 
 /// A host's own threads, to be used in place of Weft's.
@@ -171,6 +203,10 @@ typedef struct wf_run_options {
     const volatile int *cancel;
     /// Default: the program's own for wf_run(), and otherwise one that the whole process shares.
     wf_state *state;
+    /// Functions by name, used before those given to wf_callback(). Names that the model doesn't
+    /// call are ignored. An object compiled ahead of time has no functions but these.
+    const wf_named_callback *callbacks;
+    size_t callback_count;
 } wf_run_options;
 
 /// Compiled code with its description: a symbol in an object compiled ahead of time, or the result
@@ -200,6 +236,12 @@ WF_API wf_port wf_model_input(const wf_model *model, size_t index);
 
 /// Describes an output. Past the last one, the result is zeroed.
 WF_API wf_port wf_model_output(const wf_model *model, size_t index);
+
+/// The number of different callbacks that the model may call.
+WF_API size_t wf_model_callback_count(const wf_model *model);
+
+/// A callback's name, and its default function if it has one. Past the last, the result is zeroed.
+WF_API wf_named_callback wf_model_callback(const wf_model *model, size_t index);
 
 /// Runs the model. Inputs are borrowed and never written; outputs must not overlap them or each
 /// other. After a failure, the outputs that this call allocated have been released.
