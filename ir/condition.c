@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "ir/loops.h"
+
 const char *const ir_relation_names[IR_RELATION_COUNT] = {
     [IR_RELATION_EQUAL] = "equal",
     [IR_RELATION_AT_MOST] = "at_most",
@@ -27,7 +29,7 @@ static bool differ(const ir_size *a, const ir_size *b) {
     return is_below(a, b) || is_below(b, a);
 }
 
-static bool is_disproved(const ir_condition *condition) {
+bool ir_condition_is_disproved(const ir_condition *condition) {
     const ir_size *left = condition->left;
     switch (condition->relation) {
     case IR_RELATION_AT_MOST:
@@ -58,10 +60,29 @@ bool ir_condition_is_open(const ir_condition *condition) {
     if (ir_relation_is_proved(condition->relation, condition->left, condition->right)) {
         return false;
     }
-    if (is_disproved(condition)) {
+    if (ir_condition_is_disproved(condition)) {
         ir_context *context = condition->left->context;
         context->origin = condition->origin;
         ir_fail(context, WF_INVALID_ARGUMENT, "%s", cause_with_values(condition));
     }
     return true;
+}
+
+bool ir_scope_sees_size(const ir_graph *graph, const ir_scope *scope, const ir_size *size) {
+    bool sees = true;
+    for (size_t i = 0; i < size->leaf_count; i++) {
+        const ir_node *definition = ir_symbol_definition(graph, size->leaves[i]);
+        sees &= definition == NULL || ir_scope_is_within(scope, definition->scope);
+    }
+    return sees;
+}
+
+bool ir_scope_sees_condition(const ir_graph *graph, const ir_scope *scope,
+                             const ir_condition *condition) {
+    bool sees = ir_scope_sees_size(graph, scope, condition->left) &&
+                ir_scope_sees_size(graph, scope, condition->right);
+    for (size_t i = 0; i < condition->value_count; i++) {
+        sees &= ir_scope_sees_size(graph, scope, condition->values[i]);
+    }
+    return sees;
 }

@@ -214,7 +214,12 @@ const ir_node *ir_add_node(ir_graph *graph, const ir_node *draft) {
 
 void ir_add_condition(ir_graph *graph, const ir_condition *condition) {
     ir_visit_condition_symbols(condition, expect_defined, graph);
-    if (ir_condition_is_open(condition)) {
+    if (!ir_scope_sees_condition(graph, condition->scope, condition)) {
+        ir_fail(graph->context, WF_INVALID_ARGUMENT,
+                "a size is used outside the body that it belongs to");
+    }
+    bool fails_if_run = condition->scope != NULL && ir_condition_is_disproved(condition);
+    if (fails_if_run || ir_condition_is_open(condition)) {
         IR_PUSH(graph->context, &graph->conditions, *condition);
     }
 }

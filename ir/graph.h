@@ -189,7 +189,8 @@ const ir_node *ir_add_node(ir_graph *graph, const ir_node *draft);
 // A name that another node has as an output fails with WF_ALREADY_EXISTS.
 void ir_add_output(ir_graph *graph, const char *name, const ir_node *node);
 
-// Adds a condition to the graph's, unless it is proved. One that is disproved fails.
+// Adds a condition to the graph's, unless it is proved. One that is disproved fails, unless it
+// is in a body, which may never run.
 void ir_add_condition(ir_graph *graph, const ir_condition *condition);
 
 // The '$' symbol that the node defines, or NULL. A loop's own is not one that nodes may use.

@@ -90,6 +90,10 @@ bool ir_changes_length(const ir_node *node) {
     return node->op == IR_APPEND || (node->op == IR_CARRIED && node->size_count > 0);
 }
 
+bool ir_op_is_sink(ir_op op) {
+    return op == IR_NEXT || op == IR_STACK || op == IR_APPEND;
+}
+
 bool ir_op_shapes_a_loop(ir_op op) {
     return op == IR_LOOP || op == IR_ELEMENT || op == IR_CARRIED || op == IR_NEXT ||
            op == IR_STACK || op == IR_APPEND || op == IR_END || op == IR_RESULT;

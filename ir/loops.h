@@ -60,6 +60,9 @@ const ir_node *ir_result(const ir_node *end, const ir_node *sink);
 // Whether it is one of the primitives above.
 bool ir_op_shapes_a_loop(ir_op op);
 
+// Whether it is a next, a stack or an append.
+bool ir_op_is_sink(ir_op op);
+
 const ir_size *ir_loop_iteration(const ir_node *loop);
 const ir_size *ir_loop_limit(const ir_node *loop);
 bool ir_loop_is_branch(const ir_node *loop);

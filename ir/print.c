@@ -6,19 +6,32 @@
 
 #include "ir/build.h"
 #include "ir/condition.h"
+#include "ir/loops.h"
 
 enum {
     // A person can read a list of this many elements. A longer one is written as base64.
-    MAX_LISTED_ELEMENTS = 32
+    MAX_LISTED_ELEMENTS = 32,
+    INDENT = 2,
 };
 
 typedef struct graph_printer {
     ir_text *text;
-    const size_t *numbers; // by id, or NULL to show ids and cut large constants short
+    size_t *numbers; // by id, or NULL to show ids and cut large constants short
     bool needs_comma;
 } graph_printer;
 
 const char *const ir_window_keys[IR_WINDOW_SIZES] = {"count", "length", "stride", "dilation"};
+
+const char *ir_size_key(ir_op op) {
+    if (op == IR_CALL || op == IR_REDUCE) {
+        return op == IR_CALL ? "size" : "block";
+    }
+    return "symbol";
+}
+
+const char *ir_flag_word(ir_op op) {
+    return op == IR_CALLBACK ? "stateful" : "exclusive";
+}
 
 bool ir_is_word_character(char character) {
     return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z') ||
@@ -150,11 +163,22 @@ static void print_windows(graph_printer *printer, const ir_node *node) {
     }
 }
 
-static void print_size_attributes(graph_printer *printer, const ir_node *node) {
-    static const char *const prefixes[IR_OP_COUNT] = {[IR_CALL] = "size=",
-                                                      [IR_REDUCE] = "block=",
+static void print_callback(graph_printer *printer, const ir_node *node) {
+    ir_print_string(argument(printer, ""), node->text);
+    for (size_t i = 0; i < node->size_count; i++) {
+        ir_write(argument(printer, i == 0 ? "outputs=[" : ""), "%s%s",
+                 ir_size_is(node->sizes[i], 1) ? "decided" : "declared",
+                 i + 1 == node->size_count ? "]" : "");
+    }
+}
 
-                                                      [IR_DEFINE_SIZE] = "symbol="};
+static void print_limit(graph_printer *printer, const ir_size *limit) {
+    if (!ir_size_is(limit, IR_NO_LIMIT)) {
+        ir_write(argument(printer, "limit="), "%s", size_text(printer->text->context, limit));
+    }
+}
+
+static void print_size_attributes(graph_printer *printer, const ir_node *node) {
     if (node->op == IR_SIZES) {
         print_sizes(argument(printer, ""), node->sizes, node->size_count);
     } else if (node->op == IR_SLICE) {
@@ -167,8 +191,12 @@ static void print_size_attributes(graph_printer *printer, const ir_node *node) {
                                         node->size_count - 2, node->sizes + 2});
     } else if (node->op == IR_CHECK) {
         print_cause(printer, node->text, node->sizes, node->size_count);
+    } else if (node->op == IR_CALLBACK) {
+        print_callback(printer, node);
+    } else if (node->op == IR_LOOP) {
+        print_limit(printer, ir_loop_limit(node));
     } else if (node->size_count > 0) {
-        ir_write(argument(printer, prefixes[node->op]), "%s",
+        ir_write(argument(printer, ir_size_key(node->op)), "=%s",
                  size_text(printer->text->context, node->sizes[0]));
     }
 }
@@ -180,14 +208,14 @@ static void print_attributes(graph_printer *printer, const ir_node *node) {
     if (ir_op_has(node->op, IR_HAS_ROUTINE)) {
         argument(printer, ir_routines[node->routine].name);
     }
-    if (ir_op_has(node->op, IR_HAS_AXIS)) {
+    if (ir_op_has(node->op, IR_HAS_AXIS) && (node->op != IR_CHECK || node->axis != 0)) {
         ir_write(argument(printer, "axis="), "%d", node->axis);
     }
-    if (node->part != 0) {
+    if (node->part != 0 && node->op != IR_CARRIED) {
         ir_write(argument(printer, "part="), "%d", node->part);
     }
     if (node->exclusive) {
-        argument(printer, "exclusive");
+        argument(printer, ir_flag_word(node->op));
     }
     if (ir_op_has(node->op, IR_HAS_PERMUTATION)) {
         argument(printer, "[");
@@ -211,7 +239,7 @@ static void print_node(graph_printer *printer, const ir_node *node) {
     print_sizes(text, node->shape.sizes, (size_t)node->shape.rank);
     ir_write(text, " = %s(", ir_ops[node->op].name);
     printer->needs_comma = false;
-    for (size_t i = 0; i < node->operand_count; i++) {
+    for (size_t i = node->op == IR_RESULT; i < node->operand_count; i++) {
         ir_write(argument(printer, "%"), "%zu", number_of(printer, node->operands[i]));
     }
     print_attributes(printer, node);
@@ -222,7 +250,7 @@ void ir_print_node(ir_text *text, const ir_node *node) {
     print_node(&(graph_printer){text}, node);
 }
 
-static void end_line(ir_text *text, const ir_origin *origin, const char *statement) {
+static void print_origin(ir_text *text, const ir_origin *origin, const char *statement) {
     bool is_named = origin != NULL && origin->name != NULL && origin->name[0] != '\0';
     if (is_named || (origin != NULL && strcmp(origin->op, statement) != 0)) {
         ir_write(text, " from %s", name_text(text->context, origin->op));
@@ -231,37 +259,86 @@ static void end_line(ir_text *text, const ir_origin *origin, const char *stateme
         ir_write(text, " ");
         ir_print_string(text, origin->name);
     }
-    ir_write(text, "\n");
+}
+
+// The statements of one scope. A loop comes where its end does, after the nodes that left its body.
+typedef struct text_block {
+    IR_ARRAY(const ir_node *) nodes;
+    IR_ARRAY(const ir_condition *) conditions;
+} text_block;
+
+typedef struct text_layout {
+    text_block top;
+    text_block **bodies; // by the loop's id
+    size_t next_number;
+} text_layout;
+
+static text_block *block_of(text_layout *layout, const ir_scope *scope) {
+    return scope == NULL ? &layout->top : layout->bodies[scope->loop->id];
+}
+
+static void lay_out(text_layout *layout, const ir_graph *graph) {
+    ir_context *context = graph->context;
+    const bool *live = ir_live_nodes(graph);
+    bool shows_all = graph->outputs.count == 0 && graph->effects == NULL;
+    layout->bodies = IR_NEW_ARRAY(context, text_block *, graph->nodes.count);
+    for (size_t id = 0; id < graph->nodes.count; id++) {
+        const ir_node *node = graph->nodes.items[id];
+        if (node->op == IR_LOOP) {
+            layout->bodies[id] = IR_NEW(context, text_block);
+        } else if (live[id] || node->op == IR_INPUT || shows_all) {
+            text_block *block = block_of(layout, node->scope);
+            IR_PUSH(context, &block->nodes, node->op == IR_END ? node->operands[0] : node);
+        }
+    }
+    for (size_t i = 0; i < graph->conditions.count; i++) {
+        text_block *block = block_of(layout, graph->conditions.items[i].scope);
+        IR_PUSH(context, &block->conditions, &graph->conditions.items[i]);
+    }
+}
+
+static void print_block(graph_printer *printer, text_layout *layout, const ir_scope *scope) {
+    ir_text *text = printer->text;
+    const text_block *block = block_of(layout, scope);
+    int indent = INDENT * (scope == NULL ? 1 : scope->depth + 1);
+    for (size_t i = 0; i < block->nodes.count; i++) {
+        const ir_node *node = block->nodes.items[i];
+        printer->numbers[node->id] = layout->next_number++;
+        ir_write(text, "%*s", indent, "");
+        print_node(printer, node);
+        print_origin(text, node->origin, ir_ops[node->op].name);
+        if (node->op == IR_LOOP) {
+            ir_write(text, " {\n");
+            print_block(printer, layout, node->scope);
+            ir_write(text, "%*s}", indent, "");
+        }
+        ir_write(text, "\n");
+    }
+    for (size_t i = 0; i < block->conditions.count; i++) {
+        ir_write(text, "%*scondition(", indent, "");
+        printer->needs_comma = false;
+        print_condition(printer, block->conditions.items[i]);
+        ir_write(text, ")");
+        print_origin(text, block->conditions.items[i]->origin, "condition");
+        ir_write(text, "\n");
+    }
 }
 
 void ir_print_graph(ir_text *text, const ir_graph *graph) {
     ir_graph borrowed = *graph;
     borrowed.context = text->context;
-    const bool *live = ir_live_nodes(&borrowed);
-    size_t *numbers = IR_NEW_ARRAY(text->context, size_t, graph->nodes.count);
-    graph_printer printer = {text, numbers};
+    text_layout layout = {0};
+    lay_out(&layout, &borrowed);
+    graph_printer printer = {text, IR_NEW_ARRAY(text->context, size_t, graph->nodes.count)};
     ir_write(text, "weft %d\ngraph {\n", IR_TEXT_VERSION);
-    size_t next_number = 0;
-    for (size_t id = 0; id < graph->nodes.count; id++) {
-        const ir_node *node = graph->nodes.items[id];
-        if (live[id] || node->op == IR_INPUT || graph->outputs.count == 0) {
-            numbers[id] = next_number++;
-            ir_write(text, "  ");
-            print_node(&printer, node);
-            end_line(text, node->origin, ir_ops[node->op].name);
-        }
-    }
-    for (size_t i = 0; i < graph->conditions.count; i++) {
-        ir_write(text, "  condition(");
-        printer.needs_comma = false;
-        print_condition(&printer, &graph->conditions.items[i]);
-        ir_write(text, ")");
-        end_line(text, graph->conditions.items[i].origin, "condition");
+    print_block(&printer, &layout, NULL);
+    if (graph->effects != NULL) {
+        ir_write(text, "  effects = %%%zu\n", number_of(&printer, graph->effects));
     }
     for (size_t i = 0; i < graph->outputs.count; i++) {
         ir_write(text, "  output ");
         ir_print_string(text, graph->outputs.items[i].name);
-        ir_write(text, " = %%%zu\n", numbers[graph->outputs.items[i].node->id]);
+        ir_write(text, " = %%%zu\n", number_of(&printer, graph->outputs.items[i].node));
     }
     ir_write(text, "}\n");
 }

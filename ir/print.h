@@ -11,12 +11,12 @@ enum {
 };
 
 // Appends the whole graph: its inputs, and the nodes that its outputs need, or every node if it
-// has no outputs.
+// has neither outputs nor effects.
 void ir_print_graph(ir_text *text, const ir_graph *graph);
 
 // Appends one node for a person to read, with no newline and with a large constant cut short:
 // `%4: float32[n] = add(%2, %3)`. The numbers are the nodes' ids. They match those of
-// ir_print_graph() if the graph has no dead nodes, as after pass_run().
+// ir_print_graph() if the graph has no loops, and no dead nodes, as after pass_run().
 void ir_print_node(ir_text *text, const ir_node *node);
 
 // Appends a string in quotes, with escapes that keep it on one line of ASCII.
@@ -24,6 +24,10 @@ void ir_print_string(ir_text *text, const char *string);
 
 // Whether the character may appear in a name that has no quotes.
 bool ir_is_word_character(char character);
+
+// The key of a primitive's one optional size, and the word that sets its `exclusive`.
+const char *ir_size_key(ir_op op);
+const char *ir_flag_word(ir_op op);
 
 // The keys of a windows node's sizes.
 extern const char *const ir_window_keys[IR_WINDOW_SIZES];

@@ -64,6 +64,8 @@ const ir_size *ir_size_constant(ir_context *context, int64_t value);
 // and may be negative. Any other is a size of an input, and is not negative.
 const ir_size *ir_size_symbol(ir_context *context, const char *name);
 
+bool ir_size_has_symbol(ir_context *context, const char *name);
+
 // A symbol that the context has not seen before, named `prefix` and a number.
 const ir_size *ir_size_fresh_symbol(ir_context *context, const char *prefix);
 

@@ -179,11 +179,15 @@ const ir_size *ir_size_symbol(ir_context *context, const char *name) {
     return symbol;
 }
 
+bool ir_size_has_symbol(ir_context *context, const char *name) {
+    return ir_map_get(&ir_size_table(context)->symbols, name, strlen(name)) != NULL;
+}
+
 const ir_size *ir_size_fresh_symbol(ir_context *context, const char *prefix) {
     struct ir_size_table *table = ir_size_table(context);
     for (;;) {
         const char *name = ir_format(context, "%s%zu", prefix, table->fresh_symbol_count++);
-        if (ir_map_get(&table->symbols, name, strlen(name)) == NULL) {
+        if (!ir_size_has_symbol(context, name)) {
             return ir_size_symbol(context, name);
         }
     }

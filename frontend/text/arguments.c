@@ -1,19 +1,31 @@
 // Operands come first, and then the primitive's attributes in a fixed order.
 #include "frontend/text/arguments.h"
 
+#include <limits.h>
 #include <string.h>
 
+#include "ir/build.h"
 #include "ir/condition.h"
+#include "ir/loops.h"
 #include "ir/print.h"
 
-const ir_node *parse_value(text_parser *parser) {
+static const named_value *parse_value_anywhere(text_parser *parser) {
     const char *name = lexer_take(&parser->lexer, TOKEN_VALUE, "a value, such as %x");
-    const ir_node *node = ir_map_get(&parser->values, name, strlen(name));
-    if (node == NULL) {
+    named_value *value = ir_map_get(&parser->values, name, strlen(name));
+    if (value == NULL) {
         ir_fail(parser->lexer.context, WF_INVALID_ARGUMENT, "%%%s is not defined", name);
     }
-    ir_map_put(parser->lexer.context, &parser->used_values, name, strlen(name), node);
-    return node;
+    value->is_used = true;
+    return value;
+}
+
+const ir_node *parse_value(text_parser *parser) {
+    const named_value *value = parse_value_anywhere(parser);
+    if (!ir_scope_is_within(parser->graph->scope, value->scope)) {
+        ir_fail(parser->lexer.context, WF_INVALID_ARGUMENT,
+                "%%%s is used outside its loop, which only a result can leave", value->name);
+    }
+    return value->node;
 }
 
 // Every argument is followed by a comma, which the last one may leave out.
@@ -36,8 +48,8 @@ static void expect_key(text_parser *parser, const char *key) {
     lexer_expect(&parser->lexer, "=");
 }
 
-static int integer_argument(text_parser *parser) {
-    int value = parse_small_integer(parser, IR_MAX_RANK - 1);
+static int integer_argument(text_parser *parser, int most) {
+    int value = parse_small_integer(parser, most);
     end_argument(parser);
     return value;
 }
@@ -141,8 +153,48 @@ static parsed_sizes windows_arguments(text_parser *parser) {
     return sizes;
 }
 
-static parsed_sizes size_arguments(text_parser *parser, ir_node *draft) {
+static parsed_sizes loop_arguments(text_parser *parser) {
+    ir_context *context = parser->lexer.context;
     parsed_sizes sizes = {0};
+    // The prefix keeps it from taking a name that a dump uses further on.
+    IR_PUSH(context, &sizes, ir_size_fresh_symbol(context, "$iteration"));
+    const ir_size *limit = ir_size_constant(context, IR_NO_LIMIT);
+    if (accept_key(parser, "limit")) {
+        limit = parse_size(parser);
+        end_argument(parser);
+    }
+    IR_PUSH(context, &sizes, limit);
+    return sizes;
+}
+
+static parsed_sizes callback_arguments(text_parser *parser, ir_node *draft) {
+    text_lexer *lexer = &parser->lexer;
+    parsed_sizes sizes = {0};
+    draft->text = string_argument(parser);
+    if (accept_key(parser, "outputs")) {
+        lexer_expect(lexer, "[");
+        while (lexer_has_item(lexer, sizes.count, "]")) {
+            bool is_decided = lexer_accept(lexer, "decided");
+            if (!is_decided && !lexer_accept(lexer, "declared")) {
+                lexer_fail_expecting(lexer, "declared or decided");
+            }
+            IR_PUSH(lexer->context, &sizes, ir_size_constant(lexer->context, is_decided));
+        }
+        end_argument(parser);
+    }
+    return sizes;
+}
+
+static parsed_sizes optional_size_argument(text_parser *parser, const char *key) {
+    parsed_sizes sizes = {0};
+    if (accept_key(parser, key)) {
+        push_all(parser, &sizes, (const ir_size *[]){parse_size(parser)}, 1);
+        end_argument(parser);
+    }
+    return sizes;
+}
+
+static parsed_sizes size_arguments(text_parser *parser, ir_node *draft) {
     switch (draft->op) {
     case IR_SIZES:
         return list_argument(parser);
@@ -155,18 +207,13 @@ static parsed_sizes size_arguments(text_parser *parser, ir_node *draft) {
     case IR_CHECK:
         draft->text = string_argument(parser);
         return values_argument(parser);
-    case IR_CALL:
-    case IR_REDUCE:
-        if (!accept_key(parser, draft->op == IR_CALL ? "size" : "block")) {
-            return sizes;
-        }
-        break;
+    case IR_LOOP:
+        return loop_arguments(parser);
+    case IR_CALLBACK:
+        return callback_arguments(parser, draft);
     default:
-        expect_key(parser, "symbol");
+        return optional_size_argument(parser, ir_size_key(draft->op));
     }
-    push_all(parser, &sizes, (const ir_size *[]){parse_size(parser)}, 1);
-    end_argument(parser);
-    return sizes;
 }
 
 static ir_combiner combiner_argument(text_parser *parser) {
@@ -207,12 +254,33 @@ static void permutation_argument(text_parser *parser, ir_node *draft) {
     end_argument(parser);
 }
 
+// The text leaves out the end of the loop.
+static void result_operands(text_parser *parser, ir_node *draft) {
+    ir_context *context = parser->lexer.context;
+    const named_value *sink = parse_value_anywhere(parser);
+    const ir_scope *body = sink->node->scope;
+    if (!ir_op_is_sink(sink->node->op) || body->end == NULL) {
+        ir_fail(context, WF_INVALID_ARGUMENT,
+                "%%%s is not a next, a stack or an append of a loop that has ended", sink->name);
+    }
+    end_argument(parser);
+    const ir_node **operands = IR_NEW_ARRAY(context, const ir_node *, 2);
+    operands[0] = body->end;
+    operands[1] = sink->node;
+    draft->operands = operands;
+    draft->operand_count = 2;
+}
+
 static void operand_arguments(text_parser *parser, ir_node *draft) {
+    ir_context *context = parser->lexer.context;
     IR_ARRAY(const ir_node *) operands = {0};
+    if (draft->op == IR_LOOP && parser->lexer.kind != TOKEN_VALUE) {
+        IR_PUSH(context, &operands, ir_scalar(parser->graph, WF_BOOL, true));
+    }
     bool needs_one = ir_ops[draft->op].operand_count != 0 && draft->op != IR_CALL;
     while (parser->lexer.kind == TOKEN_VALUE || (needs_one && operands.count == 0)) {
         const ir_node *operand = parse_value(parser);
-        IR_PUSH(parser->lexer.context, &operands, operand);
+        IR_PUSH(context, &operands, operand);
         end_argument(parser);
     }
     draft->operands = operands.items;
@@ -227,14 +295,18 @@ static void scalar_arguments(text_parser *parser, ir_node *draft) {
     if (ir_op_has(op, IR_HAS_ROUTINE)) {
         draft->routine = routine_argument(parser);
     }
-    if (ir_op_has(op, IR_HAS_AXIS)) {
+    if (op == IR_CHECK) {
+        draft->axis = accept_key(parser, "axis") ? integer_argument(parser, IR_MAX_RANK) : 0;
+    } else if (ir_op_has(op, IR_HAS_AXIS)) {
         expect_key(parser, "axis");
-        draft->axis = integer_argument(parser);
+        draft->axis = integer_argument(parser, IR_MAX_RANK - 1);
     }
-    if (ir_op_has(op, IR_HAS_PART) && accept_key(parser, "part")) {
-        draft->part = integer_argument(parser);
+    if (op == IR_CARRIED) {
+        draft->part = (int)parser->graph->nodes.count;
+    } else if (ir_op_has(op, IR_HAS_PART) && accept_key(parser, "part")) {
+        draft->part = integer_argument(parser, INT_MAX);
     }
-    if (ir_op_has(op, IR_HAS_EXCLUSIVE) && lexer_accept(&parser->lexer, "exclusive")) {
+    if (ir_op_has(op, IR_HAS_EXCLUSIVE) && lexer_accept(&parser->lexer, ir_flag_word(op))) {
         draft->exclusive = true;
         end_argument(parser);
     }
@@ -242,7 +314,11 @@ static void scalar_arguments(text_parser *parser, ir_node *draft) {
 
 void parse_arguments(text_parser *parser, ir_node *draft) {
     lexer_expect(&parser->lexer, "(");
-    operand_arguments(parser, draft);
+    if (draft->op == IR_RESULT) {
+        result_operands(parser, draft);
+    } else {
+        operand_arguments(parser, draft);
+    }
     scalar_arguments(parser, draft);
     if (ir_op_has(draft->op, IR_HAS_PERMUTATION) && draft->operand_count > 0) {
         permutation_argument(parser, draft);

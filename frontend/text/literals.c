@@ -51,10 +51,8 @@ static const ir_size *symbol_named(text_parser *parser, const char *name) {
     }
     const ir_size *symbol = ir_map_get(&parser->computed_symbols, name, strlen(name));
     if (symbol == NULL) {
-        symbol = ir_size_symbol(context, name);
-        if (ir_symbol_definition(parser->graph, ir_size_atom(symbol)) != NULL) {
-            symbol = ir_size_fresh_symbol(context, "$");
-        }
+        symbol = ir_size_has_symbol(context, name) ? ir_size_fresh_symbol(context, "$")
+                                                   : ir_size_symbol(context, name);
         ir_map_put(context, &parser->computed_symbols, name, strlen(name), symbol);
     }
     return symbol;

@@ -6,11 +6,17 @@
 #include "frontend/text/lexer.h"
 #include "ir/graph.h"
 
+typedef struct named_value {
+    const char *name;
+    const ir_node *node;
+    const ir_scope *scope; // where it is written, which its node may have left
+    bool is_used;
+} named_value;
+
 typedef struct text_parser {
     text_lexer lexer;
     ir_graph *graph;
-    ir_map values;           // nodes, by name
-    ir_map used_values;      // those that are operands
+    ir_map values;           // each named_value, by name
     ir_map computed_symbols; // by the text's name, which the graph may have had a use for already
     int depth;               // of nesting in the size being parsed
 } text_parser;

@@ -5,14 +5,16 @@
 
 #include "frontend/graph.h"
 #include "frontend/text/arguments.h"
+#include "ir/build.h"
+#include "ir/loops.h"
 #include "ir/print.h"
 
 typedef struct text_job {
     text_parser parser;
     const char *text;
     size_t size;
-    IR_ARRAY(ir_output) results; // the values that may be sinks, with their names
-    bool has_outputs;
+    IR_ARRAY(const named_value *) results; // those that may become outputs
+    bool has_outputs;                      // or effects
 } text_job;
 
 static void parse_header(text_lexer *lexer) {
@@ -44,7 +46,7 @@ static ir_origin *parse_origin(text_parser *parser, const char *statement) {
 static ir_op parse_op(text_lexer *lexer) {
     const char *name = lexer_take(lexer, TOKEN_WORD, "a primitive, such as add");
     for (ir_op op = 0; op < IR_OP_COUNT; op++) {
-        if (strcmp(name, ir_ops[op].name) == 0) {
+        if (op != IR_END && strcmp(name, ir_ops[op].name) == 0) {
             return op;
         }
     }
@@ -53,9 +55,9 @@ static ir_op parse_op(text_lexer *lexer) {
 
 static const char *operand_types(ir_context *context, const ir_node *draft) {
     ir_text text = {context};
-    for (size_t i = 0; i < draft->operand_count; i++) {
+    for (size_t i = draft->op == IR_RESULT; i < draft->operand_count; i++) {
         const ir_node *operand = draft->operands[i];
-        ir_write(&text, "%s%s", i == 0 ? "" : ", ",
+        ir_write(&text, "%s%s", text.bytes.count == 0 ? "" : ", ",
                  ir_type_text(context, operand->dtype, &operand->shape));
     }
     return ir_text_string(&text);
@@ -68,6 +70,38 @@ static void expect_declared_type(const ir_node *node, const ir_node *draft) {
                 ir_type_text(context, node->dtype, &node->shape),
                 ir_type_text(context, draft->dtype, &draft->shape));
     }
+}
+
+static void name_value(text_job *job, const char *name, ir_op op, const ir_node *node) {
+    text_parser *parser = &job->parser;
+    ir_context *context = parser->lexer.context;
+    named_value *value = IR_NEW(context, named_value);
+    *value = (named_value){name, node, parser->graph->scope};
+    ir_map_put(context, &parser->values, name, strlen(name), value);
+    if (op != IR_INPUT && op != IR_DEFINE_SIZE && value->scope == NULL) {
+        IR_PUSH(context, &job->results, value);
+    }
+}
+
+static void parse_statements(text_job *job);
+
+// The loop's end takes every sink in the body. The loop's rule limits the depth of this recursion.
+static void parse_body(text_job *job, const ir_node *loop, text_position start) {
+    text_lexer *lexer = &job->parser.lexer;
+    const ir_graph *graph = loop->graph;
+    lexer_expect(lexer, "{");
+    parse_statements(job);
+    IR_ARRAY(const ir_node *) sinks = {0};
+    for (size_t id = loop->id; id < graph->nodes.count; id++) {
+        const ir_node *node = graph->nodes.items[id];
+        if (node->scope == loop->scope && ir_op_is_sink(node->op)) {
+            IR_PUSH(lexer->context, &sinks, node);
+        }
+    }
+    lexer->blamed = start;
+    lexer->context->origin = loop->origin;
+    ir_end_loop(loop, sinks.items, sinks.count);
+    lexer->context->origin = NULL;
 }
 
 // %name: type = primitive(arguments) from operation "name"
@@ -101,9 +135,9 @@ static void parse_definition(text_job *job) {
         expect_declared_type(node, &draft);
     }
     context->origin = NULL;
-    ir_map_put(context, &parser->values, name, strlen(name), node);
-    if (draft.op != IR_INPUT && draft.op != IR_DEFINE_SIZE) {
-        IR_PUSH(context, &job->results, (ir_output){name, node});
+    name_value(job, name, draft.op, node);
+    if (draft.op == IR_LOOP) {
+        parse_body(job, node, start);
     }
 }
 
@@ -111,6 +145,7 @@ static void parse_graph_condition(text_parser *parser) {
     text_position start = parser->lexer.blamed;
     ir_condition condition = parse_condition(parser);
     condition.origin = parse_origin(parser, "condition");
+    condition.scope = parser->graph->scope;
     parser->lexer.blamed = start;
     ir_add_condition(parser->graph, &condition);
 }
@@ -126,12 +161,48 @@ static void parse_output(text_job *job) {
     job->has_outputs = true;
 }
 
-static void add_sinks_as_outputs(const text_job *job) {
-    const text_parser *parser = &job->parser;
+static void parse_effects(text_job *job) {
+    ir_graph *graph = job->parser.graph;
+    lexer_expect(&job->parser.lexer, "=");
+    const ir_node *node = parse_value(&job->parser);
+    if (node->dtype != WF_BOOL || node->shape.rank != 0) {
+        ir_fail(graph->context, WF_INVALID_ARGUMENT, "the effects are a bool scalar, unlike %s",
+                ir_type_text(graph->context, node->dtype, &node->shape));
+    }
+    graph->effects = graph->effects == NULL ? node : ir_binary(IR_AND, graph->effects, node);
+    job->has_outputs = true;
+}
+
+static bool accept_outside_loops(text_parser *parser, const char *statement) {
+    bool is_there = lexer_accept(&parser->lexer, statement);
+    if (is_there && parser->graph->scope != NULL) {
+        ir_fail(parser->lexer.context, WF_INVALID_ARGUMENT,
+                "\"%s\" cannot be inside a loop: end the loop with \"}\"", statement);
+    }
+    return is_there;
+}
+
+// Also takes the closing brace.
+static void parse_statements(text_job *job) {
+    text_parser *parser = &job->parser;
+    while (!lexer_accept(&parser->lexer, "}")) {
+        if (accept_outside_loops(parser, "output")) {
+            parse_output(job);
+        } else if (accept_outside_loops(parser, "effects")) {
+            parse_effects(job);
+        } else if (lexer_accept(&parser->lexer, "condition")) {
+            parse_graph_condition(parser);
+        } else {
+            parse_definition(job);
+        }
+    }
+}
+
+static void add_unused_values_as_outputs(const text_job *job) {
     for (size_t i = 0; i < job->results.count; i++) {
-        ir_output value = job->results.items[i];
-        if (ir_map_get(&parser->used_values, value.name, strlen(value.name)) == NULL) {
-            ir_add_output(parser->graph, value.name, value.node);
+        const named_value *value = job->results.items[i];
+        if (!value->is_used) {
+            ir_add_output(job->parser.graph, value->name, value->node);
         }
     }
 }
@@ -141,20 +212,12 @@ static void parse_text(void *argument) {
     text_lexer *lexer = &job->parser.lexer;
     lexer_start(lexer, job->text, job->size);
     parse_header(lexer);
-    while (!lexer_accept(lexer, "}")) {
-        if (lexer_accept(lexer, "output")) {
-            parse_output(job);
-        } else if (lexer_accept(lexer, "condition")) {
-            parse_graph_condition(&job->parser);
-        } else {
-            parse_definition(job);
-        }
-    }
+    parse_statements(job);
     if (lexer->kind != TOKEN_END) {
         lexer_fail_expecting(lexer, "the end of the text");
     }
     if (!job->has_outputs) {
-        add_sinks_as_outputs(job);
+        add_unused_values_as_outputs(job);
     }
 }
 
@@ -164,6 +227,10 @@ static void parse_with_positions(void *argument) {
     ir_context *context = lexer->context;
     if (job->text == NULL) {
         ir_fail(context, WF_INVALID_ARGUMENT, "the text is NULL");
+    }
+    if (job->parser.graph->scope != NULL) {
+        ir_fail(context, WF_FAILED_PRECONDITION,
+                "cannot parse text into the body of a map, a branch or a loop");
     }
     if (ir_try(context, parse_text, job) != WF_OK) {
         context->origin = context->failed_origin;
