@@ -35,6 +35,18 @@ static void write_ports(ir_text *text, const char *array, const loop_port *ports
     }
 }
 
+static void write_callbacks(ir_text *text, const loop_program *program) {
+    if (program->callbacks.count > 0) {
+        ir_write(text,
+                 "// The options' `callbacks` must hold a function for each of these names:\n");
+    }
+    for (size_t i = 0; i < program->callbacks.count; i++) {
+        ir_write(text, "//   ");
+        ir_print_string(text, program->callbacks.items[i]);
+        ir_write(text, "\n");
+    }
+}
+
 static void write_libraries(ir_text *text, const loop_program *program) {
     static const char *const flags[] = {
 #define X(enumerator, flags) [enumerator] = (flags),
@@ -74,6 +86,7 @@ const char *generate_header(const loop_program *program, const char *prefix) {
              prefix, prefix, prefix);
     write_ports(&text, "inputs", program->inputs.items, program->inputs.count);
     write_ports(&text, "outputs", program->outputs.items, program->outputs.count);
+    write_callbacks(&text, program);
     ir_write(&text,
              "static inline wf_status %s_run(\n"
              "    const wf_array *inputs, wf_array *outputs, const wf_run_options *options, "

@@ -8,6 +8,8 @@
 #include "frontend/graph.h"
 #include "ir/build.h"
 #include "ir/rewrite.h"
+#include "runtime/abi.h"
+#include "runtime/error.h"
 
 enum {
     // Copying fewer costs less than the code that checks an input.
@@ -16,6 +18,8 @@ enum {
 
 struct wf_program {
     jit_program loaded;
+    wf_model model; // the loaded one, with `callbacks` in place of its own
+    wf_named_callback *callbacks;
     wf_state state; // the one thing that a run changes
 };
 
@@ -27,6 +31,7 @@ static void load_program(const compilation *job, void *argument) {
         ir_fail(job->options.context, WF_RESOURCE_EXHAUSTED, "out of memory");
     }
     jit_load(&(*program)->loaded, lowered, job->options.optimize);
+    (*program)->model = *(*program)->loaded.model;
 }
 
 static wf_program *compile_with(compilation_action *load, const ir_graph *graph,
@@ -44,19 +49,49 @@ wf_program *compile_graph(const ir_graph *graph, const wf_compile_options *optio
     return compile_with(load_program, graph, options, error);
 }
 
+// Gives the model the graph's functions as its defaults. Returns false if there is no memory.
+static bool adopt_callbacks(wf_program *program, const wf_graph *graph) {
+    size_t count = (size_t)program->model.callback_count;
+    if (count == 0) {
+        return true;
+    }
+    program->callbacks = calloc(count, sizeof(wf_named_callback));
+    if (program->callbacks == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const char *name = program->model.callbacks[i].name;
+        const wf_named_callback *given = graph_find_callback(graph, name);
+        program->callbacks[i] = given != NULL ? *given : (wf_named_callback){0};
+        program->callbacks[i].name = name; // which outlives the graph's
+    }
+    program->model.callbacks = program->callbacks;
+    return true;
+}
+
 wf_program *wf_compile(const wf_graph *graph, const wf_compile_options *options, wf_error *error) {
-    return wf_graph_status(graph, error) == WF_OK ? compile_graph(graph->ir, options, error) : NULL;
+    if (wf_graph_status(graph, error) != WF_OK) {
+        return NULL;
+    }
+    wf_program *program = compile_graph(graph->ir, options, error);
+    if (program != NULL && !adopt_callbacks(program, graph)) {
+        wf_program_free(program);
+        rt_error(error, WF_RESOURCE_EXHAUSTED, "out of memory");
+        return NULL;
+    }
+    return program;
 }
 
 void wf_program_free(wf_program *program) {
     if (program != NULL) {
         jit_unload(&program->loaded);
+        free(program->callbacks);
         free(program);
     }
 }
 
 const wf_model *wf_program_model(const wf_program *program) {
-    return program == NULL ? NULL : program->loaded.model;
+    return program == NULL ? NULL : &program->model;
 }
 
 wf_status wf_run(const wf_program *program, const wf_array *inputs, size_t input_count,

@@ -6,7 +6,7 @@
 
 #include "ir/graph.h"
 
-// As wf_compile(). The graph and its context are only read.
+// As wf_compile(), but with no functions for callbacks. The graph and its context are only read.
 wf_program *compile_graph(const ir_graph *graph, const wf_compile_options *options,
                           wf_error *error);
 

@@ -137,7 +137,10 @@ static wf_status compile_and_run(const evaluation *state, wf_array *result, wf_e
             return rt_error(error, WF_RESOURCE_EXHAUSTED, "out of memory");
         }
     }
-    wf_run_options options = {.state = &state->tensor->graph->evaluations};
+    wf_graph *graph = state->tensor->graph;
+    wf_run_options options = {.state = &graph->evaluations,
+                              .callbacks = graph->callbacks.items,
+                              .callback_count = graph->callbacks.count};
     wf_status status =
         wf_run(held->program, state->inputs.items, state->inputs.count, result, 1, &options, error);
     eval_cache_let_go(held);

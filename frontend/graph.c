@@ -59,8 +59,11 @@ wf_status wf_graph_status(const wf_graph *graph, wf_error *error) {
     return report_status(graph->ir->context, error);
 }
 
-// Copies a user's name, and gives it to the public call in progress.
-static const char *take_name(wf_graph *graph, const char *name) {
+const wf_named_callback *graph_find_callback(const wf_graph *graph, const char *name) {
+    return ir_map_get(&graph->callbacks_by_name, name, strlen(name));
+}
+
+const char *take_name(wf_graph *graph, const char *name) {
     ir_context *context = graph->ir->context;
     if (name == NULL || name[0] == '\0') {
         ir_fail(context, WF_INVALID_ARGUMENT, "the name is NULL or empty");

@@ -52,7 +52,16 @@ struct wf_graph {
     wf_tensor *failed_item, *skipped_item;
     graph_seeds seeds;
     wf_state evaluations; // for wf_eval(), whose programs serve many graphs
+    // The functions given to wf_callback(), each once.
+    IR_ARRAY(wf_named_callback) callbacks;
+    ir_map callbacks_by_name;
 };
+
+// Copies a user's name, and gives it to the public call in progress. It may not be NULL or empty.
+const char *take_name(wf_graph *graph, const char *name);
+
+// The function that wf_callback() was given under this name, or NULL.
+const wf_named_callback *graph_find_callback(const wf_graph *graph, const char *name);
 
 // Describes the context's last failure, or its success, and returns the code.
 wf_status report_status(const ir_context *context, wf_error *error);

@@ -44,7 +44,7 @@ static const unsigned attributes[IR_OP_COUNT] = {
     [IR_CARRIED] = IR_HAS_PART | IR_HAS_SIZES,
     [IR_STACK] = IR_HAS_AXIS,
     [IR_RESULT] = IR_HAS_SIZES,
-    [IR_CALLBACK] = IR_HAS_TEXT | IR_HAS_EXCLUSIVE | IR_HAS_SIZES,
+    [IR_CALLBACK] = IR_HAS_TEXT | IR_HAS_PART | IR_HAS_EXCLUSIVE | IR_HAS_SIZES,
     [IR_RETURNED] = IR_HAS_PART | IR_HAS_SIZES,
     [IR_DEFINE_SIZE] = IR_HAS_SIZES,
 };
@@ -241,6 +241,16 @@ void ir_add_output(ir_graph *graph, const char *name, const ir_node *node) {
     }
     ir_map_put(context, &graph->outputs_by_name, name, strlen(name), node);
     IR_PUSH(context, &graph->outputs, (ir_output){ir_copy(context, name, strlen(name) + 1), node});
+}
+
+ir_callback_type ir_callback_operand_type(const ir_node *callback, size_t operand) {
+    const ir_node *node = callback->operands[operand];
+    size_t position = operand - 1;
+    if (position >= IR_MAX_COMPLEX_ARGUMENTS || ((unsigned)callback->part >> position & 1) == 0) {
+        return (ir_callback_type){node->dtype, node->shape.rank};
+    }
+    return (ir_callback_type){ir_dtype_of(IR_COMPLEX, 2 * wf_dtype_size(node->dtype)),
+                              node->shape.rank - 1};
 }
 
 const ir_node *ir_callback_output(const ir_node *callback, size_t position) {

@@ -92,7 +92,8 @@ typedef struct ir_condition {
 //                   output, 1 if the function decides its sizes and otherwise 0. Operands: a bool
 //                   scalar that only says what it comes after, the inputs, and then an unset with
 //                   each output's dtype and shape. The result, an int64 vector, is 1 followed by
-//                   the sizes that each output came to have.
+//                   the sizes that each output came to have. part: bit i is set if operand i + 1 is
+//                   float[..., 2] and the function sees it, and sizes it, as complex[...].
 //   returned        part. That output of its operand, a callback. If the function decides its
 //   sizes,
 //                   it is flattened, and sizes: a '$' symbol for its length.
@@ -214,6 +215,17 @@ bool *ir_live_nodes(const ir_graph *graph);
 
 // The operand that gives the dtype and the shape of one of a callback's outputs.
 const ir_node *ir_callback_output(const ir_node *callback, size_t position);
+
+enum {
+    IR_MAX_COMPLEX_ARGUMENTS = 31 // one for each bit of a callback's `part`
+};
+
+// What the function sees of an input or an output, given its position among the operands.
+typedef struct ir_callback_type {
+    wf_dtype dtype;
+    int rank;
+} ir_callback_type;
+ir_callback_type ir_callback_operand_type(const ir_node *callback, size_t operand);
 
 // How many complex numbers determine the spectrum of `length` reals.
 const ir_size *ir_spectrum_length(const ir_size *length);

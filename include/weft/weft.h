@@ -3,6 +3,7 @@
 #define WEFT_WEFT_H
 
 #include <weft/arguments.h>
+#include <weft/callback.h>
 #include <weft/contraction_ops.h>
 #include <weft/convolution_ops.h>
 #include <weft/creation_ops.h>

@@ -132,18 +132,31 @@ void result_rule(rule_state *rule) {
     }
 }
 
+static void expect_callback_operand(const rule_state *rule, size_t position) {
+    const ir_node *operand = rule->node->operands[position];
+    const ir_shape *shape = &operand->shape;
+    rule_expect_dtype(rule, operand, IR_ORDERED);
+    int rank = ir_callback_operand_type(rule->node, position).rank;
+    EXPECT(rule,
+           rank == shape->rank || (rank >= 0 && ir_size_is(shape->sizes[rank], 2) &&
+                                   ir_dtype_is(operand->dtype, IR_FLOAT)),
+           "%s does not hold the parts of complex numbers", type_of(operand));
+    EXPECT(rule, rank <= WF_MAX_RANK, "%s has more axes than a callback can take",
+           type_of(operand));
+}
+
 void callback_rule(rule_state *rule) {
     ir_node *node = rule->node;
     EXPECT(rule, node->shape.rank == 0 && node->size_count < node->operand_count,
            "callback takes a bool scalar, its inputs, and an unset for each output");
     for (size_t i = 1; i < node->operand_count; i++) {
-        rule_expect_dtype(rule, node->operands[i], IR_ORDERED);
+        expect_callback_operand(rule, i);
     }
     int64_t length = 1;
     for (size_t i = 0; i < node->size_count; i++) {
         EXPECT(rule, ir_size_is(node->sizes[i], 0) || ir_size_is(node->sizes[i], 1),
                "a callback either decides an output's sizes or doesn't");
-        length += ir_callback_output(node, i)->shape.rank;
+        length += ir_callback_operand_type(node, node->operand_count - node->size_count + i).rank;
     }
     node->dtype = WF_INT64;
     node->shape = (ir_shape){1, {ir_size_constant(rule->context, length)}};
