@@ -115,6 +115,8 @@ static void prepare(void *argument) {
         .context = state->context,
         .nodes = whole->nodes,
         .inputs = whole->inputs,
+        // While a body is being built, the effects are those of its unfinished loop.
+        .effects = whole->scope == NULL ? whole->effects : NULL,
         .definitions = whole->definitions,
     };
     IR_PUSH(state->context, &state->source.outputs, (ir_output){"value", state->tensor->node});

@@ -11,7 +11,8 @@ extern "C" {
 
 /// Computes the tensor into `result`, which is an output as wf_array describes: usually zeroed
 /// before, and given to wf_array_release() after. It adds nothing to the graph, but counts as one
-/// of the graph's runs: each call draws its random numbers afresh.
+/// of the graph's runs: each call draws its random numbers afresh, and calls the stateful callbacks
+/// built so far.
 ///
 /// The compiled code stays in a small cache, so the same operations on the same shapes compile
 /// once, in any graph and whatever the values of their constant arrays and of most scalars. Fails
