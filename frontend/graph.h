@@ -19,9 +19,8 @@ typedef struct weak_scalar {
 
 // The one call of a function that builds a branch, or a loop's body or condition.
 typedef struct open_body {
-    struct open_body *outer;
-    const ir_node *loop;    // NULL unless it may run more than once
-    const ir_node *counter; // see iteration_number()
+    const struct open_body *outer;
+    const ir_node *iteration; // a uint64 scalar that tells its runs apart, or NULL for a branch
     bool has_returned;
 } open_body;
 
@@ -45,8 +44,8 @@ struct wf_tensor {
 struct wf_graph {
     // Its context holds the sticky error: the graph has failed if the status is not WF_OK.
     ir_graph *ir;
-    ir_origin *origin; // of the outermost public call in progress
-    open_body *body;   // the innermost one in progress
+    ir_origin *origin;     // of the outermost public call in progress
+    const open_body *body; // the innermost one in progress
     // The results of the call that failed and of every call after it, as tensors and for lists.
     wf_tensor failed, skipped;
     wf_tensor *failed_item, *skipped_item;

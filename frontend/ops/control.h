@@ -21,25 +21,29 @@ wf_list build_cond(wf_tensor *condition, traced_body yes, traced_body no);
 typedef struct loop_request {
     wf_graph *graph;
     wf_list initial; // the values to carry
-    // For each of those, or NULL for none: whether its sizes may change between iterations. Those of
-    // any other must stay the same.
-    const bool *changes_sizes;
+    // For each of those, or NULL for none: the axes whose sizes may change between iterations.
+    const wf_axes *changing_axes;
     wf_list sequences; // each iteration takes one row of each
     // The number of iterations, or NULL for the sequences' length. With a condition, the most, or
     // NULL for no limit.
     const ir_size *limit;
     bool runs_backwards; // from the last row to the first, with results still in the rows' order
-    // If set, it gives one bool from the carried values. It is traced twice: before the loop, and at
-    // the end of its body.
+    // If set, it gives one bool from the carried values. It is traced twice: before the loop, and
+    // at the end of its body.
     traced_body condition;
     // From the carried values and then the rows, to the next carried values and then any number of
     // values to stack. A loop with a condition has neither rows nor stacks.
     traced_body body;
+    bool stacks_carried; // whether the next carried values are also the first values to stack
     // Effects of different iterations may interleave, as long as nothing is carried.
     bool is_unordered;
 } loop_request;
 
 // Returns the last carried values, and then the stacks.
 wf_list build_loop(const loop_request *request);
+
+// The sequences, given that they have rows, and as many as each other and as `length`, which may be
+// NULL. build_loop() does this itself.
+wf_list align_sequences(wf_list sequences, const ir_size *length);
 
 #endif

@@ -3,7 +3,6 @@
 #include <float.h>
 #include <math.h>
 
-#include "frontend/ops/bodies.h"
 #include "frontend/ops/indices.h"
 #include "ir/build.h"
 
@@ -32,9 +31,9 @@ static const ir_node *mix(wf_graph *graph, const ir_node *so_far, const ir_node 
 static random_stream stream_from(wf_graph *graph, const ir_node *key, const ir_node *run,
                                  uint64_t seed2) {
     const ir_node *occasion = run;
-    for (open_body *body = graph->body; body != NULL; body = body->outer) {
-        if (body->loop != NULL) {
-            occasion = mix(graph, occasion, iteration_number(body));
+    for (const open_body *body = graph->body; body != NULL; body = body->outer) {
+        if (body->iteration != NULL) {
+            occasion = mix(graph, occasion, body->iteration);
         }
     }
     return (random_stream){graph, key, mix(graph, occasion, scalar(graph, seed2))};

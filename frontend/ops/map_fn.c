@@ -1,62 +1,76 @@
-// wf_map_fn(): traces a body once, on a tensor that stands for any element.
-#include "frontend/builder.h"
-#include "ir/build.h"
-#include "ir/loops.h"
+// wf_map_fn(): a loop that carries nothing, and stacks its body's results.
+#include "frontend/ops/bodies.h"
 
-// Calls the body with no handler in place, so that each of its calls is an outermost one and no
-// jump can cross the user's code.
-static wf_tensor *call_body(wf_map_body *body, wf_tensor *element, void *body_context) {
-    wf_graph *graph = element->graph;
-    ir_context *context = graph->ir->context;
-    jmp_buf *handler = context->handler;
-    const ir_origin *origin = context->origin;
-    ir_origin *call_origin = graph->origin;
-    context->handler = NULL;
-    context->origin = NULL;
-    graph->origin = NULL;
-    wf_tensor *result = body(element, body_context);
-    context->handler = handler;
-    context->origin = origin;
-    graph->origin = call_origin;
-    return result;
+// One of the two functions is set.
+typedef struct user_map {
+    wf_graph *graph;
+    const wf_map_options *options;
+    wf_map_body *one;
+    wf_list_body *several;
+} user_map;
+
+static wf_tensor *with_declared_dtype(wf_tensor *row, wf_dtype dtype) {
+    if (dtype == WF_NO_DTYPE) {
+        return row;
+    }
+    expect_known_dtype(context_of(row), dtype);
+    if (row->weak.kind == WEAK_NONE && row->node->dtype != dtype) {
+        FAIL_INVALID(row, "the body returned %s, but its declared dtype is %s", type_of(row),
+                     wf_dtype_name(dtype));
+    }
+    return with_dtype(row, dtype);
 }
 
-static void check_result(wf_tensor *elems, wf_tensor *result) {
-    if (result == NULL) {
-        FAIL_INVALID(elems, "the body returned NULL");
+static wf_list call_body(wf_list elements, void *context) {
+    const user_map *map = context;
+    const wf_map_options *options = map->options;
+    suspended_call call = suspend_call(map->graph);
+    wf_list rows =
+        resume_call(call,
+                    map->one != NULL ? OPERANDS(map->one(elements.items[0], options->context))
+                                     : map->several(elements, options->context),
+                    "the body");
+    if (options->dtypes != NULL && options->dtype_count != rows.count) {
+        ir_fail(map->graph->ir->context, WF_INVALID_ARGUMENT,
+                "the number of the body's results is %zu, but dtype_count is %zu", rows.count,
+                options->dtype_count);
     }
-    tensor_check(elems->graph, result);
+    tensor_array declared = {0};
+    for (size_t i = 0; i < rows.count; i++) {
+        wf_dtype dtype = options->dtypes != NULL ? options->dtypes[i] : options->dtype;
+        IR_PUSH(map->graph->ir->context, &declared, with_declared_dtype(rows.items[i], dtype));
+    }
+    return LIST_OF(declared);
+}
+
+static wf_list map_over(wf_list elems, user_map map) {
+    static const wf_map_options defaults;
+    ir_context *context = map.graph->ir->context;
+    map.options = map.options != NULL ? map.options : &defaults;
+    if (map.one == NULL && map.several == NULL) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "the body is NULL");
+    }
+    if (map.options->dtypes != NULL && map.options->dtype != WF_NO_DTYPE) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "dtype and dtypes cannot both be set");
+    }
+    if (map.options->parallel_iterations < 0) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "parallel_iterations cannot be %d",
+                map.options->parallel_iterations);
+    }
+    return build_loop(&(loop_request){
+        .graph = map.graph,
+        .sequences = elems,
+        .body = {call_body, &map},
+        .is_unordered = map.options->parallel_iterations != 1,
+    });
 }
 
 wf_tensor *wf_map_fn(wf_map_body *body, wf_tensor *elems, const wf_map_options *options) {
     BEGIN_OP(elems);
-    wf_graph *graph = elems->graph;
-    ir_context *context = context_of(elems);
-    options = options != NULL ? options : &(wf_map_options){0};
-    if (body == NULL) {
-        FAIL_INVALID(elems, "the body is NULL");
-    }
-    expect_rank_at_least(elems, 1, "elems");
-    const ir_node *loop = ir_begin_loop(graph->ir, NULL, elems->node->shape.sizes[0]);
-    open_body *open = IR_NEW(context, open_body);
-    *open = (open_body){graph->body, loop};
-    graph->body = open;
-    wf_tensor *element = tensor_new(graph, ir_remove_axis(ir_element(loop, elems->node, 0), 0));
-    wf_tensor *row = call_body(body, element, options->context);
-    if (context->status != WF_OK) {
-        return &graph->skipped;
-    }
-    check_result(elems, row);
-    if (options->dtype != WF_NO_DTYPE) {
-        expect_known_dtype(context, options->dtype);
-        if (row->weak.kind == WEAK_NONE && row->node->dtype != options->dtype) {
-            FAIL_INVALID(elems, "the body returned %s, but its declared dtype is %s", type_of(row),
-                         wf_dtype_name(options->dtype));
-        }
-        row = with_dtype(row, options->dtype);
-    }
-    open->has_returned = true;
-    graph->body = open->outer;
-    const ir_node *stack = ir_stack(ir_insert_axis(row->node, 0), 0);
-    return tensor_new(graph, ir_result(ir_end_loop(loop, &stack, 1), stack));
+    return wf_item(map_over(OPERANDS(elems), (user_map){call.graph, options, .one = body}), 0);
+}
+
+wf_list wf_map_fn_list(wf_list_body *body, wf_list elems, const wf_map_options *options) {
+    BEGIN_OP_RETURNING(call_failure_list(&call), NULL, elems);
+    return map_over(elems, (user_map){call.graph, options, .several = body});
 }

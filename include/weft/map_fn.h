@@ -1,8 +1,8 @@
-// Mapping a function over the first axis of a tensor.
+// Mapping a function over the first axis of tensors.
 #ifndef WEFT_MAP_FN_H
 #define WEFT_MAP_FN_H
 
-#include <weft/graph.h>
+#include <weft/arguments.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -11,18 +11,32 @@ extern "C" {
 /// Builds the result for one element. wf_graph_of(element) is the graph.
 typedef wf_tensor *wf_map_body(wf_tensor *element, void *context);
 
+/// Builds several results from several arguments. Return them with WF_LIST() or wf_list_of().
+typedef wf_list wf_list_body(wf_list arguments, void *context);
+
 /// The zero value, or NULL, means the defaults.
 typedef struct wf_map_options {
     /// Passed to the body.
     void *context;
-    /// The dtype that the body must return. Default: any.
+    /// The dtype that each of the body's results must have. Default: any.
     wf_dtype dtype;
+    /// Instead of `dtype`, one for each result. WF_NO_DTYPE accepts any.
+    const wf_dtype *dtypes;
+    size_t dtype_count;
+    /// 1 runs the stateful callbacks of each element before any of the next. Other values leave the
+    /// order, and the number of threads, to Weft.
+    int parallel_iterations;
 } wf_map_options;
 
 /// Stacks body(elems[i]) for every i, as one fused loop. The body is called once, before this
-/// function returns. It may use tensors made outside it, and may call wf_map_fn() itself. A tensor
-/// that depends on the element cannot be used after the body has returned.
+/// function returns. It may use tensors made outside it, and may hold maps, branches and loops. No
+/// tensor that is made in it can be used after it has returned. Sizes in the body may depend on the
+/// element's values, but each element's result must have the same shape.
 WF_API wf_tensor *wf_map_fn(wf_map_body *body, wf_tensor *elems, const wf_map_options *options);
+
+/// The same for one or more tensors of one length. The body takes an element of each, and every
+/// tensor that it returns is stacked.
+WF_API wf_list wf_map_fn_list(wf_list_body *body, wf_list elems, const wf_map_options *options);
 
 #ifdef __cplusplus
 }

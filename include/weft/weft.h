@@ -5,6 +5,7 @@
 #include <weft/arguments.h>
 #include <weft/callback.h>
 #include <weft/contraction_ops.h>
+#include <weft/control_flow.h>
 #include <weft/convolution_ops.h>
 #include <weft/creation_ops.h>
 #include <weft/eval.h>
