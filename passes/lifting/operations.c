@@ -1,0 +1,85 @@
+// An ordinary node does for each element what it did for one: its axes move behind those of maps.
+#include "ir/build.h"
+#include "passes/lifting/lifter.h"
+
+static const ir_size *const *batched_slice_sizes(const ir_node *old, int added) {
+    ir_context *context = old->graph->context;
+    int rank = added + old->shape.rank;
+    const ir_size **sizes = IR_NEW_ARRAY(context, const ir_size *, 2 * (size_t)rank);
+    for (int axis = 0; axis < rank; axis++) {
+        int from = axis - added;
+        sizes[axis] = from < 0 ? ir_size_constant(context, 0) : old->sizes[from];
+        sizes[rank + axis] =
+            from < 0 ? ir_size_constant(context, 1) : old->sizes[old->shape.rank + from];
+    }
+    return sizes;
+}
+
+static batch add_batched(const lifter *state, const ir_node *old, const batch *operands,
+                         map_set maps) {
+    const ir_node **nodes =
+        IR_NEW_ARRAY(state->rewriter->context, const ir_node *, old->operand_count);
+    for (size_t i = 0; i < old->operand_count; i++) {
+        nodes[i] = aligned(operands[i], old->scope, maps);
+    }
+    int added = count_maps(maps);
+    ir_node draft = *old;
+    draft.operands = nodes;
+    draft.shape = batched_shape(&old->shape, old->scope, maps);
+    draft.axis += added;
+    for (int axis = 0; axis < draft.shape.rank; axis++) {
+        int from = axis < added ? axis : added + old->permutation[axis - added];
+        draft.permutation[axis] = (uint8_t)from;
+    }
+    if (old->op == IR_SLICE) {
+        draft.sizes = batched_slice_sizes(old, added);
+        draft.size_count = 2 * (size_t)draft.shape.rank;
+    }
+    return (batch){ir_add_node(state->rewriter->graph, &draft), maps};
+}
+
+// x, with one value in all idle elements.
+static batch fill_idle(const lifter *state, const ir_node *old, batch x, map_set maps,
+                       double value) {
+    batch mask = mask_for(state, old->scope, maps);
+    if (mask.node == NULL) {
+        return x;
+    }
+    x = (batch){aligned(x, old->scope, maps), maps};
+    return select_by_mask(mask, x, (batch){ir_splat_like(x.node, value), maps}, old->scope);
+}
+
+// Whether the node rearranges or updates a value of its own masked loop that is still as it was.
+static bool continues_carried_value(const lifter *state, const ir_node *old) {
+    if (old->op != IR_RESHAPE && old->op != IR_SCATTER) {
+        return false;
+    }
+    const ir_node *carried = state->nodes[old->operands[0]->id].unchanged;
+    return carried != NULL && carried->scope == old->scope;
+}
+
+batch lift_operation(lifter *state, const ir_node *old) {
+    map_set maps = maps_of_operands(state, old);
+    if (maps == 0 && old->op != IR_CHECK) {
+        return (batch){ir_rewrite_copy(state->rewriter, old)};
+    }
+    if (old->op == IR_DOT) {
+        return lift_dot(state, old);
+    }
+    batch *operands = IR_NEW_ARRAY(state->rewriter->context, batch, old->operand_count);
+    for (size_t i = 0; i < old->operand_count; i++) {
+        operands[i] = batch_of(state, old->operands[i]);
+    }
+    if (old->op == IR_CHECK) {
+        maps |= activity_in(state, old->scope)->mask.maps;
+        operands[0] = fill_idle(state, old, operands[0], maps, true);
+    }
+    if (continues_carried_value(state, old)) {
+        state->nodes[old->id].unchanged = state->nodes[old->operands[0]->id].unchanged;
+        // Dropping the updates of idle elements lets the scatter work in place. A select wouldn't.
+        if (old->op == IR_SCATTER) {
+            operands[1] = fill_idle(state, old, operands[1], maps, -1);
+        }
+    }
+    return add_batched(state, old, operands, maps);
+}
