@@ -60,7 +60,7 @@ const activity *activity_in(const lifter *state, const ir_scope *scope);
 batch both_masks(batch a, batch b, const ir_scope *scope);
 
 // A mask for work that is done once for each element of `maps`, or none if it is always needed.
-// Unless `maps` is empty, it must include those of the scope's mask.
+// `maps` must include those of the scope's mask, or be empty in a loop that stays.
 batch mask_for(const lifter *state, const ir_scope *scope, map_set maps);
 
 // `active` where the mask holds, and otherwise `idle`.

@@ -34,7 +34,8 @@ static batch have_elements(const lifter *state, const ir_scope *scope, map_set m
 
 batch mask_for(const lifter *state, const ir_scope *scope, map_set maps) {
     const activity *active = activity_in(state, scope);
-    return both_masks(maps != 0 ? active->mask : (batch){0},
+    bool is_shared = (active->mask.maps & ~maps) != 0;
+    return both_masks(is_shared ? (batch){0} : active->mask,
                       have_elements(state, scope, active->may_be_empty & ~maps), scope);
 }
 
