@@ -169,7 +169,7 @@ TEST(a_map_around_one_that_stays_is_lifted) {
                    "int32[1, 4]"),
         NULL);
     assert_int_equal(count_occurrences(text, "= loop("), 1);
-    assert_contains(text, "loop(limit=4)");
+    assert_contains(text, "limit=4)");
     assert_contains(text, "int32[n, 4] = stack(");
 }
 
@@ -192,7 +192,7 @@ TEST(a_check_counts_the_axes_of_its_maps) {
 
 TEST(a_check_that_all_elements_share_passes_if_there_are_none) {
     assert_pass("lift_maps", COUNTS CHECKED MAP("%v = check(%ok, %z, \"bad\")", "int32[1]"),
-                COUNTS CHECKED "%any: bool[] = sizes([min(n, 1)]) %true: bool[] = constant([true])\n"
+                COUNTS CHECKED "%true: bool[] = constant([true]) %any: bool[] = sizes([min(n, 1)])\n"
                                "%passes = select(%any, %ok, %true) %v = check(%passes, %z, \"bad\")\n"
                                "%r: int32[1] = reshape(%v) %y: int32[n] = broadcast(%r)");
 }
@@ -273,9 +273,10 @@ TEST(a_scan_in_a_map_shifts_its_axes) {
                         "  %sums = stack(%sum, axis=0) }\n"
                         "%v = result(%sums)",
                     "float32[1, 4]"),
-                INPUTS "%z: float32[1] = input(\"z\")\n"
+                INPUTS "%z: float32[1] = input(\"z\") %true: bool[] = constant([true])\n"
                        "%r: float32[1, 1] = reshape(%z) %zs: float32[n, 1] = broadcast(%r)\n"
-                       "%scan = loop(limit=4) { %item = element(%x, axis=1) %c = carried(%zs)\n"
+                       "%scan = loop(%true, limit=4) {\n"
+                       "  %item = element(%x, axis=1) %c = carried(%zs)\n"
                        "  %sum = add(%c, %item) %last = next(%c, %sum)\n"
                        "  %sums = stack(%sum, axis=1) }\n"
                        "%y = result(%sums)");
