@@ -8,8 +8,8 @@
 #define ROW "%one = element(%x, axis=0) %row: float32[4] = reshape(%one)\n"
 
 // y, from a body whose value is %v.
-#define MAP(body, type)                                                                  \
-    "%map = loop(limit=n) {\n" body "\n%piece: " type " = reshape(%v)\n"                 \
+#define MAP(body, type)                                                  \
+    "%map = loop(limit=n) {\n" body "\n%piece: " type " = reshape(%v)\n" \
     "%all = stack(%piece, axis=0) } %y = result(%all) output \"y\" = %y\n"
 
 TEST(only_what_depends_on_the_element_gains_an_axis) {
@@ -103,12 +103,12 @@ TEST(elements_that_share_the_right_matrix_join_its_rows) {
 }
 
 TEST(columns_that_share_the_left_matrix_become_rows) {
-    assert_pass("lift_maps",
-                INPUTS "%c: float32[5, 4] = input(\"c\")\n" MAP(
-                    ROW "%column: float32[4, 1] = reshape(%row) %v = dot(%c, %column)",
-                    "float32[1, 5]"),
-                INPUTS "%c: float32[5, 4] = input(\"c\")\n"
-                       "%t = transpose(%c, [1, 0]) %y = dot(%x, %t)");
+    assert_pass(
+        "lift_maps",
+        INPUTS "%c: float32[5, 4] = input(\"c\")\n" MAP(
+            ROW "%column: float32[4, 1] = reshape(%row) %v = dot(%c, %column)", "float32[1, 5]"),
+        INPUTS "%c: float32[5, 4] = input(\"c\")\n"
+               "%t = transpose(%c, [1, 0]) %y = dot(%x, %t)");
 }
 
 TEST(products_of_all_pairs_are_one_dot) {
@@ -130,10 +130,10 @@ TEST(products_of_all_pairs_are_one_dot) {
 #define COUNT "%k1 = element(%k, axis=0) %count: int32[] = reshape(%k1)\n"
 
 TEST(a_map_stays_if_a_size_depends_on_its_element) {
-    assert_pass_keeps("lift_maps",
-                      COUNTS MAP(COUNT "%d = define_size(%count, symbol=$0)\n"
-                                       "%i: int32[max($0, 0)] = iota() %v = reduce(%i, sum, axis=0)",
-                                 "int32[1]"));
+    assert_pass_keeps(
+        "lift_maps", COUNTS MAP(COUNT "%d = define_size(%count, symbol=$0)\n"
+                                      "%i: int32[max($0, 0)] = iota() %v = reduce(%i, sum, axis=0)",
+                                "int32[1]"));
 }
 
 TEST(a_map_stays_if_a_length_changes_with_its_element) {
@@ -146,15 +146,15 @@ TEST(a_map_stays_if_a_length_changes_with_its_element) {
 
 TEST(a_map_inside_one_that_stays_is_lifted) {
 #define SIZED COUNT "%d = define_size(%count, symbol=$0) %i: int32[max($0, 0)] = iota()\n"
-    assert_pass("lift_maps",
-                COUNTS MAP(SIZED "%inner = loop(limit=max($0, 0)) {\n"
-                                 "  %one = element(%i, axis=0) %j: int32[] = reshape(%one)\n"
-                                 "  %m = negate(%j) %m1: int32[1] = reshape(%m)\n"
-                                 "  %ms = stack(%m1, axis=0) }\n"
-                                 "%negated = result(%ms) %v = reduce(%negated, sum, axis=0)",
-                           "int32[1]"),
-                COUNTS MAP(SIZED "%negated = negate(%i) %v = reduce(%negated, sum, axis=0)",
-                           "int32[1]"));
+    assert_pass(
+        "lift_maps",
+        COUNTS MAP(SIZED "%inner = loop(limit=max($0, 0)) {\n"
+                         "  %one = element(%i, axis=0) %j: int32[] = reshape(%one)\n"
+                         "  %m = negate(%j) %m1: int32[1] = reshape(%m)\n"
+                         "  %ms = stack(%m1, axis=0) }\n"
+                         "%negated = result(%ms) %v = reduce(%negated, sum, axis=0)",
+                   "int32[1]"),
+        COUNTS MAP(SIZED "%negated = negate(%i) %v = reduce(%negated, sum, axis=0)", "int32[1]"));
 }
 
 TEST(a_map_around_one_that_stays_is_lifted) {
@@ -174,37 +174,38 @@ TEST(a_map_around_one_that_stays_is_lifted) {
 }
 
 TEST(a_map_stays_if_axes_run_out) {
-    assert_pass_keeps("lift_maps",
-                      INPUTS MAP("%one = element(%x, axis=0)\n"
-                                 "%deep: float32[1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2] =\n"
-                                 "  reshape(%one) %v = exp(%deep)",
-                                 "float32[1, 4]"));
+    assert_pass_keeps(
+        "lift_maps", INPUTS MAP("%one = element(%x, axis=0)\n"
+                                "%deep: float32[1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2] =\n"
+                                "  reshape(%one) %v = exp(%deep)",
+                                "float32[1, 4]"));
 }
 
 #define CHECKED "%ok: bool[] = input(\"ok\") %z: int32[] = input(\"z\")\n"
 
 TEST(a_check_counts_the_axes_of_its_maps) {
-    assert_pass("lift_maps",
-                COUNTS MAP(COUNT "%ok = less(%count, %count) %v = check(%ok, %count, \"bad\")",
-                           "int32[1]"),
-                COUNTS "%ok = less(%k, %k) %y = check(%ok, %k, axis=1, \"bad\")");
+    assert_pass(
+        "lift_maps",
+        COUNTS MAP(COUNT "%ok = less(%count, %count) %v = check(%ok, %count, \"bad\")", "int32[1]"),
+        COUNTS "%ok = less(%k, %k) %y = check(%ok, %k, axis=1, \"bad\")");
 }
 
 TEST(a_check_that_all_elements_share_passes_if_there_are_none) {
     assert_pass("lift_maps", COUNTS CHECKED MAP("%v = check(%ok, %z, \"bad\")", "int32[1]"),
-                COUNTS CHECKED "%true: bool[] = constant([true]) %any: bool[] = sizes([min(n, 1)])\n"
-                               "%passes = select(%any, %ok, %true) %v = check(%passes, %z, \"bad\")\n"
-                               "%r: int32[1] = reshape(%v) %y: int32[n] = broadcast(%r)");
+                COUNTS CHECKED
+                "%true: bool[] = constant([true]) %any: bool[] = sizes([min(n, 1)])\n"
+                "%passes = select(%any, %ok, %true) %v = check(%passes, %z, \"bad\")\n"
+                "%r: int32[1] = reshape(%v) %y: int32[n] = broadcast(%r)");
 }
 
 #define SCALARS "%x: float32[n] = input(\"x\") %p: bool[n] = input(\"p\")\n"
 #define SCALAR                                                 \
     "%x1 = element(%x, axis=0) %a: float32[] = reshape(%x1)\n" \
     "%p1 = element(%p, axis=0) %go: bool[] = reshape(%p1)\n"
-#define COND(yes, no)                                                                        \
-    "%none: float32[] = unset()\n"                                                           \
-    "%if = loop(%go, limit=1) { %c = carried(%none)\n" yes "\n%first = next(%c, %yes) }\n"   \
-    "%half = result(%first) %other = not(%go)\n"                                             \
+#define COND(yes, no)                                                                          \
+    "%none: float32[] = unset()\n"                                                             \
+    "%if = loop(%go, limit=1) { %c = carried(%none)\n" yes "\n%first = next(%c, %yes) }\n"     \
+    "%half = result(%first) %other = not(%go)\n"                                               \
     "%else = loop(%other, limit=1) { %d = carried(%half)\n" no "\n%second = next(%d, %no) }\n" \
     "%v = result(%second)"
 #define COSTLY "%s = sin(%a) %t = cos(%s) %u = exp(%t) %yes = tanh(%u)"
@@ -225,13 +226,13 @@ TEST(a_costly_branch_stays_under_a_mask) {
 }
 
 TEST(a_branch_that_all_elements_agree_on_needs_no_mask) {
-    const char *text = after_pass(
-        "lift_maps",
-        SCALARS "%go: bool[] = input(\"go\")\n" MAP(
-            "%x1 = element(%x, axis=0) %a: float32[] = reshape(%x1)\n" COND("%yes = exp(%a)",
-                                                                            "%no = tanh(%a)"),
-            "float32[1]"),
-        NULL);
+    const char *text =
+        after_pass("lift_maps",
+                   SCALARS "%go: bool[] = input(\"go\")\n" MAP(
+                       "%x1 = element(%x, axis=0) %a: float32[] = reshape(%x1)\n" COND(
+                           "%yes = exp(%a)", "%no = tanh(%a)"),
+                       "float32[1]"),
+                   NULL);
     assert_int_equal(count_occurrences(text, "bool[] = loop("), 2);
     assert_int_equal(count_occurrences(text, "select("), 0);
 }
@@ -251,16 +252,16 @@ TEST(an_element_that_has_left_a_loop_keeps_its_values) {
 }
 
 TEST(a_scatter_into_a_carried_value_drops_the_updates_of_idle_elements) {
-    const char *text = after_pass(
-        "lift_maps",
-        INPUTS IDS "%p: bool[n] = input(\"p\") %u: float32[k] = input(\"u\")\n" MAP(
-            ROW "%i1 = element(%i, axis=0) %ids: int64[k] = reshape(%i1)\n"
-                "%p1 = element(%p, axis=0) %go: bool[] = reshape(%p1)\n"
-                "%while = loop(%go, limit=9) { %c = carried(%row)\n"
-                "  %s = scatter(%c, %ids, %u, sum, axis=0) %last = next(%c, %s) }\n"
-                "%v = result(%last)",
-            "float32[1, 4]"),
-        NULL);
+    const char *text =
+        after_pass("lift_maps",
+                   INPUTS IDS "%p: bool[n] = input(\"p\") %u: float32[k] = input(\"u\")\n" MAP(
+                       ROW "%i1 = element(%i, axis=0) %ids: int64[k] = reshape(%i1)\n"
+                           "%p1 = element(%p, axis=0) %go: bool[] = reshape(%p1)\n"
+                           "%while = loop(%go, limit=9) { %c = carried(%row)\n"
+                           "  %s = scatter(%c, %ids, %u, sum, axis=0) %last = next(%c, %s) }\n"
+                           "%v = result(%last)",
+                       "float32[1, 4]"),
+                   NULL);
     assert_int_equal(count_occurrences(text, "select("), 1);
     assert_contains(text, "int64[n, k] = select(");
 }
@@ -287,14 +288,13 @@ TEST(a_scan_in_a_map_shifts_its_axes) {
     "%call = callback(%after, " input ", %like, " attributes ") %v = returned(%call)"
 
 TEST(a_callback_is_alone_in_a_loop_over_the_elements) {
-    assert_pass(
-        "lift_maps",
-        INPUTS CALL_SOURCES MAP(ROW "%e = exp(%row)" CALL("%e", "\"f\", outputs=[declared]"),
-                                "float32[1, 4]"),
-        INPUTS CALL_SOURCES
-        "%e = exp(%x)" MAP("%one = element(%e, axis=0) %row: float32[4] = reshape(%one)\n" CALL(
-                               "%row", "\"f\", outputs=[declared]"),
-                           "float32[1, 4]"));
+    assert_pass("lift_maps",
+                INPUTS CALL_SOURCES MAP(
+                    ROW "%e = exp(%row)" CALL("%e", "\"f\", outputs=[declared]"), "float32[1, 4]"),
+                INPUTS CALL_SOURCES "%e = exp(%x)" MAP(
+                    "%one = element(%e, axis=0) %row: float32[4] = reshape(%one)\n" CALL(
+                        "%row", "\"f\", outputs=[declared]"),
+                    "float32[1, 4]"));
 }
 
 TEST(only_a_stateful_callback_is_repeated_for_the_same_inputs) {
@@ -309,11 +309,11 @@ TEST(only_a_stateful_callback_is_repeated_for_the_same_inputs) {
 }
 
 TEST(a_callback_that_decides_sizes_keeps_its_map) {
-    assert_pass_keeps(
-        "lift_maps",
-        INPUTS CALL_SOURCES MAP(ROW "%call = callback(%after, %row, %like, \"f\", outputs=[decided])\n"
-                                    "%out = returned(%call, symbol=$0) %v = reduce(%out, sum, axis=0)",
-                                "float32[1]"));
+    assert_pass_keeps("lift_maps",
+                      INPUTS CALL_SOURCES MAP(
+                          ROW "%call = callback(%after, %row, %like, \"f\", outputs=[decided])\n"
+                              "%out = returned(%call, symbol=$0) %v = reduce(%out, sum, axis=0)",
+                          "float32[1]"));
 }
 
 int main(void) {

@@ -103,6 +103,7 @@ const char *without_origins(const char *text) {
     for (const char *found = strstr(text, ") from "); found; found = strstr(text, ") from ")) {
         ir_write(&result, "%.*s)", (int)(found - text), text);
         text = found + strcspn(found, "\n");
+        text -= text[-1] == '{' ? strlen(" {") : 0;
     }
     ir_write(&result, "%s", text);
     return ir_text_string(&result);
