@@ -3,6 +3,7 @@
 #include <stddef.h>
 
 #include "codegen/emitter.h"
+#include "runtime/abi.h"
 
 enum {
     STEPS_PER_PART = 64
@@ -17,14 +18,15 @@ enum {
 typedef enum slot_kind {
     SYMBOL_SLOT,
     OUTPUT_SLOT,
-    SEGMENT_SLOT
+    BLOCK_SLOT // an rt_block, which starts with its address
 } slot_kind;
 
 static LLVMValueRef frame_slot(emitter *out, slot_kind kind, size_t number) {
     size_t key[] = {kind, number};
     LLVMValueRef index = ir_map_get(&out->frame_slots, key, sizeof(key));
     if (index == NULL) {
-        index = emit_integer(out, (int64_t)out->frame_slots.count);
+        index = emit_integer(out, (int64_t)out->frame_words);
+        out->frame_words += kind == BLOCK_SLOT ? sizeof(rt_block) / sizeof(int64_t) : 1;
         ir_map_put(out->context, &out->frame_slots, key, sizeof(key), index);
     }
     return emit_offset(out, LLVMGetParam(out->function->value, FRAME), out->int64, index);
@@ -56,18 +58,10 @@ static LLVMValueRef buffer_address(emitter *out, const loop_buffer *buffer) {
     }
     LLVMValueRef base = out->weights;
     if (buffer->kind != LOOP_BUFFER_WEIGHTS) {
-        slot_kind kind = buffer->kind == LOOP_BUFFER_OUTPUT ? OUTPUT_SLOT : SEGMENT_SLOT;
+        slot_kind kind = buffer->kind == LOOP_BUFFER_OUTPUT ? OUTPUT_SLOT : BLOCK_SLOT;
         base = LLVMBuildLoad2(out->builder, out->pointer, frame_slot(out, kind, buffer->place), "");
     }
     return buffer->offset == NULL ? base : add_bytes(out, base, emit_size(out, buffer->offset));
-}
-
-static LLVMValueRef *emit_sizes(emitter *out, const ir_size *const *sizes, size_t count) {
-    LLVMValueRef *values = IR_NEW_ARRAY(out->context, LLVMValueRef, count);
-    for (size_t i = 0; i < count; i++) {
-        values[i] = emit_size(out, sizes[i]);
-    }
-    return values;
 }
 
 // Without a site, the runtime has already recorded the failure.
@@ -94,7 +88,7 @@ static void emit_condition(emitter *out, const loop_step *step) {
     const ir_condition *condition = step->condition;
     LLVMValueRef left = emit_size(out, condition->left);
     LLVMValueRef right = emit_size(out, condition->right);
-    const LLVMValueRef *values = emit_sizes(out, condition->values, condition->value_count);
+    const LLVMValueRef *values = emit_sizes(out, step->site->values, step->site->value_count);
     stop_on_overflow(out);
     LLVMValueRef fails = LLVMBuildICmp(
         out->builder, condition->relation == IR_RELATION_AT_MOST ? LLVMIntSGT : LLVMIntNE, left,
@@ -151,6 +145,75 @@ static void emit_routine(emitter *out, const loop_step *step) {
     call_or_stop(out, routine_symbol(out, step->routine), VALUES(out->function->run, arrays), NULL);
 }
 
+// A block that the runtime manages, and that must therefore start zeroed.
+static LLVMValueRef managed_block(emitter *out, size_t number) {
+    out->has_blocks = true;
+    return frame_slot(out, BLOCK_SLOT, number);
+}
+
+static void emit_measure(emitter *out, const loop_step *step) {
+    LLVMValueRef field = add_bytes(out, managed_block(out, step->buffer->place),
+                                   emit_integer(out, offsetof(rt_block, bytes)));
+    LLVMValueRef bytes = LLVMBuildLoad2(out->builder, out->int64, field, "");
+    LLVMValueRef width = emit_integer(out, (int64_t)wf_dtype_size(step->buffer->dtype));
+    define_symbol(out, step->size, LLVMBuildUDiv(out->builder, bytes, width, ""));
+}
+
+static void emit_copy(emitter *out, const loop_step *step) {
+    LLVMValueRef data =
+        step->buffer == NULL ? LLVMConstNull(out->pointer) : buffer_address(out, step->buffer);
+    LLVMValueRef bytes = emit_size(out, step->size);
+    call_or_stop(out, "wf_rt_copy",
+                 VALUES(out->function->run, managed_block(out, step->place), data, bytes,
+                        emit_integer(out, step->kind == LOOP_STEP_APPEND)),
+                 NULL);
+}
+
+static void call_callback(emitter *out, const loop_step *step) {
+    LLVMValueRef *blocks = IR_NEW_ARRAY(out->context, LLVMValueRef, step->callback->size_count);
+    for (size_t i = 0; i < step->callback->size_count; i++) {
+        blocks[i] = managed_block(out, step->place + i);
+    }
+    LLVMValueRef call = emit_callback(out, step, blocks, buffer_address);
+    call_or_stop(out, "wf_rt_callback", VALUES(out->function->run, call), NULL);
+}
+
+typedef IR_ARRAY(LLVMValueRef) part_list;
+
+static part_list emit_parts(emitter *out, const loop_step *steps, size_t count);
+
+static void call_parts(const emitter *out, const part_list *parts, LLVMValueRef frame) {
+    const emit_function *caller = out->function;
+    for (size_t i = 0; i < parts->count; i++) {
+        LLVMValueRef goes_on = emit_call(
+            out, parts->items[i], VALUES(caller->run, LLVMGetParam(caller->value, INPUTS), frame));
+        stop_if(out, LLVMBuildIsNull(out->builder, goes_on, ""), NULL, NULL);
+    }
+}
+
+// The body's steps follow this one.
+static void emit_repeat(emitter *out, const loop_step *step) {
+    const loop_repeat *repeat = step->repeat;
+    emit_function *part = out->function;
+    LLVMBasicBlockRef here = current_block(out);
+    part_list body = emit_parts(out, step + 1, repeat->length);
+    out->function = part;
+    move_to(out, here);
+
+    LLVMValueRef go = emit_element_address(out, repeat->go, repeat->go_start, buffer_address);
+    LLVMValueRef count = emit_size(out, repeat->go_count);
+    LLVMValueRef limit = emit_size(out, repeat->limit);
+    stop_on_overflow(out);
+    open_loop loop = begin_loop(out, repeat->iteration, emit_integer(out, 0), limit);
+    define_symbol(out, repeat->iteration, loop.index);
+    LLVMValueRef runs =
+        emit_runtime_call(out, "wf_rt_iterates", VALUES(part->run, go, count, loop.index));
+    stop_if(out, emit_compare(out, LLVMIntSLT, runs, 0), NULL, NULL);
+    leave_loop_if(out, &loop, LLVMBuildIsNull(out->builder, runs, ""));
+    call_parts(out, &body, LLVMGetParam(part->value, FRAME));
+    end_loop(out, &loop, 1);
+}
+
 static void emit_step(emitter *out, const loop_step *step) {
     switch (step->kind) {
     case LOOP_STEP_BIND: {
@@ -173,9 +236,28 @@ static void emit_step(emitter *out, const loop_step *step) {
     case LOOP_STEP_SEGMENT: {
         LLVMValueRef bytes = emit_size(out, step->size);
         call_or_stop(out, "wf_rt_temporary", VALUES(out->function->run, bytes),
-                     frame_slot(out, SEGMENT_SLOT, step->place));
+                     frame_slot(out, BLOCK_SLOT, step->place));
         break;
     }
+    case LOOP_STEP_RESIZE: {
+        LLVMValueRef bytes = emit_size(out, step->size);
+        call_or_stop(out, "wf_rt_resize",
+                     VALUES(out->function->run, managed_block(out, step->place), bytes), NULL);
+        break;
+    }
+    case LOOP_STEP_MEASURE:
+        emit_measure(out, step);
+        break;
+    case LOOP_STEP_COPY:
+    case LOOP_STEP_APPEND:
+        emit_copy(out, step);
+        break;
+    case LOOP_STEP_REPEAT:
+        emit_repeat(out, step);
+        break;
+    case LOOP_STEP_CALLBACK:
+        call_callback(out, step);
+        break;
     case LOOP_STEP_CALL:
         emit_routine(out, step);
         break;
@@ -185,37 +267,34 @@ static void emit_step(emitter *out, const loop_step *step) {
     }
 }
 
-static LLVMValueRef emit_part(emitter *out, size_t first) {
-    emit_function part = {.load_symbol = load_symbol, .checks_overflow = true};
-    begin_function(out, &part, "steps", "ippp");
-    for (size_t i = first; i < out->program->steps.count && i < first + STEPS_PER_PART; i++) {
-        emit_step(out, &out->program->steps.items[i]);
+static part_list emit_parts(emitter *out, const loop_step *steps, size_t count) {
+    part_list parts = {0};
+    for (size_t next = 0; next < count;) {
+        emit_function part = {.load_symbol = load_symbol, .checks_overflow = true};
+        begin_function(out, &part, "steps", "ippp");
+        for (int taken = 0; next < count && taken < STEPS_PER_PART; taken++) {
+            emit_step(out, &steps[next]);
+            next += 1 + (steps[next].repeat == NULL ? 0 : steps[next].repeat->length);
+        }
+        LLVMBuildRet(out->builder, emit_integer(out, 1));
+        end_function(out);
+        IR_PUSH(out->context, &parts, part.value);
     }
-    LLVMBuildRet(out->builder, emit_integer(out, 1));
-    end_function(out);
-    return part.value;
+    return parts;
 }
 
 LLVMValueRef emit_entry(emitter *out) {
-    IR_ARRAY(LLVMValueRef) parts = {0};
-    for (size_t first = 0; first < out->program->steps.count; first += STEPS_PER_PART) {
-        LLVMValueRef part = emit_part(out, first);
-        IR_PUSH(out->context, &parts, part);
-    }
+    part_list parts = emit_parts(out, out->program->steps.items, out->program->steps.count);
     emit_function entry = {0};
-    begin_function(out, &entry, "entry", "vpp");
-    LLVMValueRef frame = emit_stack_slot(out, LLVMArrayType2(out->int64, out->frame_slots.count));
-    LLVMBasicBlockRef done = new_block(out, "done");
-    for (size_t i = 0; i < parts.count; i++) {
-        LLVMValueRef goes_on =
-            emit_call(out, parts.items[i], VALUES(entry.run, LLVMGetParam(entry.value, 1), frame));
-        LLVMBasicBlockRef next = new_block(out, "");
-        LLVMBuildCondBr(out->builder, LLVMBuildIsNull(out->builder, goes_on, ""), done, next);
-        move_to(out, next);
+    begin_function(out, &entry, "entry", "ipp");
+    LLVMValueRef frame = emit_stack_slot(out, LLVMArrayType2(out->int64, out->frame_words));
+    if (out->has_blocks) {
+        LLVMBuildMemSet(out->builder, frame, LLVMConstNull(memory_type(out, WF_UINT8, 1)),
+                        emit_integer(out, (int64_t)(out->frame_words * sizeof(int64_t))),
+                        sizeof(int64_t));
     }
-    LLVMBuildBr(out->builder, done);
-    move_to(out, done);
-    LLVMBuildRetVoid(out->builder);
+    call_parts(out, &parts, frame);
+    LLVMBuildRet(out->builder, emit_integer(out, 1));
     end_function(out);
     return entry.value;
 }

@@ -68,17 +68,18 @@ static void emit_check(emitter *out, const loop_instruction *check) {
     LLVMBasicBlockRef after = begin_cold_path(out, emit_compare(out, LLVMIntNE, failed, 0));
     LLVMValueRef lane = first_lane(out, failed);
     const loop_site *site = check->site;
-    LLVMValueRef *values = IR_NEW_ARRAY(out->context, LLVMValueRef, site->value_count);
-    values[0] = in_lane(out, operand_of(out, check, 1), lane);
-    values[1] = in_lane(out, operand_of(out, check, 2), lane);
+    LLVMValueRef position = in_lane(out, operand_of(out, check, 1), lane);
     emit_scope *outer = enter_scope(out);
-    for (size_t i = 2; i < site->value_count; i++) {
-        values[i] = emit_size(out, site->sizes[i - 2]);
-    }
+    bind_size(out, site->position, position);
+    bind_size(out, site->element, in_lane(out, operand_of(out, check, 2), lane));
+    const LLVMValueRef *values = emit_sizes(out, site->values, site->value_count);
     leave_scope(out, outer);
     emit_runtime_call(out, "wf_rt_fail",
-                      VALUES(out->function->run, emit_integer(out, (int64_t)site->index), values[0],
+                      VALUES(out->function->run, emit_integer(out, (int64_t)site->index), position,
                              emit_array(out, values, site->value_count)));
+    if (out->function->has_failed != NULL) {
+        LLVMBuildStore(out->builder, emit_int32(out, 1), out->function->has_failed);
+    }
     LLVMBuildBr(out->builder, after);
     move_to(out, after);
 }
@@ -131,49 +132,6 @@ static LLVMValueRef emit_library_call(emitter *out, const loop_instruction *call
     add_incoming(result, otherwise, before);
     add_incoming(result, filled, loop);
     return result;
-}
-
-// A loop is guarded at the top and tested at the bottom.
-typedef struct open_loop {
-    LLVMBasicBlockRef before;
-    LLVMBasicBlockRef body;
-    LLVMBasicBlockRef last; // the block that ends the body
-    LLVMBasicBlockRef after;
-    LLVMValueRef index;
-    LLVMValueRef end;
-    emit_scope *outer;
-} open_loop;
-
-static open_loop begin_loop(emitter *out, const ir_size *variable, LLVMValueRef start,
-                            LLVMValueRef end) {
-    const char *name = ir_size_atom(variable)->name;
-    open_loop loop = {current_block(out), .end = end, .outer = enter_scope(out)};
-    loop.body = new_block(out, ir_format(out->context, "%s.loop", name));
-    loop.after = new_block(out, "");
-    LLVMBuildCondBr(out->builder, LLVMBuildICmp(out->builder, LLVMIntSLT, start, end, ""),
-                    loop.body, loop.after);
-    move_to(out, loop.body);
-    loop.index = LLVMBuildPhi(out->builder, out->int64, name);
-    add_incoming(loop.index, start, loop.before);
-    bind_size(out, variable, loop.index);
-    return loop;
-}
-
-// With a step of 0, the body runs once.
-static void end_loop(emitter *out, open_loop *loop, int64_t step) {
-    LLVMBuilderRef builder = out->builder;
-    loop->last = current_block(out);
-    if (step == 0) {
-        LLVMBuildBr(builder, loop->after);
-    } else {
-        LLVMValueRef next = LLVMBuildNSWAdd(builder, loop->index, emit_integer(out, step), "");
-        add_incoming(loop->index, next, loop->last);
-        LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntSLT, next, loop->end, ""),
-                        loop->body, loop->after);
-    }
-    leave_scope(out, loop->outer);
-    LLVMMoveBasicBlockAfter(loop->after, loop->last);
-    move_to(out, loop->after);
 }
 
 static void emit_block(emitter *out, const loop_block *block);
@@ -253,6 +211,54 @@ static void emit_stage(emitter *out, const loop_stage *stage) {
                       VALUES(out->function->run, arrays, scratch));
 }
 
+static LLVMValueRef emit_has_stopped(emitter *out, const loop_repeat *repeat) {
+    LLVMTypeRef byte = memory_type(out, WF_BOOL, 1);
+    LLVMValueRef go = emit_element_address(out, repeat->go, repeat->go_start, kernel_buffer);
+    LLVMValueRef any =
+        ir_size_is(repeat->go_count, 1)
+            ? LLVMBuildLoad2(out->builder, byte, go, "")
+            : emit_runtime_call(out, "wf_rt_any", VALUES(go, emit_size(out, repeat->go_count)));
+    return LLVMBuildIsNull(out->builder, any, "");
+}
+
+// After a failure the values mean nothing, and a loop over them might never end.
+static LLVMValueRef emit_is_abandoned(const emitter *out) {
+    LLVMTypeRef flag = register_type(out, WF_INT32, 1);
+    LLVMValueRef is_cancelled = LLVMBuildLoad2(out->builder, flag, out->function->cancel, "");
+    LLVMSetOrdering(is_cancelled, LLVMAtomicOrderingMonotonic);
+    LLVMValueRef has_failed = LLVMBuildLoad2(out->builder, flag, out->function->has_failed, "");
+    return LLVMBuildIsNotNull(out->builder, LLVMBuildOr(out->builder, is_cancelled, has_failed, ""),
+                              "");
+}
+
+static void emit_stages(emitter *out, const loop_stage *stages, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const loop_repeat *repeat = stages[i].repeat;
+        if (repeat == NULL) {
+            emit_stage(out, &stages[i]);
+            continue;
+        }
+        open_loop loop =
+            begin_loop(out, repeat->iteration, emit_integer(out, 0), emit_size(out, repeat->limit));
+        if (repeat->go != NULL) {
+            leave_loop_if(out, &loop, emit_has_stopped(out, repeat));
+        }
+        leave_loop_if(out, &loop, emit_is_abandoned(out));
+        emit_stages(out, stages + i + 1, repeat->length);
+        end_loop(out, &loop, ir_size_is(repeat->limit, 1) ? 0 : 1);
+        i += repeat->length;
+    }
+}
+
+static bool has_repeats(const loop_kernel *kernel) {
+    for (size_t i = 0; i < kernel->stages.count; i++) {
+        if (kernel->stages.items[i].repeat != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // The target machine is a baseline one, so that only kernels use the target's instructions.
 static void set_target(const emitter *out, LLVMValueRef function) {
     const ir_target *target = out->program->target;
@@ -281,11 +287,16 @@ void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kerne
     *function = (emit_function){.load_symbol = load_symbol};
     begin_function(out, function, kernel->name, "vppiip");
     set_target(out, function->value);
+    if (has_repeats(kernel)) {
+        function->cancel = emit_runtime_call(out, "wf_rt_cancel_flag", VALUES(function->run));
+        function->has_failed = emit_stack_slot(out, register_type(out, WF_INT32, 1));
+    }
     open_loop tiles = begin_loop(out, kernel->tile, LLVMGetParam(function->value, FIRST_TILE),
                                  LLVMGetParam(function->value, LAST_TILE));
-    for (size_t i = 0; i < kernel->stages.count; i++) {
-        emit_stage(out, &kernel->stages.items[i]);
+    if (function->has_failed != NULL) {
+        LLVMBuildStore(out->builder, emit_int32(out, 0), function->has_failed);
     }
+    emit_stages(out, kernel->stages.items, kernel->stages.count);
     end_loop(out, &tiles, 1);
     if (function->streams) {
         // Streaming stores are not ordered with the hand-off to other threads.

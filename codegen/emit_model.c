@@ -17,7 +17,7 @@ static LLVMValueRef add_private(const emitter *out, LLVMValueRef value) {
     return global;
 }
 
-static LLVMValueRef add_text(const emitter *out, const char *text) {
+LLVMValueRef emit_text(const emitter *out, const char *text) {
     text = text == NULL ? "" : text;
     return add_private(out, LLVMConstStringInContext2(out->llvm, text, strlen(text), false));
 }
@@ -47,8 +47,8 @@ static LLVMValueRef describe_port(const emitter *out, const loop_port *port) {
         sizes[axis] = emit_integer(out, size);
     }
     LLVMValueRef fields[] = {
-        add_text(out, port->name),
-        add_text(out, ir_type_text(out->context, port->node->dtype, shape)),
+        emit_text(out, port->name),
+        emit_text(out, ir_type_text(out->context, port->node->dtype, shape)),
         emit_integer(out, port->node->dtype),
         emit_integer(out, port->is_needed),
         emit_integer(out, shape->rank),
@@ -75,10 +75,10 @@ static LLVMValueRef describe_sites(const emitter *out) {
         ir_origin_describe(site->origin, node, sizeof(node));
         LLVMValueRef fields[] = {
             emit_integer(out, site->code),
-            add_text(out, site->origin == NULL ? NULL : site->origin->op),
-            add_text(out, site->origin == NULL ? NULL : site->origin->name),
-            add_text(out, node),
-            add_text(out, site->cause),
+            emit_text(out, site->origin == NULL ? NULL : site->origin->op),
+            emit_text(out, site->origin == NULL ? NULL : site->origin->name),
+            emit_text(out, node),
+            emit_text(out, site->cause),
             emit_integer(out, (int64_t)site->value_count),
         };
         ASSERT_FILLS(fields, rt_site);
@@ -91,7 +91,7 @@ static LLVMValueRef describe_callbacks(const emitter *out) {
     size_t count = out->program->callbacks.count;
     LLVMValueRef *rows = IR_NEW_ARRAY(out->context, LLVMValueRef, count);
     for (size_t i = 0; i < count; i++) {
-        LLVMValueRef name = add_text(out, out->program->callbacks.items[i]);
+        LLVMValueRef name = emit_text(out, out->program->callbacks.items[i]);
         LLVMValueRef none = LLVMConstNull(LLVMTypeOf(name));
         LLVMValueRef fields[] = {name, none, none};
         ASSERT_FILLS(fields, wf_named_callback);
@@ -102,7 +102,8 @@ static LLVMValueRef describe_callbacks(const emitter *out) {
 
 static bool reads_a_size(const loop_program *program) {
     for (size_t i = 0; i < program->steps.count; i++) {
-        if (program->steps.items[i].kind == LOOP_STEP_READ) {
+        loop_step_kind kind = program->steps.items[i].kind;
+        if (kind == LOOP_STEP_READ || kind == LOOP_STEP_MEASURE) {
             return true;
         }
     }

@@ -120,3 +120,11 @@ LLVMValueRef emit_size(emitter *out, const ir_size *size) {
     bind_size(out, size, value);
     return value;
 }
+
+LLVMValueRef *emit_sizes(emitter *out, const ir_size *const *sizes, size_t count) {
+    LLVMValueRef *values = IR_NEW_ARRAY(out->context, LLVMValueRef, count);
+    for (size_t i = 0; i < count; i++) {
+        values[i] = emit_size(out, sizes[i]);
+    }
+    return values;
+}

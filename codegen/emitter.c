@@ -209,3 +209,39 @@ LLVMValueRef operand_of(const emitter *out, const loop_instruction *instruction,
     const loop_value *operand = instruction->operands[position];
     return operand == NULL ? NULL : out->function->values[operand->id];
 }
+
+open_loop begin_loop(emitter *out, const ir_size *variable, LLVMValueRef start, LLVMValueRef end) {
+    const char *name = ir_size_atom(variable)->name;
+    open_loop loop = {current_block(out), .end = end, .outer = enter_scope(out)};
+    loop.body = new_block(out, ir_format(out->context, "%s.loop", name));
+    loop.after = new_block(out, "");
+    LLVMBuildCondBr(out->builder, LLVMBuildICmp(out->builder, LLVMIntSLT, start, end, ""),
+                    loop.body, loop.after);
+    move_to(out, loop.body);
+    loop.index = LLVMBuildPhi(out->builder, out->int64, name);
+    add_incoming(loop.index, start, loop.before);
+    bind_size(out, variable, loop.index);
+    return loop;
+}
+
+void end_loop(emitter *out, open_loop *loop, int64_t step) {
+    LLVMBuilderRef builder = out->builder;
+    loop->last = current_block(out);
+    if (step == 0) {
+        LLVMBuildBr(builder, loop->after);
+    } else {
+        LLVMValueRef next = LLVMBuildNSWAdd(builder, loop->index, emit_integer(out, step), "");
+        add_incoming(loop->index, next, loop->last);
+        LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntSLT, next, loop->end, ""),
+                        loop->body, loop->after);
+    }
+    leave_scope(out, loop->outer);
+    LLVMMoveBasicBlockAfter(loop->after, loop->last);
+    move_to(out, loop->after);
+}
+
+void leave_loop_if(const emitter *out, const open_loop *loop, LLVMValueRef condition) {
+    LLVMBasicBlockRef rest = new_block(out, "");
+    LLVMBuildCondBr(out->builder, condition, loop->after, rest);
+    move_to(out, rest);
+}

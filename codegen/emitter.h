@@ -37,6 +37,9 @@ typedef struct emit_function {
     LLVMValueRef *values; // by the id of a value in the current stage
     IR_ARRAY(kernel_argument) arguments;
     bool streams;
+    // If it has loops of stages: the cancel flag, and a slot that says whether the tile has failed.
+    LLVMValueRef cancel;
+    LLVMValueRef has_failed;
 } emit_function;
 
 struct emitter {
@@ -49,6 +52,8 @@ struct emitter {
     LLVMTypeRef pointer;
     LLVMValueRef weights;
     ir_map frame_slots;
+    size_t frame_words;
+    bool has_blocks;
     ir_map kernels;    // from their text
     char *kernel_text; // LLVM owns it
     emit_function *function;
@@ -101,6 +106,24 @@ void leave_scope(const emitter *out, emit_scope *outer);
 // follows otherwise.
 LLVMBasicBlockRef begin_cold_path(const emitter *out, LLVMValueRef condition);
 
+// A loop is guarded at the top and tested at the bottom.
+typedef struct open_loop {
+    LLVMBasicBlockRef before;
+    LLVMBasicBlockRef body;
+    LLVMBasicBlockRef last; // the block that ends the body
+    LLVMBasicBlockRef after;
+    LLVMValueRef index;
+    LLVMValueRef end;
+    emit_scope *outer;
+} open_loop;
+
+open_loop begin_loop(emitter *out, const ir_size *variable, LLVMValueRef start, LLVMValueRef end);
+// With a step of 0, the body runs once.
+void end_loop(emitter *out, open_loop *loop, int64_t step);
+// For a loop that carries nothing.
+void leave_loop_if(const emitter *out, const open_loop *loop, LLVMValueRef condition);
+
+LLVMValueRef *emit_sizes(emitter *out, const ir_size *const *sizes, size_t count);
 LLVMValueRef emit_size(emitter *out, const ir_size *size);
 
 // Gives a variable its value in the current scope.
@@ -119,8 +142,17 @@ const char *routine_symbol(const emitter *out, ir_routine routine);
 
 // An rt_rows for each of the routine's arrays. `locate` gives the address of a buffer.
 typedef LLVMValueRef buffer_locator(emitter *out, const loop_buffer *buffer);
+// NULL for a NULL buffer.
+LLVMValueRef emit_element_address(emitter *out, const loop_buffer *buffer, const ir_size *index,
+                                  buffer_locator *locate);
 LLVMValueRef emit_rows(emitter *out, ir_routine routine, const loop_rows *arrays,
                        buffer_locator *locate);
+
+// An rt_callback. `blocks` are those of the outputs.
+LLVMValueRef emit_callback(emitter *out, const loop_step *step, const LLVMValueRef *blocks,
+                           buffer_locator *locate);
+
+LLVMValueRef emit_text(const emitter *out, const char *text);
 
 // An rt_kernel, or an earlier one with the same code. Its `arguments` say what the entry must pass.
 void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kernel);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "ir/loop_program.h"
+#include "ir/print.h"
 
 static void print_constant(ir_text *text, const loop_instruction *constant) {
     if (ir_dtype_is(constant->dtype, IR_FLOAT)) {
@@ -123,6 +124,18 @@ static void print_call(ir_text *text, ir_routine routine, const loop_rows *array
     ir_write(text, ")\n");
 }
 
+static void print_repeat(ir_text *text, const loop_repeat *repeat, const char *parts) {
+    ir_write(text, "repeat the next %zu %s for %s", repeat->length, parts,
+             ir_size_text(repeat->iteration));
+    if (!ir_size_is(repeat->limit, INT64_MAX)) {
+        ir_write(text, " below %s", ir_size_text(repeat->limit));
+    }
+    if (repeat->go != NULL) {
+        ir_write(text, " while any of %s", repeat->go->name);
+    }
+    ir_write(text, "\n");
+}
+
 static void print_kernel(ir_text *text, const loop_kernel *kernel) {
     ir_write(text, "%s: parallel %s from 0 to %s, with %s bytes of scratch\n", kernel->name,
              ir_size_text(kernel->tile), ir_size_text(loop_range_of(kernel->tile).end),
@@ -130,11 +143,14 @@ static void print_kernel(ir_text *text, const loop_kernel *kernel) {
     for (size_t i = 0; i < kernel->stages.count; i++) {
         ir_write(text, "  stage %zu\n", i);
         const loop_stage *stage = &kernel->stages.items[i];
-        if (stage->arrays == NULL) {
-            print_block(text, stage->nest.block, 4);
-        } else {
+        if (stage->repeat != NULL) {
+            ir_write(text, "    ");
+            print_repeat(text, stage->repeat, "stages");
+        } else if (stage->arrays != NULL) {
             ir_write(text, "    ");
             print_call(text, stage->routine, stage->arrays);
+        } else {
+            print_block(text, stage->nest.block, 4);
         }
     }
 }
@@ -173,6 +189,23 @@ static void print_step(ir_text *text, const loop_program *program, const loop_st
                  ir_type_text(text->context, node->dtype, &node->shape));
         break;
     }
+    case LOOP_STEP_MEASURE:
+        ir_write(text, "%s = length of block%zu\n", ir_size_text(step->size), step->buffer->place);
+        break;
+    case LOOP_STEP_COPY:
+    case LOOP_STEP_APPEND:
+        ir_write(text, "block%zu %s %s\n", step->place, step->kind == LOOP_STEP_COPY ? "=" : "+=",
+                 step->buffer == NULL ? "[]" : step->buffer->name);
+        break;
+    case LOOP_STEP_REPEAT:
+        print_repeat(text, step->repeat, "steps");
+        break;
+    case LOOP_STEP_CALLBACK:
+        ir_write(text, "block%zu... = callback ", step->place);
+        ir_print_string(text, step->callback->text);
+        ir_write(text, "\n");
+        break;
+    case LOOP_STEP_RESIZE:
     case LOOP_STEP_SEGMENT:
         print_segment(text, program, step);
         break;

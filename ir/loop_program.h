@@ -14,7 +14,7 @@ typedef enum loop_buffer_kind {
     LOOP_BUFFER_INPUT,     // input number `place`
     LOOP_BUFFER_OUTPUT,    // output number `place`
     LOOP_BUFFER_WEIGHTS,   // `data`, at `offset` in the weights
-    LOOP_BUFFER_TEMPORARY, // at `offset` in segment number `place` of the arena
+    LOOP_BUFFER_TEMPORARY, // at `offset`, if it has one, in block number `place`
     LOOP_BUFFER_SCRATCH,   // one tile's part, at `offset` in the thread's scratch
 } loop_buffer_kind;
 
@@ -36,8 +36,10 @@ struct loop_site {
     const ir_origin *origin; // may be NULL
     const char *cause;       // each "{}" takes the next value
     size_t value_count;
-    // In a kernel, the values are a position, an element and then these.
-    const ir_size *const *sizes;
+    const ir_size *const *values;
+    // In a kernel, the symbols that stand in the values for the position and the element that fail.
+    const ir_size *position;
+    const ir_size *element;
 };
 
 // An operand or the result of a routine.
@@ -49,12 +51,23 @@ typedef struct loop_rows {
     const ir_size *start; // the index of the first element
 } loop_rows;
 
-// Loops, or else a call of `routine`.
+// Runs the `length` stages or steps that follow it, up to `limit` times, while any of `go` is true.
+typedef struct loop_repeat {
+    const ir_size *iteration; // a symbol
+    const ir_size *limit;
+    const loop_buffer *go; // NULL for true
+    const ir_size *go_start;
+    const ir_size *go_count;
+    size_t length;
+} loop_repeat;
+
+// Loops, or else a call of `routine`, or else a repeat.
 typedef struct loop_stage {
     loop_nest nest;
     ir_routine routine;
     const loop_rows *arrays;       // the tile's part of each operand and of the result, or NULL
     const ir_size *scratch_offset; // of the routine's own scratch
+    loop_repeat *repeat;
 } loop_stage;
 
 // A parallel loop over tiles. For each tile, the stages run in order.
@@ -69,11 +82,19 @@ typedef struct loop_kernel {
 typedef enum loop_step_kind {
     LOOP_STEP_BIND,    // `size`, a symbol, is axis `axis` of input number `place`
     LOOP_STEP_READ,    // `size`, a symbol, is the int64 in `buffer`
+    LOOP_STEP_MEASURE, // `size`, a symbol, is the number of elements in the block of `buffer`
     LOOP_STEP_CHECK,   // fail at `site` unless `condition` holds
     LOOP_STEP_OUTPUT,  // allocate output number `place`
-    LOOP_STEP_SEGMENT, // allocate `size` bytes as segment number `place`
-    LOOP_STEP_LAUNCH,  // run `kernel`
-    LOOP_STEP_CALL,    // call `routine` with `arrays`: its operands, and then its result
+    LOOP_STEP_SEGMENT, // allocate `size` bytes as block number `place`
+    LOOP_STEP_RESIZE,  // the same, for a step that may run again
+    LOOP_STEP_COPY,    // block number `place` takes `size` bytes of `buffer`, which may be NULL
+    LOOP_STEP_APPEND,  // the same, after those that it has
+    LOOP_STEP_REPEAT,
+    LOOP_STEP_LAUNCH, // run `kernel`
+    LOOP_STEP_CALL,   // call `routine` with `arrays`: its operands, and then its result
+    // Call `callback` with `arrays`: its inputs, and then its result. Its outputs' blocks start at
+    // `place`, and it fails at `site`.
+    LOOP_STEP_CALLBACK,
 } loop_step_kind;
 
 typedef struct loop_step {
@@ -87,6 +108,8 @@ typedef struct loop_step {
     const loop_kernel *kernel;
     ir_routine routine;
     const loop_rows *arrays;
+    const ir_node *callback;
+    const loop_repeat *repeat;
 } loop_step;
 
 typedef struct loop_port {

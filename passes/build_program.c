@@ -3,6 +3,7 @@
 #include "passes/call_routine.h"
 #include "passes/kernel/build_kernel.h"
 #include "passes/plan_memory.h"
+#include "passes/sites.h"
 
 typedef struct symbol_source {
     size_t port;
@@ -15,10 +16,12 @@ typedef struct program_builder {
     lowering shared;
     ir_context *context;
     const ir_graph *graph;
-    ir_map sources;     // from an input symbol's id to its symbol_source
-    ir_map epochs;      // from a data-dependent symbol's id to the first epoch that knows it
-    step_list *checks;  // by epoch
-    step_list *outputs; // by epoch
+    ir_map sources; // from an input symbol's id to its symbol_source
+    ir_map
+        epochs; // from a data-dependent symbol's id to the first epoch of its scope that knows it
+    step_list **openings; // by scope id and epoch: its checks, and then its outputs
+    memory_segment **segments;
+    bool optimize;
 } program_builder;
 
 static void add_step(program_builder *state, loop_step step) {
@@ -39,7 +42,7 @@ static void make_buffers(program_builder *state) {
     static const loop_buffer_kind kinds[] = {
         [FUSION_INPUT] = LOOP_BUFFER_INPUT,     [FUSION_CONSTANT] = LOOP_BUFFER_WEIGHTS,
         [FUSION_OUTPUT] = LOOP_BUFFER_OUTPUT,   [FUSION_MEMORY] = LOOP_BUFFER_TEMPORARY,
-        [FUSION_SCRATCH] = LOOP_BUFFER_SCRATCH,
+        [FUSION_BLOCK] = LOOP_BUFFER_TEMPORARY, [FUSION_SCRATCH] = LOOP_BUFFER_SCRATCH,
     };
     const fusion_plan *plan = state->shared.plan;
     loop_program *program = state->shared.program;
@@ -124,27 +127,29 @@ static void describe_inputs(program_builder *state) {
     }
 }
 
-static size_t epoch_of(const program_builder *state, const ir_size *const *sizes, size_t count) {
-    size_t epoch = 0;
+// The first epoch of the scope, from `epoch` on, that knows these sizes.
+static size_t epoch_of(const program_builder *state, const ir_scope *scope, size_t epoch,
+                       const ir_size *const *sizes, size_t count) {
     for (size_t i = 0; i < count; i++) {
         for (size_t j = 0; j < sizes[i]->leaf_count; j++) {
-            const size_t *id = &sizes[i]->leaves[j]->size->id;
-            const size_t *known = ir_map_get(&state->epochs, id, sizeof(*id));
-            epoch = known != NULL && *known > epoch ? *known : epoch;
+            const ir_atom *symbol = sizes[i]->leaves[j];
+            const size_t *known = ir_map_get(&state->epochs, &symbol->size->id, sizeof(size_t));
+            if (known != NULL && *known > epoch &&
+                ir_symbol_definition(state->graph, symbol)->scope == scope) {
+                epoch = *known;
+            }
         }
     }
     return epoch;
 }
 
 static void add_check(program_builder *state, const ir_condition *condition) {
-    size_t sides = epoch_of(state, (const ir_size *[]){condition->left, condition->right}, 2);
-    size_t values = epoch_of(state, condition->values, condition->value_count);
-    const loop_site *site =
-        loop_add_site(state->shared.program, (loop_site){.code = WF_INVALID_ARGUMENT,
-                                                         .origin = condition->origin,
-                                                         .cause = condition->cause,
-                                                         .value_count = condition->value_count});
-    IR_PUSH(state->context, &state->checks[sides > values ? sides : values],
+    const ir_scope *scope = condition->scope;
+    size_t epoch =
+        epoch_of(state, scope, 0, (const ir_size *[]){condition->left, condition->right}, 2);
+    epoch = epoch_of(state, scope, epoch, condition->values, condition->value_count);
+    const loop_site *site = site_of_condition(state->shared.program, condition);
+    IR_PUSH(state->context, &state->openings[fusion_scope_of(state->shared.plan, scope)->id][epoch],
             (loop_step){LOOP_STEP_CHECK, .condition = condition, .site = site});
 }
 
@@ -187,13 +192,21 @@ static void bind_symbols(program_builder *state) {
     }
 }
 
-static void sort_into_epochs(program_builder *state) {
+static void number_epochs(program_builder *state) {
     const fusion_plan *plan = state->shared.plan;
-    for (size_t i = 0; i < plan->sizes.count; i++) {
-        const size_t *id = &plan->sizes.items[i]->node->sizes[0]->id;
-        ir_map_put(state->context, &state->epochs, id, sizeof(*id),
-                   ir_copy(state->context, &(size_t){i + 1}, sizeof(size_t)));
+    state->openings = IR_NEW_ARRAY(state->context, step_list *, plan->scopes.count);
+    for (size_t s = 0; s < plan->scopes.count; s++) {
+        const fusion_scope *scope = plan->scopes.items[s];
+        state->openings[s] = IR_NEW_ARRAY(state->context, step_list, scope->sizes.count + 1);
+        for (size_t i = 0; i < scope->sizes.count; i++) {
+            const size_t *id = &ir_defined_size(scope->sizes.items[i])->id;
+            ir_map_put(state->context, &state->epochs, id, sizeof(*id),
+                       ir_copy(state->context, &(size_t){i + 1}, sizeof(size_t)));
+        }
     }
+}
+
+static void sort_into_epochs(program_builder *state) {
     for (size_t i = 0; i < state->graph->conditions.count; i++) {
         add_check(state, &state->graph->conditions.items[i]);
     }
@@ -202,8 +215,8 @@ static void sort_into_epochs(program_builder *state) {
         const ir_shape *shape = &output->node->shape;
         IR_PUSH(state->context, &state->shared.program->outputs,
                 (loop_port){output->name, output->node, true});
-        IR_PUSH(state->context, &state->outputs[epoch_of(state, shape->sizes, (size_t)shape->rank)],
-                (loop_step){LOOP_STEP_OUTPUT, port});
+        size_t epoch = epoch_of(state, NULL, 0, shape->sizes, (size_t)shape->rank);
+        IR_PUSH(state->context, &state->openings[0][epoch], (loop_step){LOOP_STEP_OUTPUT, port});
     }
 }
 
@@ -213,31 +226,58 @@ static void add_steps(program_builder *state, const step_list *steps) {
     }
 }
 
-static loop_step run_kernel(program_builder *state, const fusion_kernel *kernel, bool optimize) {
-    const fusion_store *first = kernel->stages.items[0]->stores.items[0];
-    if (fusion_is_whole_call(first)) {
-        return call_routine(&state->shared, first);
+static void add_scope(program_builder *state, const fusion_scope *scope);
+
+static void add_loop(program_builder *state, const fusion_scope *body) {
+    const fusion_plan *plan = state->shared.plan;
+    const ir_node *end = body->store->value;
+    for (size_t i = 1; i < end->operand_count; i++) {
+        if (end->operands[i]->op == IR_APPEND) {
+            add_step(state, (loop_step){LOOP_STEP_COPY, plan->home_of[end->operands[i]->id]->port,
+                                        .size = ir_size_constant(state->context, 0)});
+        }
     }
-    return (loop_step){LOOP_STEP_LAUNCH, .kernel = build_kernel(&state->shared, kernel, optimize)};
+    loop_repeat *repeat = repeat_of(&state->shared, body);
+    add_step(state, (loop_step){LOOP_STEP_REPEAT, .repeat = repeat});
+    size_t first = state->shared.program->steps.count;
+    add_scope(state, body);
+    repeat->length = state->shared.program->steps.count - first;
 }
 
-static void add_epochs(program_builder *state, bool optimize) {
-    const fusion_plan *plan = state->shared.plan;
-    const ir_size **segments = plan_memory(&state->shared);
+static void add_kernel(program_builder *state, const fusion_kernel *kernel) {
+    const fusion_store *first = kernel->stages.items[0]->stores.items[0];
+    if (!fusion_is_whole(first)) {
+        add_step(state, (loop_step){LOOP_STEP_LAUNCH, .kernel = build_kernel(&state->shared, kernel,
+                                                                             state->optimize)});
+    } else if (first->body == NULL) {
+        add_step(state, call_routine(&state->shared, first));
+    } else {
+        add_loop(state, first->body);
+        return;
+    }
+    state->shared.kernel_count++;
+}
+
+static void add_scope(program_builder *state, const fusion_scope *scope) {
     size_t next = 0;
-    for (size_t epoch = 0; epoch <= plan->sizes.count; epoch++) {
-        add_steps(state, &state->checks[epoch]);
-        add_steps(state, &state->outputs[epoch]);
-        if (!ir_size_is(segments[epoch], 0)) {
-            add_step(state, (loop_step){LOOP_STEP_SEGMENT, epoch, .size = segments[epoch]});
+    for (size_t epoch = 0; epoch <= scope->sizes.count; epoch++) {
+        add_steps(state, &state->openings[scope->id][epoch]);
+        memory_segment segment = state->segments[scope->id][epoch];
+        if (!ir_size_is(segment.bytes, 0)) {
+            add_step(state, (loop_step){scope->loop == NULL ? LOOP_STEP_SEGMENT : LOOP_STEP_RESIZE,
+                                        segment.block, .size = segment.bytes});
         }
-        for (; next < plan->kernels.count && plan->kernels.items[next]->epoch == epoch; next++) {
-            add_step(state, run_kernel(state, plan->kernels.items[next], optimize));
+        for (; next < scope->kernels.count && scope->kernels.items[next]->epoch == epoch; next++) {
+            add_kernel(state, scope->kernels.items[next]);
         }
-        if (epoch < plan->sizes.count) {
-            const fusion_home *size = plan->sizes.items[epoch];
-            add_step(state, (loop_step){LOOP_STEP_READ, .size = size->node->sizes[0],
-                                        .buffer = state->shared.buffers[size->id]});
+        if (epoch < scope->sizes.count) {
+            const ir_node *node = scope->sizes.items[epoch];
+            add_step(
+                state,
+                (loop_step){node->op == IR_DEFINE_SIZE ? LOOP_STEP_READ : LOOP_STEP_MEASURE,
+                            .size = ir_defined_size(node),
+                            .buffer =
+                                state->shared.buffers[state->shared.plan->home_of[node->id]->id]});
         }
     }
 }
@@ -248,15 +288,13 @@ const loop_program *build_program(const fusion_plan *plan, const pass_options *o
     *program = (loop_program){context, options->target};
     program->overflow_site = loop_add_site(
         program, (loop_site){.code = WF_RESOURCE_EXHAUSTED, .cause = "a size overflows 64 bits"});
-    program_builder state = {{plan, program},
-                             context,
-                             plan->graph,
-                             .checks = IR_NEW_ARRAY(context, step_list, plan->sizes.count + 1),
-                             .outputs = IR_NEW_ARRAY(context, step_list, plan->sizes.count + 1)};
+    program_builder state = {{plan, program}, context, plan->graph, .optimize = options->optimize};
     make_buffers(&state);
     describe_inputs(&state);
+    number_epochs(&state);
     bind_symbols(&state);
     sort_into_epochs(&state);
-    add_epochs(&state, options->optimize);
+    state.segments = plan_memory(&state.shared);
+    add_scope(&state, plan->scopes.items[0]);
     return program;
 }

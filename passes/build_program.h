@@ -1,5 +1,6 @@
 // Lowers a fusion plan to a whole program. Its entry reads the inputs' sizes, and then, for each
 // epoch, checks what can be checked, allocates, launches the kernels and reads the next size.
+// The body of a loop that doesn't run in tiles has epochs of its own.
 #ifndef PASSES_BUILD_PROGRAM_H
 #define PASSES_BUILD_PROGRAM_H
 

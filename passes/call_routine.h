@@ -1,4 +1,5 @@
-// Lowers a `call` node. A routine takes arrays, so fusion gave each operand a home.
+// Lowers what is left to the runtime: routines, callbacks and copies into blocks. It takes arrays,
+// so fusion gave each operand a home.
 #ifndef PASSES_CALL_ROUTINE_H
 #define PASSES_CALL_ROUTINE_H
 

@@ -106,11 +106,13 @@ static const ir_node *without_batch_copies(const ir_node *x) {
     return keeps_matrix ? one : x;
 }
 
-static const ir_node *lay_out_right(const ir_node *y, double rows, bool is_constant) {
+static const ir_node *lay_out_right(const ir_node *y, double rows, int64_t block,
+                                    bool is_constant) {
     view_chain chain = look_through_views(y);
     double columns = size_from_end(y, 1);
     double elements = size_from_end(y, 2) * columns;
-    bool is_long = rows > CHEAP_ROWS && size_from_end(y, 2) * DOT_PANEL_BYTES > MOST_PANEL_BYTES;
+    bool is_long =
+        rows > CHEAP_ROWS && block == 0 && size_from_end(y, 2) * DOT_PANEL_BYTES > MOST_PANEL_BYTES;
     int64_t width = DOT_PANEL_BYTES / (is_long ? 2 : 1) / (int64_t)wf_dtype_size(y->dtype);
     bool is_reused = rows > (chain.moves_last_axis ? CHEAP_ROWS : ROWS_THAT_REPAY_PACKING);
     if (columns <= 1 || !(is_constant || (is_reused && elements > TINY_ELEMENTS))) {
@@ -207,7 +209,7 @@ static const ir_node *expand_rule(ir_rewriter *rewriter, const ir_node *old) {
     double rows = ir_estimated_count(old) * size_from_end(y, 2) / ir_estimated_count(y);
     int64_t block = has_weights ? 0 : choose_block(x, y, rows, ir_estimated_count(old));
     x = lay_out_left(x, size_from_end(y, 1));
-    y = lay_out_right(y, rows, has_weights);
+    y = lay_out_right(y, rows, block, has_weights);
     return block > 0 ? sum_products_in_blocks(x, y, &old->shape, block)
                      : sum_products(x, y, &old->shape);
 }

@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "ir/loops.h"
 #include "passes/data_index.h"
 #include "passes/elementwise.h"
 #include "passes/loops/combine.h"
+#include "passes/sites.h"
 
 typedef struct lowerer {
     lowering *shared;
@@ -44,11 +46,7 @@ static const loop_value *lower_check(lowerer *state, const ir_node *node, const 
     lowering *shared = state->shared;
     const loop_site *site = ir_map_get(&shared->sites, &node->id, sizeof(node->id));
     if (site == NULL) {
-        site = loop_add_site(shared->program, (loop_site){.code = WF_INVALID_ARGUMENT,
-                                                          .origin = node->origin,
-                                                          .cause = node->text,
-                                                          .value_count = 2 + node->size_count,
-                                                          .sizes = node->sizes});
+        site = site_of_check(shared->program, node);
         ir_map_put(state->context, &shared->sites, &node->id, sizeof(node->id), site);
     }
     loop_instruction check = {LOOP_CHECK, WF_BOOL, .site = site};
@@ -78,7 +76,7 @@ static wf_dtype accumulator_dtype(const ir_node *node, size_t part) {
 
 static void write_result(lowerer *state, const fusion_store *store, const ir_shape *index,
                          const loop_value *value) {
-    const fusion_home *home = store->write.home;
+    const fusion_home *home = store->home;
     ir_map_put(state->context, &state->written, &home->id, sizeof(home->id), value);
     if (home->place != FUSION_REGISTERS) {
         loop_instruction write =
@@ -203,7 +201,7 @@ static void lower_scatter(lowerer *state, const fusion_store *store, const ir_sh
     ir_shape target =
         ir_shape_replace(index, node->axis, clamped_data_variable(&state->data, chosen, extent));
     loop_instruction access =
-        data_access(&state->data, LOOP_LOAD, state->shared->buffers[store->write.home->id],
+        data_access(&state->data, LOOP_LOAD, state->shared->buffers[store->home->id],
                     position_in(node, &target));
     access.order = LOOP_ORDERED;
     loop_parts old = {{loop_emit(builder, &access)}};
@@ -216,11 +214,13 @@ static void lower_scatter(lowerer *state, const fusion_store *store, const ir_sh
 }
 
 static const loop_value *compute(lowerer *state, const ir_node *node, const ir_shape *index) {
-    if (ir_ops[node->op].kind == IR_VIEW) {
-        ir_shape operand_index = ir_view_index(node, index);
+    if (fusion_is_view(node)) {
+        ir_shape operand_index = fusion_view_index(node, index);
         return value_at(state, node->operands[0], &operand_index);
     }
     switch (node->op) {
+    case IR_UNSET:
+        return loop_bits(state->builder, node->dtype, 0);
     case IR_IOTA:
         return size_as(state, index->sizes[0], node->dtype);
     case IR_SIZES:
@@ -241,14 +241,15 @@ static const loop_value *compute(lowerer *state, const ir_node *node, const ir_s
     }
 }
 
-static const loop_value *read_home(lowerer *state, const fusion_home *home, const ir_shape *index) {
+static const loop_value *read_home(lowerer *state, const fusion_home *home,
+                                   const ir_size *position) {
     // Fusion lets a stage read its own results only at the point where it wrote them.
     const loop_value *value = ir_map_get(&state->written, &home->id, sizeof(home->id));
     if (value != NULL) {
         return value;
     }
-    loop_instruction load = data_access(&state->data, LOOP_LOAD, state->shared->buffers[home->id],
-                                        position_in(home->node, index));
+    loop_instruction load =
+        data_access(&state->data, LOOP_LOAD, state->shared->buffers[home->id], position);
     return loop_emit(state->builder, &load);
 }
 
@@ -263,7 +264,8 @@ static const loop_value *value_at(lowerer *state, const ir_node *node, const ir_
     const loop_value *value = ir_map_get(&state->values, key, key_size);
     if (value == NULL || !value->block->is_open) {
         const fusion_home *home = state->shared->plan->home_of[node->id];
-        value = home == NULL ? compute(state, node, index) : read_home(state, home, index);
+        value = home == NULL ? compute(state, node, index)
+                             : read_home(state, home, position_in(node, index));
         ir_map_put(state->context, &state->values, key, key_size, value);
     }
     return value;
@@ -289,8 +291,18 @@ loop_nest lower_stage(lowering *shared, const fusion_stage *stage, const ir_size
     const loop_program *program = shared->program;
     lowerer state = {shared, loop_builder_new(program->context, program->target), program->context};
     state.data.builder = state.builder;
-    for (size_t i = 0; i < stage->stores.count && !fusion_is_call(stage->stores.items[i]); i++) {
+    bool has_code = stage->stores.items[0]->body == NULL && !fusion_is_call(stage->stores.items[0]);
+    for (size_t i = 0; has_code && i < stage->stores.count; i++) {
         lower_store(&state, stage->stores.items[i], position);
     }
     return loop_finish(state.builder);
+}
+
+loop_repeat *repeat_of(const lowering *shared, const fusion_scope *body) {
+    ir_context *context = shared->program->context;
+    loop_repeat repeat = {ir_loop_iteration(body->loop), ir_loop_limit(body->loop),
+                          body->go == NULL ? NULL : shared->buffers[body->go->id],
+                          ir_size_constant(context, 0),
+                          ir_shape_count(context, &body->loop->shape)};
+    return ir_copy(context, &repeat, sizeof(repeat));
 }

@@ -12,10 +12,14 @@ typedef struct lowering {
     const fusion_plan *plan;
     loop_program *program;
     loop_buffer **buffers; // by home id
-    ir_map sites;          // by the id of a check node
+    size_t kernel_count;
+    ir_map sites; // by the id of a check node
 } lowering;
 
 // The code for one point of the stage's domain, at `position` in row-major order.
 loop_nest lower_stage(lowering *shared, const fusion_stage *stage, const ir_size *position);
+
+// The loop for all its rows, with no length yet.
+loop_repeat *repeat_of(const lowering *shared, const fusion_scope *body);
 
 #endif

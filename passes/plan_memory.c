@@ -14,33 +14,45 @@ typedef IR_ARRAY(slot) slot_list;
 typedef IR_ARRAY(const fusion_home *) home_list;
 
 typedef struct lifetimes {
-    home_list *born;  // by kernel id: it is the first to write them
+    home_list *born;  // by a kernel's position: it is the first to use them
     home_list *dying; // it is the last to read them
 } lifetimes;
 
-static lifetimes find_lifetimes(const fusion_plan *plan) {
+static void extend_life(const fusion_scope *scope, fusion_store *const *users, size_t count,
+                        size_t *first, size_t *last) {
+    for (size_t i = 0; i < count; i++) {
+        size_t kernel = fusion_store_in(users[i], scope)->stage->kernel->position;
+        *first = kernel < *first ? kernel : *first;
+        *last = kernel > *last ? kernel : *last;
+    }
+}
+
+// By scope id. A whole loop counts as one kernel of the scope around it.
+static lifetimes *find_lifetimes(const fusion_plan *plan) {
     ir_context *context = plan->graph->context;
-    lifetimes lives = {IR_NEW_ARRAY(context, home_list, plan->kernels.count),
-                       IR_NEW_ARRAY(context, home_list, plan->kernels.count)};
+    lifetimes *lives = IR_NEW_ARRAY(context, lifetimes, plan->scopes.count);
+    for (size_t id = 0; id < plan->scopes.count; id++) {
+        size_t count = plan->scopes.items[id]->kernels.count;
+        lives[id] = (lifetimes){IR_NEW_ARRAY(context, home_list, count),
+                                IR_NEW_ARRAY(context, home_list, count)};
+    }
     for (size_t id = 0; id < plan->homes.count; id++) {
         const fusion_home *home = plan->homes.items[id];
-        if (home->place != FUSION_MEMORY) {
+        if (home->place != FUSION_MEMORY || home->writers.count + home->readers.count == 0) {
             continue;
+        }
+        const fusion_scope *scope = home->scope;
+        while (scope->runs_in_tiles) {
+            scope = scope->store->scope;
         }
         size_t first = SIZE_MAX;
         size_t last = 0;
-        for (size_t i = 0; i < home->writers.count; i++) {
-            size_t kernel = home->writers.items[i]->stage->kernel->id;
-            first = kernel < first ? kernel : first;
-        }
-        for (size_t i = 0; i < home->readers.count; i++) {
-            size_t kernel = home->readers.items[i]->stage->kernel->id;
-            last = kernel > last ? kernel : last;
-        }
-        IR_PUSH(context, &lives.born[first], home);
+        extend_life(scope, home->writers.items, home->writers.count, &first, &last);
+        extend_life(scope, home->readers.items, home->readers.count, &first, &last);
+        IR_PUSH(context, &lives[scope->id].born[first], home);
         // The entry itself reads a size, after the epoch's last kernel.
         if (home->node->op != IR_DEFINE_SIZE) {
-            IR_PUSH(context, &lives.dying[last], home);
+            IR_PUSH(context, &lives[scope->id].dying[last], home);
         }
     }
     return lives;
@@ -66,32 +78,44 @@ static slot take_slot(slot_list *unused, const ir_size *bytes, const ir_size **s
     return taken;
 }
 
-const ir_size **plan_memory(lowering *shared) {
-    const fusion_plan *plan = shared->plan;
-    ir_context *context = plan->graph->context;
-    size_t epoch_count = plan->sizes.count + 1;
-    const ir_size **segments = IR_NEW_ARRAY(context, const ir_size *, epoch_count);
+static memory_segment *plan_scope(lowering *shared, const fusion_scope *scope, lifetimes lives,
+                                  size_t first_block, slot *slots) {
+    ir_context *context = shared->program->context;
+    size_t epoch_count = scope->sizes.count + 1;
+    memory_segment *segments = IR_NEW_ARRAY(context, memory_segment, epoch_count);
     for (size_t epoch = 0; epoch < epoch_count; epoch++) {
-        segments[epoch] = ir_size_constant(context, 0);
+        segments[epoch] = (memory_segment){first_block + epoch, ir_size_constant(context, 0)};
     }
     slot_list *unused = IR_NEW_ARRAY(context, slot_list, epoch_count);
-    slot *slots = IR_NEW_ARRAY(context, slot, plan->homes.count);
-    lifetimes lives = find_lifetimes(plan);
-    for (size_t k = 0; k < plan->kernels.count; k++) {
-        size_t epoch = plan->kernels.items[k]->epoch;
+    for (size_t k = 0; k < scope->kernels.count; k++) {
+        size_t epoch = scope->kernels.items[k]->epoch;
         for (size_t i = 0; i < lives.born[k].count; i++) {
             size_t id = lives.born[k].items[i]->id;
             loop_buffer *buffer = shared->buffers[id];
-            slots[id] =
-                take_slot(&unused[epoch], loop_align(loop_buffer_bytes(buffer)), &segments[epoch]);
-            buffer->place = epoch;
+            slots[id] = take_slot(&unused[epoch], loop_align(loop_buffer_bytes(buffer)),
+                                  &segments[epoch].bytes);
+            buffer->place = segments[epoch].block;
             buffer->offset = slots[id].offset;
             IR_PUSH(context, &shared->program->temporaries, buffer);
         }
         for (size_t i = 0; i < lives.dying[k].count; i++) {
             size_t id = lives.dying[k].items[i]->id;
-            IR_PUSH(context, &unused[shared->buffers[id]->place], slots[id]);
+            IR_PUSH(context, &unused[shared->buffers[id]->place - first_block], slots[id]);
         }
+    }
+    return segments;
+}
+
+memory_segment **plan_memory(lowering *shared) {
+    const fusion_plan *plan = shared->plan;
+    ir_context *context = plan->graph->context;
+    memory_segment **segments = IR_NEW_ARRAY(context, memory_segment *, plan->scopes.count);
+    slot *slots = IR_NEW_ARRAY(context, slot, plan->homes.count);
+    const lifetimes *lives = find_lifetimes(plan);
+    size_t block_count = plan->block_count;
+    for (size_t id = 0; id < plan->scopes.count; id++) {
+        segments[id] = plan_scope(shared, plan->scopes.items[id], lives[id], block_count, slots);
+        block_count += plan->scopes.items[id]->sizes.count + 1;
     }
     return segments;
 }

@@ -5,8 +5,14 @@
 
 #include "passes/lower.h"
 
-// The arena has a segment for each epoch, since a data-dependent size is known only from its epoch
-// on. Returns the size of each.
-const ir_size **plan_memory(lowering *shared);
+// A scope's temporaries have a segment for each of its epochs, since a data-dependent size is known
+// only from its epoch on.
+typedef struct memory_segment {
+    size_t block;
+    const ir_size *bytes;
+} memory_segment;
+
+// Returns the segments by scope id, and then by epoch.
+memory_segment **plan_memory(lowering *shared);
 
 #endif

@@ -18,4 +18,16 @@ const fusion_plan *fuse(const ir_graph *graph, const pass_options *options);
 // The first step. Decides which nodes get a home, and finds what each store reads.
 fusion_plan *place_nodes(const ir_graph *graph, const pass_options *options);
 
+// The second. Where a home is only copied into another, lets its value be computed there, which is
+// how a carried value or a scatter's operand comes to be updated in place.
+void merge_homes(fusion_plan *plan);
+
+// The third, for each scope after those inside it. Gathers its stores into kernels and stages.
+typedef struct grouper grouper;
+grouper *grouper_new(const fusion_plan *plan, bool fuses);
+void group_stores(grouper *state, fusion_scope *scope);
+
+// An estimate of the store's points, in which a symbolic count is never small.
+double fusion_work(const fusion_store *store);
+
 #endif

@@ -33,22 +33,38 @@ typedef struct member {
     size_t group; // a store id; the least in the group, once groups are final
 } member;
 
+// What the stores of one scope do with a home.
 typedef struct home_facts {
-    size_t level;
+    const fusion_scope *scope;
+    IR_ARRAY(const fusion_store *) writers;
     const ir_size *write_rows;
     double write_elements;
     double write_products;
+    bool has_whole_writer;
+    bool has_sequential_writer;
+    size_t level;              // the least that its readers allow an earlier writer
+    const member *next_writer; // the one of the highest level, among those after the store at hand
     const fusion_store *last_user;
     const fusion_stage *last_written_in;
+    const fusion_stage *last_read_in;
+    const ir_size *read_rows; // in that stage's kernel
 } home_facts;
 
-typedef struct grouper {
-    fusion_plan *plan;
+struct grouper {
     ir_context *context;
     bool fuses;
-    member *members; // by store id
     home_facts *homes;
-} grouper;
+    fusion_scope *scope;
+    member *members; // by store id
+};
+
+static home_facts *facts_of(const grouper *state, const fusion_home *home) {
+    home_facts *facts = &state->homes[home->id];
+    if (facts->scope != state->scope) {
+        *facts = (home_facts){state->scope};
+    }
+    return facts;
+}
 
 static bool keeps_threads_busy(const ir_size *rows, double elements) {
     return ir_size_estimate(rows) >= MIN_ROWS || elements <= SMALL_WORK;
@@ -60,8 +76,7 @@ static bool fits_the_cache(const ir_size *rows, double products, double passed) 
            fmax(MAX_PRODUCTS_PER_ROW * ir_size_estimate(rows), FEW_PRODUCTS_PER_ELEMENT * passed);
 }
 
-// A symbolic count may be large, whatever its estimate.
-static double work_of(const fusion_store *store) {
+double fusion_work(const fusion_store *store) {
     ir_context *context = store->value->graph->context;
     bool is_fixed = ir_size_is_constant(ir_shape_count(context, &store->value->shape), NULL);
     for (size_t i = 0; i < store->reads.count; i++) {
@@ -71,70 +86,102 @@ static double work_of(const fusion_store *store) {
     return is_fixed ? store->elements : store->elements + SMALL_WORK;
 }
 
-static void summarize_writers(grouper *state, const fusion_home *home) {
-    home_facts *facts = &state->homes[home->id];
-    for (size_t i = 0; i < home->writers.count; i++) {
-        const fusion_store *writer = home->writers.items[i];
-        facts->write_rows = i == 0 ? writer->write.rows
-                                   : ir_size_common_divisor(facts->write_rows, writer->write.rows);
-        facts->write_elements += work_of(writer);
+static void note_writes(grouper *state, const fusion_store *writer) {
+    for (size_t i = 0; i < writer->writes.count; i++) {
+        const fusion_access *write = &writer->writes.items[i];
+        home_facts *facts = facts_of(state, write->home);
+        facts->write_rows = facts->writers.count == 0
+                                ? write->rows
+                                : ir_size_common_divisor(facts->write_rows, write->rows);
+        facts->write_elements += fusion_work(writer);
         facts->write_products += writer->products;
+        facts->has_whole_writer |= fusion_is_whole(writer);
+        facts->has_sequential_writer |= fusion_is_sequential(writer);
+        IR_PUSH(state->context, &facts->writers, writer);
     }
 }
 
 static const ir_size *shared_rows(const grouper *state, const fusion_access *read) {
-    return ir_size_common_divisor(read->rows, state->homes[read->home->id].write_rows);
+    return ir_size_common_divisor(read->rows, facts_of(state, read->home)->write_rows);
 }
 
 // As the rows of a padded batch of images do, whose pieces have only the batch in common.
 static bool has_long_pieces(const grouper *state, const fusion_home *home) {
-    const home_facts *facts = &state->homes[home->id];
+    const home_facts *facts = facts_of(state, home);
     return home->node->op == IR_CONCAT && home->node->axis < home->node->shape.rank - 1 &&
-           home->writers.count > 1 &&
+           facts->writers.count > 1 &&
            ir_estimated_count(home->node) >
                MAX_SHARED_PIECE_ROW * ir_size_estimate(facts->write_rows);
 }
 
 static const char *reason_to_separate(const grouper *state, const fusion_store *reader,
                                       const fusion_access *read) {
-    if (fusion_is_whole_call(reader) || fusion_is_whole_call(read->home->writers.items[0])) {
-        return "a routine reads or writes it";
+    const home_facts *facts = facts_of(state, read->home);
+    if (fusion_is_whole(reader) || facts->has_whole_writer) {
+        bool has_loop =
+            reader->body != NULL || facts->writers.items[facts->writers.count - 1]->body != NULL;
+        return has_loop ? "a loop around kernels reads or writes it"
+                        : "a routine reads or writes it";
     }
-    if (read->home->writers.items[0]->epoch != reader->epoch) {
+    if (facts->writers.items[0]->epoch != reader->epoch) {
         return "a reader waits for a size";
     }
     const ir_size *rows = shared_rows(state, read);
     if (!ir_size_is(rows, 1) && has_long_pieces(state, read->home)) {
         return "its pieces share only long rows";
     }
-    if (!fits_the_cache(rows, fmax(reader->products, state->homes[read->home->id].write_products),
+    if (!fits_the_cache(rows, fmax(reader->products, facts_of(state, read->home)->write_products),
                         ir_estimated_count(read->home->node))) {
         return "a large dot reads or writes it";
     }
-    if (keeps_threads_busy(rows, work_of(reader) + state->homes[read->home->id].write_elements)) {
+    if (keeps_threads_busy(rows,
+                           fusion_work(reader) + facts_of(state, read->home)->write_elements)) {
         return NULL;
     }
     return ir_size_is(rows, 1) ? "it is read across rows" : "too few rows are shared for threads";
 }
 
+static size_t greater(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
+// A store comes before those that read what it writes, and those that overwrite what it reads.
+static size_t level_of(const grouper *state, const fusion_store *store) {
+    size_t level = 0;
+    for (size_t i = 0; i < store->writes.count; i++) {
+        level = greater(level, facts_of(state, store->writes.items[i].home)->level);
+    }
+    for (size_t i = 0; i < store->reads.count; i++) {
+        const fusion_access *read = &store->reads.items[i];
+        const member *writer = facts_of(state, read->home)->next_writer;
+        if (writer != NULL) {
+            level =
+                greater(level, writer->level + (reason_to_separate(state, store, read) != NULL));
+        }
+    }
+    return level;
+}
+
 static void assign_levels(grouper *state) {
-    for (size_t id = state->plan->stores.count; id-- > 0;) {
-        fusion_store *store = state->plan->stores.items[id];
-        size_t level = state->homes[store->write.home->id].level;
+    for (size_t id = state->scope->stores.count; id-- > 0;) {
+        fusion_store *store = state->scope->stores.items[id];
+        size_t level = level_of(state, store);
         state->members[id] = (member){store, level, id};
+        for (size_t i = 0; i < store->writes.count; i++) {
+            const member **next = &facts_of(state, store->writes.items[i].home)->next_writer;
+            *next = *next != NULL && (*next)->level > level ? *next : &state->members[id];
+        }
         for (size_t i = 0; i < store->reads.count; i++) {
-            const fusion_access *read = &store->reads.items[i];
-            if (read->home->writers.count == 0) {
+            fusion_home *home = store->reads.items[i].home;
+            home_facts *facts = facts_of(state, home);
+            if (facts->writers.count == 0) {
                 continue;
             }
-            const char *reason = reason_to_separate(state, store, read);
-            if (reason != NULL && state->fuses) {
-                read->home->reason =
-                    read->home->place == FUSION_OUTPUT ? read->home->reason : reason;
+            const char *reason = reason_to_separate(state, store, &store->reads.items[i]);
+            if (reason != NULL && state->fuses && home->place != FUSION_OUTPUT) {
+                home->reason = reason;
             }
-            size_t needed = level + (reason != NULL);
-            size_t *known = &state->homes[read->home->id].level;
-            *known = needed > *known ? needed : *known;
+            facts->level = greater(facts->level, level + (reason != NULL));
         }
     }
 }
@@ -149,7 +196,7 @@ static size_t find_group(member *members, size_t id) {
 
 static void unite(grouper *state, const fusion_store *a, const fusion_store *b) {
     member *members = state->members;
-    if (!fusion_is_whole_call(a) && !fusion_is_whole_call(b) && a->epoch == b->epoch &&
+    if (!fusion_is_whole(a) && !fusion_is_whole(b) && a->epoch == b->epoch &&
         members[a->id].level == members[b->id].level) {
         size_t first = find_group(members, a->id);
         size_t second = find_group(members, b->id);
@@ -176,30 +223,32 @@ static bool have_same_domain(const fusion_store *a, const fusion_store *b) {
 }
 
 // Siblings share their passes over memory: readers of one input, and pieces of one concat.
-static void unite_sibling(grouper *state, const fusion_store *store, const fusion_access *access) {
-    const fusion_store **last = &state->homes[access->home->id].last_user;
+static void unite_sibling(grouper *state, const fusion_store *store, const fusion_access *access,
+                          bool writes) {
+    const fusion_store **last = &facts_of(state, access->home)->last_user;
     bool is_shared = *last != NULL && access->home->place != FUSION_CONSTANT;
-    if (is_shared && (have_same_domain(*last, store) ||
-                      (access == &store->write && !ir_size_is(access->rows, 1) &&
-                       !has_long_pieces(state, access->home)))) {
+    if (is_shared && (have_same_domain(*last, store) || (writes && !ir_size_is(access->rows, 1) &&
+                                                         !has_long_pieces(state, access->home)))) {
         unite(state, *last, store);
     }
     *last = store;
 }
 
 static void form_groups(grouper *state) {
-    for (size_t id = 0; id < state->plan->stores.count; id++) {
-        const fusion_store *store = state->plan->stores.items[id];
-        unite_sibling(state, store, &store->write);
+    for (size_t id = 0; id < state->scope->stores.count; id++) {
+        const fusion_store *store = state->scope->stores.items[id];
+        for (size_t i = 0; i < store->writes.count; i++) {
+            unite_sibling(state, store, &store->writes.items[i], true);
+        }
         for (size_t i = 0; i < store->reads.count; i++) {
-            const fusion_home *home = store->reads.items[i].home;
-            unite_sibling(state, store, &store->reads.items[i]);
+            const home_facts *home = facts_of(state, store->reads.items[i].home);
+            unite_sibling(state, store, &store->reads.items[i], false);
             for (size_t w = 0; w < home->writers.count; w++) {
                 unite(state, home->writers.items[w], store);
             }
         }
     }
-    for (size_t id = 0; id < state->plan->stores.count; id++) {
+    for (size_t id = 0; id < state->scope->stores.count; id++) {
         state->members[id].group = find_group(state->members, id);
     }
 }
@@ -217,10 +266,27 @@ static int compare_members(const void *first, const void *second) {
     return order != 0 ? order : compare(a->store->id, b->store->id);
 }
 
-static const fusion_stage *stage_that_wrote(const grouper *state, const fusion_kernel *kernel,
-                                            const fusion_access *read) {
-    const fusion_stage *stage = state->homes[read->home->id].last_written_in;
-    return stage != NULL && stage->kernel == kernel ? stage : NULL;
+// An access of a store that must follow an earlier stage of its kernel.
+typedef struct dependence {
+    const fusion_stage *stage; // NULL if there is none
+    const fusion_home *home;
+    const ir_size *rows;
+} dependence;
+
+// A store has one for each read, and then one for each write.
+static dependence dependence_of(const grouper *state, const fusion_kernel *kernel,
+                                const fusion_store *store, size_t position) {
+    bool reads = position < store->reads.count;
+    const fusion_access *access =
+        reads ? &store->reads.items[position] : &store->writes.items[position - store->reads.count];
+    const home_facts *facts = facts_of(state, access->home);
+    const fusion_stage *stage = reads ? facts->last_written_in : facts->last_read_in;
+    if (stage == NULL || stage->kernel != kernel) {
+        return (dependence){0};
+    }
+    return (dependence){
+        stage, access->home,
+        ir_size_common_divisor(reads ? access->rows : facts->read_rows, facts->write_rows)};
 }
 
 // The greatest divisor of `rows` that cuts the store's domain along its axes. Any other cut would
@@ -239,35 +305,49 @@ static const ir_size *rows_along_axes(const fusion_store *store, const ir_size *
     return whole;
 }
 
-// The rows that the kernel would have with the store in it.
-static const ir_size *rows_with(const grouper *state, const fusion_kernel *kernel,
-                                const fusion_store *store) {
-    const ir_size *rows = kernel->rows;
-    for (size_t i = 0; i < store->reads.count; i++) {
-        if (stage_that_wrote(state, kernel, &store->reads.items[i]) != NULL) {
-            rows = ir_size_common_divisor(rows, shared_rows(state, &store->reads.items[i]));
-        }
-    }
-    for (const ir_size *before = NULL; rows != before;) {
-        before = rows;
-        rows = rows_along_axes(store, rows);
-        for (size_t i = 0; i < kernel->stages.count; i++) {
-            rows = rows_along_axes(kernel->stages.items[i]->stores.items[0], rows);
-        }
+// The same for every stage of a kernel, and of the loops in it.
+static const ir_size *rows_along_stages(const fusion_kernel *kernel, const ir_size *rows);
+
+static const ir_size *rows_along_store(const fusion_store *store, const ir_size *rows) {
+    rows = rows_along_axes(store, rows);
+    bool has_stages = store->body != NULL && store->body->runs_in_tiles;
+    return has_stages ? rows_along_stages(store->body->kernels.items[0], rows) : rows;
+}
+
+static const ir_size *rows_along_stages(const fusion_kernel *kernel, const ir_size *rows) {
+    for (size_t i = 0; i < kernel->stages.count; i++) {
+        rows = rows_along_store(kernel->stages.items[i]->stores.items[0], rows);
     }
     return rows;
 }
 
-static bool is_pointwise(const grouper *state, const fusion_store *store,
-                         const fusion_access *read) {
-    const ir_size *rows = shared_rows(state, read);
-    return read->home->writers.count == 1 &&
-           rows == ir_shape_count(state->context, &store->domain) &&
-           rows == ir_shape_count(state->context, &read->home->node->shape);
+// The rows that the kernel would have with the store in it.
+static const ir_size *rows_with(const grouper *state, const fusion_kernel *kernel,
+                                const fusion_store *store) {
+    const ir_size *rows = kernel->rows;
+    for (size_t i = 0; i < store->reads.count + store->writes.count; i++) {
+        dependence need = dependence_of(state, kernel, store, i);
+        rows = need.stage == NULL ? rows : ir_size_common_divisor(rows, need.rows);
+    }
+    for (const ir_size *before = NULL; rows != before;) {
+        before = rows;
+        rows = rows_along_stages(kernel, rows_along_store(store, rows));
+    }
+    return rows;
+}
+
+static bool is_pointwise(const grouper *state, const fusion_store *store, const dependence *need) {
+    return !facts_of(state, need->home)->has_sequential_writer &&
+           need->rows == ir_shape_count(state->context, &store->domain) &&
+           need->rows == ir_shape_count(state->context, &need->home->node->shape);
+}
+
+static bool stands_alone(const fusion_store *store) {
+    return fusion_is_call(store) || store->body != NULL;
 }
 
 static bool has_room(const fusion_stage *stage, const fusion_store *store) {
-    if (fusion_is_call(store) || fusion_is_call(stage->stores.items[0])) {
+    if (stands_alone(store) || stands_alone(stage->stores.items[0])) {
         return false;
     }
     int cost = store->code_cost;
@@ -280,11 +360,10 @@ static bool has_room(const fusion_stage *stage, const fusion_store *store) {
 static fusion_stage *choose_stage(grouper *state, fusion_kernel *kernel,
                                   const fusion_store *store) {
     size_t earliest = 0;
-    for (size_t i = 0; i < store->reads.count; i++) {
-        const fusion_stage *writer = stage_that_wrote(state, kernel, &store->reads.items[i]);
-        if (writer != NULL) {
-            size_t after = writer->position + !is_pointwise(state, store, &store->reads.items[i]);
-            earliest = after > earliest ? after : earliest;
+    for (size_t i = 0; i < store->reads.count + store->writes.count; i++) {
+        dependence need = dependence_of(state, kernel, store, i);
+        if (need.stage != NULL) {
+            earliest = greater(earliest, need.stage->position + !is_pointwise(state, store, &need));
         }
     }
     for (size_t position = earliest; position < kernel->stages.count; position++) {
@@ -299,27 +378,43 @@ static fusion_stage *choose_stage(grouper *state, fusion_kernel *kernel,
     return stage;
 }
 
+static void keep_later(const fusion_stage **last, const fusion_stage *stage) {
+    if (*last == NULL || (*last)->kernel != stage->kernel || (*last)->position < stage->position) {
+        *last = stage;
+    }
+}
+
 static void add_to_kernel(grouper *state, fusion_kernel *kernel, fusion_store *store) {
     kernel->rows = rows_with(state, kernel, store);
     store->stage = choose_stage(state, kernel, store);
     IR_PUSH(state->context, &store->stage->stores, store);
-    const fusion_stage **last = &state->homes[store->write.home->id].last_written_in;
-    if (*last == NULL || (*last)->kernel != kernel || (*last)->position < store->stage->position) {
-        *last = store->stage;
+    for (size_t i = 0; i < store->writes.count; i++) {
+        keep_later(&facts_of(state, store->writes.items[i].home)->last_written_in, store->stage);
+    }
+    for (size_t i = 0; i < store->reads.count; i++) {
+        const fusion_access *read = &store->reads.items[i];
+        home_facts *facts = facts_of(state, read->home);
+        if (facts->writers.count > 0) {
+            bool is_first = facts->last_read_in == NULL || facts->last_read_in->kernel != kernel;
+            facts->read_rows =
+                is_first ? read->rows : ir_size_common_divisor(facts->read_rows, read->rows);
+            keep_later(&facts->last_read_in, store->stage);
+        }
     }
 }
 
 static void cut_into_kernels(grouper *state) {
-    fusion_plan *plan = state->plan;
-    qsort(state->members, plan->stores.count, sizeof(member), compare_members);
+    fusion_scope *scope = state->scope;
+    scope->kernels.count = 0;
+    qsort(state->members, scope->stores.count, sizeof(member), compare_members);
     fusion_kernel *kernel = NULL;
     double work = 0;
     double products = 0;
     double largest = 0;
     int cost = 0;
-    for (size_t i = 0; i < plan->stores.count; i++) {
+    for (size_t i = 0; i < scope->stores.count; i++) {
         fusion_store *store = state->members[i].store;
-        work += work_of(store);
+        work += fusion_work(store);
         products += store->products;
         cost += store->code_cost;
         const ir_size *rows = kernel == NULL ? NULL : rows_with(state, kernel, store);
@@ -327,10 +422,10 @@ static void cut_into_kernels(grouper *state) {
             cost > MAX_KERNEL_COST || !keeps_threads_busy(rows, work) ||
             !fits_the_cache(rows, products, largest)) {
             kernel = IR_NEW(state->context, fusion_kernel);
-            *kernel = (fusion_kernel){plan->kernels.count, store->epoch,
+            *kernel = (fusion_kernel){scope->kernels.count, store->epoch,
                                       ir_shape_count(state->context, &store->domain)};
-            IR_PUSH(state->context, &plan->kernels, kernel);
-            work = work_of(store);
+            IR_PUSH(state->context, &scope->kernels, kernel);
+            work = fusion_work(store);
             products = store->products;
             largest = 0;
             cost = store->code_cost;
@@ -340,40 +435,40 @@ static void cut_into_kernels(grouper *state) {
     }
 }
 
-static void bring_closer(fusion_home *home) {
-    if (home->place != FUSION_MEMORY || home->readers.count == 0 || home->writers.count == 0) {
-        return;
+// A loop's body is first tried as one group, related or not.
+static bool fits_one_kernel(grouper *state) {
+    const fusion_scope *scope = state->scope;
+    if (!state->fuses || scope->loop == NULL || scope->sizes.count > 0 || scope->has_conditions) {
+        return false;
     }
-    const fusion_stage *stage = home->writers.items[0]->stage;
-    bool in_one_stage = true;
-    for (size_t i = 0; i < home->writers.count + home->readers.count; i++) {
-        const fusion_store *user = i < home->writers.count
-                                       ? home->writers.items[i]
-                                       : home->readers.items[i - home->writers.count];
-        if (user->stage->kernel != stage->kernel) {
-            return;
+    for (size_t id = 0; id < scope->stores.count; id++) {
+        if (fusion_is_whole(scope->stores.items[id])) {
+            return false;
         }
-        in_one_stage = in_one_stage && user->stage == stage;
+        state->members[id] = (member){scope->stores.items[id]};
     }
-    home->place = in_one_stage ? FUSION_REGISTERS : FUSION_SCRATCH;
+    cut_into_kernels(state);
+    return scope->kernels.count == 1;
 }
 
-const fusion_plan *fuse(const ir_graph *graph, const pass_options *options) {
-    fusion_plan *plan = place_nodes(graph, options);
-    ir_context *context = graph->context;
-    grouper state = {plan, context, options->optimize,
-                     IR_NEW_ARRAY(context, member, plan->stores.count),
-                     IR_NEW_ARRAY(context, home_facts, plan->homes.count)};
-    for (size_t id = 0; id < plan->homes.count; id++) {
-        summarize_writers(&state, plan->homes.items[id]);
+grouper *grouper_new(const fusion_plan *plan, bool fuses) {
+    ir_context *context = plan->graph->context;
+    grouper state = {context, fuses, IR_NEW_ARRAY(context, home_facts, plan->homes.count)};
+    return ir_copy(context, &state, sizeof(state));
+}
+
+void group_stores(grouper *state, fusion_scope *scope) {
+    state->scope = scope;
+    state->members = IR_NEW_ARRAY(state->context, member, scope->stores.count);
+    for (size_t id = 0; id < scope->stores.count; id++) {
+        note_writes(state, scope->stores.items[id]);
     }
-    assign_levels(&state);
-    if (options->optimize) {
-        form_groups(&state);
+    scope->runs_in_tiles = fits_one_kernel(state);
+    if (!scope->runs_in_tiles) {
+        assign_levels(state);
+        if (state->fuses) {
+            form_groups(state);
+        }
+        cut_into_kernels(state);
     }
-    cut_into_kernels(&state);
-    for (size_t id = 0; id < plan->homes.count; id++) {
-        bring_closer(plan->homes.items[id]);
-    }
-    return plan;
 }

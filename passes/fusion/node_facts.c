@@ -1,6 +1,7 @@
 // What is known about a node before its users are.
 #include <math.h>
 
+#include "ir/loops.h"
 #include "ir/rewrite.h"
 #include "passes/elementwise.h"
 #include "passes/fusion/placer.h"
@@ -29,7 +30,7 @@ static int cost_of(placer *state, const ir_node *node) {
         return loop_ops[LOOP_CHECK].cost;
     }
     if (ir_ops[node->op].kind != IR_ELEMENTWISE) {
-        return ir_ops[node->op].kind == IR_VIEW || node->operand_count == 0 ? 0 : CHEAP_COST;
+        return fusion_is_view(node) || node->operand_count == 0 ? 0 : CHEAP_COST;
     }
     int *cost = &state->costs[node->op][node->operands[node->operand_count - 1]->dtype];
     if (*cost == 0) {
@@ -56,6 +57,18 @@ const char *reason_of_its_own(const ir_node *node) {
         return "it runs in order";
     case IR_CALL:
         return "a routine writes it";
+    case IR_CALLBACK:
+    case IR_RETURNED:
+        return "a callback writes it";
+    case IR_LOOP:
+    case IR_CARRIED:
+    case IR_RESULT:
+        return "a loop carries it";
+    case IR_NEXT:
+        return "it waits for the iteration to end";
+    case IR_STACK:
+    case IR_APPEND:
+        return "each iteration writes a part";
     case IR_REDUCE:
         return node->size_count > 0 ? "its blocks are reduced in parallel" : NULL;
     default:
@@ -76,23 +89,44 @@ static int repeated_cost(const placer *state, const ir_node *node, const ir_node
     return state->user_counts[operand->id] == 1 && node->op != IR_BROADCAST ? CHEAP_COST + 1 : 0;
 }
 
+static fusion_scope *add_scope(placer *state, const ir_node *loop) {
+    fusion_scope *scope = IR_NEW(state->context, fusion_scope);
+    *scope = (fusion_scope){state->plan->scopes.count, loop};
+    IR_PUSH(state->context, &state->plan->scopes, scope);
+    return scope;
+}
+
 void gather_facts(placer *state, const bool *live) {
     const ir_graph *graph = state->plan->graph;
     state->user_counts = ir_use_counts(graph, live);
-    size_t epoch = 0;
+    add_scope(state, NULL);
     for (size_t id = 0; id < graph->nodes.count; id++) {
         const ir_node *node = graph->nodes.items[id];
         node_facts *facts = &state->facts[id];
         if (!live[id]) {
             continue;
         }
-        facts->epoch = epoch;
-        epoch += node->op == IR_DEFINE_SIZE;
+        if (node->op == IR_LOOP) {
+            state->plan->body_of[id] = add_scope(state, node);
+        }
+        fusion_scope *scope = fusion_scope_of(state->plan, node->scope);
+        facts->epoch = scope->sizes.count;
+        if (node->scope != NULL) {
+            facts->outer_epoch = fusion_scope_of(state->plan, node->scope->outer)->sizes.count;
+        }
+        if (ir_defined_size(node) != NULL) {
+            IR_PUSH(state->context, &scope->sizes, node);
+        }
+        facts->first_block = state->plan->block_count;
+        state->plan->block_count += node->op == IR_CALLBACK ? node->size_count : 0;
         facts->cost = cost_of(state, node);
         facts->tree_cost =
             facts->cost + (node->op == IR_REDUCE || node->op == IR_SEGMENT ? CHEAP_COST : 0);
         for (size_t i = 0; i < node->operand_count; i++) {
             facts->tree_cost += repeated_cost(state, node, node->operands[i]);
         }
+    }
+    for (size_t i = 0; i < graph->conditions.count; i++) {
+        fusion_scope_of(state->plan, graph->conditions.items[i].scope)->has_conditions = true;
     }
 }

@@ -1,5 +1,6 @@
 // Walks the graph backwards, handing each node the indices at which its users need it. A node is
 // inlined into those users unless that would repeat real work or make too much code.
+#include "ir/loops.h"
 #include "passes/expand_dots.h"
 #include "passes/fusion/placer.h"
 
@@ -22,13 +23,25 @@ static bool suits_register_tile(const ir_node *dot, const use *user) {
     return stride != NULL && stride->range.low >= 0 && stride->range.high == 1;
 }
 
+// Whether the use is in a loop that the node is outside of.
+static bool is_in_later_loop(const ir_node *node, const use *user) {
+    const ir_node *loop = user->store->scope->loop;
+    for (const ir_scope *scope = loop == NULL ? NULL : loop->scope;
+         scope != NULL && scope != node->scope; scope = scope->outer) {
+        if (!ir_loop_is_branch(scope->loop)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static const char *reason_to_store(const placer *state, const ir_node *node) {
     const node_facts *facts = &state->facts[node->id];
     if (reason_of_its_own(node) != NULL) {
         return reason_of_its_own(node);
     }
-    if (facts->is_routine_operand) {
-        return "a routine reads it";
+    if (facts->reason != NULL) {
+        return facts->reason;
     }
     // The products of a dot far outnumber its operands, so they are not stored even with fusion
     // off.
@@ -36,7 +49,7 @@ static const char *reason_to_store(const placer *state, const ir_node *node) {
                                      facts->uses.items[0].feeds_a_dot)) {
         return NULL;
     }
-    if (!state->options->optimize && ir_ops[node->op].kind != IR_VIEW) {
+    if (!state->options->optimize && !fusion_is_view(node)) {
         return "fusion is off";
     }
     if (facts->uses.count > MAX_USES && facts->tree_cost > 0) {
@@ -44,6 +57,7 @@ static const char *reason_to_store(const placer *state, const ir_node *node) {
     }
     double count = 0;
     bool feeds_a_dot = false;
+    bool is_hoisted = false;
     for (size_t i = 0; i < facts->uses.count; i++) {
         const use *user = &facts->uses.items[i];
         if (user->inline_depth >= MAX_INLINE_DEPTH ||
@@ -56,11 +70,15 @@ static const char *reason_to_store(const placer *state, const ir_node *node) {
         }
         count += evaluations(user);
         feeds_a_dot |= user->feeds_a_dot;
+        is_hoisted |= is_in_later_loop(node, user);
     }
-    bool is_cheap =
-        ir_ops[node->op].kind == IR_VIEW || (facts->tree_cost <= CHEAP_COST && !feeds_a_dot);
-    return is_cheap || count <= MAX_REPEATS * estimate_count(node) ? NULL
-                                                                   : "it would be recomputed";
+    if (fusion_is_view(node) || (facts->tree_cost <= CHEAP_COST && !feeds_a_dot)) {
+        return NULL;
+    }
+    if (is_hoisted) {
+        return "a loop reads it";
+    }
+    return count <= MAX_REPEATS * estimate_count(node) ? NULL : "it would be recomputed";
 }
 
 static bool is_input(const ir_node *node) {
@@ -83,10 +101,15 @@ static fusion_home *choose_home(placer *state, const ir_node *node) {
     return reason == NULL ? NULL : add_home(state, node, FUSION_MEMORY, reason);
 }
 
-static void place_node(placer *state, const ir_node *node) {
-    const node_facts *facts = &state->facts[node->id];
+void place_node(placer *state, const ir_node *node) {
+    node_facts *facts = &state->facts[node->id];
+    if (facts->is_placed) {
+        return;
+    }
+    facts->is_placed = true;
+    bool is_written = place_loop_node(state, node);
     fusion_home **home = &state->plan->home_of[node->id];
-    if (*home == NULL && facts->uses.count > 0) {
+    if (*home == NULL && (facts->uses.count > 0 || node->op == IR_CALLBACK)) {
         *home = choose_home(state, node);
     }
     for (size_t i = 0; i < facts->uses.count; i++) {
@@ -96,7 +119,8 @@ static void place_node(placer *state, const ir_node *node) {
             add_read(state, *home, &facts->uses.items[i]);
         }
     }
-    if (*home != NULL && (*home)->place != FUSION_INPUT && (*home)->place != FUSION_CONSTANT) {
+    if (!is_written && *home != NULL && (*home)->place != FUSION_INPUT &&
+        (*home)->place != FUSION_CONSTANT) {
         add_writers(state, *home);
     }
 }
@@ -112,8 +136,8 @@ static void place_output(placer *state, size_t port) {
     }
     fusion_home *home = add_home(state, node, FUSION_OUTPUT, "it is an output");
     home->port = port;
-    bool is_computed =
-        ir_ops[node->op].kind != IR_VIEW && node->operand_count > 0 && !is_input(node);
+    bool is_computed = ir_ops[node->op].kind != IR_VIEW && node->operand_count > 0 &&
+                       !is_input(node) && node->op != IR_RESULT && node->op != IR_RETURNED;
     if (is_computed && state->plan->home_of[node->id] == NULL) {
         state->plan->home_of[node->id] = home;
     } else {
@@ -121,12 +145,12 @@ static void place_output(placer *state, size_t port) {
     }
 }
 
-static void reverse_stores(fusion_plan *plan) {
-    fusion_store **stores = plan->stores.items;
-    for (size_t i = 0, count = plan->stores.count; i < count; i++) {
+static void reverse_stores(fusion_scope *scope) {
+    fusion_store **stores = scope->stores.items;
+    for (size_t i = 0, count = scope->stores.count; i < count; i++) {
         stores[i]->id = count - 1 - i;
     }
-    for (size_t i = 0; i < plan->stores.count / 2; i++) {
+    for (size_t i = 0; i < scope->stores.count / 2; i++) {
         fusion_store *store = stores[i];
         stores[i] = stores[store->id];
         stores[store->id] = store;
@@ -138,6 +162,7 @@ fusion_plan *place_nodes(const ir_graph *graph, const pass_options *options) {
     fusion_plan *plan = IR_NEW(context, fusion_plan);
     plan->graph = graph;
     plan->home_of = IR_NEW_ARRAY(context, fusion_home *, graph->nodes.count);
+    plan->body_of = IR_NEW_ARRAY(context, fusion_scope *, graph->nodes.count);
     placer *state = IR_NEW(context, placer);
     state->plan = plan;
     state->options = options;
@@ -155,15 +180,22 @@ fusion_plan *place_nodes(const ir_graph *graph, const pass_options *options) {
         const ir_node *node = graph->nodes.items[id];
         if (live[id] && node->op == IR_DEFINE_SIZE) {
             plan->home_of[id] = add_home(state, node, FUSION_MEMORY, "it decides a size");
-            IR_PUSH(context, &plan->sizes, plan->home_of[id]);
         }
     }
     for (size_t port = 0; port < graph->outputs.count; port++) {
         place_output(state, port);
     }
-    for (size_t id = graph->nodes.count; id-- > 0;) {
-        place_node(state, graph->nodes.items[id]);
+    if (graph->effects != NULL) {
+        add_writers(state,
+                    add_home(state, graph->effects, FUSION_MEMORY, "it follows the effects"));
     }
-    reverse_stores(plan);
+    for (size_t id = graph->nodes.count; id-- > 0;) {
+        if (live[id] || graph->nodes.items[id]->op == IR_INPUT) {
+            place_node(state, graph->nodes.items[id]);
+        }
+    }
+    for (size_t i = 0; i < plan->scopes.count; i++) {
+        reverse_stores(plan->scopes.items[i]);
+    }
     return plan;
 }

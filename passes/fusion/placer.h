@@ -30,7 +30,11 @@ typedef struct use {
 typedef struct node_facts {
     IR_ARRAY(use) uses;
     size_t epoch;
-    bool is_routine_operand;
+    size_t outer_epoch; // that of the scope around its own
+    const char *reason; // why a user needs it stored, or NULL
+    bool is_placed;
+    fusion_accesses outputs; // of a callback
+    size_t first_block;      // of those
     int cost;
     int tree_cost; // with the operands that could be repeated along with it
 } node_facts;
@@ -41,7 +45,7 @@ typedef struct placer {
     ir_context *context;
     node_facts *facts;
     const size_t *user_counts;
-    IR_ARRAY(ir_shape) store_indices; // by store id
+    IR_ARRAY(ir_shape) store_indices; // by store id, until the stores are put in order
     ir_map fold_variables;
     int costs[IR_OP_COUNT][WF_COMPLEX128 + 1];
 } placer;
@@ -56,11 +60,13 @@ ir_shape zero_index(placer *state, int rank);
 // Why the node is stored whatever its users are, or NULL.
 const char *reason_of_its_own(const ir_node *node);
 
-// Fills in each live node's epoch and costs.
+// Makes the scopes, and fills in each live node's epoch and costs.
 void gather_facts(placer *state, const bool *live);
 
 void add_use(placer *state, const ir_node *node, const use *added);
 
+// The same for the runtime, which reads all of a node from its home.
+void add_whole_use(placer *state, const ir_node *node, use user);
 const enclosing_loop *enter_loop(placer *state, const enclosing_loop *outer,
                                  const ir_size *variable);
 
@@ -79,5 +85,27 @@ fusion_home *add_home(placer *state, const ir_node *node, fusion_place place, co
 
 // Makes the stores that fill a home, and their uses.
 void add_writers(placer *state, fusion_home *home);
+
+// Where a store stands among the others.
+typedef struct store_position {
+    fusion_scope *scope;
+    size_t epoch;
+} store_position;
+
+store_position position_of(const placer *state, const ir_node *node);
+
+// A store that so far accesses nothing. It runs before those that were added earlier.
+fusion_store *new_store(placer *state, store_position at, const ir_node *value);
+
+// Makes the store that writes a value into a home, if it takes one. A NULL offset is 0.
+void add_store(placer *state, store_position at, fusion_home *home, const ir_node *value,
+               const ir_shape *offset);
+
+// Decides where a node lives, once all its uses are known, and hands those on.
+void place_node(placer *state, const ir_node *node);
+
+// Does that for a node that shapes a loop, or that a callback returns, apart from the reading of
+// its home. Returns false for any other.
+bool place_loop_node(placer *state, const ir_node *node);
 
 #endif

@@ -1,5 +1,14 @@
 #include "passes/fusion/plan.h"
 
+#include <math.h>
+
+#include "ir/loops.h"
+
+// What a loop that may stop early is taken to run for.
+enum {
+    USUAL_TRIPS = 16
+};
+
 #include "ir/loop.h"
 
 const char *fusion_home_name(const fusion_home *home) {
@@ -49,12 +58,51 @@ const ir_size *fusion_usual_length(const ir_node *segment) {
         ir_size_constant(context, least));
 }
 
-bool fusion_is_call(const fusion_store *store) {
-    return store->value->op == IR_CALL && store->computes;
+fusion_scope *fusion_scope_of(const fusion_plan *plan, const ir_scope *scope) {
+    return scope == NULL ? plan->scopes.items[0] : plan->body_of[scope->loop->id];
 }
 
-bool fusion_is_whole_call(const fusion_store *store) {
-    return fusion_is_call(store) && !ir_routine_runs_in_tiles(store->value->routine);
+const fusion_store *fusion_store_in(const fusion_store *store, const fusion_scope *scope) {
+    while (store != NULL && store->scope != scope) {
+        store = store->scope->store;
+    }
+    return store;
+}
+
+double fusion_usual_trips(const fusion_scope *body) {
+    double limit = fmax(ir_size_estimate(ir_loop_limit(body->loop)), 1);
+    return body->go == NULL && limit < (double)IR_NO_LIMIT ? limit : fmin(limit, USUAL_TRIPS);
+}
+
+static bool calls_routine(const fusion_store *store) {
+    return store->computes && store->value->op == IR_CALL;
+}
+
+bool fusion_is_call(const fusion_store *store) {
+    return calls_routine(store) || (store->computes && store->value->op == IR_CALLBACK) ||
+           (store->home != NULL && store->home->place == FUSION_BLOCK);
+}
+
+bool fusion_is_whole(const fusion_store *store) {
+    if (store->body != NULL) {
+        return !store->body->runs_in_tiles;
+    }
+    return calls_routine(store) ? !ir_routine_runs_in_tiles(store->value->routine)
+                                : fusion_is_call(store);
+}
+
+bool fusion_is_sequential(const fusion_store *store) {
+    return store->computes && (store->value->op == IR_SCAN || store->value->op == IR_SCATTER);
+}
+
+bool fusion_is_view(const ir_node *node) {
+    return ir_ops[node->op].kind == IR_VIEW || node->op == IR_ELEMENT;
+}
+
+ir_shape fusion_view_index(const ir_node *node, const ir_shape *index) {
+    return node->op == IR_ELEMENT
+               ? ir_shape_replace(index, node->axis, ir_loop_iteration(node->scope->loop))
+               : ir_view_index(node, index);
 }
 
 const ir_node *without_reshapes(const ir_node *node) {
@@ -65,41 +113,8 @@ const ir_node *without_reshapes(const ir_node *node) {
 }
 
 const ir_size *fusion_write_position(const fusion_store *store, const ir_shape *index) {
-    const ir_node *whole = store->write.home->node;
+    const ir_node *whole = store->whole;
     ir_context *context = whole->graph->context;
     return ir_size_add(ir_shape_flatten(context, &whole->shape, &store->offset),
                        ir_shape_flatten(context, &whole->shape, index));
-}
-
-static void print_store(ir_text *text, const fusion_store *store) {
-    static const char *const places[] = {
-        [FUSION_OUTPUT] = "memory",
-        [FUSION_MEMORY] = "memory",
-        [FUSION_SCRATCH] = "scratch",
-        [FUSION_REGISTERS] = "registers",
-    };
-    const fusion_home *home = store->write.home;
-    const ir_node *value = store->value;
-    ir_write(text, "    %s %s in %s = %s(", fusion_home_name(home),
-             ir_type_text(text->context, home->node->dtype, &home->node->shape),
-             places[home->place], ir_ops[value->op].name);
-    for (size_t i = 0; i < store->reads.count; i++) {
-        ir_write(text, "%s%s", i == 0 ? "" : ", ", fusion_home_name(store->reads.items[i].home));
-    }
-    ir_write(text, "): %s\n", home->reason);
-}
-
-void fusion_print(ir_text *text, const fusion_plan *plan) {
-    for (size_t k = 0; k < plan->kernels.count; k++) {
-        const fusion_kernel *kernel = plan->kernels.items[k];
-        ir_write(text, "kernel%zu: %s rows\n", kernel->id, ir_size_text(kernel->rows));
-        for (size_t s = 0; s < kernel->stages.count; s++) {
-            const fusion_stage *stage = kernel->stages.items[s];
-            ir_write(text, "  stage %zu over %s\n", s,
-                     ir_shape_text(text->context, &stage->stores.items[0]->domain));
-            for (size_t i = 0; i < stage->stores.count; i++) {
-                print_store(text, stage->stores.items[i]);
-            }
-        }
-    }
 }

@@ -8,23 +8,27 @@
 typedef struct fusion_store fusion_store;
 typedef struct fusion_stage fusion_stage;
 typedef struct fusion_kernel fusion_kernel;
+typedef struct fusion_scope fusion_scope;
 
 typedef enum fusion_place {
     FUSION_INPUT,
     FUSION_CONSTANT,
     FUSION_OUTPUT,
     FUSION_MEMORY,
+    FUSION_BLOCK,     // memory that the runtime sizes, and writes whole
     FUSION_SCRATCH,   // a tile at a time, for the later stages of its kernel
     FUSION_REGISTERS, // never written: only its own stage reads it
 } fusion_place;
 
-// Where a value is kept.
+// Where a value is kept. A carried value, and any other that is updated in place, is several values
+// in turn: each read sees the last write before it in the order of the stores.
 typedef struct fusion_home {
     size_t id;
     const ir_node *node; // gives its dtype and shape
     fusion_place place;
-    size_t port;        // which input or output
-    const char *reason; // why it is not computed where it is used, or not kept closer
+    size_t port;               // which input, output or block
+    const fusion_scope *scope; // the one that it lasts for
+    const char *reason;        // why it is not computed where it is used, or not kept closer
     IR_ARRAY(fusion_store *) writers;
     IR_ARRAY(fusion_store *) readers;
 } fusion_home;
@@ -37,25 +41,33 @@ typedef struct fusion_access {
     const ir_size *rows;
 } fusion_access;
 
-// Computes `value` and writes it into a home, at `offset`. A concat has a store for each piece, and
-// a scatter has one for its initial values and one for its updates.
+typedef IR_ARRAY(fusion_access) fusion_accesses;
+
+// Computes `value` and writes it into a home, at `offset` in `whole`. A concat has a store for each
+// piece, and a scatter has one for its initial values and one for its updates. A store with a
+// `body` stands for a whole loop instead, and its accesses are the loop's to the homes around it.
 struct fusion_store {
-    size_t id;
+    size_t id; // its position in its scope
     const ir_node *value;
+    const ir_node *whole;
     ir_shape offset;
     ir_shape domain; // its independent iterations: the value's shape, with 1 for a scan's or a
                      // scatter's axis, and for the rows of a routine that runs in tiles
-    fusion_access write;
-    IR_ARRAY(fusion_access) reads;
-    size_t epoch;    // how many data-dependent sizes are known before it runs
-    double elements; // an estimate of the points that its innermost loop visits
-    double products; // an estimate of those that its dots add up
-    int code_cost;   // of everything that is inlined into it
-    bool computes;   // false if the home is not that of `value`, and so gets a copy of it
+    fusion_home *home;
+    fusion_accesses writes;
+    fusion_accesses reads;
+    fusion_scope *scope;
+    fusion_scope *body;
+    size_t first_block; // of a callback's outputs
+    size_t epoch;       // how many of its scope's data-dependent sizes are known before it runs
+    double elements;    // an estimate of the points that its innermost loop visits
+    double products;    // an estimate of those that its dots add up
+    int code_cost;      // of everything that is inlined into it
+    bool computes;      // false if the home is not that of `value`, and so gets a copy of it
     fusion_stage *stage;
 };
 
-// Stores with one domain, in one loop nest.
+// Stores with one domain, in one loop nest. A call or a loop is a stage by itself.
 struct fusion_stage {
     size_t position; // in its kernel
     fusion_kernel *kernel;
@@ -64,20 +76,43 @@ struct fusion_stage {
 
 // Stages whose accesses to each other's results all stay within one of `rows` rows.
 struct fusion_kernel {
-    size_t id;
+    size_t position; // in its scope
     size_t epoch;
     const ir_size *rows;
     IR_ARRAY(fusion_stage *) stages;
 };
 
+// The top level, or the body of a loop.
+struct fusion_scope {
+    size_t id;
+    const ir_node *loop; // NULL for the top level
+    fusion_store *store; // stands for the loop in the scope around it
+    fusion_home *go;     // NULL if it is always true
+    bool has_conditions;
+    // The body is one kernel's worth of stages, and each tile runs the whole loop for its own rows.
+    // Otherwise the entry loops around the body's kernels.
+    bool runs_in_tiles;
+    IR_ARRAY(const ir_node *) sizes;   // those that define a size, and so end an epoch
+    IR_ARRAY(fusion_store *) stores;   // in an order in which they may run
+    IR_ARRAY(fusion_kernel *) kernels; // in the order in which they run
+};
+
 typedef struct fusion_plan {
     const ir_graph *graph;
-    fusion_home **home_of; // by node id: where its users read it, or NULL if they compute it
+    fusion_home **home_of;  // by node id: where its users read it, or NULL if they compute it
+    fusion_scope **body_of; // by the id of a loop
     IR_ARRAY(fusion_home *) homes;
-    IR_ARRAY(fusion_home *) sizes;     // the value of each define_size, in order
-    IR_ARRAY(fusion_store *) stores;   // each after those that write what it reads
-    IR_ARRAY(fusion_kernel *) kernels; // in the order in which they run
+    IR_ARRAY(fusion_scope *) scopes; // each before those inside it
+    size_t block_count;
 } fusion_plan;
+
+fusion_scope *fusion_scope_of(const fusion_plan *plan, const ir_scope *scope);
+
+// The store of that scope which is or holds this one, or NULL.
+const fusion_store *fusion_store_in(const fusion_store *store, const fusion_scope *scope);
+
+// A guess at how often a loop's body runs.
+double fusion_usual_trips(const fusion_scope *body);
 
 void fusion_print(ir_text *text, const fusion_plan *plan);
 
@@ -99,11 +134,19 @@ fusion_fold fusion_fold_of(const ir_node *node, const ir_shape *index, int depth
 // A guess at the length of a segment node's segments.
 const ir_size *fusion_usual_length(const ir_node *segment);
 
-// Whether the store calls a routine, and so is a stage by itself.
+// Whether the store is left to the runtime, and so is a stage by itself.
 bool fusion_is_call(const fusion_store *store);
 
-// Whether it calls one that takes whole arrays, and so is a kernel by itself.
-bool fusion_is_whole_call(const fusion_store *store);
+// Whether it works on whole arrays, and so is a kernel by itself: most calls, and a loop of the
+// entry.
+bool fusion_is_whole(const fusion_store *store);
+
+// Whether it goes along an axis in order, as a scan or a scatter does.
+bool fusion_is_sequential(const fusion_store *store);
+
+// Whether the node only changes the index, as a view or a loop's element does, and what to.
+bool fusion_is_view(const ir_node *node);
+ir_shape fusion_view_index(const ir_node *node, const ir_shape *index);
 
 // The node whose elements lie in memory as this one's do.
 const ir_node *without_reshapes(const ir_node *node);

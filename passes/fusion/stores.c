@@ -40,42 +40,44 @@ void add_read(placer *state, fusion_home *home, const use *reader) {
         return;
     }
     IR_PUSH(state->context, &store->reads, (fusion_access){home, rows});
-    IR_PUSH(state->context, &home->readers, store);
 }
 
 fusion_home *add_home(placer *state, const ir_node *node, fusion_place place, const char *reason) {
     fusion_home *home = IR_NEW(state->context, fusion_home);
-    *home = (fusion_home){state->plan->homes.count, node, place, .reason = reason};
+    *home = (fusion_home){state->plan->homes.count, node, place,
+                          .scope = fusion_scope_of(state->plan, node->scope), .reason = reason};
     IR_PUSH(state->context, &state->plan->homes, home);
     return home;
 }
 
-static void add_store(placer *state, fusion_home *home, const ir_node *value,
-                      const ir_shape *offset) {
-    if (is_empty(value)) {
-        return;
-    }
-    bool computes = state->plan->home_of[value->id] == home;
-    bool is_sequential = computes && (value->op == IR_SCAN || value->op == IR_SCATTER);
+store_position position_of(const placer *state, const ir_node *node) {
+    return (store_position){fusion_scope_of(state->plan, node->scope),
+                            state->facts[node->id].epoch};
+}
+
+fusion_store *new_store(placer *state, store_position at, const ir_node *value) {
     fusion_store *store = IR_NEW(state->context, fusion_store);
-    *store = (fusion_store){state->plan->stores.count,
+    *store = (fusion_store){state->store_indices.count,
                             value,
-                            *offset,
-                            value->shape,
-                            {home},
-                            .epoch = state->facts[home->node->id].epoch,
+                            .domain = value->shape,
+                            .scope = at.scope,
+                            .epoch = at.epoch,
                             .elements = estimate_count(value),
                             .code_cost = loop_ops[LOOP_STORE].cost};
-    IR_PUSH(state->context, &state->plan->stores, store);
-    IR_PUSH(state->context, &home->writers, store);
-    store->computes = computes;
-    if (is_sequential) {
+    IR_PUSH(state->context, &at.scope->stores, store);
+    IR_PUSH(state->context, &state->store_indices, zero_index(state, value->shape.rank));
+    return store;
+}
+
+// The use of a store's value, inside a loop for each axis of its domain.
+static use root_use(placer *state, fusion_store *store) {
+    const ir_node *value = store->value;
+    if (fusion_is_sequential(store)) {
         store->domain.sizes[value->axis] = ir_size_constant(state->context, 1);
     }
-    if (fusion_is_call(store) && !fusion_is_whole_call(store)) {
+    if (fusion_is_call(store) && !fusion_is_whole(store)) {
         store->domain.sizes[value->shape.rank - 1] = ir_size_constant(state->context, 1);
     }
-
     use root = {store, zero_index(state, value->shape.rank)};
     for (int axis = 0; axis < store->domain.rank; axis++) {
         if (!ir_size_is(store->domain.sizes[axis], 1)) {
@@ -83,21 +85,44 @@ static void add_store(placer *state, fusion_home *home, const ir_node *value,
             root.loops = enter_loop(state, root.loops, root.index.sizes[axis]);
         }
     }
-    IR_PUSH(state->context, &state->store_indices, root.index);
-    store->write.rows = local_rows(state, store, home, fusion_write_position(store, &root.index));
-    if (computes && value->op == IR_SCATTER) {
+    state->store_indices.items[store->id] = root.index;
+    return root;
+}
+
+void add_store(placer *state, store_position at, fusion_home *home, const ir_node *value,
+               const ir_shape *offset) {
+    bool is_block = home->place == FUSION_BLOCK;
+    bool needs_no_values = value->op == IR_UNSET && home->place == FUSION_MEMORY;
+    if ((is_empty(value) && !is_block) || needs_no_values) {
+        return;
+    }
+    fusion_store *store = new_store(state, at, value);
+    store->home = home;
+    store->whole = home->node;
+    store->offset = offset != NULL ? *offset : zero_index(state, value->shape.rank);
+    store->computes = home->node == value && state->plan->home_of[value->id] == home;
+    use root = root_use(state, store);
+    const ir_size *rows = local_rows(state, store, home, fusion_write_position(store, &root.index));
+    if (store->computes) {
+        store->writes = state->facts[value->id].outputs;
+        store->first_block = state->facts[value->id].first_block;
+    }
+    IR_PUSH(state->context, &store->writes, (fusion_access){home, rows});
+    if (store->computes && value->op == IR_SCATTER) {
         add_read(state, home, &root);
     }
-    if (computes) {
+    if (is_block) {
+        add_whole_use(state, value, root);
+    } else if (store->computes) {
         inline_node(state, value, root);
     } else {
         add_use(state, value, &root);
     }
 }
 
-// A pack is a concat of one piece.
+// A pack or a next is a concat of one piece.
 static bool has_pieces(const ir_node *node) {
-    return node->op == IR_CONCAT || node->op == IR_PACK;
+    return node->op == IR_CONCAT || node->op == IR_PACK || node->op == IR_NEXT;
 }
 
 // Each piece of a concat is written into its place. So is each piece of a concat that is such a
@@ -112,13 +137,14 @@ static void add_pieces(placer *state, fusion_home *home) {
             (piece){home->node, zero_index(state, home->node->shape.rank)});
     while (pending.count > 0) {
         piece whole = pending.items[--pending.count];
-        bool is_nested = state->user_counts[whole.node->id] == 1;
+        bool is_nested =
+            state->user_counts[whole.node->id] == 1 && whole.node->scope == home->node->scope;
         if (!has_pieces(whole.node) || (whole.node != home->node && !is_nested)) {
-            add_store(state, home, whole.node, &whole.offset);
+            add_store(state, position_of(state, home->node), home, whole.node, &whole.offset);
             continue;
         }
         const ir_size **start = &whole.offset.sizes[whole.node->axis];
-        for (size_t i = 0; i < whole.node->operand_count; i++) {
+        for (size_t i = whole.node->op == IR_NEXT; i < whole.node->operand_count; i++) {
             const ir_node *operand = whole.node->operands[i];
             IR_PUSH(state->context, &pending, (piece){operand, whole.offset});
             if (whole.node->op == IR_CONCAT) {
@@ -133,10 +159,9 @@ void add_writers(placer *state, fusion_home *home) {
     if (has_pieces(node) && state->plan->home_of[node->id] == home) {
         add_pieces(state, home);
     } else {
-        ir_shape origin = zero_index(state, node->shape.rank);
-        add_store(state, home, node, &origin);
+        add_store(state, position_of(state, node), home, node, NULL);
         if (node->op == IR_SCATTER && state->plan->home_of[node->id] == home) {
-            add_store(state, home, node->operands[0], &origin);
+            add_store(state, position_of(state, node), home, node->operands[0], NULL);
         }
     }
 }

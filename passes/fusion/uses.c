@@ -68,34 +68,46 @@ static void enter_fold(placer *state, const ir_node *node, use *inner) {
     inner->store->elements = elements > inner->store->elements ? elements : inner->store->elements;
 }
 
+static void add_runtime_use(placer *state, const ir_node *stored, const use *user) {
+    state->facts[stored->id].reason = "a routine reads it";
+    add_use(state, stored, user);
+}
+
+void add_whole_use(placer *state, const ir_node *node, use user) {
+    const ir_node *stored = without_reshapes(node);
+    user.index = zero_index(state, stored->shape.rank);
+    add_runtime_use(state, stored, &user);
+}
+
 // A routine reads its operands from their homes: either whole, or the rows that it is called for.
 static void add_routine_uses(placer *state, const ir_node *call, use outer) {
-    for (size_t i = 0; i < call->operand_count; i++) {
+    size_t count = call->operand_count - (call->op == IR_CALLBACK ? call->size_count : 0);
+    for (size_t i = 0; i < count; i++) {
         const ir_node *operand = call->operands[i];
-        const ir_node *stored = without_reshapes(operand);
-        state->facts[stored->id].is_routine_operand = true;
-        use inner = outer;
-        inner.index = zero_index(state, stored->shape.rank);
-        if (ir_routine_runs_in_tiles(call->routine)) {
-            const ir_size *start = ir_shape_flatten(state->context, &operand->shape, &outer.index);
-            inner.index = ir_shape_unflatten(&stored->shape, start);
+        if (fusion_is_whole(outer.store)) {
+            add_whole_use(state, operand, outer);
+            continue;
         }
-        add_use(state, stored, &inner);
+        const ir_node *stored = without_reshapes(operand);
+        use inner = outer;
+        inner.index = ir_shape_unflatten(
+            &stored->shape, ir_shape_flatten(state->context, &operand->shape, &outer.index));
+        add_runtime_use(state, stored, &inner);
     }
 }
 
 void inline_node(placer *state, const ir_node *node, use outer) {
     outer.store->code_cost += state->facts[node->id].cost;
     outer.inline_depth++;
-    if (node->op == IR_CALL) {
+    if (node->op == IR_CALL || node->op == IR_CALLBACK) {
         add_routine_uses(state, node, outer);
         return;
     }
     // The operands before `inner_count` are needed at an index of the node's choosing.
     use inner = outer;
     size_t inner_count = node->operand_count;
-    if (ir_ops[node->op].kind == IR_VIEW) {
-        inner.index = ir_view_index(node, &inner.index);
+    if (fusion_is_view(node)) {
+        inner.index = fusion_view_index(node, &inner.index);
     } else if (node->op == IR_GATHER) {
         const ir_size *extent = node->operands[0]->shape.sizes[node->axis];
         inner.index.sizes[node->axis] = ir_size_variable("data", extent);

@@ -20,14 +20,10 @@ void lower_stages(kernel_builder *state) {
     const ir_size *row = new_axis("i", state->fused->rows);
     state->axis_count = ir_size_is(row, 0) ? 0 : 1;
     for (size_t s = 0; s < state->stage_count; s++) {
-        const fusion_stage *stage = state->fused->stages.items[s];
+        const fusion_stage *stage = state->stages[s].fused;
         const ir_size *points = ir_shape_count(state->context, &stage->stores.items[0]->domain);
         const ir_size *length = ir_size_exact_divide(points, state->fused->rows);
         const ir_size *axes[] = {row, new_axis("j", length)};
-        if (fusion_is_call(stage->stores.items[0])) {
-            state->stages[s].call = stage->stores.items[0];
-            state->has_calls = true;
-        }
         stage_body *body = &state->stages[s].body;
         for (size_t i = 0; i < IR_COUNT(axes); i++) {
             if (!ir_size_is(axes[i], 0)) {
@@ -38,8 +34,9 @@ void lower_stages(kernel_builder *state) {
         body->point = merge_loops(&state->plain, lower_stage(state->shared, stage, position));
         for (size_t i = 0; i < stage->stores.count; i++) {
 
-            const fusion_home *home = stage->stores.items[i]->write.home;
-            if (home->place == FUSION_SCRATCH && home->writers.items[0] == stage->stores.items[i]) {
+            const fusion_home *home = stage->stores.items[i]->home;
+            if (home != NULL && home->place == FUSION_SCRATCH &&
+                home->writers.items[0] == stage->stores.items[i]) {
                 IR_PUSH(state->context, &state->scratch, state->shared->buffers[home->id]);
             }
         }

@@ -35,39 +35,80 @@ static void add_stage(const kernel_builder *state, const kernel_stage *stage, co
     }
 }
 
+typedef IR_ARRAY(kernel_stage) stage_list;
+
+// A loop's stages follow the one that stands for it.
+static void list_stages(kernel_builder *state, const fusion_kernel *fused, double trips,
+                        stage_list *list) {
+    for (size_t s = 0; s < fused->stages.count; s++) {
+        const fusion_stage *stage = fused->stages.items[s];
+        const fusion_store *first = stage->stores.items[0];
+        const fusion_scope *loop = first->body;
+        size_t position = list->count;
+        IR_PUSH(state->context, list,
+                (kernel_stage){stage, fusion_is_call(first) ? first : NULL, loop, .trips = trips});
+        state->needs_adjacent_rows |= fusion_is_call(first);
+        if (loop != NULL) {
+            state->may_diverge |= loop->loop->shape.rank > 0;
+            state->needs_adjacent_rows |= state->may_diverge;
+            list_stages(state, loop->kernels.items[0], trips * fusion_usual_trips(loop), list);
+            list->items[position].loop_end = list->count;
+        }
+    }
+}
+
+static void schedule_stage(kernel_builder *state, kernel_stage *stage, bool optimize) {
+    stage->scheduled = stage->body;
+    if (stage->loop != NULL) {
+        stage->chosen.schedule = state->plain;
+    } else if (stage->call != NULL) {
+        stage->chosen = price_call(state, stage);
+    } else if (optimize) {
+        group_long_axis(state, stage);
+        stage->chosen = choose_schedule(&state->plain, &stage->scheduled, stage->trips);
+    } else {
+        stage->chosen = price_schedule(&state->plain, &stage->body);
+    }
+    bool leaves_many = stage->groups.variable != NULL && group_size(stage) > FUSION_SHORT_AXIS;
+    stage->left_over_schedule =
+        leaves_many ? choose_schedule(&state->plain, &stage->left_over, stage->trips).schedule
+                    : state->plain;
+    stage->chosen.time *= stage->trips;
+    state->time += stage->chosen.time;
+}
+
+static void add_stages(const kernel_builder *state, size_t first, size_t end, const tile *cut,
+                       loop_kernel *kernel) {
+    for (size_t s = first; s < end; s++) {
+        const kernel_stage *stage = &state->stages[s];
+        if (stage->loop == NULL) {
+            (stage->call != NULL ? add_call : add_stage)(state, stage, cut, kernel);
+            continue;
+        }
+        size_t position = kernel->stages.count;
+        add_repeat(state, stage, cut, kernel);
+        add_stages(state, s + 1, stage->loop_end, cut, kernel);
+        kernel->stages.items[position].repeat->length = kernel->stages.count - position - 1;
+        s = stage->loop_end - 1;
+    }
+}
+
 const loop_kernel *build_kernel(lowering *shared, const fusion_kernel *fused, bool optimize) {
     ir_context *context = shared->program->context;
-    kernel_builder state = {shared,
-                            context,
-                            fused,
-                            {context, shared->program->target, 1},
-                            IR_NEW_ARRAY(context, kernel_stage, fused->stages.count),
-                            fused->stages.count};
+    kernel_builder state = {shared, context, fused, {context, shared->program->target, 1}};
+    stage_list stages = {0};
+    list_stages(&state, fused, 1, &stages);
+    state.stages = stages.items;
+    state.stage_count = stages.count;
     lower_stages(&state);
     remove_divisions(&state);
     for (size_t s = 0; s < state.stage_count; s++) {
-        kernel_stage *stage = &state.stages[s];
-        stage->scheduled = stage->body;
-        if (stage->call != NULL) {
-            stage->chosen = price_call(&state, stage);
-        } else if (optimize) {
-            group_long_axis(&state, stage);
-            stage->chosen = choose_schedule(&state.plain, &stage->scheduled);
-        } else {
-            stage->chosen = price_schedule(&state.plain, &stage->body);
-        }
-        bool leaves_many = stage->groups.variable != NULL && group_size(stage) > FUSION_SHORT_AXIS;
-        stage->left_over_schedule =
-            leaves_many ? choose_schedule(&state.plain, &stage->left_over).schedule : state.plain;
-        state.time += stage->chosen.time;
+        schedule_stage(&state, &state.stages[s], optimize);
     }
     tile cut = cut_tiles(&state);
     loop_kernel *kernel = IR_NEW(context, loop_kernel);
-    *kernel = (loop_kernel){ir_format(context, "kernel%zu", fused->id), cut.variable,
+    *kernel = (loop_kernel){ir_format(context, "kernel%zu", shared->kernel_count), cut.variable,
                             estimate_tile_cycles(&state, &cut), place_scratch(&state, &cut)};
-    for (size_t s = 0; s < state.stage_count; s++) {
-        const kernel_stage *stage = &state.stages[s];
-        (stage->call != NULL ? add_call : add_stage)(&state, stage, &cut, kernel);
-    }
+    add_stages(&state, 0, state.stage_count, &cut, kernel);
     return kernel;
 }

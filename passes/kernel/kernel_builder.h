@@ -6,8 +6,12 @@
 #include "passes/lower.h"
 
 typedef struct kernel_stage {
+    const fusion_stage *fused;
     const fusion_store *call; // if the stage calls a routine, and so has an empty body
-    stage_body body;          // the kernel's axes come first
+    const fusion_scope *loop; // likewise if it repeats the stages that follow, up to `loop_end`
+    size_t loop_end;
+    double trips;    // of the loops around it
+    stage_body body; // the kernel's axes come first
     // What the schedule is for: the body, or else the body with one axis in whole groups, after
     // which `left_over` runs for the rest of that axis.
     stage_body scheduled;
@@ -27,7 +31,8 @@ typedef struct kernel_builder {
     size_t stage_count;
     size_t axis_count; // those that the stages share
     IR_ARRAY(loop_buffer *) scratch;
-    bool has_calls;
+    bool needs_adjacent_rows; // for a routine or a loop
+    bool may_diverge;         // it has a loop whose rows each stop by themselves
     double time;
 } kernel_builder;
 
@@ -61,6 +66,10 @@ chosen_schedule price_call(const kernel_builder *state, const kernel_stage *stag
 // Adds the stage to the kernel, and what the routine needs to its scratch.
 void add_call(const kernel_builder *state, const kernel_stage *stage, const tile *cut,
               loop_kernel *kernel);
+
+// Adds the stage that begins a loop. Its length is set when it ends.
+void add_repeat(const kernel_builder *state, const kernel_stage *stage, const tile *cut,
+                loop_kernel *kernel);
 
 tile cut_tiles(const kernel_builder *state);
 

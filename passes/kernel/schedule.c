@@ -136,7 +136,7 @@ static int chains_for(const draft *plan, double iterations) {
 
 void consider(scheduler *state, const draft *plan) {
     chosen_schedule priced = price_schedule(&plan->schedule, state->body);
-    double price = priced.time + (CODE_WEIGHT * priced.code);
+    double price = (priced.time * state->trips) + (CODE_WEIGHT * priced.code);
     if (isinf(state->best_price) || (price < state->best_price && priced.code <= MAX_CODE)) {
         state->best_price = price;
         state->best = priced;
@@ -278,8 +278,11 @@ static void try_vector_axes(scheduler *state) {
     }
 }
 
-chosen_schedule choose_schedule(const loop_schedule *plain, const stage_body *body) {
-    scheduler state = {plain, body, survey_stage(plain->context, body->point),
+chosen_schedule choose_schedule(const loop_schedule *plain, const stage_body *body, double trips) {
+    scheduler state = {plain,
+                       body,
+                       survey_stage(plain->context, body->point),
+                       trips,
                        .code = estimate_cost(plain->target, body->point.block).code,
                        .best_price = INFINITY};
 
@@ -288,7 +291,7 @@ chosen_schedule choose_schedule(const loop_schedule *plain, const stage_body *bo
         return state.best;
     }
     consider(&state, &(draft){*plain});
-    if (state.best.time < NEGLIGIBLE_TIME) {
+    if (state.best.time * trips < NEGLIGIBLE_TIME) {
         return state.best;
     }
     if (try_register_tiles(&state)) {

@@ -23,8 +23,8 @@ typedef struct chosen_schedule {
 
 chosen_schedule price_schedule(const loop_schedule *schedule, const stage_body *body);
 
-// `plain` has no marks.
-chosen_schedule choose_schedule(const loop_schedule *plain, const stage_body *body);
+// `plain` has no marks. The stage runs `trips` times.
+chosen_schedule choose_schedule(const loop_schedule *plain, const stage_body *body, double trips);
 
 // The stage's loops, with each axis running over its entry in `ranges`.
 loop_nest apply_schedule(const loop_schedule *schedule, const stage_body *body,

@@ -9,6 +9,7 @@ typedef struct scheduler {
     const loop_schedule *plain;
     const stage_body *body;
     stage_survey survey;
+    double trips;
     double code;
     chosen_schedule best;
     double best_price;

@@ -12,6 +12,8 @@ enum {
     // overhead and leave threads enough tiles to share.
     BYTES_PER_SCRATCH_POINT = 16,
     POINTS_PER_PLAIN_TILE = 8192,
+    // A loop runs for a whole tile as long as any of its rows needs it.
+    POINTS_PER_DIVERGING_TILE = 128,
     SHORT_AXIS_GRANULES = 8,
     // A tile that jams many rows, as a transpose does, grows so that its rows stay long.
     MAX_COUNTED_JAM = 4,
@@ -23,6 +25,7 @@ enum {
     MOST_SHARED_GRANULE = 48,
     // Cycles per point are kept as a fraction with this denominator.
     CYCLE_FRACTIONS = 16,
+    MOST_FRACTIONS = 1 << 20,
 };
 
 // A stage with less than this share of the time doesn't get to enlarge a tile.
@@ -127,9 +130,10 @@ static bool is_short(const ir_size *extent, int64_t granule, const ir_size *rows
 static const ir_size **choose_tile_sizes(const kernel_builder *state) {
     const ir_size **sizes = IR_NEW_ARRAY(state->context, const ir_size *, state->axis_count);
     const ir_size *one = constant(state, 1);
-    bool has_scratch = state->scratch.count > 0 || state->has_calls;
+    bool has_scratch = state->scratch.count > 0 || state->needs_adjacent_rows;
     int64_t points = has_scratch ? state->plain.target->l1_bytes / BYTES_PER_SCRATCH_POINT
                                  : POINTS_PER_PLAIN_TILE;
+    points = state->may_diverge ? POINTS_PER_DIVERGING_TILE : points;
     const ir_size *rows = ir_size_floor_divide(constant(state, points), points_per_row(state));
     int64_t outer_granules = 1;
     for (size_t i = 0; i < state->axis_count; i++) {
@@ -234,6 +238,6 @@ const ir_size *estimate_tile_cycles(const kernel_builder *state, const tile *cut
     double points = fmax(ir_size_estimate(state->fused->rows) * ir_size_estimate(per_row), 1);
     double fractions = ceil(state->time / COST_PER_CYCLE / points * CYCLE_FRACTIONS);
     const ir_size *scaled = ir_size_scale(ir_size_multiply(cut->most_rows, per_row),
-                                          (int64_t)fmin(fractions, INT16_MAX));
+                                          (int64_t)fmin(fractions, MOST_FRACTIONS));
     return ir_size_floor_divide(scaled, constant(state, CYCLE_FRACTIONS));
 }

@@ -46,6 +46,10 @@ static size_t assign_levels(leveller *state, const loop_block *block) {
             loop_visit(value->is.loop->body, note_operands, state);
             state->level++;
         }
+        // A store may overwrite what an earlier loop loads.
+        if (value->is.op == LOOP_STORE && state->level < highest) {
+            state->level = highest + (highest % 2);
+        }
         set_level(state, value, state->level, state->level + 1);
         highest = state->level > highest ? state->level : highest;
     }

@@ -28,6 +28,7 @@ typedef struct neighbour_key {
     const ir_size *stride;
     const loop_value *mask;
     const loop_value *offsets;
+    size_t op;
 } neighbour_key;
 
 // The access being replaced.
@@ -58,7 +59,8 @@ static neighbour_key key_of(const loop_value *value, int distance) {
                            ir_size_offset(value->is.index, distance),
                            value->is.stride,
                            value->is.operands[LOOP_MASK],
-                           value->is.operands[LOOP_OFFSETS]};
+                           value->is.operands[LOOP_OFFSETS],
+                           value->is.op};
 }
 
 static void note_access(const loop_value *value, void *argument) {

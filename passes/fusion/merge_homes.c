@@ -1,0 +1,187 @@
+// A copy's source can take the place of its target if the source is then finished with, and if all
+// that used the target's earlier value came before the source was first written.
+//
+//     next = copy(table); scatter into next; table = copy(next)  ->  scatter into table
+#include "passes/fusion/fusion.h"
+
+typedef struct home_access {
+    const fusion_store *store;
+    const ir_size *rows;
+    bool writes;
+} home_access;
+
+typedef struct home_facts {
+    fusion_home *merged_into; // NULL if it is still a home
+    IR_ARRAY(home_access) accesses;
+} home_facts;
+
+typedef struct merger {
+    fusion_plan *plan;
+    ir_context *context;
+    home_facts *homes;
+} merger;
+
+static fusion_home *resolve(const merger *state, fusion_home *home) {
+    fusion_home *last = home;
+    while (last != NULL && state->homes[last->id].merged_into != NULL) {
+        last = state->homes[last->id].merged_into;
+    }
+    while (home != last) {
+        fusion_home **link = &state->homes[home->id].merged_into;
+        home = *link;
+        *link = last;
+    }
+    return last;
+}
+
+static const ir_size *count_of(const merger *state, const ir_node *node) {
+    return ir_shape_count(state->context, &node->shape);
+}
+
+// The home that the store copies, element for element, into all of its own. NULL if it does more.
+static fusion_home *copied_home(const merger *state, const fusion_store *store) {
+    if (store->body != NULL || store->computes || store->whole->op == IR_STACK ||
+        fusion_is_call(store) || count_of(state, store->value) != count_of(state, store->whole)) {
+        return NULL;
+    }
+    const ir_node *node = store->value;
+    while (state->plan->home_of[node->id] == NULL && node->op == IR_RESHAPE) {
+        node = node->operands[0];
+    }
+    return resolve(state, state->plan->home_of[node->id]);
+}
+
+// Whether the store does nothing, now that its source and its target are one.
+static bool is_idle(const merger *state, const fusion_store *store) {
+    return store->home != NULL && copied_home(state, store) == resolve(state, store->home);
+}
+
+// When a copy's source is written, as stores of the copy's scope.
+typedef struct source_life {
+    const fusion_store *first_write;
+    const fusion_store *first_change; // the first that is not itself a copy of the target
+    bool ends;                        // nothing uses it after the copy
+} source_life;
+
+static const fusion_store *earlier(const fusion_store *known, const fusion_store *other) {
+    return other->id < known->id ? other : known;
+}
+
+static source_life find_life(const merger *state, const fusion_store *copy,
+                             const fusion_home *source) {
+    source_life life = {copy, copy, true};
+    const home_facts *facts = &state->homes[source->id];
+    for (size_t i = 0; i < facts->accesses.count; i++) {
+        const home_access *access = &facts->accesses.items[i];
+        const fusion_store *at = fusion_store_in(access->store, copy->scope);
+        if (is_idle(state, access->store)) {
+            continue;
+        }
+        life.ends = life.ends && at->id <= copy->id;
+        if (access->writes) {
+            bool restores =
+                at == access->store && copied_home(state, at) == resolve(state, copy->home);
+            life.first_write = earlier(life.first_write, at);
+            life.first_change = restores ? life.first_change : earlier(life.first_change, at);
+        }
+    }
+    return life;
+}
+
+// Whether the store reads only the element that it is about to write.
+static bool reads_own_element(const merger *state, const home_access *read) {
+    const fusion_store *store = read->store;
+    return store->body == NULL && !fusion_is_call(store) && !fusion_is_sequential(store) &&
+           read->rows == count_of(state, store->value) &&
+           read->rows == count_of(state, store->whole);
+}
+
+static bool can_merge(const merger *state, const fusion_store *copy, const fusion_home *source) {
+    const fusion_home *target = resolve(state, copy->home);
+    if (source == target || source->place != FUSION_MEMORY || source->scope != copy->scope) {
+        return false;
+    }
+    source_life life = find_life(state, copy, source);
+    // An output may not exist in an earlier epoch.
+    bool can =
+        life.ends && (target->place != FUSION_OUTPUT || life.first_write->epoch == copy->epoch);
+    const home_facts *facts = &state->homes[target->id];
+    for (size_t i = 0; can && i < facts->accesses.count; i++) {
+        const home_access *access = &facts->accesses.items[i];
+        const fusion_store *at = fusion_store_in(access->store, copy->scope);
+        if (at == NULL || at->id >= copy->id || is_idle(state, access->store)) {
+            continue;
+        }
+        const fusion_store *limit = access->writes ? life.first_write : life.first_change;
+        can = at->id < limit->id ||
+              (access->store == limit && !access->writes && reads_own_element(state, access));
+    }
+    return can;
+}
+
+static void merge(merger *state, fusion_home *source, fusion_home *target) {
+    home_facts *from = &state->homes[source->id];
+    home_facts *into = &state->homes[target->id];
+    for (size_t i = 0; i < from->accesses.count; i++) {
+        IR_PUSH(state->context, &into->accesses, from->accesses.items[i]);
+    }
+    from->merged_into = target;
+}
+
+static void note_accesses(merger *state, const fusion_store *store, bool writes) {
+    const fusion_accesses *list = writes ? &store->writes : &store->reads;
+    for (size_t i = 0; i < list->count; i++) {
+        IR_PUSH(state->context, &state->homes[list->items[i].home->id].accesses,
+                (home_access){store, list->items[i].rows, writes});
+    }
+}
+
+static void resolve_all(const merger *state, const fusion_accesses *list) {
+    for (size_t i = 0; i < list->count; i++) {
+        list->items[i].home = resolve(state, list->items[i].home);
+    }
+}
+
+static void apply_merges(const merger *state, fusion_scope *scope) {
+    size_t kept = 0;
+    for (size_t i = 0; i < scope->stores.count; i++) {
+        fusion_store *store = scope->stores.items[i];
+        if (!is_idle(state, store)) {
+            store->id = kept;
+            store->home = resolve(state, store->home);
+            resolve_all(state, &store->reads);
+            resolve_all(state, &store->writes);
+            scope->stores.items[kept++] = store;
+        }
+    }
+    scope->stores.count = kept;
+    scope->go = resolve(state, scope->go);
+}
+
+void merge_homes(fusion_plan *plan) {
+    ir_context *context = plan->graph->context;
+    merger state = {plan, context, IR_NEW_ARRAY(context, home_facts, plan->homes.count)};
+    for (size_t s = 0; s < plan->scopes.count; s++) {
+        const fusion_scope *scope = plan->scopes.items[s];
+        for (size_t i = 0; i < scope->stores.count; i++) {
+            note_accesses(&state, scope->stores.items[i], false);
+            note_accesses(&state, scope->stores.items[i], true);
+        }
+    }
+    for (size_t s = plan->scopes.count; s-- > 0;) {
+        const fusion_scope *scope = plan->scopes.items[s];
+        for (size_t i = 0; i < scope->stores.count; i++) {
+            const fusion_store *store = scope->stores.items[i];
+            fusion_home *source = copied_home(&state, store);
+            if (source != NULL && can_merge(&state, store, source)) {
+                merge(&state, source, resolve(&state, store->home));
+            }
+        }
+    }
+    for (size_t s = 0; s < plan->scopes.count; s++) {
+        apply_merges(&state, plan->scopes.items[s]);
+    }
+    for (size_t id = 0; id < plan->graph->nodes.count; id++) {
+        plan->home_of[id] = resolve(&state, plan->home_of[id]);
+    }
+}

@@ -1,0 +1,131 @@
+// The homes and the stores of loops and callbacks.
+//
+// A carried value has one home. A store before the loop gives it its initial value, and another, at
+// the end of the body, copies its `next` into it. merge_homes() then removes the copies that it
+// can.
+#include "ir/build.h"
+#include "ir/loops.h"
+#include "passes/fusion/placer.h"
+
+// The home of a loop's go, carried value, stack or append, which outlasts the body.
+static fusion_home *lasting_home(placer *state, const ir_node *node) {
+    fusion_home **home = &state->plan->home_of[node->id];
+    if (*home == NULL) {
+        bool is_block = ir_changes_length(node);
+        *home =
+            add_home(state, node, is_block ? FUSION_BLOCK : FUSION_MEMORY, reason_of_its_own(node));
+        (*home)->scope = fusion_scope_of(state->plan, node->scope->outer);
+        (*home)->port = is_block ? state->plan->block_count++ : 0;
+    }
+    return *home;
+}
+
+static fusion_home *add_block_home(placer *state, const ir_node *node, size_t block) {
+    fusion_home *home = add_home(state, node, FUSION_BLOCK, reason_of_its_own(node));
+    home->port = block;
+    return home;
+}
+
+static void place_result(placer *state, const ir_node *result) {
+    const ir_node *sink = result->operands[1];
+    fusion_home *home = lasting_home(state, sink->op == IR_NEXT ? sink->operands[0] : sink);
+    state->plan->home_of[result->id] =
+        home->place == FUSION_BLOCK ? add_block_home(state, result, home->port) : home;
+}
+
+static const ir_node *without_views(const ir_node *node) {
+    while (ir_ops[node->op].kind == IR_VIEW) {
+        node = node->operands[0];
+    }
+    return node;
+}
+
+// Scatters can update a carried value in place only after all else has read it. So those that serve
+// nothing but its `next` go last, and what they read is computed beforehand.
+static void place_updates_last(placer *state, const ir_node *next, size_t epoch) {
+    const ir_node *value = next->operands[1];
+    if (without_reshapes(value)->op != IR_SCATTER) {
+        return;
+    }
+    state->facts[next->id].epoch = epoch;
+    place_node(state, next);
+    for (; (value->op == IR_RESHAPE || value->op == IR_SCATTER) && value->scope == next->scope &&
+           state->user_counts[value->id] == 1;
+         value = value->operands[0]) {
+        for (size_t i = 1; i < value->operand_count; i++) {
+            const ir_node *read = without_views(value->operands[i]);
+            if (read->scope == next->scope && read->operand_count > 0 && read->op != IR_ELEMENT) {
+                state->facts[read->id].reason = "it is needed for an update in place";
+            }
+        }
+        state->facts[value->id].epoch = epoch;
+        place_node(state, value);
+    }
+}
+
+static void place_end(placer *state, const ir_node *end) {
+    const ir_node *loop = end->operands[0];
+    fusion_scope *body = fusion_scope_of(state->plan, loop->scope);
+    body->store = new_store(state, position_of(state, end), end);
+    body->store->body = body;
+    store_position last = {body, body->sizes.count};
+    for (size_t i = 1; i < end->operand_count; i++) {
+        const ir_node *next = end->operands[i];
+        if (next->op == IR_NEXT) {
+            add_store(state, last, lasting_home(state, next->operands[0]), next, NULL);
+        }
+    }
+    for (size_t i = 1; i < end->operand_count; i++) {
+        if (end->operands[i]->op == IR_NEXT) {
+            place_updates_last(state, end->operands[i], last.epoch);
+        }
+    }
+}
+
+static void place_carried(placer *state, const ir_node *carried) {
+    store_position before = {fusion_scope_of(state->plan, carried->scope->outer),
+                             state->facts[carried->id].outer_epoch};
+    add_store(state, before, lasting_home(state, carried), carried->operands[0], NULL);
+}
+
+static void place_go(placer *state, const ir_node *loop) {
+    fusion_scope *body = fusion_scope_of(state->plan, loop->scope);
+    if (!ir_loop_is_counted(loop) || state->facts[loop->id].uses.count > 0) {
+        place_carried(state, loop);
+        body->go = lasting_home(state, loop);
+        fusion_access access = {body->go, ir_shape_count(state->context, &loop->shape)};
+        IR_PUSH(state->context, &body->store->reads, access);
+    }
+}
+
+static void place_stack(placer *state, const ir_node *stack) {
+    ir_shape offset = zero_index(state, stack->shape.rank);
+    if (stack->op == IR_STACK) {
+        offset.sizes[stack->axis] = ir_loop_iteration(stack->scope->loop);
+    }
+    add_store(state, position_of(state, stack), lasting_home(state, stack), stack->operands[0],
+              &offset);
+}
+
+static void place_returned(placer *state, const ir_node *returned) {
+    const ir_node *callback = returned->operands[0];
+    node_facts *facts = &state->facts[callback->id];
+    fusion_home *home =
+        add_block_home(state, returned, facts->first_block + (size_t)returned->part);
+    home->scope = fusion_scope_of(state->plan, callback->scope);
+    state->plan->home_of[returned->id] = home;
+    IR_PUSH(state->context, &facts->outputs,
+            (fusion_access){home, ir_size_constant(state->context, 1)});
+}
+
+bool place_loop_node(placer *state, const ir_node *node) {
+    static void (*const placers[IR_OP_COUNT])(placer *, const ir_node *) = {
+        [IR_LOOP] = place_go,           [IR_CARRIED] = place_carried, [IR_STACK] = place_stack,
+        [IR_APPEND] = place_stack,      [IR_END] = place_end,         [IR_RESULT] = place_result,
+        [IR_RETURNED] = place_returned,
+    };
+    if (placers[node->op] != NULL) {
+        placers[node->op](state, node);
+    }
+    return placers[node->op] != NULL;
+}
