@@ -5,28 +5,11 @@
 
 #include "frontend/builder.h"
 #include "frontend/graphdef/ops.h"
+#include "ir/build.h"
 
-typedef struct graphdef_assertion {
-    wf_tensor *condition;
-    const char *message;
-    const ir_origin *origin;
-    size_t sequence; // it rises in the order of building
-} graphdef_assertion;
-
-// The value of a string constant, or NULL for any other node.
-static const Pb__Tensor *string_constant(const Pb__Node *proto) {
-    const Pb__Tensor *tensor = NULL;
-    for (size_t i = 0; i < proto->n_attribute && strcmp(proto->op, "Const") == 0; i++) {
-        const Pb__Attribute *attribute = proto->attribute[i];
-        if (strcmp(attribute->key, "value") == 0 && attribute->value != NULL) {
-            tensor = attribute->value->tensor;
-        }
-    }
+const Pb__Tensor *graphdef_message(const graphdef_entry *entry) {
+    const Pb__Tensor *tensor = entry->is_operand ? NULL : graphdef_constant_value(entry->proto);
     return tensor != NULL && tensor->type == GRAPHDEF_STRING ? tensor : NULL;
-}
-
-bool graphdef_is_message(const graphdef_entry *entry) {
-    return !entry->is_operand && string_constant(entry->proto) != NULL;
 }
 
 static void write_words(ir_text *message, const char *words, size_t length) {
@@ -38,47 +21,54 @@ static void write_words(ir_text *message, const char *words, size_t length) {
 }
 
 // The strings among the data, with "..." in place of each other tensor.
-static const char *read_message(const graphdef_plan *plan, const Pb__Node *proto) {
-    ir_text message = {plan->context};
-    for (size_t i = 1; i < proto->n_input; i++) {
-        graphdef_reference data = graphdef_resolve(plan, proto->input[i]);
-        const Pb__Tensor *text = string_constant(data.entry->proto);
-        if (!data.is_control && text == NULL) {
+static const char *read_message(const graphdef_node *node) {
+    ir_text message = {node->context};
+    for (size_t i = 1; i < node->values.count; i++) {
+        const Pb__Tensor *text = node->values.items[i].message;
+        if (text == NULL) {
             write_words(&message, "...", strlen("..."));
         }
-        for (size_t j = 0; !data.is_control && text != NULL && j < text->n_strings; j++) {
+        for (size_t j = 0; text != NULL && j < text->n_strings; j++) {
             write_words(&message, (const char *)text->strings[j].data, text->strings[j].len);
         }
     }
     return ir_text_string(&message);
 }
 
-void graphdef_import_assertion(const graphdef_plan *plan, graphdef_entry *entry,
-                               graphdef_node *node) {
-    if (node->operands.count == 0) {
+void graphdef_assert(const graphdef_node *node, wf_tensor *condition, const char *message) {
+    // This defines the condition's size now, so that a run checks it before the nodes that follow.
+    wf_assert(condition, message, condition);
+    IR_PUSH(node->context, &node->entry->assertions,
+            (graphdef_assertion){condition, message, node->context->origin});
+}
+
+graphdef_values import_assertion(graphdef_node *node) {
+    if (node->values.count == 0) {
         ir_fail(node->context, WF_INVALID_ARGUMENT, "has no condition");
     }
     // These describe the data, of which only the strings are shown.
     attribute_find(node, "T");
     attribute_find(node, "summarize");
-    graphdef_assertion *assertion = IR_NEW(plan->context, graphdef_assertion);
-    *assertion = (graphdef_assertion){operand_of_rank(node, 0, 0, "the condition"),
-                                      read_message(plan, entry->proto), node->context->origin,
-                                      entry->sequence};
-    // This defines the condition's size now, so that a run checks it before the nodes that follow.
-    wf_assert(assertion->condition, assertion->message, assertion->condition);
-    entry->assertion = assertion;
+    wf_tensor *condition = operand_of_rank(node, 0, 0, "the condition");
+    ir_origin *origin = graphdef_blame(node->context, node->proto);
+    origin->operands = describe_operands(node->graph, WF_LIST(condition));
+    wf_tensor *is_skipped = node->plan->is_skipped;
+    if (is_skipped != NULL && is_skipped->node != condition->node) {
+        condition = wf_logical_or(condition, is_skipped);
+    }
+    graphdef_assert(node, condition, read_message(node));
+    return (graphdef_values){0};
 }
 
 static int compare_sequences(const void *left, const void *right) {
-    size_t a = ((const graphdef_assertion *)left)->sequence;
-    size_t b = ((const graphdef_assertion *)right)->sequence;
+    size_t a = (*(const graphdef_entry *const *)left)->sequence;
+    size_t b = (*(const graphdef_entry *const *)right)->sequence;
     return (a > b) - (a < b);
 }
 
-wf_tensor *graphdef_guard(const graphdef_plan *plan, const char *name, wf_tensor *tensor) {
+graphdef_assertions graphdef_assertions_behind(const graphdef_plan *plan, const char *name) {
     ir_context *context = plan->context;
-    IR_ARRAY(graphdef_assertion) found = {0};
+    IR_ARRAY(const graphdef_entry *) found = {0};
     IR_ARRAY(const char *) pending = {0};
     ir_map seen = {0};
     IR_PUSH(context, &pending, name);
@@ -90,20 +80,34 @@ wf_tensor *graphdef_guard(const graphdef_plan *plan, const char *name, wf_tensor
             continue;
         }
         ir_map_put(context, &seen, &entry->sequence, sizeof(entry->sequence), entry);
-        if (entry->assertion != NULL) {
-            IR_PUSH(context, &found, *entry->assertion);
-        }
+        IR_PUSH(context, &found, entry);
         for (size_t i = 0; i < entry->proto->n_input; i++) {
             IR_PUSH(context, &pending, entry->proto->input[i]);
         }
     }
     if (found.count > 1) {
-        qsort(found.items, found.count, sizeof(*found.items), compare_sequences);
+        qsort((void *)found.items, found.count, sizeof(*found.items), compare_sequences);
     }
+    graphdef_assertions assertions = {0};
     for (size_t i = 0; i < found.count; i++) {
-        context->origin = found.items[i].origin;
-        tensor = wf_assert(found.items[i].condition, found.items[i].message, tensor);
+        for (size_t j = 0; j < found.items[i]->assertions.count; j++) {
+            IR_PUSH(context, &assertions, found.items[i]->assertions.items[j]);
+        }
     }
-    context->origin = NULL;
+    return assertions;
+}
+
+wf_tensor *graphdef_true(wf_graph *graph) {
+    return tensor_new(graph, ir_scalar(graph->ir, WF_BOOL, true));
+}
+
+wf_tensor *graphdef_guard(graphdef_assertions assertions, wf_tensor *tensor) {
+    ir_context *context = context_of(tensor);
+    const ir_origin *origin = context->origin;
+    for (size_t i = 0; i < assertions.count; i++) {
+        context->origin = assertions.items[i].origin;
+        tensor = wf_assert(assertions.items[i].condition, assertions.items[i].message, tensor);
+    }
+    context->origin = origin;
     return tensor;
 }

@@ -6,7 +6,7 @@
 #include "frontend/graphdef/ops.h"
 
 enum {
-    // Functions that each call the next twice make a few bytes stand for any number of nodes.
+    // Functions that each run the next twice make a few bytes stand for any number of nodes.
     MAX_INLINED_NODES = 1 << 20
 };
 
@@ -27,13 +27,14 @@ static void put(ir_context *context, ir_map *map, const char *name, const void *
     ir_map_put(context, map, name, strlen(name), value);
 }
 
-graphdef_library graphdef_index_library(ir_context *context, const Pb__Library *proto) {
-    graphdef_library library = {.context = context};
+graphdef_library *graphdef_index_library(ir_context *context, const Pb__Library *proto) {
+    graphdef_library *library = IR_NEW(context, graphdef_library);
+    library->context = context;
     for (size_t i = 0; proto != NULL && i < proto->n_function; i++) {
         graphdef_function *function = IR_NEW(context, graphdef_function);
         function->proto = proto->function[i];
         if (function->proto->signature != NULL) {
-            put(context, &library.by_name, function->proto->signature->name, function);
+            put(context, &library->by_name, function->proto->signature->name, function);
         }
     }
     return library;
@@ -88,22 +89,27 @@ static char *translate(const call_site *site, const char *input) {
 
 // Inlining --------------------------------------------------------------------------------------
 
-static graphdef_function *find_callee(const graphdef_library *library, graphdef_node *call) {
-    const Pb__Value *value = attribute_find(call, "f");
-    if (value == NULL || value->function == NULL) {
-        ir_fail(call->context, WF_INVALID_ARGUMENT, "the attribute \"f\" must be a function");
+void graphdef_count_nodes(graphdef_library *library, size_t count) {
+    library->node_count += count;
+    if (library->node_count > MAX_INLINED_NODES) {
+        ir_fail(library->context, WF_RESOURCE_EXHAUSTED,
+                "inlining the calls, branches and loops needs more than %d nodes",
+                MAX_INLINED_NODES);
     }
-    const char *name = value->function->name;
+}
+
+graphdef_function *graphdef_find_function(const graphdef_library *library, const char *name) {
+    ir_context *context = library->context;
     graphdef_function *function = ir_map_get(&library->by_name, name, strlen(name));
     if (function == NULL) {
-        ir_fail(call->context, WF_INVALID_ARGUMENT,
+        ir_fail(context, WF_INVALID_ARGUMENT,
                 "the function \"%s\" is not in the GraphDef's library", name);
     }
     if (function->is_open) {
-        ir_fail(call->context, WF_UNIMPLEMENTED, "the function \"%s\" is recursive", name);
+        ir_fail(context, WF_UNIMPLEMENTED, "the function \"%s\" is recursive", name);
     }
     if (function->proto->signature->n_attribute > 0) {
-        ir_fail(call->context, WF_UNIMPLEMENTED, "the function \"%s\" takes attributes", name);
+        ir_fail(context, WF_UNIMPLEMENTED, "the function \"%s\" takes attributes", name);
     }
     return function;
 }
@@ -166,6 +172,17 @@ static char *as_control(ir_context *context, const char *input) {
     return ir_format(context, "^%s", input + (input[0] == '^'));
 }
 
+// TensorFlow runs these even if the function doesn't list them as control outputs.
+static bool may_assert(const Pb__Node *node) {
+    static const char *const ops[] = {"Assert", "If", "Case", "While", "StatefulPartitionedCall"};
+    for (size_t i = 0; i < IR_COUNT(ops); i++) {
+        if (strcmp(node->op, ops[i]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static const Pb__Node *make_replacement(const call_site *site) {
     ir_context *context = site->context;
     input_list inputs = list_results(site);
@@ -175,6 +192,12 @@ static const Pb__Node *make_replacement(const call_site *site) {
     for (size_t i = 0; i < site->function->n_control_result; i++) {
         const char *effect = as_control(context, site->function->control_result[i]->value);
         IR_PUSH(context, &inputs, translate(site, effect));
+    }
+    for (size_t i = 0; i < site->function->n_node; i++) {
+        const Pb__Node *inner = site->function->node[i];
+        if (may_assert(inner)) {
+            IR_PUSH(context, &inputs, ir_format(context, "^%s%s", site->prefix, inner->name));
+        }
     }
     for (size_t i = 0; i < site->call->n_input; i++) {
         IR_PUSH(context, &inputs, as_control(context, site->call->input[i]));
@@ -189,20 +212,23 @@ graphdef_inlined graphdef_inline(graphdef_library *library, const Pb__Node *call
     static const char *const unused[] = {"Tin", "Tout", "config", "config_proto", "executor_type"};
     ir_context *context = library->context;
     graphdef_blame(context, call);
-    graphdef_node node = {.context = context,
-                          .proto = call,
-                          .was_read = IR_NEW_ARRAY(context, bool, call->n_attribute)};
-    graphdef_function *function = find_callee(library, &node);
+    graphdef_node node = graphdef_node_attributes(context, call);
+    const Pb__Value *callee = attribute_find(&node, "f");
+    if (callee == NULL || callee->function == NULL) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "the attribute \"f\" must be a function");
+    }
+    graphdef_function *function = graphdef_find_function(library, callee->function->name);
     for (size_t i = 0; i < IR_COUNT(unused); i++) {
         attribute_find(&node, unused[i]);
     }
     graphdef_node_end(&node);
+    return graphdef_inline_function(library, function, call);
+}
 
-    library->node_count += function->proto->n_node;
-    if (library->node_count > MAX_INLINED_NODES) {
-        ir_fail(context, WF_RESOURCE_EXHAUSTED, "inlining the calls needs more than %d nodes",
-                MAX_INLINED_NODES);
-    }
+graphdef_inlined graphdef_inline_function(graphdef_library *library, graphdef_function *function,
+                                          const Pb__Node *call) {
+    ir_context *context = library->context;
+    graphdef_count_nodes(library, function->proto->n_node);
     call_site site = {context, call, function->proto, function->proto->signature->name};
     site.prefix = ir_format(context, "%s#%zu/", site.name, ++library->call_count);
     bind_arguments(&site);

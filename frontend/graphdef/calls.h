@@ -7,14 +7,17 @@
 
 typedef struct graphdef_function {
     const Pb__Function *proto;
-    bool is_open; // a call of it is being visited, so another would be recursive
+    bool is_open;               // a call of it is being visited, so another would be recursive
+    struct graphdef_plan *body; // once a branch or a loop needs it
 } graphdef_function;
 
 typedef struct graphdef_library {
     ir_context *context;
     ir_map by_name;
     size_t call_count;
-    size_t node_count; // in all the calls so far
+    size_t node_count; // in all the calls and traces so far
+    IR_ARRAY(struct graphdef_plan *) bodies;
+    int open_body_count;
 } graphdef_library;
 
 typedef struct graphdef_inlined {
@@ -25,11 +28,21 @@ typedef struct graphdef_inlined {
 } graphdef_inlined;
 
 // `proto` may be NULL.
-graphdef_library graphdef_index_library(ir_context *context, const Pb__Library *proto);
+graphdef_library *graphdef_index_library(ir_context *context, const Pb__Library *proto);
 
 bool graphdef_is_call(const Pb__Node *proto);
 
+// Fails if so many more nodes take the import past its limit.
+void graphdef_count_nodes(graphdef_library *library, size_t count);
+
+// Fails unless the library has the function, and it can be inlined here.
+graphdef_function *graphdef_find_function(const graphdef_library *library, const char *name);
+
 // Inlines one level: calls in the body stay calls.
 graphdef_inlined graphdef_inline(graphdef_library *library, const Pb__Node *call);
+
+// The same for a call that has only a name and inputs.
+graphdef_inlined graphdef_inline_function(graphdef_library *library, graphdef_function *function,
+                                          const Pb__Node *call);
 
 #endif

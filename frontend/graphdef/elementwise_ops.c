@@ -8,8 +8,14 @@ static wf_tensor *import_const(graphdef_node *node) {
     return graphdef_constant(node->graph, attribute_tensor(node, "value"));
 }
 
-static wf_list import_identities(graphdef_node *node) {
-    return node->operands;
+static graphdef_values import_identities(graphdef_node *node) {
+    return node->values;
+}
+
+static graphdef_values import_stop_gradient(graphdef_node *node) {
+    graphdef_value value = node->values.items[0];
+    value = graphdef_carried_by(value, wf_stop_gradient(graphdef_carrier(node->context, value)));
+    return graphdef_one_value(node->context, value);
 }
 
 static wf_tensor *import_cast(graphdef_node *node) {
@@ -75,10 +81,10 @@ static wf_tensor *import_not_equal(graphdef_node *node) {
 const graphdef_op graphdef_elementwise_ops[] = {
     {"Const", "", .adapter = import_const, .result = "dtype"},
     {"PlaceholderWithDefault", "dtype", .adapter = import_shape_check},
-    {"NoOp", "", .list_adapter = import_identities},
-    {"IdentityN", "T*", .list_adapter = import_identities},
-    {"Identity", "T", .unary = wf_identity},
-    {"StopGradient", "T", .unary = wf_stop_gradient},
+    {"NoOp", "", .value_adapter = import_identities},
+    {"IdentityN", "T*", .value_adapter = import_identities},
+    {"Identity", "T", .value_adapter = import_identities},
+    {"StopGradient", "T", .value_adapter = import_stop_gradient},
     {"ZerosLike", "T", .unary = wf_zeros_like},
     {"OnesLike", "T", .unary = wf_ones_like},
     {"Cast", "SrcT", .adapter = import_cast},

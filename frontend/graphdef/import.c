@@ -6,8 +6,8 @@
 
 #include "frontend/file.h"
 #include "frontend/graphdef/assertions.h"
+#include "frontend/graphdef/build.h"
 #include "frontend/graphdef/inputs.h"
-#include "frontend/graphdef/ops.h"
 #include "frontend/graphdef/support.h"
 
 typedef struct import {
@@ -19,41 +19,11 @@ typedef struct import {
     size_t size;
 } import;
 
-static wf_tensor *find_tensor(const graphdef_plan *plan, const char *name) {
-    graphdef_reference at = graphdef_resolve(plan, name);
-    if (at.cut != NULL) {
-        return at.cut->feed.tensor;
-    }
-    if (at.port >= at.entry->results.count) {
-        graphdef_blame(plan->context, at.entry->proto);
-        ir_fail(plan->context, WF_INVALID_ARGUMENT,
-                "there is no tensor \"%s\": the number of results is %zu", name,
-                at.entry->results.count);
-    }
-    return at.entry->results.items[at.port];
-}
-
-static void build_node(wf_graph *graph, const graphdef_plan *plan, graphdef_entry *entry) {
-    const Pb__Node *proto = entry->proto;
-    wf_tensor **operands = IR_NEW_ARRAY(plan->context, wf_tensor *, proto->n_input);
-    size_t count = 0;
-    bool is_assertion = graphdef_is_assertion(entry);
-    for (size_t i = 0; i < proto->n_input; i++) {
-        if (proto->input[i][0] != '^' && (i == 0 || !is_assertion)) {
-            operands[count++] = find_tensor(plan, proto->input[i]);
-        }
-    }
-    graphdef_node node = graphdef_node_begin(graph, proto, (wf_list){count, operands});
-    if (is_assertion) {
-        graphdef_import_assertion(plan, entry, &node);
-    } else {
-        entry->results = graphdef_build(graphdef_find_op(proto->op), &node);
-    }
-    graphdef_node_end(&node);
-}
-
 static wf_tensor *find_output(const graphdef_plan *plan, const char *name) {
-    return graphdef_guard(plan, name, find_tensor(plan, name));
+    graphdef_value value = graphdef_find_value(plan, name);
+    graphdef_expect_kind(plan->context, value, GRAPHDEF_TENSOR,
+                         ir_format(plan->context, "the output \"%s\"", name));
+    return graphdef_guard(graphdef_assertions_behind(plan, name), value.tensor);
 }
 
 static void deliver_outputs(const graphdef_plan *plan, wf_tensor **results) {
@@ -130,16 +100,8 @@ static void perform(void *argument) {
     graphdef_plan plan = graphdef_make_plan(context, unpack(context, job), &job->options);
     // This comes first, since the loops of TensorFlow 1 are valid cycles of ops that Weft lacks.
     graphdef_check_support(&plan);
-    if (plan.in_cycle != NULL) {
-        graphdef_blame(context, plan.in_cycle->proto);
-        ir_fail(context, WF_INVALID_ARGUMENT, "depends on itself through a cycle");
-    }
     graphdef_bind_inputs(job->graph, &plan);
-    for (size_t i = 0; i < plan.order.count; i++) {
-        if (!graphdef_is_message(plan.order.items[i])) {
-            build_node(job->graph, &plan, plan.order.items[i]);
-        }
-    }
+    graphdef_build_plan(job->graph, &plan);
     deliver_outputs(&plan, job->options.results);
 }
 

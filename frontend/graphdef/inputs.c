@@ -129,13 +129,13 @@ static wf_tensor *declare_input(const graphdef_node *node, ir_map *symbols, wf_f
 
 static void bind_cut(wf_graph *graph, ir_map *symbols, const graphdef_entry *entry,
                      graphdef_cut *cut) {
-    graphdef_node node = graphdef_node_begin(graph, entry->proto, (wf_list){0});
+    graphdef_node node = graphdef_node_begin(graph, entry->proto, (graphdef_values){0});
     partial_type type = declared_type(&node, entry);
     if (cut->sizes != NULL) {
         bind_sizes(node.context, cut->sizes, &type);
     }
-    cut->feed.tensor = cut->feed.tensor != NULL ? check_fed_tensor(&node, cut->feed.tensor, &type)
-                                                : declare_input(&node, symbols, cut->feed, type);
+    cut->value.tensor = cut->feed.tensor != NULL ? check_fed_tensor(&node, cut->feed.tensor, &type)
+                                                 : declare_input(&node, symbols, cut->feed, type);
 }
 
 void graphdef_bind_inputs(wf_graph *graph, const graphdef_plan *plan) {

@@ -13,15 +13,27 @@ ir_origin *graphdef_blame(ir_context *context, const Pb__Node *proto) {
     return origin;
 }
 
-graphdef_node graphdef_node_begin(wf_graph *graph, const Pb__Node *proto, wf_list operands) {
-    ir_context *context = graph->ir->context;
-    graphdef_blame(context, proto)->operands = describe_operands(graph, operands);
-    return (graphdef_node){.graph = graph,
-                           .context = context,
+graphdef_node graphdef_node_attributes(ir_context *context, const Pb__Node *proto) {
+    return (graphdef_node){.context = context,
                            .proto = proto,
-                           .operands = operands,
-                           .in = operands.items,
                            .was_read = IR_NEW_ARRAY(context, bool, proto->n_attribute)};
+}
+
+graphdef_node graphdef_node_begin(wf_graph *graph, const Pb__Node *proto, graphdef_values values) {
+    graphdef_node node = graphdef_node_attributes(graph->ir->context, proto);
+    wf_tensor **tensors = IR_NEW_ARRAY(node.context, wf_tensor *, values.count);
+    bool are_tensors = true;
+    for (size_t i = 0; i < values.count; i++) {
+        tensors[i] = values.items[i].kind == GRAPHDEF_TENSOR ? values.items[i].tensor : NULL;
+        are_tensors &= tensors[i] != NULL;
+    }
+    node.graph = graph;
+    node.values = values;
+    node.operands = (wf_list){values.count, tensors};
+    node.in = tensors;
+    graphdef_blame(node.context, proto)->operands =
+        are_tensors ? describe_operands(graph, node.operands) : NULL;
+    return node;
 }
 
 void graphdef_node_end(const graphdef_node *node) {

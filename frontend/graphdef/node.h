@@ -5,13 +5,16 @@
 
 #include <weft/arguments.h>
 
-#include "frontend/graphdef/values.h"
+#include "frontend/graphdef/value_kinds.h"
 
 typedef struct graphdef_node {
     wf_graph *graph;
     ir_context *context;
     const Pb__Node *proto;
-    wf_list operands;
+    const struct graphdef_plan *plan;
+    struct graphdef_entry *entry;
+    graphdef_values values;
+    wf_list operands;     // the same values, with NULL for any that is no tensor
     wf_tensor *const *in; // short for operands.items
     bool *was_read;       // by attribute
 } graphdef_node;
@@ -20,8 +23,11 @@ typedef struct graphdef_node {
 ir_origin *graphdef_blame(ir_context *context, const Pb__Node *proto);
 
 // Blames the node and starts to import it.
-graphdef_node graphdef_node_begin(wf_graph *graph, const Pb__Node *proto, wf_list operands);
+graphdef_node graphdef_node_begin(wf_graph *graph, const Pb__Node *proto, graphdef_values values);
 void graphdef_node_end(const graphdef_node *node);
+
+// A node of which only the attributes can be read.
+graphdef_node graphdef_node_attributes(ir_context *context, const Pb__Node *proto);
 
 // The attribute's value, or NULL.
 const Pb__Value *attribute_find(graphdef_node *node, const char *name);

@@ -15,7 +15,7 @@ const graphdef_op *graphdef_find_op(const char *name) {
         graphdef_elementwise_ops, graphdef_shape_ops,       graphdef_reduction_ops,
         graphdef_contraction_ops, graphdef_random_ops,      graphdef_indexing_ops,
         graphdef_selection_ops,   graphdef_convolution_ops, graphdef_linalg_ops,
-        graphdef_fourier_ops};
+        graphdef_fourier_ops,     graphdef_control_ops,     graphdef_list_ops};
     for (size_t i = 0; i < IR_COUNT(families); i++) {
         for (const graphdef_op *op = families[i]; op->name != NULL; op++) {
             if (strcmp(op->name, name) == 0) {
@@ -42,27 +42,24 @@ bool graphdef_find_port(const graphdef_op *op, const char *output, size_t length
     return false;
 }
 
-// The attribute, if the node has it, holds one dtype for all the tensors or a list with one each.
-static void check_dtypes(graphdef_node *node, const char *attribute, wf_list tensors) {
+void graphdef_check_dtypes(graphdef_node *node, const char *attribute, graphdef_values values) {
     const Pb__Value *value = attribute_find(node, attribute);
     if (value == NULL) {
         return;
     }
     const Pb__List *list = value->list;
-    if (list != NULL && list->n_type != tensors.count) {
+    if (list != NULL && list->n_type != values.count) {
         ir_fail(node->context, WF_INVALID_ARGUMENT,
                 "the attribute \"%s\" lists %zu dtypes for %zu tensors", attribute, list->n_type,
-                tensors.count);
+                values.count);
     }
-    wf_dtype shared = list == NULL ? attribute_dtype(node, attribute, WF_NO_DTYPE) : WF_NO_DTYPE;
-    for (size_t i = 0; i < tensors.count; i++) {
-        wf_dtype stated = list == NULL ? shared : graphdef_dtype(node->context, list->type[i]);
-        wf_dtype actual = wf_tensor_dtype(tensors.items[i]);
-        if (stated != actual) {
-            ir_fail(node->context, WF_INVALID_ARGUMENT,
-                    "the attribute \"%s\" says %s, but the tensor is %s", attribute,
-                    wf_dtype_name(stated), wf_dtype_name(actual));
-        }
+    if (list == NULL && !value->has_type) {
+        ir_fail(node->context, WF_INVALID_ARGUMENT, "the attribute \"%s\" must be a dtype",
+                attribute);
+    }
+    for (size_t i = 0; i < values.count; i++) {
+        graphdef_expect_type(node->context, values.items[i],
+                             list == NULL ? value->type : list->type[i], attribute);
     }
 }
 
@@ -90,15 +87,15 @@ static size_t list_length(const graphdef_op *op, graphdef_node *node) {
 
 static void check_operands(const graphdef_op *op, graphdef_node *node) {
     size_t list_count = list_length(op, node);
-    wf_list group = {0, node->in};
+    graphdef_values group = {0, node->values.items};
     for (const char *at = op->operands; *at != '\0'; at += strspn(at, " *")) {
         int length = (int)strcspn(at, " *");
         char attribute[WORD_CAPACITY];
         snprintf(attribute, sizeof(attribute), "%.*s", length, at);
         at += length;
-        group = (wf_list){*at == '*' ? list_count : 1, group.items + group.count};
+        group = (graphdef_values){*at == '*' ? list_count : 1, group.items + group.count};
         if (strcmp(attribute, "_") != 0) {
-            check_dtypes(node, attribute, group);
+            graphdef_check_dtypes(node, attribute, group);
         }
     }
 }
@@ -121,18 +118,40 @@ static wf_tensor *build_one(const graphdef_op *op, graphdef_node *node) {
     return op->adapter(node);
 }
 
-wf_list graphdef_build(const graphdef_op *op, graphdef_node *node) {
-    check_operands(op, node);
-    wf_list results =
-        op->list_adapter != NULL ? op->list_adapter(node) : WF_LIST(build_one(op, node));
+static graphdef_values build_tensors(const graphdef_op *op, graphdef_node *node) {
+    for (size_t i = 0; i < node->values.count; i++) {
+        operand_tensor(node, i);
+    }
+    return graphdef_tensor_values(node->context, op->list_adapter != NULL
+                                                     ? op->list_adapter(node)
+                                                     : WF_LIST(build_one(op, node)));
+}
+
+graphdef_values graphdef_build(const graphdef_op *op, graphdef_node *node) {
+    if (op->operands != NULL) {
+        check_operands(op, node);
+    }
+    for (const char *const *body = op->bodies; body != NULL && *body != NULL; body++) {
+        attribute_find(node, *body); // the plan has read it
+    }
+    graphdef_values results =
+        op->value_adapter != NULL ? op->value_adapter(node) : build_tensors(op, node);
     if (op->result != NULL) {
-        check_dtypes(node, op->result, results);
+        graphdef_check_dtypes(node, op->result, results);
     }
     return results;
 }
 
+wf_tensor *operand_tensor(const graphdef_node *node, size_t index) {
+    if (node->in[index] == NULL) {
+        graphdef_expect_kind(node->context, node->values.items[index], GRAPHDEF_TENSOR,
+                             ir_format(node->context, "input %zu", index));
+    }
+    return node->in[index];
+}
+
 wf_tensor *operand_of_rank(const graphdef_node *node, size_t index, int rank, const char *what) {
-    expect_rank(node->in[index], rank, what);
+    expect_rank(operand_tensor(node, index), rank, what);
     return node->in[index];
 }
 

@@ -10,7 +10,8 @@
 typedef struct graphdef_op {
     const char *name;
     // A word for each operand: the attribute that states its dtype, or "_" if there is none. A
-    // star after a word makes it a list of operands, whose length is the attribute "N".
+    // star after a word makes it a list of operands, whose length is the attribute "N". NULL if
+    // the adapter checks the operands.
     const char *operands;
     // Exactly one of these builders is set.
     wf_tensor *(*unary)(wf_tensor *x);
@@ -19,10 +20,13 @@ typedef struct graphdef_op {
     wf_tensor *(*reduction)(wf_tensor *x, wf_axes axes, const wf_reduce_options *options);
     wf_tensor *(*adapter)(graphdef_node *node);
     wf_list (*list_adapter)(graphdef_node *node);
+    graphdef_values (*value_adapter)(graphdef_node *node); // the only one for more than tensors
     // The attribute that states the result's dtype, if the builder doesn't take it.
     const char *result;
     // With a list_adapter, TensorFlow's name for each result. NULL if they are one list, "output".
     const char *outputs;
+    // The attributes that name the functions which it runs, and then NULL.
+    const char *const *bodies;
 } graphdef_op;
 
 // The rows of each family, which end with a zeroed one.
@@ -36,6 +40,8 @@ extern const graphdef_op graphdef_selection_ops[];
 extern const graphdef_op graphdef_linalg_ops[];
 extern const graphdef_op graphdef_convolution_ops[];
 extern const graphdef_op graphdef_fourier_ops[];
+extern const graphdef_op graphdef_control_ops[];
+extern const graphdef_op graphdef_list_ops[];
 
 // NULL if Weft lacks the op. A Placeholder is no op: it is always an input.
 const graphdef_op *graphdef_find_op(const char *name);
@@ -45,7 +51,13 @@ const graphdef_op *graphdef_find_op(const char *name);
 bool graphdef_find_port(const graphdef_op *op, const char *output, size_t length, size_t *port);
 
 // Checks the node against its row, and returns its results.
-wf_list graphdef_build(const graphdef_op *op, graphdef_node *node);
+graphdef_values graphdef_build(const graphdef_op *op, graphdef_node *node);
+
+// The attribute, if the node has it, holds one dtype for all the values or a list with one each.
+void graphdef_check_dtypes(graphdef_node *node, const char *attribute, graphdef_values values);
+
+// For a value_adapter: the operand, which must be a tensor.
+wf_tensor *operand_tensor(const graphdef_node *node, size_t index);
 
 // For adapters: the operand, which must have this rank. `what` names it, as in "the axis".
 wf_tensor *operand_of_rank(const graphdef_node *node, size_t index, int rank, const char *what);

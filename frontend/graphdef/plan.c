@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "frontend/graphdef/ops.h"
+
 // Names -----------------------------------------------------------------------------------------
 
 static bool is_placeholder(const graphdef_entry *entry) {
@@ -15,6 +17,10 @@ bool graphdef_declares_input(const graphdef_entry *entry) {
 
 bool graphdef_is_assertion(const graphdef_entry *entry) {
     return strcmp(entry->proto->op, "Assert") == 0;
+}
+
+bool graphdef_forwards(const graphdef_entry *entry) {
+    return strcmp(entry->proto->op, "Identity") == 0 || strcmp(entry->proto->op, "IdentityN") == 0;
 }
 
 // An unused Placeholder is an input that nothing needs. A NoOp and an Assert have no results.
@@ -38,6 +44,13 @@ graphdef_reference graphdef_resolve(const graphdef_plan *plan, const char *text)
         reference.cut = reference.cut->next;
     }
     return reference;
+}
+
+graphdef_reference graphdef_source(const graphdef_plan *plan, const char *text) {
+    graphdef_reference at = graphdef_resolve(plan, text);
+    bool is_forwarded = at.cut == NULL && !at.is_control && at.entry->sources != NULL &&
+                        at.port < at.entry->proto->n_input;
+    return is_forwarded ? at.entry->sources[at.port] : at;
 }
 
 static graphdef_entry *add_entry(graphdef_plan *plan, const Pb__Node *proto) {
@@ -174,6 +187,12 @@ static graphdef_entry *follow(graphdef_plan *plan, graphdef_reference reference)
     return reference.entry;
 }
 
+// The attributes that name the node's bodies, or NULL.
+static const char *const *bodies_of(const graphdef_entry *entry) {
+    const graphdef_op *op = graphdef_find_op(entry->proto->op);
+    return op == NULL ? NULL : op->bodies;
+}
+
 static graphdef_reference resolve_next_input(const graphdef_plan *plan, graphdef_entry *user) {
     const char *input = user->proto->input[user->next_input++];
     graphdef_reference reference = graphdef_resolve(plan, input);
@@ -182,14 +201,16 @@ static graphdef_reference resolve_next_input(const graphdef_plan *plan, graphdef
         ir_fail(plan->context, WF_INVALID_ARGUMENT, "its input \"%s\" is not in the GraphDef",
                 input);
     }
-    bool is_data_to_show = graphdef_is_assertion(user) && user->next_input > 1;
-    reference.entry->is_operand |= !reference.is_control && !is_data_to_show;
+    // A body may hand its arguments to an Assert.
+    bool may_be_shown =
+        user->next_input > 1 && (graphdef_is_assertion(user) || bodies_of(user) != NULL);
+    reference.entry->is_operand |= !reference.is_control && !may_be_shown;
     return reference;
 }
 
 // The call's inputs are listed already, so all that is visited until the call is lies inside it.
 static void open_call(graphdef_plan *plan, graphdef_entry *call) {
-    graphdef_inlined inlined = graphdef_inline(&plan->library, call->proto);
+    graphdef_inlined inlined = graphdef_inline(plan->library, call->proto);
     for (size_t i = 0; i < inlined.function->proto->n_node; i++) {
         add_entry(plan, &inlined.body[i])->has_users = true; // none is a sink of the GraphDef
     }
@@ -198,6 +219,51 @@ static void open_call(graphdef_plan *plan, graphdef_entry *call) {
     call->callee = inlined.function;
     call->callee->is_open = true;
     plan->context->origin = NULL;
+}
+
+static graphdef_plan *plan_body(graphdef_library *library, const char *name);
+
+static void add_body(graphdef_plan *plan, graphdef_entry *entry, const Pb__Named *function) {
+    graphdef_blame(plan->context, entry->proto);
+    graphdef_plan *body = plan_body(plan->library, function->name);
+    IR_PUSH(plan->context, &entry->bodies, body);
+    entry->is_guarded |= body->result->is_guarded;
+    plan->depth = body->depth >= plan->depth ? body->depth + 1 : plan->depth;
+}
+
+// Only an op's one attribute for bodies may be a list of them.
+static void add_bodies(graphdef_plan *plan, graphdef_entry *entry, const char *const *attributes) {
+    graphdef_node node = graphdef_node_attributes(plan->context, entry->proto);
+    for (const char *const *name = attributes; *name != NULL; name++) {
+        graphdef_blame(plan->context, entry->proto);
+        const Pb__Value *value = attribute_required(&node, *name);
+        if (attributes[1] == NULL && value->list != NULL && value->list->n_function > 0) {
+            for (size_t i = 0; i < value->list->n_function; i++) {
+                add_body(plan, entry, value->list->function[i]);
+            }
+        } else if (value->function != NULL) {
+            add_body(plan, entry, value->function);
+        } else {
+            ir_fail(plan->context, WF_INVALID_ARGUMENT, "the attribute \"%s\" must name a function",
+                    *name);
+        }
+    }
+    plan->context->origin = NULL;
+}
+
+static void note_sources(const graphdef_plan *plan, graphdef_entry *entry) {
+    const Pb__Node *proto = entry->proto;
+    graphdef_reference *sources =
+        graphdef_forwards(entry) ? IR_NEW_ARRAY(plan->context, graphdef_reference, proto->n_input)
+                                 : NULL;
+    for (size_t i = 0; i < proto->n_input; i++) {
+        graphdef_reference source = graphdef_source(plan, proto->input[i]);
+        if (sources != NULL) {
+            sources[i] = source;
+        }
+        source.entry->use_count += !source.is_control && (sources == NULL || entry == plan->result);
+    }
+    entry->sources = sources;
 }
 
 static void list_entry(graphdef_plan *plan, graphdef_entry *entry) {
@@ -209,6 +275,11 @@ static void list_entry(graphdef_plan *plan, graphdef_entry *entry) {
         graphdef_reference input = graphdef_resolve(plan, entry->proto->input[i]);
         entry->is_guarded |= input.cut == NULL && input.entry->is_guarded;
     }
+    const char *const *bodies = bodies_of(entry);
+    if (bodies != NULL) {
+        add_bodies(plan, entry, bodies);
+    }
+    note_sources(plan, entry);
     entry->state = ENTRY_LISTED;
     entry->sequence = plan->order.count;
     IR_PUSH(plan->context, &plan->order, entry);
@@ -240,6 +311,54 @@ static void order_nodes(graphdef_plan *plan) {
         }
     }
 }
+
+// Bodies ----------------------------------------------------------------------------------------
+
+// A body is planned as a GraphDef of its own: a Placeholder for each argument, and one inlined
+// call.
+static void add_function_nodes(graphdef_plan *body, graphdef_function *function) {
+    ir_context *context = body->context;
+    Pb__Node call = {.name = ir_format(context, "#"), .n_input = body->signature->n_input};
+    call.input = IR_NEW_ARRAY(context, char *, call.n_input);
+    for (size_t i = 0; i < call.n_input; i++) {
+        Pb__Node *argument = IR_NEW(context, Pb__Node);
+        argument->name = call.input[i] = ir_format(context, "#%zu", i);
+        argument->op = ir_format(context, "Placeholder");
+        add_cut(body, add_entry(body, argument), 0, (wf_feed){argument->name})->argument = i;
+    }
+    graphdef_inlined inlined = graphdef_inline_function(body->library, function, &call);
+    for (size_t i = 0; i < function->proto->n_node; i++) {
+        add_entry(body, &inlined.body[i]);
+    }
+    body->result = add_entry(body, inlined.replacement);
+    IR_PUSH(context, &body->wanted, call.name);
+}
+
+// The limit on nesting also bounds this recursion, and that of tracing.
+static graphdef_plan *plan_body(graphdef_library *library, const char *name) {
+    ir_context *context = library->context;
+    graphdef_function *function = graphdef_find_function(library, name);
+    int depth = library->open_body_count + (function->body == NULL ? 0 : function->body->depth);
+    if (depth >= IR_MAX_LOOP_DEPTH) {
+        ir_fail(context, WF_UNIMPLEMENTED, "branches and loops nest at most %d deep",
+                IR_MAX_LOOP_DEPTH);
+    }
+    if (function->body == NULL) {
+        graphdef_plan *body = IR_NEW(context, graphdef_plan);
+        *body = (graphdef_plan){context, library, .signature = function->proto->signature};
+        add_function_nodes(body, function);
+        function->is_open = true;
+        library->open_body_count++;
+        order_nodes(body);
+        library->open_body_count--;
+        function->is_open = false;
+        function->body = body;
+        IR_PUSH(context, &library->bodies, body);
+    }
+    return function->body;
+}
+
+// The whole GraphDef ----------------------------------------------------------------------------
 
 static void choose_wanted(graphdef_plan *plan, const wf_import_options *options) {
     for (size_t i = 0; i < options->output_count; i++) {

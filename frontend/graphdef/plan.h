@@ -1,6 +1,7 @@
 // Decides what to import: finds nodes by name, cuts the GraphDef at its inputs, and lists the nodes
 // that the wanted tensors need, each after its own inputs. Calls among them are inlined as they are
-// met. Nothing is built here.
+// met. A function that a branch or a loop runs is a body, with a plan of its own. Nothing is built
+// here.
 #ifndef FRONTEND_GRAPHDEF_PLAN_H
 #define FRONTEND_GRAPHDEF_PLAN_H
 
@@ -13,9 +14,19 @@ typedef struct graphdef_cut {
     wf_feed feed;
     size_t port;
     const char *sizes; // from a wf_shape_binding, or NULL
+    size_t argument;   // in a body, which of the function's it is
     bool is_needed;
+    graphdef_value value;      // once it is bound
     struct graphdef_cut *next; // of the same node
 } graphdef_cut;
+
+typedef struct graphdef_assertion {
+    wf_tensor *condition;
+    const char *message;
+    const ir_origin *origin;
+} graphdef_assertion;
+
+typedef IR_ARRAY(graphdef_assertion) graphdef_assertions;
 
 typedef struct graphdef_entry {
     const Pb__Node *proto;
@@ -23,17 +34,20 @@ typedef struct graphdef_entry {
     graphdef_function *callee; // if it was a call, and `proto` is now its replacement
     bool has_users;
     bool is_operand; // it is wanted, or a needed node computes with it
-    bool is_guarded; // it is an Assert, or depends on one
+    bool is_guarded; // it is an Assert, has one in a body, or depends on such a node
     enum {
         ENTRY_UNSEEN,
         ENTRY_OPEN, // its inputs are being visited
         ENTRY_LISTED
     } state;
     size_t next_input;
-    size_t sequence; // its place in the plan's order
-    // Once it is built:
-    wf_list results;
-    const struct graphdef_assertion *assertion;
+    size_t sequence;  // its place in the plan's order
+    size_t use_count; // how many operands and results of the plan have it as their source
+    struct graphdef_reference *sources;      // of its inputs, if it forwards them
+    IR_ARRAY(struct graphdef_plan *) bodies; // in the order of its op's row
+    // From the last time that it was built:
+    graphdef_values results;
+    graphdef_assertions assertions;
 } graphdef_entry;
 
 // What "name", "name:1" or "^name" stands for.
@@ -46,13 +60,18 @@ typedef struct graphdef_reference {
 
 typedef struct graphdef_plan {
     ir_context *context;
-    graphdef_library library;
+    graphdef_library *library;
     IR_ARRAY(graphdef_entry *) entries; // in the GraphDef's order, and then the inlined ones
     ir_map by_name;
     IR_ARRAY(const char *) wanted;
     bool wants_sinks; // `wanted` then names nodes, and stands for all their results
     IR_ARRAY(graphdef_entry *) order;
     const graphdef_entry *in_cycle; // NULL if the needed nodes form no cycle
+    int depth;                      // of the bodies nested in it
+    // Only in a body, whose first entries are its arguments:
+    const Pb__Signature *signature;
+    const graphdef_entry *result; // it forwards the results, and waits for the effects
+    wf_tensor *is_skipped;        // see graphdef_trace_body()
 } graphdef_plan;
 
 // Fails if a name in the options, or an input of a needed node, is unknown.
@@ -60,6 +79,12 @@ graphdef_plan graphdef_make_plan(ir_context *context, const Pb__Graph *proto,
                                  const wf_import_options *options);
 
 graphdef_reference graphdef_resolve(const graphdef_plan *plan, const char *text);
+
+// The same for an input of a listed node, followed back through the nodes that forward it.
+graphdef_reference graphdef_source(const graphdef_plan *plan, const char *text);
+
+// Whether the node's results are its inputs.
+bool graphdef_forwards(const graphdef_entry *entry);
 
 // Whether the node is a Placeholder or a PlaceholderWithDefault.
 bool graphdef_declares_input(const graphdef_entry *entry);

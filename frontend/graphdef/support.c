@@ -27,14 +27,16 @@ static void note(survey *found, name_list *list, const char *name, const Pb__Nod
     found->first = found->first == NULL ? node : found->first;
 }
 
-static void note_dtypes(survey *found, const Pb__Node *node) {
+static void note_dtypes(survey *found, const Pb__Node *node, bool takes_lists) {
     for (size_t i = 0; i < node->n_attribute; i++) {
         const Pb__Value *value = node->attribute[i]->value;
         if (value == NULL || !value->has_type || node->attribute[i]->key[0] == '_') {
             continue;
         }
         const char *missing = graphdef_missing_dtype(found->context, value->type);
-        if (missing != NULL) {
+        bool is_list = takes_lists && value->type == GRAPHDEF_VARIANT &&
+                       strcmp(node->attribute[i]->key, "T") == 0;
+        if (missing != NULL && !is_list) {
             note(found, &found->dtypes, missing, node);
         }
     }
@@ -51,22 +53,29 @@ static bool has_variables(const survey *found) {
     return false;
 }
 
+static void survey_plan(survey *found, const graphdef_plan *plan) {
+    for (size_t i = 0; i < plan->entries.count; i++) {
+        const graphdef_entry *entry = plan->entries.items[i];
+        bool is_built = entry->state == ENTRY_LISTED && graphdef_message(entry) == NULL;
+        const graphdef_op *op = is_built ? graphdef_find_op(entry->proto->op) : NULL;
+        if (is_built && op == NULL) {
+            note(found, &found->ops, entry->proto->op, entry->proto);
+        }
+        if (is_built ||
+            (graphdef_declares_input(entry) && entry->cuts != NULL && entry->cuts->is_needed)) {
+            note_dtypes(found, entry->proto, op != NULL && op->value_adapter != NULL);
+        }
+    }
+}
+
 void graphdef_check_support(const graphdef_plan *plan) {
     ir_context *context = plan->context;
     survey found = {.context = context,
                     .ops = {"unsupported ops: ", .text = {context}},
                     .dtypes = {"unsupported dtypes: ", .text = {context}}};
-    for (size_t i = 0; i < plan->entries.count; i++) {
-        const graphdef_entry *entry = plan->entries.items[i];
-        bool is_built = entry->state == ENTRY_LISTED && !graphdef_is_message(entry);
-        if (is_built && !graphdef_is_assertion(entry) &&
-            graphdef_find_op(entry->proto->op) == NULL) {
-            note(&found, &found.ops, entry->proto->op, entry->proto);
-        }
-        if (is_built ||
-            (graphdef_declares_input(entry) && entry->cuts != NULL && entry->cuts->is_needed)) {
-            note_dtypes(&found, entry->proto);
-        }
+    survey_plan(&found, plan);
+    for (size_t i = 0; i < plan->library->bodies.count; i++) {
+        survey_plan(&found, plan->library->bodies.items[i]);
     }
     if (found.first != NULL) {
         bool has_both = found.ops.seen.count > 0 && found.dtypes.seen.count > 0;

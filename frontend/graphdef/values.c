@@ -34,7 +34,7 @@ static const struct {
     [18] = {WF_COMPLEX128},
     [19] = {.name = "float16"},
     [20] = {.name = "resource"},
-    [21] = {.name = "variant"},
+    [GRAPHDEF_VARIANT] = {.name = "variant"},
     [22] = {WF_UINT32},
     [23] = {WF_UINT64},
     [24] = {.name = "float8_e5m2"},
@@ -146,6 +146,17 @@ static size_t element_count(ir_context *context, const wf_shape *shape) {
         }
     }
     return (size_t)count;
+}
+
+const Pb__Tensor *graphdef_constant_value(const Pb__Node *proto) {
+    const Pb__Tensor *tensor = NULL;
+    for (size_t i = 0; i < proto->n_attribute && strcmp(proto->op, "Const") == 0; i++) {
+        const Pb__Attribute *attribute = proto->attribute[i];
+        if (strcmp(attribute->key, "value") == 0 && attribute->value != NULL) {
+            tensor = attribute->value->tensor;
+        }
+    }
+    return tensor;
 }
 
 wf_tensor *graphdef_constant(wf_graph *graph, const Pb__Tensor *proto) {

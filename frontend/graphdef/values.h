@@ -7,8 +7,9 @@
 #include "frontend/graph.h"
 
 enum {
-    // TensorFlow's number for the dtype.
-    GRAPHDEF_STRING = 7
+    // TensorFlow's numbers for these dtypes. A list is a variant.
+    GRAPHDEF_STRING = 7,
+    GRAPHDEF_VARIANT = 21
 };
 
 // The name of TensorFlow's dtype with this number, if Weft lacks it. Otherwise NULL.
@@ -22,6 +23,9 @@ bool graphdef_shape(ir_context *context, const Pb__Shape *proto, wf_shape *shape
 
 // As in "?, 128".
 const char *graphdef_sizes_text(ir_context *context, const wf_shape *shape);
+
+// The value of a Const node, or NULL for any other.
+const Pb__Tensor *graphdef_constant_value(const Pb__Node *proto);
 
 // `proto` must be in the graph's arena, since the constant may keep its elements.
 wf_tensor *graphdef_constant(wf_graph *graph, const Pb__Tensor *proto);

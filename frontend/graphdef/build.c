@@ -1,0 +1,66 @@
+#include "frontend/graphdef/build.h"
+
+#include "frontend/graphdef/assertions.h"
+#include "frontend/graphdef/ops.h"
+
+graphdef_value graphdef_find_value(const graphdef_plan *plan, const char *name) {
+    graphdef_reference at = graphdef_resolve(plan, name);
+    if (at.cut != NULL) {
+        return at.cut->value;
+    }
+    if (at.port >= at.entry->results.count) {
+        graphdef_blame(plan->context, at.entry->proto);
+        ir_fail(plan->context, WF_INVALID_ARGUMENT,
+                "there is no tensor \"%s\": the number of results is %zu", name,
+                at.entry->results.count);
+    }
+    return at.entry->results.items[at.port];
+}
+
+static void build_node(wf_graph *graph, const graphdef_plan *plan, graphdef_entry *entry) {
+    const Pb__Node *proto = entry->proto;
+    graphdef_values operands = graphdef_new_values(plan->context, proto->n_input);
+    operands.count = 0;
+    for (size_t i = 0; i < proto->n_input; i++) {
+        if (proto->input[i][0] != '^') {
+            operands.items[operands.count++] = graphdef_find_value(plan, proto->input[i]);
+        }
+    }
+    graphdef_node node = graphdef_node_begin(graph, proto, operands);
+    node.plan = plan;
+    node.entry = entry;
+    entry->assertions = (graphdef_assertions){0};
+    entry->results = graphdef_build(graphdef_find_op(proto->op), &node);
+    graphdef_node_end(&node);
+}
+
+void graphdef_build_plan(wf_graph *graph, const graphdef_plan *plan) {
+    if (plan->in_cycle != NULL) {
+        graphdef_blame(plan->context, plan->in_cycle->proto);
+        ir_fail(plan->context, WF_INVALID_ARGUMENT, "depends on itself through a cycle");
+    }
+    for (size_t i = 0; i < plan->order.count; i++) {
+        graphdef_entry *entry = plan->order.items[i];
+        const Pb__Tensor *message = graphdef_message(entry);
+        if (message != NULL) {
+            entry->results = graphdef_one_value(
+                plan->context, (graphdef_value){GRAPHDEF_MESSAGE, .message = message});
+        } else {
+            build_node(graph, plan, entry);
+        }
+    }
+}
+
+graphdef_trace graphdef_trace_body(const graphdef_node *node, graphdef_plan *body,
+                                   graphdef_values arguments, wf_tensor *is_skipped) {
+    const ir_origin *origin = node->context->origin;
+    graphdef_count_nodes(body->library, body->order.count);
+    for (size_t i = 0; i < arguments.count; i++) {
+        body->entries.items[i]->cuts->value = arguments.items[i];
+    }
+    body->is_skipped = is_skipped;
+    graphdef_build_plan(node->graph, body);
+    node->context->origin = origin;
+    return (graphdef_trace){body->result->results,
+                            graphdef_assertions_behind(body, body->result->proto->name)};
+}
