@@ -21,6 +21,8 @@ enum {
     FEW_PRODUCTS_PER_ELEMENT = 256,
     // The pieces of a concat gain from sharing a kernel only if they interleave this finely.
     MAX_SHARED_PIECE_ROW = 1 << 10,
+    // ...or if there are surely enough rows for threads, and one fits the second-level cache.
+    MAX_CACHED_PIECE_ROW = 1 << 16,
     // LLVM's time grows faster than a function's size.
     MAX_KERNEL_COST = 6000,
     MAX_STAGE_COST = 2400,
@@ -105,13 +107,23 @@ static const ir_size *shared_rows(const grouper *state, const fusion_access *rea
     return ir_size_common_divisor(read->rows, facts_of(state, read->home)->write_rows);
 }
 
+static const ir_size *as_one(const ir_atom *symbol, void *context) {
+    (void)symbol;
+    return ir_size_constant(context, 1);
+}
+
 // As the rows of a padded batch of images do, whose pieces have only the batch in common.
 static bool has_long_pieces(const grouper *state, const fusion_home *home) {
     const home_facts *facts = facts_of(state, home);
-    return home->node->op == IR_CONCAT && home->node->axis < home->node->shape.rank - 1 &&
-           facts->writers.count > 1 &&
-           ir_estimated_count(home->node) >
-               MAX_SHARED_PIECE_ROW * ir_size_estimate(facts->write_rows);
+    if (home->node->op != IR_CONCAT || home->node->axis == home->node->shape.rank - 1 ||
+        facts->writers.count <= 1) {
+        return false;
+    }
+    const ir_size *fewest =
+        ir_size_rewrite(state->context, facts->write_rows, as_one, state->context);
+    double longest =
+        ir_size_estimate(fewest) >= MIN_ROWS ? MAX_CACHED_PIECE_ROW : MAX_SHARED_PIECE_ROW;
+    return ir_estimated_count(home->node) > longest * ir_size_estimate(facts->write_rows);
 }
 
 static const char *reason_to_separate(const grouper *state, const fusion_store *reader,
