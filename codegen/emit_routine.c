@@ -36,13 +36,14 @@ LLVMValueRef emit_callback(emitter *out, const loop_step *step, const LLVMValueR
     IR_ARRAY(LLVMValueRef) tensors = {0};
     for (size_t i = 0; i + 1 < callback->operand_count; i++) {
         const ir_node *tensor = callback->operands[i + 1];
-        size_t rank = (size_t)tensor->shape.rank;
+        ir_callback_type type = ir_callback_operand_type(callback, i + 1);
+        size_t rank = (size_t)type.rank;
         bool is_input = i < input_count;
         LLVMValueRef fields[] = {
             is_input
                 ? emit_element_address(out, step->arrays[i].buffer, step->arrays[i].start, locate)
                 : blocks[i - input_count],
-            emit_integer(out, tensor->dtype),
+            emit_integer(out, type.dtype),
             emit_integer(out, (int64_t)rank),
             emit_array(out, emit_sizes(out, tensor->shape.sizes, rank), rank),
             emit_integer(out, !is_input && ir_size_is(callback->sizes[i - input_count], 1)),

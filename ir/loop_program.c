@@ -9,6 +9,13 @@ const loop_site *loop_add_site(loop_program *program, loop_site site) {
     return added;
 }
 
+void loop_add_callback(loop_program *program, const char *name) {
+    if (ir_map_get(&program->callbacks_by_name, name, strlen(name)) == NULL) {
+        ir_map_put(program->context, &program->callbacks_by_name, name, strlen(name), name);
+        IR_PUSH(program->context, &program->callbacks, name);
+    }
+}
+
 const ir_size *loop_buffer_bytes(const loop_buffer *buffer) {
     return ir_size_scale(buffer->count, (int64_t)wf_dtype_size(buffer->dtype));
 }

@@ -124,6 +124,7 @@ typedef struct loop_program {
     IR_ARRAY(loop_port) inputs;
     IR_ARRAY(loop_port) outputs;
     IR_ARRAY(const char *) callbacks; // the name of each function that it may call, once
+    ir_map callbacks_by_name;
     IR_ARRAY(loop_step) steps;
     IR_ARRAY(const loop_site *) sites;
     const loop_site *overflow_site; // for any size that the entry cannot compute
@@ -133,6 +134,8 @@ typedef struct loop_program {
 } loop_program;
 
 const loop_site *loop_add_site(loop_program *program, loop_site site);
+
+void loop_add_callback(loop_program *program, const char *name);
 
 const ir_size *loop_buffer_bytes(const loop_buffer *buffer);
 

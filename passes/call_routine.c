@@ -34,6 +34,7 @@ static loop_step call_callback(const lowering *shared, const fusion_store *store
         arrays[i] = stored_rows(shared, callback->operands[i + 1]);
     }
     arrays[count] = rows_of(shared, callback, store->home);
+    loop_add_callback(shared->program, callback->text);
     return (loop_step){LOOP_STEP_CALLBACK, store->first_block,
                        .site = site_of_callback(shared->program, callback), .arrays = arrays,
                        .callback = callback};

@@ -107,7 +107,7 @@ typedef struct rt_tensor {
 
 typedef struct rt_callback {
     const char *name;
-    // For errors. Its cause follows the message, and says which element or iteration this is.
+    // For errors. Its cause precedes the message, and says which element or iteration this is.
     int64_t site;
     const int64_t *site_values;
     int64_t input_count;

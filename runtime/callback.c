@@ -9,11 +9,6 @@
 #include "runtime/error.h"
 #include "runtime/run.h"
 
-enum {
-    // Leaves room in a wf_error for the names before a function's message, and the element after.
-    MOST_MESSAGE_BYTES = 640
-};
-
 // The user's function gets the first member, which leads back to the rest.
 typedef struct active_call {
     wf_call visible;
@@ -92,13 +87,13 @@ __attribute__((format(printf, 3, 4))) static wf_status fail(const active_call *c
         return run->status;
     }
     char cause[sizeof(run->error->message)];
+    const rt_site *site = &run->model->sites[call->request->site];
+    rt_format_cause(cause, sizeof(cause), site, call->request->site_values);
+    size_t length = strlen(cause);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(cause, MOST_MESSAGE_BYTES + 1, format, arguments);
+    vsnprintf(cause + length, sizeof(cause) - length, format, arguments);
     va_end(arguments);
-    const rt_site *site = &run->model->sites[call->request->site];
-    size_t length = strlen(cause);
-    rt_format_cause(cause + length, sizeof(cause) - length, site, call->request->site_values);
     const char *name = site->name[0] != '\0' ? site->name : call->request->name;
     run->status = rt_error_of(run->error, code, (rt_culprit){"callback", name, site->node}, cause);
     return run->status;

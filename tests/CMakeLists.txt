@@ -30,6 +30,7 @@ target_compile_definitions(
   PRIVATE C_COMPILER="${CMAKE_C_COMPILER}" INCLUDE_FOLDER="${PROJECT_SOURCE_DIR}/include"
           RUNTIME_LIBRARY="$<TARGET_FILE:weft_runtime>"
           RUN_MODEL_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/frontend/fixtures/run_model.c"
+          RUN_CALLBACKS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/frontend/fixtures/run_callbacks.c"
           SANITIZER_FLAG="-f$<IF:$<BOOL:${WEFT_SANITIZE}>,,no->sanitize=address,undefined")
 
 add_test(NAME exports_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports_test.sh

@@ -223,9 +223,25 @@ TEST(the_first_singular_matrix_is_reported_on_any_threads_now_and_ahead_of_time)
                     "matrix_inverse: matrix 70001 of the batch is not invertible");
 }
 
+static wf_tensor *sum_of_repeats(wf_tensor *count, __attribute__((unused)) void *context) {
+    wf_callback_output vector = {WF_INT32, .decided_rank = 1};
+    wf_list repeats = wf_callback(graph, "repeat", NULL, WF_LIST(count), &vector, 1, NULL);
+    return wf_reduce_sum(wf_item(repeats, 0), WF_ALL_AXES, NULL);
+}
+
+TEST(an_object_calls_the_functions_that_its_header_lists) {
+    wf_output("sums", wf_map_fn(sum_of_repeats, wf_input(graph, "counts", WF_INT32, "n"), NULL));
+    write_object("model.o", NULL);
+    assert_contains(read_text("model.h"), "for each of these names:\n//   \"repeat\"\n");
+    assert_succeeds(C_COMPILER, SANITIZER_FLAG, "-I", INCLUDE_FOLDER, RUN_CALLBACKS_SOURCE,
+                    "model.o", RUNTIME_LIBRARY, "-lm", "-pthread", "-o", "run_callbacks");
+    assert_succeeds("./run_callbacks");
+}
+
 TEST(odd_names_stay_text_in_a_header_for_c99_and_cpp) {
     wf_tensor *x = float_input("x */\n#error input\\", "n");
     wf_output("y\r#error output ?\?/", wf_negative(x));
+    wf_callback(graph, "f\n#error callback\\", NULL, WF_LIST(x), NULL, 0, NULL);
     write_object("2 odd-*\"name.o", NULL);
     assert_int_equal(rename("2 odd-*\"name.h", "model.h"), 0);
     write_text("user.c",
@@ -279,6 +295,7 @@ int main(void) {
         PROGRAM_TEST(the_first_bad_index_is_reported_on_any_threads_now_and_ahead_of_time),
         PROGRAM_TEST(the_first_bad_segment_is_reported_on_any_threads_now_and_ahead_of_time),
         PROGRAM_TEST(the_first_singular_matrix_is_reported_on_any_threads_now_and_ahead_of_time),
+        PROGRAM_TEST(an_object_calls_the_functions_that_its_header_lists),
         PROGRAM_TEST(odd_names_stay_text_in_a_header_for_c99_and_cpp),
         PROGRAM_TEST(a_path_that_names_no_object_leaves_no_file),
         PROGRAM_TEST(a_path_that_cannot_be_written_leaves_no_file),

@@ -44,7 +44,7 @@ static void call_twice(rt_run *run, __attribute__((unused)) const wf_array *inpu
 
 static const wf_model model = {
     .abi_version = RT_ABI_VERSION,
-    .sites = &(const rt_site){WF_UNKNOWN, "callback", "", "callback()", ", in element {}", 1},
+    .sites = &(const rt_site){WF_UNKNOWN, "callback", "", "callback()", "in element {}: ", 1},
     .entry = call_twice,
     .callback_count = 1,
     .callbacks = &(const wf_named_callback){"f"},
@@ -117,7 +117,8 @@ static void assert_refused(size_t output, wf_shape shape, const char *part) {
 }
 
 TEST(a_wrong_shape_fails_the_run_even_if_the_function_goes_on) {
-    assert_refused(2, WF_SHAPE(3), "INVALID_ARGUMENT: callback \"f\": there is no output 2");
+    assert_refused(2, WF_SHAPE(3),
+                   "INVALID_ARGUMENT: callback \"f\": in element 0: there is no output 2");
     assert_refused(0, WF_SHAPE(4), "output 0 was declared as int32[3], but is int32[4]");
     assert_refused(1, WF_SHAPE(4), "output 1 was declared with rank 2, but is float32[4]");
     assert_refused(1, WF_SHAPE(2, -1), "cannot be float32[2, -1], which has a negative size");
@@ -148,7 +149,7 @@ TEST(a_function_fails_with_any_code_and_its_message_stays_text) {
         assert_int_equal(run_with(fail_the_second_time, &(failure){code, "100%s of {} %n"}), code);
     }
     assert_string_equal(error.message,
-                        "UNAUTHENTICATED: callback \"f\": 100%s of {} %n, in element 1");
+                        "UNAUTHENTICATED: callback \"f\": in element 1: 100%s of {} %n");
     assert_string_equal(error.op, "callback");
     assert_string_equal(error.node, "callback()");
     assert_int_equal(run_with(fail_the_second_time, &(failure){WF_DATA_LOSS}), WF_DATA_LOSS);
@@ -159,11 +160,12 @@ TEST(a_function_fails_with_any_code_and_its_message_stays_text) {
     assert_int_equal(wf_call_fail(NULL, WF_ABORTED, ""), WF_INVALID_ARGUMENT);
 }
 
-TEST(a_long_message_leaves_room_for_the_element) {
+TEST(a_long_message_is_cut) {
     char message[2 * sizeof(error.message)] = {0};
     memset(message, 'x', sizeof(message) - 1);
     run_with(fail_the_second_time, &(failure){WF_ABORTED, message});
-    assert_contains(error.message, "xxx, in element 1");
+    assert_contains(error.message, "in element 1: xxx");
+    assert_int_equal(strlen(error.message), sizeof(error.message) - 1);
 }
 
 static wf_status note_the_mode(wf_call *call, void *context) {
@@ -246,7 +248,7 @@ int main(void) {
         cmocka_unit_test(a_new_shape_keeps_the_elements_that_still_fit),
         cmocka_unit_test(a_wrong_shape_fails_the_run_even_if_the_function_goes_on),
         cmocka_unit_test(a_function_fails_with_any_code_and_its_message_stays_text),
-        cmocka_unit_test(a_long_message_leaves_room_for_the_element),
+        cmocka_unit_test(a_long_message_is_cut),
         cmocka_unit_test(a_function_runs_in_the_floating_point_mode_of_the_caller),
         cmocka_unit_test(no_function_is_called_once_the_run_is_cancelled),
         cmocka_unit_test(each_name_needs_one_function),
