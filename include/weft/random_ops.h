@@ -1,7 +1,7 @@
-// Random tensors. Each call is one draw, however often its result is used, and each run and each
-// element of a wf_map_fn() draws afresh. With the seeds of a TensorFlow graph, the first run of
-// wf_random_uniform(), wf_random_normal() and wf_random_crop() gives TensorFlow's values. With
-// neither the graph's seed nor the operation's, the system's entropy decides them.
+// Random tensors. Each call is one draw, however often its result is used, and each run, each
+// element of a map and each iteration of a loop draws afresh. With the seeds of a TensorFlow graph,
+// the first run of wf_random_uniform(), wf_random_normal() and wf_random_crop() gives TensorFlow's
+// values. With neither the graph's seed nor the operation's, the system's entropy decides them.
 #ifndef WEFT_RANDOM_OPS_H
 #define WEFT_RANDOM_OPS_H
 

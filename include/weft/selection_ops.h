@@ -1,6 +1,5 @@
 // Operations that pick or repeat elements, so that the values of their operands decide the size of
 // the result. That size is symbolic like any other, and one compiled program serves all its values.
-// Inside a wf_map_fn() body it cannot depend on the element.
 #ifndef WEFT_SELECTION_OPS_H
 #define WEFT_SELECTION_OPS_H
 

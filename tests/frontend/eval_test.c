@@ -110,7 +110,7 @@ TEST(a_tensor_that_depends_on_an_input_or_on_its_size_is_refused) {
 
 static wf_tensor *try_to_evaluate(wf_tensor *element, void *context) {
     (void)context;
-    assert_fails(element, WF_FAILED_PRECONDITION, "element of a map_fn body");
+    assert_fails(element, WF_FAILED_PRECONDITION, "made in the body of a map");
     return wf_square(element);
 }
 

@@ -16,22 +16,28 @@ enum {
 
 wf_graph *graph;
 static bool sizes_are_symbolic;
+static bool is_unoptimized;
 static wf_array inputs[MAX_INPUTS];
 static size_t input_count;
 static int output_count;
 
-static int start_graph(bool symbolic) {
+static int start_graph(bool symbolic, bool unoptimized) {
+    is_unoptimized = unoptimized;
     sizes_are_symbolic = symbolic;
     graph = wf_graph_new();
     return graph == NULL;
 }
 
 int use_fixed_sizes(__attribute__((unused)) void **state) {
-    return start_graph(false);
+    return start_graph(false, false);
 }
 
 int use_symbolic_sizes(__attribute__((unused)) void **state) {
-    return start_graph(true);
+    return start_graph(true, false);
+}
+
+int use_unoptimized_code(__attribute__((unused)) void **state) {
+    return start_graph(true, true);
 }
 
 int free_graph(__attribute__((unused)) void **state) {
@@ -84,7 +90,8 @@ static wf_status compute(wf_tensor *tensor, wf_array *result, wf_error *error) {
     char name[TEXT_BYTES];
     snprintf(name, sizeof(name), "output%d", output_count++);
     wf_output(name, tensor);
-    wf_compile_options options = {.outputs = (const char *[]){name}, .output_count = 1};
+    wf_compile_options options = {
+        .outputs = (const char *[]){name}, .output_count = 1, .unoptimized = is_unoptimized};
     wf_program *program = wf_compile(graph, &options, error);
     if (program != NULL) {
         wf_run(program, inputs, input_count, result, 1, NULL, error);
@@ -148,6 +155,6 @@ void check_failure(wf_tensor *tensor, const char *part, const char *file, int li
     compute(tensor, &result, &error);
     wf_array_release(&result);
     free_graph(NULL);
-    start_graph(sizes_are_symbolic);
+    start_graph(sizes_are_symbolic, is_unoptimized);
     check_contains(error.message, part, file, line);
 }

@@ -16,8 +16,14 @@ extern wf_graph *graph;
     WITH_FIXED_SIZES(test), {                                     \
         #test " (symbolic)", test, use_symbolic_sizes, free_graph \
     }
+// Those two, and a third with symbolic sizes and no optimisation.
+#define WITH_ANY_CODE(test)                                            \
+    WITH_ANY_SIZES(test), {                                            \
+        #test " (unoptimised)", test, use_unoptimized_code, free_graph \
+    }
 int use_fixed_sizes(void **state);
 int use_symbolic_sizes(void **state);
+int use_unoptimized_code(void **state);
 int free_graph(void **state);
 
 // Elements in row-major order. A complex one takes two. A long double holds every 64-bit integer.

@@ -146,7 +146,7 @@ TEST(sparse_segments_reduce_the_rows_that_indices_name) {
                  "there are 2 indices, but 3 segment ids");
 }
 
-TEST(a_map_may_vary_the_ids_if_the_number_of_segments_is_given) {
+TEST(a_map_may_vary_the_ids_but_not_the_number_of_segments) {
     wf_tensor *ids = INTS("2, 3", 0, 0, 2, 1, 1, 1);
     wf_map_options data = {.context = FLOATS("3", 1, 2, 4)};
     assert_tensor(wf_map_fn(sum_by_context, FLOATS("2, 3", 1),
@@ -154,7 +154,7 @@ TEST(a_map_may_vary_the_ids_if_the_number_of_segments_is_given) {
                   "float32[2, 2]", 3, 3, 9, 6);
     assert_tensor(wf_map_fn(sum_context_unsorted, ids, &data), "float32[2, 3]", 3, 0, 4, 0, 7, 0);
     assert_tensor(wf_map_fn(sum_context_sparse, ids, &data), "float32[2, 3]", 2, 0, 4, 0, 6, 0);
-    assert_fails(wf_map_fn(sum_context_sorted, ids, &data), "UNIMPLEMENTED");
+    assert_fails(wf_map_fn(sum_context_sorted, ids, &data), "ragged");
 }
 
 int main(void) {
@@ -169,7 +169,7 @@ int main(void) {
         WITH_ANY_SIZES(complex_numbers_have_sums_products_and_means),
         WITH_ANY_SIZES(an_integer_mean_truncates_and_does_not_overflow),
         WITH_ANY_SIZES(sparse_segments_reduce_the_rows_that_indices_name),
-        WITH_ANY_SIZES(a_map_may_vary_the_ids_if_the_number_of_segments_is_given),
+        WITH_ANY_SIZES(a_map_may_vary_the_ids_but_not_the_number_of_segments),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -125,14 +125,15 @@ TEST(selections_from_small_constants_can_give_a_rank) {
 }
 
 static wf_tensor *masked(wf_tensor *row, void *mask) {
-    return wf_boolean_mask(row, mask != NULL ? mask : row, 0);
+    return wf_boolean_mask(row, mask != NULL ? mask : wf_cast(row, WF_BOOL), 0);
 }
 
-TEST(in_a_map_the_count_cannot_depend_on_the_element) {
+TEST(in_a_map_every_element_must_give_one_count) {
     wf_map_options shared = {.context = BOOLS("3", 1, 0, 1)};
     assert_tensor(wf_map_fn(masked, INTS("2, 3", 1), &shared), "int32[2, 2]", 1, 3, 4, 6);
-    assert_fails(wf_map_fn(masked, INTS("2, 3", 1), NULL),
-                 "the number of results cannot depend on the element of a map_fn body");
+    assert_tensor(wf_map_fn(masked, INTS("2, 3", 1, 0, 2, 0, 3, 4), NULL), "int32[2, 2]", 1, 2, 3,
+                  4);
+    assert_fails(wf_map_fn(masked, INTS("2, 3", 0), NULL), "ragged");
 }
 
 int main(void) {
@@ -147,7 +148,7 @@ int main(void) {
         WITH_ANY_SIZES(indices_and_counts_must_fit_their_dtype),
         WITH_ANY_SIZES(setdiff1d_keeps_order_and_repeats),
         WITH_FIXED_SIZES(selections_from_small_constants_can_give_a_rank),
-        WITH_ANY_SIZES(in_a_map_the_count_cannot_depend_on_the_element),
+        WITH_ANY_SIZES(in_a_map_every_element_must_give_one_count),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
