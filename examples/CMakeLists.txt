@@ -9,11 +9,13 @@ target_link_libraries(aot PRIVATE weft_runtime Threads::Threads m)
 
 add_executable(jit jit.c)
 target_link_libraries(jit PRIVATE weft_shared m)
+add_executable(control_flow control_flow.c)
+target_link_libraries(control_flow PRIVATE weft_shared)
 add_executable(dump dump.c)
 target_link_libraries(dump PRIVATE weft_static)
 
-add_custom_target(examples DEPENDS jit dump aot)
-foreach(example jit dump aot)
+add_custom_target(examples DEPENDS jit control_flow dump aot)
+foreach(example jit control_flow dump aot)
   add_test(NAME example_${example} COMMAND ${example})
 endforeach()
 
