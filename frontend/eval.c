@@ -35,13 +35,21 @@ static bool wants_known_operand(const ir_node *node) {
     return node->op == IR_POWER || (divides && ir_dtype_is(node->dtype, IR_INTEGER));
 }
 
+// The operand that has to stay a constant if it is a splat, or NULL. A loop with stacks must be
+// seen to run in full.
+static const ir_node *operand_to_keep(const ir_node *node) {
+    if (node->op == IR_LOOP) {
+        return node->operands[0];
+    }
+    return wants_known_operand(node) ? node->operands[1] : NULL;
+}
+
 static bool *choose_compiled_constants(const ir_graph *source) {
     const bool *live = ir_live_nodes(source);
     bool *is_compiled_in = IR_NEW_ARRAY(source->context, bool, source->nodes.count);
     for (size_t id = 0; id < source->nodes.count; id++) {
-        const ir_node *node = source->nodes.items[id];
-        if (live[id] && wants_known_operand(node) && ir_is_splat(node->operands[1], NULL)) {
-            const ir_node *constant = node->operands[1];
+        const ir_node *constant = live[id] ? operand_to_keep(source->nodes.items[id]) : NULL;
+        if (constant != NULL && ir_is_splat(constant, NULL)) {
             while (constant->operand_count > 0) {
                 constant = constant->operands[0];
             }

@@ -1,6 +1,7 @@
 // What every primitive must meet, and which rule in ir/rules/ adds the rest.
 #include "ir/rules.h"
 
+#include "ir/loops.h"
 #include "ir/rules/rule.h"
 
 static void expect_operand_count(const rule_state *rule) {
@@ -25,7 +26,7 @@ static void begin_rule(rule_state *rule) {
     for (size_t i = 0; i < node->operand_count; i++) {
         IR_ASSERT(rule->context, node->operands[i]->graph == node->graph);
         ir_op op = node->operands[i]->op;
-        bool has_value = op != IR_NEXT && op != IR_STACK && op != IR_APPEND && op != IR_END;
+        bool has_value = !ir_op_is_sink(op) && op != IR_END;
         EXPECT(rule, has_value || node->op == IR_END || node->op == IR_RESULT,
                "%s cannot take %s, which only a result can read", rule->name, ir_ops[op].name);
     }

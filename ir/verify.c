@@ -1,6 +1,9 @@
 // Takes time in proportion to the graph, so it runs in every build.
 #include "ir/verify.h"
 
+#include "ir/condition.h"
+#include "ir/loops.h"
+
 typedef struct verifier {
     const ir_graph *graph;
     const char *after;
@@ -27,25 +30,58 @@ static void verify_symbol(const ir_atom *symbol, void *argument) {
            "a size is used before it is defined");
 }
 
+// `listed` says, by id, which nodes an end takes.
+static void verify_node(verifier *state, const ir_node *node, const bool *listed) {
+    expect(state, node->id == state->position, "the node is out of place");
+    for (size_t i = 0; i < node->operand_count; i++) {
+        expect(state, precedes(state, node->operands[i]), "an operand doesn't come first");
+    }
+    const ir_scope *scope = node->scope;
+    expect(state, scope == NULL || (scope->end != NULL && node->id < scope->end->id),
+           "the node doesn't come before the end of its loop");
+    expect(state, node->op != IR_NEXT || listed[node->id], "a next is missing from its loop's end");
+    ir_visit_node_symbols(node, verify_symbol, state);
+}
+
+static const bool *listed_by_ends(const ir_graph *graph) {
+    bool *listed = IR_NEW_ARRAY(graph->context, bool, graph->nodes.count);
+    for (size_t id = 0; id < graph->nodes.count; id++) {
+        const ir_node *node = graph->nodes.items[id];
+        for (size_t i = 1; node->op == IR_END && i < node->operand_count; i++) {
+            listed[node->operands[i]->id] = true;
+        }
+    }
+    return listed;
+}
+
+static void verify_condition(verifier *state, const ir_condition *condition) {
+    ir_visit_condition_symbols(condition, verify_symbol, state);
+    expect(state, condition->scope == NULL || precedes(state, condition->scope->loop),
+           "a condition's scope is in another graph");
+    expect(state, ir_scope_sees_condition(state->graph, condition->scope, condition),
+           "a condition uses a size outside its body");
+}
+
+static void verify_root(const verifier *state, const ir_node *node) {
+    expect(state, precedes(state, node), "an output or an effect is in another graph");
+    expect(state, node->scope == NULL, "an output or an effect is inside a loop");
+}
+
 void ir_verify(const ir_graph *graph, const char *after) {
     verifier state = {graph, after};
+    const bool *listed = listed_by_ends(graph);
     for (; state.position < graph->nodes.count; state.position++) {
-        const ir_node *node = graph->nodes.items[state.position];
-        expect(&state, node->id == state.position, "the node is out of place");
-        for (size_t i = 0; i < node->operand_count; i++) {
-            expect(&state, precedes(&state, node->operands[i]), "an operand doesn't come first");
-        }
-        const ir_scope *scope = node->scope;
-        expect(&state, scope == NULL || (scope->end != NULL && node->id < scope->end->id),
-               "the node doesn't come before the end of its loop");
-        ir_visit_node_symbols(node, verify_symbol, &state);
+        verify_node(&state, graph->nodes.items[state.position], listed);
     }
     for (size_t i = 0; i < graph->conditions.count; i++) {
-        ir_visit_condition_symbols(&graph->conditions.items[i], verify_symbol, &state);
+        verify_condition(&state, &graph->conditions.items[i]);
     }
     for (size_t i = 0; i < graph->outputs.count; i++) {
-        const ir_node *node = graph->outputs.items[i].node;
-        expect(&state, precedes(&state, node), "an output is in another graph");
-        expect(&state, node->scope == NULL, "an output is inside a loop");
+        verify_root(&state, graph->outputs.items[i].node);
+    }
+    if (graph->effects != NULL) {
+        verify_root(&state, graph->effects);
+        expect(&state, graph->effects->dtype == WF_BOOL && graph->effects->shape.rank == 0,
+               "the effects are not a bool scalar");
     }
 }

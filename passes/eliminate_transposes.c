@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "ir/build.h"
+#include "ir/loops.h"
 #include "ir/rewrite.h"
 #include "ir/view.h"
 
@@ -31,7 +32,7 @@ typedef struct node_plan {
     // for each of its axes the source's axis, if it has one.
     const ir_node *source;
     axis_order source_axes;
-    bool is_output;
+    bool is_needed_as_it_is; // by an output, the effects or the boundary of a loop
     size_t parent;           // towards the first node of its region
     const ir_node *arranged; // the new node, in its region's layout
     // For the first node of a region:
@@ -60,10 +61,12 @@ static axis_order inverse(const axis_order *order) {
 // Regions ---------------------------------------------------------------------------------------
 
 // A check is not among them, because it reports a position, nor a call, which needs its rows last,
-// nor windows, which have more axes than their operand.
+// nor windows, which have more axes than their operand, nor what crosses the boundary of a loop.
 static bool takes_any_layout(const ir_node *node) {
-    return (ir_ops[node->op].kind == IR_ELEMENTWISE && node->op != IR_CHECK) ||
-           node->op == IR_SLICE || (ir_op_has(node->op, IR_HAS_AXIS) && node->op != IR_WINDOWS);
+    bool is_flexible = ir_ops[node->op].kind == IR_ELEMENTWISE || node->op == IR_SLICE ||
+                       ir_op_has(node->op, IR_HAS_AXIS);
+    return is_flexible && node->op != IR_CHECK && node->op != IR_WINDOWS &&
+           !ir_op_shapes_a_loop(node->op);
 }
 
 // For each axis of a view that keeps its operand's long axes apart, the operand's axis.
@@ -272,11 +275,15 @@ static void plan_layouts(layout_plan *plan, const ir_graph *graph) {
         const ir_node *node = graph->nodes.items[id];
         for (size_t i = 0; i < node->operand_count && plan->nodes[id].source == node; i++) {
             add_edge(plan, (graph_edge){node->operands[i], node});
+            plan->nodes[node->operands[i]->id].is_needed_as_it_is |= ir_op_shapes_a_loop(node->op);
         }
     }
     for (size_t i = 0; i < graph->outputs.count; i++) {
-        plan->nodes[graph->outputs.items[i].node->id].is_output = true;
+        plan->nodes[graph->outputs.items[i].node->id].is_needed_as_it_is = true;
         add_edge(plan, (graph_edge){graph->outputs.items[i].node});
+    }
+    if (graph->effects != NULL) {
+        plan->nodes[graph->effects->id].is_needed_as_it_is = true;
     }
     for (size_t id = 0; id < graph->nodes.count; id++) {
         if (plan->nodes[id].parent == id && takes_any_layout(graph->nodes.items[id])) {
@@ -313,7 +320,7 @@ static const ir_node *build_in_layout(const ir_rewriter *rewriter, const ir_node
     ir_node draft = *old;
     draft.operands = operands;
     draft.shape = ir_shape_permute(&old->shape, layout->axes);
-    draft.axis = inverse(layout).axes[old->axis];
+    draft.axis = takes_any_layout(old) ? inverse(layout).axes[old->axis] : old->axis;
     const ir_size *sizes[2 * IR_MAX_RANK] = {0};
     for (int axis = 0, rank = old->shape.rank; old->op == IR_SLICE && axis < rank; axis++) {
         sizes[axis] = old->sizes[layout->axes[axis]];
@@ -326,10 +333,14 @@ static const ir_node *build_in_layout(const ir_rewriter *rewriter, const ir_node
 static const ir_node *rebuild_node(ir_rewriter *rewriter, const ir_node *old) {
     const layout_plan *plan = rewriter->state;
     node_plan *own = &plan->nodes[old->id];
+    if (ir_op_shapes_a_loop(old->op)) {
+        own->arranged = ir_rewrite_copy(rewriter, old);
+        return own->arranged;
+    }
     if (own->source == old) {
         own->arranged = build_in_layout(rewriter, old);
     }
-    return own->is_output ? build_edge(plan, (graph_edge){old}) : NULL;
+    return own->is_needed_as_it_is ? build_edge(plan, (graph_edge){old}) : NULL;
 }
 
 const ir_graph *eliminate_transposes(const ir_graph *graph, const pass_options *options) {

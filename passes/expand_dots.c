@@ -1,7 +1,9 @@
 #include "passes/expand_dots.h"
 
 #include "ir/build.h"
+#include "ir/loops.h"
 #include "ir/rewrite.h"
+#include "passes/fold_constants.h"
 
 enum {
     // Packing a run-time operand costs about as much as multiplying this many rows by it.
@@ -107,7 +109,7 @@ static const ir_node *without_batch_copies(const ir_node *x) {
 }
 
 static const ir_node *lay_out_right(const ir_node *y, double rows, int64_t block,
-                                    bool is_constant) {
+                                    bool is_packed_once) {
     view_chain chain = look_through_views(y);
     double columns = size_from_end(y, 1);
     double elements = size_from_end(y, 2) * columns;
@@ -115,7 +117,7 @@ static const ir_node *lay_out_right(const ir_node *y, double rows, int64_t block
         rows > CHEAP_ROWS && block == 0 && size_from_end(y, 2) * DOT_PANEL_BYTES > MOST_PANEL_BYTES;
     int64_t width = DOT_PANEL_BYTES / (is_long ? 2 : 1) / (int64_t)wf_dtype_size(y->dtype);
     bool is_reused = rows > (chain.moves_last_axis ? CHEAP_ROWS : ROWS_THAT_REPAY_PACKING);
-    if (columns <= 1 || !(is_constant || (is_reused && elements > TINY_ELEMENTS))) {
+    if (columns <= 1 || !(is_packed_once || (is_reused && elements > TINY_ELEMENTS))) {
         return y;
     }
     bool is_small = elements * (double)wf_dtype_size(y->dtype) <= SMALL_OPERAND_BYTES;
@@ -185,6 +187,19 @@ static int64_t choose_block(const ir_node *x, const ir_node *y, double rows, dou
                : 0;
 }
 
+// Moves the graph out of the loops that would repeat the packing of x, and of any branches inside
+// those. Returns how often they use it.
+static double leave_loops_around(const ir_node *x) {
+    double uses = 1;
+    for (const ir_scope *scope = x->graph->scope; scope != x->scope; scope = scope->outer) {
+        if (!ir_loop_is_branch(scope->loop)) {
+            uses *= ir_size_estimate(ir_loop_limit(scope->loop));
+            x->graph->scope = scope->outer;
+        }
+    }
+    return uses;
+}
+
 typedef struct expansion {
     bool optimize;
     bool *is_constant; // by old id
@@ -192,7 +207,7 @@ typedef struct expansion {
 
 static const ir_node *expand_rule(ir_rewriter *rewriter, const ir_node *old) {
     const expansion *state = rewriter->state;
-    bool is_constant = old->op != IR_INPUT && old->op != IR_CALL && ir_fixed_count(old) >= 0;
+    bool is_constant = could_be_constant(old) && old->op != IR_CALL && ir_fixed_count(old) >= 0;
     for (size_t i = 0; i < old->operand_count; i++) {
         is_constant = is_constant && state->is_constant[old->operands[i]->id];
     }
@@ -205,11 +220,17 @@ static const ir_node *expand_rule(ir_rewriter *rewriter, const ir_node *old) {
     if (!state->optimize || ir_estimated_count(old) == 0 || ir_estimated_count(y) == 0) {
         return sum_products(x, y, &old->shape);
     }
-    bool has_weights = state->is_constant[without_batch_copies(old->operands[1])->id];
+    ir_scope *scope = rewriter->graph->scope;
     double rows = ir_estimated_count(old) * size_from_end(y, 2) / ir_estimated_count(y);
+    double uses = leave_loops_around(y);
+    bool has_weights = state->is_constant[without_batch_copies(old->operands[1])->id] ||
+                       (uses > 1 && uses * rows > ROWS_THAT_REPAY_PACKING);
     int64_t block = has_weights ? 0 : choose_block(x, y, rows, ir_estimated_count(old));
-    x = lay_out_left(x, size_from_end(y, 1));
     y = lay_out_right(y, rows, block, has_weights);
+    rewriter->graph->scope = scope;
+    leave_loops_around(x);
+    x = lay_out_left(x, size_from_end(y, 1));
+    rewriter->graph->scope = scope;
     return block > 0 ? sum_products_in_blocks(x, y, &old->shape, block)
                      : sum_products(x, y, &old->shape);
 }

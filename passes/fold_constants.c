@@ -35,12 +35,17 @@ static void note_symbol(const ir_atom *symbol, void *is_constant) {
     *(bool *)is_constant = false;
 }
 
+bool could_be_constant(const ir_node *node) {
+    // A check in a body may be one that no run reaches.
+    bool varies = node->op == IR_INPUT || node->op == IR_CALLBACK || node->op == IR_UNSET ||
+                  ir_op_shapes_a_loop(node->op) || (node->op == IR_CHECK && node->scope != NULL) ||
+                  (node->op == IR_CALL && node->operand_count == 0);
+    return !varies;
+}
+
 static void classify(const ir_node *node, node_facts *all) {
     node_facts *facts = &all[node->id];
-    bool varies = node->op == IR_INPUT || node->op == IR_CALLBACK || node->op == IR_UNSET ||
-                  ir_op_shapes_a_loop(node->op) ||
-                  (node->op == IR_CALL && node->operand_count == 0);
-    facts->is_constant = !varies && !ir_dtype_is(node->dtype, IR_COMPLEX);
+    facts->is_constant = could_be_constant(node) && !ir_dtype_is(node->dtype, IR_COMPLEX);
     ir_visit_node_symbols(node, note_symbol, &facts->is_constant);
     for (size_t i = 0; i < node->operand_count; i++) {
         const node_facts *operand = &all[node->operands[i]->id];
@@ -85,6 +90,9 @@ static double choose(const ir_graph *graph, node_facts *all, node_list *chosen) 
     double operations = 0;
     for (size_t i = 0; i < graph->outputs.count; i++) {
         all[graph->outputs.items[i].node->id].is_wanted = true;
+    }
+    if (graph->effects != NULL) {
+        all[graph->effects->id].is_wanted = true;
     }
     for (size_t id = graph->nodes.count; id-- > 0;) {
         const ir_node *node = graph->nodes.items[id];

@@ -10,4 +10,7 @@
 
 const ir_graph *fold_constants(const ir_graph *graph, const pass_options *options);
 
+// Whether the node is constant if its operands and its sizes are.
+bool could_be_constant(const ir_node *node);
+
 #endif

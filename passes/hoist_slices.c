@@ -194,6 +194,17 @@ static void add_read(node_plan *plan, selection read) {
     plan->is_read = true;
 }
 
+// The conditions that keep a body's cuts in range are only checked if the body runs.
+static bool is_valid_outside_body(const selection *read) {
+    bool is_valid = true;
+    for (size_t i = 0; i < read->cuts.count; i++) {
+        const axis_cut *cut = &read->cuts.items[i];
+        is_valid &= ir_size_is_constant(cut->size, NULL) && ir_size_is_constant(cut->start, NULL) &&
+                    ir_size_is_constant(cut->count, NULL);
+    }
+    return is_valid;
+}
+
 static void plan_node(node_plan *plans, const ir_node *node) {
     node_plan *own = &plans[node->id];
     own->reads = should_shrink(node, &own->kept) ? find_reads(node, &own->kept) : NULL;
@@ -203,8 +214,10 @@ static void plan_node(node_plan *plans, const ir_node *node) {
             node->op == IR_SLICE || node->op == IR_WINDOWS ? find_reads(node, &own->kept) : NULL;
     }
     for (size_t i = 0; i < node->operand_count; i++) {
-        add_read(&plans[node->operands[i]->id],
-                 own->reads != NULL ? own->reads[i] : (selection){0});
+        const ir_node *operand = node->operands[i];
+        bool is_cut = own->reads != NULL &&
+                      (operand->scope == node->scope || is_valid_outside_body(&own->reads[i]));
+        add_read(&plans[operand->id], is_cut ? own->reads[i] : (selection){0});
     }
 }
 

@@ -7,16 +7,16 @@
 
 #include "ir/build.h"
 #include "ir/condition.h"
-#include "ir/rewrite.h"
+#include "ir/loops.h"
+#include "passes/infer_bodies.h"
 #include "passes/substitution.h"
-
-typedef IR_ARRAY(ir_condition) condition_list;
 
 typedef struct inference {
     substitution known;
     // Equalities are checked on the inputs' own symbols, so for those the inputs stay as they are.
     bool applies_equalities;
-    condition_list conditions; // of the nodes copied so far
+    condition_list conditions; // of the nodes copied so far, in their old scopes
+    body_table table;
 } inference;
 
 // Outputs and bindings --------------------------------------------------------------------------
@@ -114,20 +114,22 @@ static void expect_declared(const ir_atom *symbol, void *argument) {
     }
 }
 
-static void gather(inference *state, condition_list *list, const ir_condition *old) {
+static void gather(inference *state, const ir_condition *old) {
     ir_condition condition = substitution_apply_to_condition(&state->known, old);
-    if (ir_condition_is_open(&condition)) {
-        IR_PUSH(state->known.context, list, condition);
+    if (ir_condition_is_open(&condition) && !state->applies_equalities) {
+        IR_PUSH(state->known.context, &state->conditions, condition);
     }
 }
 
 // A size that the graph was to compute may be known, now that other sizes are.
-static void learn_computed_size(inference *state, const ir_node *old, const ir_node *value) {
-    const ir_atom *symbol = ir_size_atom(old->sizes[0]);
+static const ir_node *define_size(inference *state, const ir_node *old, const ir_node *value) {
+    const ir_size *symbol = ir_size_rewrite(state->known.context, old->sizes[0], NULL, NULL);
     const ir_size *const *known = ir_known_elements(value);
-    if (known != NULL && substitution_value(symbol, &state->known) == NULL) {
-        substitution_add(&state->known, symbol->name, known[0]);
+    if (known != NULL && substitution_value(ir_size_atom(symbol), &state->known) == NULL) {
+        substitution_add(&state->known, ir_size_atom(symbol)->name, known[0]);
     }
+    return ir_add_node(value->graph,
+                       &(ir_node){IR_DEFINE_SIZE, 1, &value, .size_count = 1, .sizes = &symbol});
 }
 
 // All the inputs are copied at once, because the reshape after one may use the sizes of a later
@@ -141,54 +143,98 @@ static const ir_node *unchanged_input(const ir_rewriter *rewriter, const ir_node
     return find_input(rewriter->graph, old->text);
 }
 
+static ir_shape substituted_shape(inference *state, const ir_node *old) {
+    ir_shape shape = old->shape;
+    for (int axis = 0; axis < shape.rank; axis++) {
+        shape.sizes[axis] = substitution_apply(&state->known, shape.sizes[axis]);
+    }
+    return shape;
+}
+
+// Later nodes expect exactly these sizes, where a rule may have inferred others that equal them.
+static const ir_node *with_shape(const ir_node *node, ir_shape shape) {
+    return ir_shape_equal(&node->shape, &shape) ? node : ir_reshape(node, &shape);
+}
+
+static const ir_node *result_without_loop(ir_rewriter *rewriter, const ir_node *old) {
+    inference *state = rewriter->state;
+    ir_shape shape = substituted_shape(state, old);
+    const ir_node *value = result_of_no_iterations(rewriter, old->operands[1], &shape);
+    if (ir_defined_size(old) != NULL) {
+        define_size(state, old, ir_size_scalar(rewriter->graph, WF_INT64, value->shape.sizes[0]));
+    }
+    return with_shape(value, substituted_shape(state, old));
+}
+
 static const ir_node *copy_node(ir_rewriter *rewriter, const ir_node *old) {
     inference *state = rewriter->state;
-    ir_visit_node_symbols(old, expect_declared, (void *)rewriter->old);
-    for (size_t i = 0; i < old->condition_count && !state->applies_equalities; i++) {
-        ir_condition condition = old->conditions[i];
-        condition.scope = NULL;
-        gather(state, &state->conditions, &condition);
+    for (size_t i = 0; i < old->condition_count; i++) {
+        gather(state, &old->conditions[i]);
+    }
+    if (old->op == IR_RESULT && is_left_out(&state->table, old->operands[1]->scope)) {
+        return result_without_loop(rewriter, old);
     }
     ir_node draft = ir_rewrite_draft(rewriter, old);
     if (old->op == IR_REQUIRE || old->op == IR_STOP_GRADIENT) {
         return draft.operands[0];
     }
     if (old->op == IR_DEFINE_SIZE) {
-        learn_computed_size(state, old, draft.operands[0]);
-        ir_rewrite_sizes(rewriter->context, &draft, NULL, NULL);
-        return ir_add_node(rewriter->graph, &draft);
+        return define_size(state, old, draft.operands[0]);
     }
-    ir_rewrite_sizes(rewriter->context, &draft, substitution_value, &state->known);
+    // A node goes on defining its symbol, whatever that is known to equal.
+    ir_rewrite_sizes(rewriter->context, &draft,
+                     ir_defined_size(old) == NULL ? substitution_value : NULL, &state->known);
+    if (old->op == IR_LOOP) {
+        return copy_loop(&state->table, rewriter, old, &draft);
+    }
     bool stays = old->op == IR_INPUT && state->applies_equalities;
     const ir_node *node =
         stays ? unchanged_input(rewriter, old) : ir_add_node(rewriter->graph, &draft);
-    // Later nodes expect exactly these sizes, where a rule may have inferred others that equal
-    // them.
-    return ir_shape_equal(&node->shape, &draft.shape) ? node : ir_reshape(node, &draft.shape);
+    return with_shape(node,
+                      ir_defined_size(old) == NULL ? draft.shape : substituted_shape(state, old));
 }
 
-// Adds the conditions that the graph doesn't have yet. The first of each keeps its message.
-static void add_conditions(ir_graph *graph, ir_map *seen, const ir_condition *conditions,
-                           size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        const ir_condition *condition = &conditions[i];
-        size_t left = condition->left->id;
-        size_t right = condition->right->id;
-        bool swaps = condition->relation == IR_RELATION_EQUAL && right < left;
-        size_t key[] = {condition->relation, swaps ? right : left, swaps ? left : right};
-        if (ir_map_get(seen, key, sizeof(key)) == NULL) {
-            ir_map_put(graph->context, seen, key, sizeof(key), condition);
-            IR_PUSH(graph->context, &graph->conditions, *condition);
-        }
+typedef struct copy_attempt {
+    ir_rewriter *rewriter;
+    const ir_node *old;
+    const ir_node *result;
+} copy_attempt;
+
+static void attempt_copy(void *argument) {
+    copy_attempt *attempt = argument;
+    attempt->result = copy_node(attempt->rewriter, attempt->old);
+}
+
+// In a body that may not run, sizes that break a rule fail only the runs that enter it.
+static const ir_node *copy_if_needed(ir_rewriter *rewriter, const ir_node *old) {
+    inference *state = rewriter->state;
+    ir_context *context = rewriter->context;
+    ir_visit_node_symbols(old, expect_declared, (void *)rewriter->old);
+    if (old->op == IR_END) {
+        bool is_open = rewriter->results[old->operands[0]->id] != NULL;
+        return is_open ? ir_rewrite_copy(rewriter, old) : NULL;
     }
+    const ir_scope *scope = old->op == IR_LOOP ? old->scope->outer : old->scope;
+    if (is_left_out(&state->table, scope)) {
+        return NULL;
+    }
+    const ir_scope *blamed = body_to_blame(&state->table, scope);
+    if (blamed == NULL) {
+        return copy_node(rewriter, old);
+    }
+    copy_attempt attempt = {rewriter, old};
+    wf_status status = ir_try(context, attempt_copy, &attempt);
+    if (status == WF_INVALID_ARGUMENT) {
+        fail_if_run(&state->table, context, blamed);
+    } else if (status != WF_OK) {
+        ir_fail(context, status, "%s", ir_format(context, "%s", context->cause));
+    }
+    return attempt.result;
 }
 
-static void replace_conditions(ir_graph *graph, const ir_condition *first, size_t first_count,
-                               const condition_list *then) {
-    ir_map seen = {0};
-    graph->conditions.count = 0;
-    add_conditions(graph, &seen, first, first_count);
-    add_conditions(graph, &seen, then->items, then->count);
+static ir_graph *copy_graph(const ir_graph *graph, inference *state) {
+    state->table.bodies = IR_NEW_ARRAY(graph->context, body_facts, graph->nodes.count);
+    return ir_rewrite(graph, copy_if_needed, state);
 }
 
 static ir_graph *apply_bindings(const ir_graph *graph, const pass_options *options) {
@@ -197,13 +243,17 @@ static ir_graph *apply_bindings(const ir_graph *graph, const pass_options *optio
         const pass_binding *binding = &options->bindings[i];
         bind_input(&state.known, find_input(graph, binding->input), &binding->shape);
     }
-    ir_graph *result = ir_rewrite(graph, copy_node, &state);
-    condition_list stated = {0};
+    ir_graph *result = copy_graph(graph, &state);
+    condition_list all = {0};
     for (size_t i = 0; i < graph->conditions.count; i++) {
-        ir_visit_condition_symbols(&graph->conditions.items[i], expect_declared, (void *)graph);
-        gather(&state, &stated, &graph->conditions.items[i]);
+        const ir_condition *stated = &graph->conditions.items[i];
+        ir_visit_condition_symbols(stated, expect_declared, (void *)graph);
+        IR_PUSH(graph->context, &all, substitution_apply_to_condition(&state.known, stated));
     }
-    replace_conditions(result, stated.items, stated.count, &state.conditions);
+    for (size_t i = 0; i < state.conditions.count; i++) {
+        IR_PUSH(graph->context, &all, state.conditions.items[i]);
+    }
+    place_conditions(&state.table, result, &all);
     return result;
 }
 
@@ -217,18 +267,24 @@ static const ir_graph *apply_equalities(const ir_graph *graph) {
     if (state.known.names.count == 0) {
         return graph;
     }
-    ir_graph *result = ir_rewrite(graph, copy_node, &state);
+    ir_graph *result = copy_graph(graph, &state);
+    condition_list all = {0};
+    for (size_t i = 0; i < graph->conditions.count; i++) {
+        if (graph->conditions.items[i].scope == NULL) {
+            IR_PUSH(graph->context, &all, graph->conditions.items[i]);
+        }
+    }
     // A node that no longer uses a computed size may run before that size is known. What it relies
-    // on is therefore also checked in terms of the sizes that it does use.
+    // on is therefore also checked in terms of the sizes that it does use. A body needs only that.
     for (size_t i = 0; i < graph->conditions.count; i++) {
         const ir_condition *condition = &graph->conditions.items[i];
         bool is_computed = false;
         ir_visit_condition_symbols(condition, note_computed, &is_computed);
-        if (is_computed) {
-            gather(&state, &state.conditions, condition);
+        if (is_computed || condition->scope != NULL) {
+            IR_PUSH(graph->context, &all, substitution_apply_to_condition(&state.known, condition));
         }
     }
-    replace_conditions(result, graph->conditions.items, graph->conditions.count, &state.conditions);
+    place_conditions(&state.table, result, &all);
     return result;
 }
 

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "ir/build.h"
+#include "ir/loops.h"
 #include "ir/rewrite.h"
 #include "passes/simplify_dots.h"
 #include "passes/simplify_indexing.h"
@@ -68,10 +69,22 @@ static const ir_node *beside_identity(const ir_node *x, const ir_node *y, double
     return ir_is_splat_of(x, identity) ? y : NULL;
 }
 
+// An unset may as well have the other side's values.
+static const ir_node *simplify_select(const ir_node *condition, const ir_node *yes,
+                                      const ir_node *no) {
+    uint64_t bits = 0;
+    if (ir_is_splat(condition, &bits)) {
+        return bits != 0 ? yes : no;
+    }
+    if (yes->op == IR_UNSET) {
+        return no;
+    }
+    return no->op == IR_UNSET ? yes : NULL;
+}
+
 static const ir_node *simplify_arithmetic(const ir_node *draft) {
     const ir_node *x = draft->operands[0];
     const ir_node *y = draft->operands[draft->operand_count - 1];
-    uint64_t bits = 0;
     switch (draft->op) {
     case IR_ADD:
         // Adding 0.0 would turn -0.0 into 0.0.
@@ -94,7 +107,7 @@ static const ir_node *simplify_arithmetic(const ir_node *draft) {
     case IR_CAST:
         return simplify_cast(x, draft->dtype);
     case IR_SELECT:
-        return ir_is_splat(x, &bits) ? draft->operands[bits != 0 ? 1 : 2] : NULL;
+        return simplify_select(x, draft->operands[1], y);
     case IR_CHECK:
         return always_holds(x) ? y : NULL;
     default:
@@ -143,8 +156,36 @@ static bool combines_one_element(const ir_node *draft) {
            (draft->combiner != IR_COMBINE_SUM || !ir_dtype_is(x->dtype, IR_FLOAT));
 }
 
+// What is the same in every iteration needs no element, and so its users may leave the loop.
+static const ir_node *simplify_element(ir_graph *graph, const ir_node *draft) {
+    const ir_node *rows = draft->operands[0];
+    const ir_node *source = before_broadcast(rows);
+    const ir_size *length = source->shape.sizes[draft->axis];
+    uint64_t bits = 0;
+    if (ir_size_is(length, 1)) {
+        return ir_broadcast(source, &draft->shape);
+    }
+    if (ir_is_splat(rows, &bits)) {
+        return ir_splat(graph, draft->dtype, &draft->shape, bits);
+    }
+    source = length == rows->shape.sizes[draft->axis] ? source : rows;
+    return ir_broadcast(ir_element(graph->scope->loop, source, draft->axis), &draft->shape);
+}
+
+static bool only_moves_unsets(const ir_node *draft) {
+    bool does = ir_ops[draft->op].kind == IR_VIEW || draft->op == IR_CONCAT ||
+                draft->op == IR_ELEMENT || draft->op == IR_PACK;
+    for (size_t i = 0; does && i < draft->operand_count; i++) {
+        does = draft->operands[i]->op == IR_UNSET;
+    }
+    return does;
+}
+
 static const ir_node *simplify_node(ir_rewriter *rewriter, const ir_node *old) {
     ir_node draft = ir_rewrite_draft(rewriter, old);
+    if (only_moves_unsets(&draft)) {
+        return ir_unset(rewriter->graph, old->dtype, &old->shape);
+    }
     bool is_sole_transpose = old->op == IR_TRANSPOSE && rewriter->uses[old->operands[0]->id] == 1;
     const ir_node *absorbed = is_sole_transpose ? absorbed_transpose(&draft) : NULL;
     if (absorbed != NULL) {
@@ -155,6 +196,9 @@ static const ir_node *simplify_node(ir_rewriter *rewriter, const ir_node *old) {
     }
     if (ir_ops[old->op].kind == IR_ELEMENTWISE) {
         return simplify_elementwise(rewriter->graph, &draft);
+    }
+    if (old->op == IR_ELEMENT) {
+        return simplify_element(rewriter->graph, &draft);
     }
     if (old->op == IR_GATHER) {
         return simplified_gather(rewriter->graph, &draft);

@@ -4,6 +4,7 @@
 #include <float.h>
 
 #include "ir/build.h"
+#include "ir/loops.h"
 #include "ir/rewrite.h"
 
 typedef struct complex_value {
@@ -153,6 +154,15 @@ static complex_value product_along_axis(const ir_rewriter *rewriter, const ir_no
     return (complex_value){real, ir_add_node(x.real->graph, &draft)};
 }
 
+static complex_value split_element(const ir_rewriter *rewriter, const ir_node *old) {
+    const ir_node *packed = operand_value(rewriter, old, 0).packed;
+    if (packed != NULL) {
+        return from_packed(ir_element(rewriter->graph->scope->loop, packed, old->axis));
+    }
+    const ir_node *real = apply_to_part(rewriter, old, 0);
+    return (complex_value){real, apply_to_part(rewriter, old, 1)};
+}
+
 static complex_value split_value(ir_rewriter *rewriter, const ir_node *old) {
     switch (old->op) {
     case IR_INPUT:
@@ -164,6 +174,8 @@ static complex_value split_value(ir_rewriter *rewriter, const ir_node *old) {
     case IR_MAKE_COMPLEX:
         return (complex_value){ir_rewritten(rewriter, old->operands[0]),
                                ir_rewritten(rewriter, old->operands[1])};
+    case IR_ELEMENT:
+        return split_element(rewriter, old);
     case IR_MULTIPLY:
     case IR_DOT:
         return multiply(old->op, operand_value(rewriter, old, 0), operand_value(rewriter, old, 1));

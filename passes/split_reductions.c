@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "ir/build.h"
+#include "ir/loops.h"
 #include "ir/rewrite.h"
 
 enum {
@@ -121,8 +122,9 @@ static const ir_node *split_rule(ir_rewriter *rewriter, const ir_node *old) {
     work[old->id] = ir_estimated_count(old);
     for (size_t i = 0; i < old->operand_count; i++) {
         const ir_node *operand = old->operands[i];
-        bool is_inlined =
-            rewriter->uses[operand->id] == 1 && old->op != IR_SLICE && old->op != IR_GATHER;
+        bool is_inlined = rewriter->uses[operand->id] == 1 && operand->scope == old->scope &&
+                          old->op != IR_SLICE && old->op != IR_GATHER &&
+                          !ir_op_shapes_a_loop(old->op);
         if (is_inlined || old->op == IR_REDUCE) {
             work[old->id] =
                 fmax(work[old->id], is_inlined ? work[operand->id] : ir_estimated_count(operand));
@@ -132,8 +134,10 @@ static const ir_node *split_rule(ir_rewriter *rewriter, const ir_node *old) {
     if (old->op == IR_REDUCE && old->size_count == 0) {
         return split_reduction(rewriter->graph, draft, &work[old->id]);
     }
-    return old->op == IR_SCATTER ? split_scatter(rewriter->graph, &draft)
-                                 : ir_add_node(rewriter->graph, &draft);
+    // A scatter into a carried value updates it in place, where blocks would copy it.
+    return old->op == IR_SCATTER && old->operands[0]->op != IR_CARRIED
+               ? split_scatter(rewriter->graph, &draft)
+               : ir_add_node(rewriter->graph, &draft);
 }
 
 const ir_graph *split_reductions(const ir_graph *graph, const pass_options *options) {

@@ -79,7 +79,7 @@ void substitution_add_equalities(substitution *known, const ir_graph *graph) {
     for (size_t i = 0; i < graph->conditions.count; i++) {
         ir_condition condition =
             substitution_apply_to_condition(known, &graph->conditions.items[i]);
-        if (!is_equality(&condition)) {
+        if (condition.scope != NULL || !is_equality(&condition)) {
             continue;
         }
         const ir_size *zero = ir_size_subtract(condition.left, condition.right);

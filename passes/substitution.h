@@ -20,8 +20,8 @@ ir_condition substitution_apply_to_condition(substitution *known, const ir_condi
 // The symbol must have no value yet, and `value` no symbol that has one.
 void substitution_add(substitution *known, const char *name, const ir_size *value);
 
-// Solves each of the graph's equalities that it can for a symbol, in terms of sizes that are known
-// whenever that symbol is.
+// Solves each of the top level's equalities that it can for a symbol, in terms of sizes that are
+// known whenever that symbol is.
 void substitution_add_equalities(substitution *known, const ir_graph *graph);
 
 #endif

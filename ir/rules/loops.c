@@ -2,6 +2,7 @@
 #include "ir/loops.h"
 
 #include "ir/build.h"
+#include "ir/condition.h"
 #include "ir/rules/rule.h"
 
 // The loop whose body is being built.
@@ -22,6 +23,8 @@ static void expect_vector(const rule_state *rule, const ir_node *value) {
 }
 
 static void take_changing_length(const rule_state *rule) {
+    EXPECT(rule, rule->node->size_count > 0, "%s needs a symbol for the length, which may change",
+           rule->name);
     rule_expect_size_count(rule, 1);
     rule_expect_new_symbol(rule);
     expect_vector(rule, rule->node);
@@ -60,7 +63,7 @@ void carried_rule(rule_state *rule) {
         take_changing_length(rule);
     }
     for (int axis = 0; axis < loop->shape.rank; axis++) {
-        EXPECT(rule, node->shape.sizes[axis] == loop->shape.sizes[axis],
+        EXPECT(rule, axis < node->shape.rank && node->shape.sizes[axis] == loop->shape.sizes[axis],
                "the axes of %s must lead those of %s", type_of(loop), type_of(node));
     }
 }
@@ -89,7 +92,14 @@ void stack_rule(rule_state *rule) {
     rule_expect_axis(rule);
     EXPECT(rule, ir_size_is(node->shape.sizes[node->axis], 1), "axis %d of %s must have size 1",
            node->axis, type_of(node));
-    node->shape.sizes[node->axis] = ir_loop_limit(open_loop(rule));
+    const ir_node *loop = open_loop(rule);
+    EXPECT(rule, !ir_size_is(ir_loop_limit(loop), IR_NO_LIMIT),
+           "a loop with no limit cannot have a stack");
+    for (int axis = 0; axis < node->shape.rank; axis++) {
+        EXPECT(rule, ir_scope_sees_size(node->graph, loop->scope->outer, node->shape.sizes[axis]),
+               "cannot stack %s, whose sizes may differ between iterations", type_of(node));
+    }
+    node->shape.sizes[node->axis] = ir_loop_limit(loop);
 }
 
 void append_rule(rule_state *rule) {
@@ -103,9 +113,7 @@ void end_rule(rule_state *rule) {
     EXPECT(rule, loop->op == IR_LOOP && loop->scope->end == NULL, "end takes a loop that is open");
     for (size_t i = 1; i < node->operand_count; i++) {
         const ir_node *sink = node->operands[i];
-        EXPECT(rule,
-               (sink->op == IR_NEXT || sink->op == IR_STACK || sink->op == IR_APPEND) &&
-                   sink->scope == loop->scope,
+        EXPECT(rule, ir_op_is_sink(sink->op) && sink->scope == loop->scope,
                "end takes the nexts, stacks and appends of its own loop");
         EXPECT(rule, sink->op != IR_STACK || ir_loop_is_counted(loop),
                "a loop that may stop early cannot have a stack");
@@ -156,6 +164,8 @@ void callback_rule(rule_state *rule) {
     for (size_t i = 0; i < node->size_count; i++) {
         EXPECT(rule, ir_size_is(node->sizes[i], 0) || ir_size_is(node->sizes[i], 1),
                "a callback either decides an output's sizes or doesn't");
+        EXPECT(rule, ir_callback_output(node, i)->op == IR_UNSET,
+               "callback needs an unset for its output %zu", i);
         length += ir_callback_operand_type(node, node->operand_count - node->size_count + i).rank;
     }
     node->dtype = WF_INT64;
@@ -169,6 +179,7 @@ void returned_rule(rule_state *rule) {
            callback->op == IR_CALLBACK && node->part >= 0 &&
                (size_t)node->part < callback->size_count,
            "returned takes a callback that has an output %d", node->part);
+    EXPECT(rule, callback->scope == node->graph->scope, "returned takes a callback beside it");
     const ir_node *output = ir_callback_output(callback, (size_t)node->part);
     node->dtype = output->dtype;
     if (ir_size_is(callback->sizes[node->part], 1)) {
