@@ -170,6 +170,14 @@ static void print_callback(graph_printer *printer, const ir_node *node) {
                  ir_size_is(node->sizes[i], 1) ? "decided" : "declared",
                  i + 1 == node->size_count ? "]" : "");
     }
+    const char *opening = "complex=[";
+    for (int i = 0; i < IR_MAX_COMPLEX_ARGUMENTS; i++) {
+        unsigned rest = (unsigned)node->part >> i;
+        if ((rest & 1) != 0) {
+            ir_write(argument(printer, opening), "%d%s", i, rest == 1 ? "]" : "");
+            opening = "";
+        }
+    }
 }
 
 static void print_limit(graph_printer *printer, const ir_size *limit) {
@@ -211,7 +219,7 @@ static void print_attributes(graph_printer *printer, const ir_node *node) {
     if (ir_op_has(node->op, IR_HAS_AXIS) && (node->op != IR_CHECK || node->axis != 0)) {
         ir_write(argument(printer, "axis="), "%d", node->axis);
     }
-    if (node->part != 0 && node->op != IR_CARRIED) {
+    if (node->part != 0 && node->op != IR_CARRIED && node->op != IR_CALLBACK) {
         ir_write(argument(printer, "part="), "%d", node->part);
     }
     if (node->exclusive) {

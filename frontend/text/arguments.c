@@ -182,6 +182,13 @@ static parsed_sizes callback_arguments(text_parser *parser, ir_node *draft) {
         }
         end_argument(parser);
     }
+    if (accept_key(parser, "complex")) {
+        lexer_expect(lexer, "[");
+        for (size_t count = 0; lexer_has_item(lexer, count, "]"); count++) {
+            draft->part |= 1 << parse_small_integer(parser, IR_MAX_COMPLEX_ARGUMENTS - 1);
+        }
+        end_argument(parser);
+    }
     return sizes;
 }
 
@@ -303,7 +310,7 @@ static void scalar_arguments(text_parser *parser, ir_node *draft) {
     }
     if (op == IR_CARRIED) {
         draft->part = (int)parser->graph->nodes.count;
-    } else if (ir_op_has(op, IR_HAS_PART) && accept_key(parser, "part")) {
+    } else if (op != IR_CALLBACK && ir_op_has(op, IR_HAS_PART) && accept_key(parser, "part")) {
         draft->part = integer_argument(parser, INT_MAX);
     }
     if (ir_op_has(op, IR_HAS_EXCLUSIVE) && lexer_accept(&parser->lexer, ir_flag_word(op))) {

@@ -36,7 +36,7 @@ TEST(the_default_stage_is_the_graph_as_built) {
     build_graph();
     assert_string_equal(wf_dump_stage(0), "graph");
     assert_string_equal(dumped(NULL, NULL), dumped("graph", NULL));
-    assert_contains(dumped(NULL, NULL), "= map(");
+    assert_contains(dumped(NULL, NULL), "= loop(");
 }
 
 TEST(the_late_stages_show_kernels_loops_and_code) {

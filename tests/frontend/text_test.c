@@ -10,8 +10,8 @@
 #define X "%x: float32[n] = input(\"x\")\n"
 
 // Files in this form exist, so it must go on parsing, and printing the same.
-static const char VERSION_1[] =
-    "weft 1\n"
+static const char VERSION_2[] =
+    "weft 2\n"
     "graph {\n"
     "  %0: float32[n, \"rows of x\"] = input(\"x \\\"1\\\"\\\\\\x0a\\xc3\\xa9\")\n"
     "  %1: int32[] = input(\"k\")\n"
@@ -19,18 +19,40 @@ static const char VERSION_1[] =
     "  %3: float32[$0, 2] = slice(%0, starts=[n - 1, 0], steps=[-1, 1]) from reverse \"back\"\n"
     "  %4: float32[$0, 2] = require(%3, at_most(1, $0), \"{} rows\", values=[$0]) from \"odd op\"\n"
     "  %5: float32[2, $0] = transpose(%4, [1, 0])\n"
-    "  %6: float32[$0] = element(%5)\n"
-    "  %7: float32[$0] = scan(%6, product, axis=0, exclusive)\n"
-    "  %8: int64[$0] = iota()\n"
-    "  %9: int64[1] = reduce(%7, %8, argmin, axis=0, part=1)\n"
-    "  %10: int64[1] = sizes([min(3, n//2)])\n"
-    "  %11: bool[1] = less(%9, %10)\n"
-    "  %12: int64[1] = check(%11, %9, \"too far at {}\")\n"
-    "  %13: int64[2, 1] = map(%12, length=2)\n"
-    "  %14: complex64[2] = constant([(1, -0), (inf, 0.1)])\n"
+    "  %6: bool[] = constant([true])\n"
+    "  %7: int64[$0] = iota()\n"
+    "  %8: int64[1, $0] = reshape(%7)\n"
+    "  %9: int64[1, 1] = sizes([min(3, n//2)])\n"
+    "  %10: bool[] = loop(%6, limit=2) from map_fn {\n"
+    "    %11: float32[1, $0] = element(%5, axis=0)\n"
+    "    %12: float32[1, $0] = scan(%11, product, axis=1, exclusive)\n"
+    "    %13: int64[1, 1] = reduce(%12, %8, argmin, axis=1, part=1)\n"
+    "    %14: bool[1, 1] = less(%13, %9)\n"
+    "    %15: int64[1, 1] = check(%14, %13, axis=1, \"too far at {}\")\n"
+    "    %16: int64[2, 1] = stack(%15, axis=0)\n"
+    "    condition(at_most(n, 9), \"long\")\n"
+    "  }\n"
+    "  %17: int64[2, 1] = result(%16)\n"
+    "  %18: complex64[2] = constant([(1, -0), (inf, 0.1)])\n"
+    "  %19: float32[2, 2] = unpack_complex(%18)\n"
+    "  %20: float32[3, 2] = unset()\n"
+    "  %21: bool[] = loop(%6) {\n"
+    "    %22: int64[$1] = carried(%7, symbol=$1)\n"
+    "    %23: int64[4] = callback(%21, %19, %22, %20, %20, stateful, \"f\", "
+    "outputs=[declared, decided], complex=[0, 3])\n"
+    "    %24: float32[$2] = returned(%23, part=1, symbol=$2)\n"
+    "    %25: int64[$2] = cast(%24)\n"
+    "    %26: int64[$2] = next(%22, %25)\n"
+    "    %27: bool[] = not(%21)\n"
+    "    %28: bool[] = next(%21, %27)\n"
+    "    %29: float32[$2] = append(%24)\n"
+    "  }\n"
+    "  %30: bool[] = result(%28)\n"
+    "  %31: float32[$3] = result(%29, symbol=$3)\n"
     "  condition(broadcasts(n, 4), \"no\") from add \"sum\"\n"
-    "  output \"y\" = %13\n"
-    "  output \"z\" = %14\n"
+    "  effects = %30\n"
+    "  output \"y\" = %17\n"
+    "  output \"z\" = %31\n"
     "}\n";
 
 static wf_error error_of(const char *text, size_t size) {
@@ -51,8 +73,17 @@ static const char *reprinted(const char *text) {
     return result;
 }
 
-TEST(version_1_parses_and_prints_the_same) {
-    assert_string_equal(reprinted(VERSION_1), VERSION_1);
+TEST(version_2_parses_and_prints_the_same) {
+    assert_string_equal(reprinted(VERSION_2), VERSION_2);
+}
+
+TEST(version_1_is_read_apart_from_its_maps) {
+    assert_string_equal(reprinted("weft 1 graph {" X "%y = exp(%x) }"),
+                        text_of(parse_body(X "%y = exp(%x)")));
+    const char *map = "weft 1 graph {" X "%y = element(%x) }";
+    wf_error error = error_of(map, strlen(map));
+    assert_int_equal(error.code, WF_UNIMPLEMENTED);
+    assert_contains(error.message, "must be rewritten as loops");
 }
 
 TEST(a_byte_order_mark_line_ends_tabs_and_comments_change_nothing) {
@@ -142,17 +173,17 @@ TEST(constants_must_match_their_type) {
 }
 
 TEST(a_later_version_or_primitive_is_unimplemented) {
-    assert_int_equal(error_of("weft 2 graph {}", strlen("weft 2 graph {}")).code, WF_UNIMPLEMENTED);
+    assert_int_equal(error_of("weft 3 graph {}", strlen("weft 3 graph {}")).code, WF_UNIMPLEMENTED);
     assert_contains(parse_failure(X "%y = gamma(%x)"), "UNIMPLEMENTED");
 }
 
 TEST(text_that_is_cut_short_or_foreign_is_an_error) {
-    for (size_t size = 0; size < strlen(VERSION_1) - 1; size++) {
-        assert_int_not_equal(error_of(VERSION_1, size).code, WF_OK);
+    for (size_t size = 0; size < strlen(VERSION_2) - 1; size++) {
+        assert_int_not_equal(error_of(VERSION_2, size).code, WF_OK);
     }
     assert_contains(error_of("\0\1", 2).message, "expected \"weft\" and a version");
     assert_int_equal(error_of(NULL, 0).code, WF_INVALID_ARGUMENT);
-    assert_int_equal(wf_parse(NULL, VERSION_1, strlen(VERSION_1), NULL),
+    assert_int_equal(wf_parse(NULL, VERSION_2, strlen(VERSION_2), NULL),
                      wf_graph_status(NULL, NULL));
 }
 
@@ -172,9 +203,9 @@ TEST(a_second_text_adds_to_the_graph_with_computed_sizes_of_its_own) {
                        "%w: int32[$0] = iota()\n"
                        "}";
     wf_graph *graph = wf_graph_new();
-    wf_parse(graph, VERSION_1, strlen(VERSION_1), NULL);
+    wf_parse(graph, VERSION_2, strlen(VERSION_2), NULL);
     assert_int_equal(wf_parse(graph, text, strlen(text), NULL), WF_OK);
-    assert_contains(text_of(graph->ir), "int32[$1] = iota()");
+    assert_contains(text_of(graph->ir), "int32[$4] = iota()");
     wf_graph_free(graph);
 }
 
@@ -182,14 +213,15 @@ TEST(the_first_error_sticks) {
     wf_graph *graph = wf_graph_new();
     wf_error error;
     wf_parse(graph, "nonsense", strlen("nonsense"), NULL);
-    assert_int_equal(wf_parse(graph, VERSION_1, strlen(VERSION_1), &error), WF_INVALID_ARGUMENT);
+    assert_int_equal(wf_parse(graph, VERSION_2, strlen(VERSION_2), &error), WF_INVALID_ARGUMENT);
     assert_contains(error.message, "nonsense");
     wf_graph_free(graph);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(version_1_parses_and_prints_the_same),
+        cmocka_unit_test(version_2_parses_and_prints_the_same),
+        cmocka_unit_test(version_1_is_read_apart_from_its_maps),
         cmocka_unit_test(a_byte_order_mark_line_ends_tabs_and_comments_change_nothing),
         cmocka_unit_test(without_outputs_the_unused_values_are_the_outputs),
         cmocka_unit_test(floats_print_short_and_exact),

@@ -132,25 +132,6 @@ TEST(a_computed_size_is_defined_once_and_before_its_use) {
                     "$0 is defined twice");
 }
 
-TEST(nodes_know_the_maps_that_they_are_in) {
-    ir_graph *graph = parse_body(X "%row = element(%x)\n"
-                                   "%item = element(%row, level=1)\n"
-                                   "%inner = map(%item, level=1, length=3)\n"
-                                   "%outer = map(%inner, length=2)");
-    const ir_node *const *nodes = graph->nodes.items;
-    assert_true(ir_size_is(nodes[2]->maps->lengths[0], 2));
-    assert_true(ir_size_is(nodes[2]->maps->lengths[1], 3));
-    assert_null(nodes[3]->maps->lengths[1]);
-    assert_null(nodes[4]->maps);
-}
-
-TEST(values_cannot_leave_their_map) {
-    assert_contains(parse_failure(X "%a = element(%x) %b = map(%a, length=5)"),
-                    "lengths are 2 and 5");
-    assert_contains(parse_failure(X "%a = element(%x) %b = element(%a)"), "outside its map");
-    assert_contains(parse_failure(X "%a = element(%x, level=6)"), "UNIMPLEMENTED");
-}
-
 TEST(a_size_keeps_its_definition_alive) {
     ir_graph *graph = parse_body("%a: int32[] = input(\"a\")\n"
                                  "%b: int32[] = input(\"b\")\n"
@@ -298,8 +279,6 @@ int main(void) {
         cmocka_unit_test(a_shape_whose_bytes_overflow_is_too_large),
         cmocka_unit_test(inputs_and_outputs_have_plain_sizes_and_names_of_their_own),
         cmocka_unit_test(a_computed_size_is_defined_once_and_before_its_use),
-        cmocka_unit_test(nodes_know_the_maps_that_they_are_in),
-        cmocka_unit_test(values_cannot_leave_their_map),
         cmocka_unit_test(a_size_keeps_its_definition_alive),
         cmocka_unit_test(indices_have_the_shape_of_the_values_but_for_the_axis),
         cmocka_unit_test(indexing_primitives_check_their_dtypes_and_combiners),

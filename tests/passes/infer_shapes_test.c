@@ -36,7 +36,6 @@ TEST(only_the_chosen_outputs_stay_and_every_input) {
 
 TEST(a_graph_that_cannot_run_is_refused) {
     assert_contains(infer(INPUTS), "INVALID_ARGUMENT: the graph has no outputs");
-    assert_contains(infer(INPUTS "%row = element(%x)"), "\"row\" depends on one element of a map");
     assert_contains(infer("%i: int32[k] = iota()"),
                     "INVALID_ARGUMENT: no input has a size named k");
 }
