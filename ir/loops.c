@@ -36,6 +36,16 @@ const ir_node *ir_carried_vector(const ir_node *loop, const ir_node *initial) {
     return add_in(loop, &(ir_node){IR_CARRIED, 1, &initial, .size_count = 1, .sizes = &length});
 }
 
+const ir_node *ir_carried_unset(const ir_node *loop, wf_dtype dtype, const ir_shape *shape) {
+    // A source whose sizes have to be checked would not leave the body by itself.
+    ir_graph *graph = loop->graph;
+    ir_scope *inner = graph->scope;
+    graph->scope = loop->scope->outer;
+    const ir_node *unset = ir_unset(graph, dtype, shape);
+    graph->scope = inner;
+    return ir_carried(loop, unset);
+}
+
 const ir_node *ir_next(const ir_node *carried, const ir_node *value) {
     return ir_add_node(value->graph, &(ir_node){IR_NEXT, 2, (const ir_node *[]){carried, value}});
 }

@@ -44,6 +44,7 @@ const ir_node *ir_begin_loop(ir_graph *graph, const ir_node *go, const ir_size *
 const ir_node *ir_element(const ir_node *loop, const ir_node *rows, int axis);
 const ir_node *ir_carried(const ir_node *loop, const ir_node *initial);
 const ir_node *ir_carried_vector(const ir_node *loop, const ir_node *initial); // of changing length
+const ir_node *ir_carried_unset(const ir_node *loop, wf_dtype dtype, const ir_shape *shape);
 
 // These build in the graph's scope.
 const ir_node *ir_next(const ir_node *carried, const ir_node *value);

@@ -122,17 +122,17 @@ tensor_parts carry(const boundary *edge, tensor_parts initial) {
 tensor_parts carry_unset(const boundary *edge, tensor_parts next) {
     ir_graph *graph = edge->loop->graph;
     ir_shape empty = {1, {ir_size_constant(graph->context, 0)}};
-    // A source whose sizes have to be checked would not leave the body by itself.
-    graph->scope = edge->loop->scope->outer;
+    tensor_parts carried = next;
     for (int part = 0; part < PART_COUNT; part++) {
         const ir_node *node = next.nodes[part];
         if (node != NULL) {
-            next.nodes[part] =
-                ir_unset(graph, node->dtype, is_flattened(&next, part) ? &empty : &node->shape);
+            carried.nodes[part] =
+                is_flattened(&next, part)
+                    ? ir_carried_vector(edge->loop, ir_unset(graph, node->dtype, &empty))
+                    : ir_carried_unset(edge->loop, node->dtype, &node->shape);
         }
     }
-    graph->scope = edge->loop->scope;
-    return carry(edge, next);
+    return carried;
 }
 
 // Out of the body ---------------------------------------------------------------------------------

@@ -32,9 +32,8 @@ static value_list call(const lifter *state, const ir_node *old, const batch *ope
 static void bring_out(const ir_node *loop, bool is_branch, value_list values) {
     for (size_t i = 0; i < values.count; i++) {
         const ir_node *x = values.items[i];
-        values.items[i] =
-            is_branch ? ir_next(ir_carried(loop, ir_unset(x->graph, x->dtype, &x->shape)), x)
-                      : ir_stack(ir_insert_axis(x, 0), 0);
+        values.items[i] = is_branch ? ir_next(ir_carried_unset(loop, x->dtype, &x->shape), x)
+                                    : ir_stack(ir_insert_axis(x, 0), 0);
     }
     const ir_node *end = ir_end_loop(loop, values.items, values.count);
     for (size_t i = 0; i < values.count; i++) {

@@ -91,6 +91,16 @@ static batch next_under_mask(const lifter *state, const ir_node *old) {
     return select_by_mask(go, batch_of(state, value), batch_of(state, carried), old->scope);
 }
 
+// A broadcast to a length that may be negative has a condition, and would not leave the loop.
+static batch aligned_outside(const lifter *state, batch x, const ir_scope *scope, map_set maps) {
+    ir_graph *graph = state->rewriter->graph;
+    ir_scope *body = graph->scope;
+    graph->scope = body->outer;
+    x = (batch){aligned(x, scope, maps), maps};
+    graph->scope = body;
+    return x;
+}
+
 static batch lift_kept_node(lifter *state, const ir_node *old, const loop_plan *plan) {
     bool is_masked = plan->fate == FATE_MASKED;
     batch x = batch_of(state, old->operands[0]);
@@ -99,8 +109,7 @@ static batch lift_kept_node(lifter *state, const ir_node *old, const loop_plan *
         return begin_kept_loop(state, old, plan);
     case IR_CARRIED:
         state->nodes[old->id].unchanged = is_masked ? old : NULL;
-        return add_with_operand(state, old,
-                                (batch){aligned(x, old->scope, plan->maps), plan->maps});
+        return add_with_operand(state, old, aligned_outside(state, x, old->scope, plan->maps));
     case IR_NEXT: {
         batch value = is_masked ? next_under_mask(state, old) : batch_of(state, old->operands[1]);
         return (batch){ir_next(x.node, aligned(value, old->scope, x.maps)), x.maps};

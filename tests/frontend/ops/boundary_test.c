@@ -106,6 +106,16 @@ TEST(each_kind_of_control_flow_nests_in_each) {
     }
 }
 
+// Nothing proves that such a size is not negative, so each node that has it has a condition.
+TEST(any_size_may_come_from_data) {
+    wf_tensor *rows = wf_fill(WF_SIZES(INTS("", 2), INTS("", 1)), INTS("", 5));
+    for (int kind = 0; kind < KINDS; kind++) {
+        wf_map_options options = {&(function){twice_plus_one}};
+        int value = expected(&(nest){kind}, 5);
+        assert_tensor(wf_map_fn(kinds[kind], rows, &options), "int32[2, 1]", value, value);
+    }
+}
+
 static wf_tensor *squared(wf_tensor *x, UNUSED void *context) {
     return wf_square(x);
 }
@@ -246,6 +256,7 @@ TEST(each_test_of_a_condition_draws_afresh) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_ANY_CODE(each_kind_of_control_flow_nests_in_each),
+        WITH_ANY_CODE(any_size_may_come_from_data),
         WITH_ANY_CODE(complex_values_cross_every_boundary),
         WITH_ANY_CODE(effects_in_branches_and_loops_keep_their_order),
         WITH_ANY_CODE(one_parallel_iteration_finishes_each_element_before_the_next),
