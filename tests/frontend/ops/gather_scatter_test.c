@@ -157,7 +157,7 @@ TEST(a_map_may_vary_the_values_or_the_indices) {
                             &(wf_map_options){.context = INTS("2", 2, 0)}),
                   "float32[2, 2]", 3, 1, 6, 4);
     assert_fails(wf_map_fn(gather_from_context, INTS("2, 2", 0, 1, 2, 3), &table),
-                 "index 3 is 3, which is not in [0, 3)");
+                 "in element 1: index 1 is 3, which is not in [0, 3)");
 }
 
 int main(void) {
