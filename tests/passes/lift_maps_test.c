@@ -136,6 +136,19 @@ TEST(a_map_stays_if_a_size_depends_on_its_element) {
                                 "int32[1]"));
 }
 
+TEST(a_map_stays_if_a_limit_depends_on_its_element) {
+    const char *text =
+        after_pass("lift_maps",
+                   COUNTS MAP(COUNT "%d = define_size(%count, symbol=$0)\n"
+                                    "%inner = loop(limit=max($0, 0)) { %c = carried(%k1)\n"
+                                    "  %twice = add(%c, %c) %last = next(%c, %twice) }\n"
+                                    "%v = result(%last)",
+                              "int32[1]"),
+                   NULL);
+    assert_contains(text, "limit=n)");
+    assert_contains(text, "int32[1] = carried(");
+}
+
 TEST(a_map_stays_if_a_length_changes_with_its_element) {
     assert_pass_keeps("lift_maps",
                       COUNTS MAP("%k1 = element(%k, axis=0)\n"
@@ -329,6 +342,7 @@ int main(void) {
         cmocka_unit_test(columns_that_share_the_left_matrix_become_rows),
         cmocka_unit_test(products_of_all_pairs_are_one_dot),
         cmocka_unit_test(a_map_stays_if_a_size_depends_on_its_element),
+        cmocka_unit_test(a_map_stays_if_a_limit_depends_on_its_element),
         cmocka_unit_test(a_map_stays_if_a_length_changes_with_its_element),
         cmocka_unit_test(a_map_inside_one_that_stays_is_lifted),
         cmocka_unit_test(a_map_around_one_that_stays_is_lifted),

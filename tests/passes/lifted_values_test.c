@@ -146,6 +146,61 @@ TEST(merged_dots_keep_their_elements_apart) {
         "%v: float32[4] = reshape(%swapped)");
 }
 
+static wf_tensor *look_up_rows(wf_tensor *ids, void *table) {
+    return wf_gather(table, ids, 0, NULL);
+}
+
+TEST(a_table_that_elements_share_is_not_copied) {
+    wf_map_options options = {.context = float_input("table", "1000, 64")};
+    wf_output("rows", wf_map_fn(look_up_rows, wf_input(graph, "ids", WF_INT32, "n, 5"), &options));
+    const char *kernels = dumped("kernels", NULL);
+    assert_int_equal(count_occurrences(kernels, " in memory "), 1);
+    assert_int_equal(count_occurrences(kernels, "1000"), 0);
+}
+
+// Gives the sum of all the inputs that it has had.
+static wf_status add_to_total(wf_call *call, void *total) {
+    *(float *)total += *(const float *)call->inputs[0].data;
+    *(float *)call->outputs[0].data = *(float *)total;
+    return WF_OK;
+}
+
+typedef struct tally {
+    float total;
+    wf_tensor *number;
+} tally;
+
+static wf_tensor *running_total(wf_graph *owner, void *context) {
+    tally *state = context;
+    return wf_callback(owner, "total", add_to_total, WF_LIST(state->number),
+                       &(wf_callback_output){WF_FLOAT32}, 1,
+                       &(wf_callback_options){.context = &state->total})
+        .items[0];
+}
+
+static wf_tensor *number_itself(__attribute__((unused)) wf_graph *owner, void *context) {
+    return ((tally *)context)->number;
+}
+
+static wf_tensor *total_if_positive(wf_tensor *number, void *context) {
+    ((tally *)context)->number = number;
+    return wf_cond(wf_greater(number, SCALAR(0)), running_total, number_itself, context);
+}
+
+static wf_tensor *totals_of_row(wf_tensor *row, void *context) {
+    return wf_map_fn(total_if_positive, row, &(wf_map_options){.context = context});
+}
+
+TEST(a_callback_sees_only_active_elements_and_in_order) {
+    tally seen = {0};
+    wf_output("y", wf_map_fn(totals_of_row, float_input("x", "n, 3"),
+                             &(wf_map_options){.context = &seen}));
+    float x[] = {1, -2, 3, -4, 5, 6};
+    const float expected[] = {1, -2, 4, -4, 9, 15};
+    wf_array y = run_on(compiled(NULL), wf_array_wrap(WF_FLOAT32, (wf_shape){2, {2, 3}}, x), NULL);
+    assert_memory_equal(y.data, expected, sizeof(expected));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(each_element_leaves_a_loop_in_its_own_time),
@@ -156,6 +211,8 @@ int main(void) {
         PROGRAM_TEST(a_loop_of_scatters_leaves_idle_elements_alone),
         PROGRAM_TEST(masks_of_nested_maps_combine),
         PROGRAM_TEST(merged_dots_keep_their_elements_apart),
+        PROGRAM_TEST(a_table_that_elements_share_is_not_copied),
+        PROGRAM_TEST(a_callback_sees_only_active_elements_and_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, free_graph_texts);
 }
