@@ -29,6 +29,7 @@ enum {
 typedef struct settings {
     bool is_dynamic;
     long rounds;
+    bool wants_help;
 } settings;
 
 // One way of writing a case.
@@ -157,11 +158,15 @@ static bool compare(const map_case *work, settings chosen) {
 }
 
 static bool parse_options(int count, char **arguments, settings *chosen) {
-    static const struct option known[] = {
-        {"dynamic", no_argument, NULL, 'd'}, {"rounds", required_argument, NULL, 'r'}, {0}};
+    static const struct option known[] = {{"dynamic", no_argument, NULL, 'd'},
+                                          {"rounds", required_argument, NULL, 'r'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
     for (int letter = 0; (letter = getopt_long(count, arguments, "", known, NULL)) != -1;) {
         if (letter == 'd') {
             chosen->is_dynamic = true;
+        } else if (letter == 'h') {
+            chosen->wants_help = true;
         } else if (letter == 'r') {
             char *end = NULL;
             chosen->rounds = strtol(optarg, &end, 10);
@@ -184,18 +189,23 @@ static const map_case *case_named(const char *name) {
     return NULL;
 }
 
+static void print_usage(FILE *file) {
+    fprintf(file, "%sThe names are:", usage);
+    for (size_t i = 0; i < map_case_count; i++) {
+        fprintf(file, " %s", map_cases[i].name);
+    }
+    fputc('\n', file);
+}
+
 int main(int count, char **arguments) {
     settings chosen = {.rounds = DEFAULT_ROUNDS};
     bool is_understood = parse_options(count, arguments, &chosen);
     for (int i = optind; i < count; i++) {
         is_understood &= case_named(arguments[i]) != NULL;
     }
-    if (!is_understood) {
-        fprintf(stderr, "%sThe names are:", usage);
-        for (size_t i = 0; i < map_case_count; i++) {
-            fprintf(stderr, " %s%s", map_cases[i].name, i + 1 == map_case_count ? "\n" : "");
-        }
-        return USAGE_STATUS;
+    if (!is_understood || chosen.wants_help) {
+        print_usage(is_understood ? stdout : stderr);
+        return is_understood ? EXIT_SUCCESS : USAGE_STATUS;
     }
     if (chosen.rounds > 0) {
         printf("%-16s%12s%12s%8s\n", "body", "map us", "batched us", "ratio");

@@ -14,7 +14,7 @@ __attribute__((cold)) static void *grow(rt_run *run, rt_block *block, int64_t by
     if (data == NULL) {
         return NULL;
     }
-    if (kept > 0 && !run->is_dry) {
+    if (block->data != NULL && !run->is_dry) {
         memcpy(data, block->data, (size_t)kept);
     }
     *block = (rt_block){data, bytes, capacity};

@@ -115,16 +115,16 @@ static const ir_node *returned_values(const ir_node *callback, const wf_callback
 }
 
 static wf_list returned_list(wf_graph *graph, const ir_node *callback,
-                             const wf_callback_output *outputs) {
-    wf_tensor **results = IR_NEW_ARRAY(graph->ir->context, wf_tensor *, callback->size_count);
+                             const wf_callback_output *outputs, size_t count) {
+    wf_tensor **results = IR_NEW_ARRAY(graph->ir->context, wf_tensor *, count);
     int64_t first_size = 1;
-    for (size_t i = 0; i < callback->size_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const ir_node *values = returned_values(callback, &outputs[i], i, first_size);
         bool is_complex = ir_dtype_is(outputs[i].dtype, IR_COMPLEX);
         results[i] = tensor_new(graph, is_complex ? ir_unary(IR_PACK_COMPLEX, values) : values);
         first_size += results[i]->node->shape.rank;
     }
-    return (wf_list){callback->size_count, results};
+    return (wf_list){count, results};
 }
 
 wf_list wf_callback(wf_graph *graph, const char *name, wf_callback_function *function,
@@ -162,5 +162,5 @@ wf_list wf_callback(wf_graph *graph, const char *name, wf_callback_function *fun
     if (!chosen.pure) {
         graph->ir->effects = ir_cast(result_item(callback, 0), WF_BOOL);
     }
-    return returned_list(graph, callback, outputs);
+    return returned_list(graph, callback, outputs, output_count);
 }

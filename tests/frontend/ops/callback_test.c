@@ -134,6 +134,62 @@ TEST(a_failure_keeps_its_code_and_message_and_names_the_element) {
     assert_fails(wf_map_fn(sum_of_divisors, INTS("3", 4, 5, -1), NULL), "element 2");
 }
 
+CALLBACK(invert) {
+    float value = *(const float *)call->inputs[0].data;
+    *(float *)call->outputs[0].data = value == 0 ? 0 : 1 / value;
+    return value == 0 ? wf_call_fail(call, WF_ABORTED, "zero") : WF_OK;
+}
+
+static wf_tensor *inverse(wf_tensor *x, __attribute__((unused)) void *context) {
+    return wf_item(wf_callback(graph, "invert", invert, WF_LIST(x), OUTPUTS({WF_FLOAT32}), &pure),
+                   0);
+}
+
+static wf_tensor *inverses(wf_tensor *row, __attribute__((unused)) void *context) {
+    return wf_map_fn(inverse, row, NULL);
+}
+
+TEST(a_failure_in_nested_maps_names_each_element) {
+    assert_tensor(wf_map_fn(inverses, FLOATS("2, 2", 1, 2, 4, 8), NULL), "float32[2, 2]", 1, 0.5,
+                  0.25, 0.125);
+    assert_fails(wf_map_fn(inverses, FLOATS("2, 3", 1, 2, 3, 4, 5, 0), NULL),
+                 "ABORTED: callback \"invert\": in element 1, in element 2: zero");
+}
+
+static wf_tensor *inverted(__attribute__((unused)) wf_graph *owner, void *x) {
+    return inverse(x, NULL);
+}
+
+static wf_tensor *unchanged(__attribute__((unused)) wf_graph *owner, void *x) {
+    return x;
+}
+
+// Inverts `other`, or else x itself, unless x is 0.
+static wf_tensor *safe_inverse(wf_tensor *x, void *other) {
+    return wf_cond(wf_equal(x, SCALAR(0)), unchanged, inverted, other != NULL ? other : x);
+}
+
+TEST(a_pure_call_that_nothing_reaches_cannot_fail) {
+    assert_tensor(safe_inverse(FLOATS("", 0), NULL), "float32[]", 0);
+    assert_tensor(wf_map_fn(safe_inverse, FLOATS("3", 2, 0, 4), NULL), "float32[3]", 0.5, 0, 0.25);
+    wf_map_options zero = {.context = SCALAR(0)};
+    assert_tensor(wf_map_fn(safe_inverse, FLOATS("2", 0, 0), &zero), "float32[2]", 0, 0);
+    assert_empty(wf_map_fn(safe_inverse, FLOATS("0", 0), &zero), "float32[0]");
+}
+
+static wf_tensor *copied_conjugate(wf_tensor *z, void *decides) {
+    return copied(wf_conj(z), decides != NULL);
+}
+
+TEST(complex_elements_of_a_map_stay_complex) {
+    wf_tensor *z = INPUT(WF_COMPLEX64, "2, 2", 1);
+    for (int decides = 0; decides <= 1; decides++) {
+        wf_map_options options = {.context = decides ? graph : NULL};
+        assert_tensor(wf_map_fn(copied_conjugate, z, &options), "complex64[2, 2]", 1, -2, 3, -4, 5,
+                      -6, 7, -8);
+    }
+}
+
 CALLBACK(run_inner_program) {
     wf_array output = wf_array_buffer(call->outputs[0].data, call->outputs[0].capacity);
     wf_error error;
@@ -388,6 +444,10 @@ TEST(evaluation_uses_the_functions_of_each_graph_and_runs_its_effects) {
     journal[0] = '\0';
     assert_true(evaluated(value) == 2);
     assert_string_equal(journal, "a3 ");
+    wf_map_fn(note_twice, wf_zeros(graph, WF_INT32, WF_SIZES(2)), NULL);
+    journal[0] = '\0';
+    assert_true(evaluated(value) == 2);
+    assert_int_equal(count_occurrences(journal, " "), 5);
     wf_eval_clear_cache();
 }
 
@@ -449,6 +509,9 @@ int main(void) {
         WITH_ANY_SIZES(a_function_sees_complex_values_as_complex),
         WITH_ANY_SIZES(a_function_decides_sizes_anew_for_each_element),
         WITH_FIXED_SIZES(a_failure_keeps_its_code_and_message_and_names_the_element),
+        WITH_ANY_SIZES(a_failure_in_nested_maps_names_each_element),
+        WITH_ANY_SIZES(a_pure_call_that_nothing_reaches_cannot_fail),
+        WITH_ANY_SIZES(complex_elements_of_a_map_stay_complex),
         PROGRAM_TEST(a_function_may_run_another_program),
         PROGRAM_TEST(stateful_calls_all_run_in_the_order_built_though_nothing_uses_them),
         PROGRAM_TEST(a_graph_may_have_effects_and_no_outputs),
