@@ -264,7 +264,6 @@ const ir_size *ir_as_size(const ir_node *node) {
                             ir_symbol_definition(graph, ir_size_atom(symbol))->scope)) {
         symbol = ir_size_fresh_symbol(graph->context, "$");
         add_with_operand(node, (ir_node){IR_DEFINE_SIZE, .size_count = 1, .sizes = &symbol});
-        ir_map_put(graph->context, &graph->size_symbols, &node->id, sizeof(node->id), symbol);
     }
     return symbol;
 }

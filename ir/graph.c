@@ -181,6 +181,10 @@ static const ir_node *store(ir_graph *graph, const ir_node *draft) {
     if (ir_defined_size(node) != NULL) {
         define_symbol(ir_size_atom(ir_defined_size(node)), node);
     }
+    if (node->op == IR_DEFINE_SIZE) {
+        const size_t *id = &node->operands[0]->id;
+        ir_map_put(context, &graph->size_symbols, id, sizeof(*id), node->sizes[0]);
+    }
     if (node->op == IR_INPUT) {
         ir_visit_node_symbols(node, define_symbol, node);
         IR_PUSH(context, &graph->inputs, node);

@@ -3,6 +3,7 @@
 
 #include "ir/rewrite.h"
 #include "ir/verify.h"
+#include "passes/demote_sizes.h"
 #include "passes/eliminate_transposes.h"
 #include "passes/expand_dots.h"
 #include "passes/fold_constants.h"
@@ -10,11 +11,14 @@
 #include "passes/infer_shapes.h"
 #include "passes/lift_maps.h"
 #include "passes/simplify.h"
+#include "passes/simplify_loops.h"
 #include "passes/split_complex.h"
 #include "passes/split_reductions.h"
 
 static const pass passes[] = {
     {"infer_shapes", infer_shapes},
+    {"simplify_loops", simplify_loops, .is_optimization = true},
+    {"demote_sizes", demote_sizes, .is_optimization = true},
     {"lift_maps", lift_maps},
     {"split_complex", split_complex},
     {"simplify", simplify, .is_optimization = true},

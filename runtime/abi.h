@@ -34,7 +34,7 @@ typedef struct rt_site {
     const char *op;
     const char *name; // the user's name for the operation, or ""
     const char *node;
-    const char *cause; // each "{}" takes the next of the failure's values
+    const char *cause; // each "{}" takes the next of the failure's values, and "{_}" skips one
     int64_t value_count;
 } rt_site;
 

@@ -38,17 +38,27 @@ wf_status rt_port_error(wf_error *error, wf_status code, const char *role, const
     return rt_error_of(error, code, (rt_culprit){role, port->name, node}, cause);
 }
 
+// The next "{}", or "{_}" if that comes first.
+static const char *next_hole(const char *text) {
+    const char *shown = strstr(text, "{}");
+    const char *skipped = strstr(text, "{_}");
+    return skipped != NULL && (shown == NULL || skipped < shown) ? skipped : shown;
+}
+
 void rt_format_cause(char *text, size_t capacity, const rt_site *site, const int64_t *values) {
     const char *rest = site->cause;
     size_t length = 0;
     for (int64_t index = 0; index < site->value_count && length < capacity; index++) {
-        const char *hole = strstr(rest, "{}");
+        const char *hole = next_hole(rest);
         if (hole == NULL) {
             break;
         }
-        length += (size_t)snprintf(text + length, capacity - length, "%.*s%" PRId64,
-                                   (int)(hole - rest), rest, values[index]);
-        rest = hole + strlen("{}");
+        length +=
+            (size_t)snprintf(text + length, capacity - length, "%.*s", (int)(hole - rest), rest);
+        if (hole[1] == '}' && length < capacity) {
+            length += (size_t)snprintf(text + length, capacity - length, "%" PRId64, values[index]);
+        }
+        rest = strchr(hole, '}') + 1;
     }
     if (length < capacity) {
         snprintf(text + length, capacity - length, "%s", rest);
