@@ -11,7 +11,10 @@ enum {
     PART_IMAGINARY,
     // Then one for each axis: the int64 scalar that is its size, if that may change. If any may,
     // the two parts above are flattened.
-    PART_SIZES,
+    PART_SIZES
+};
+
+enum {
     PART_COUNT = PART_SIZES + IR_MAX_RANK
 };
 

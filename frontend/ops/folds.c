@@ -84,9 +84,12 @@ static wf_list fold_lists(wf_list elems, wf_list initializers, user_fold fold) {
     if (initializers.count == 0) {
         return fold_from_first_rows(elems, fold);
     }
+    if (initializers.items == NULL) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "the list of initializers has no items");
+    }
     tensor_array initial = {0};
     for (size_t i = 0; i < initializers.count; i++) {
-        wf_tensor *value = initializers.items != NULL ? initializers.items[i] : NULL;
+        wf_tensor *value = initializers.items[i];
         tensor_check(fold.graph, value);
         if (value->weak.kind != WEAK_NONE && initializers.count == elems.count) {
             value = with_dtype(value, elems.items[i]->node->dtype);

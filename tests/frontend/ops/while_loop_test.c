@@ -162,8 +162,7 @@ TEST(a_carried_value_keeps_its_dtype_and_its_shape) {
                  "from int32[] to float32[]");
     assert_fails(repeated(side_by_side, INTS("", 1), INTS("2", 0), NULL),
                  "carried value 1 must keep its shape, but changes from int32[2] to int32[4]");
-    assert_fails(repeated(just_context, INTS("", 1), INTS("2", 0), INTS("", 0)),
-                 "] to int32[]");
+    assert_fails(repeated(just_context, INTS("", 1), INTS("2", 0), INTS("", 0)), "] to int32[]");
 }
 
 TEST(in_a_map_each_element_stops_on_its_own) {
