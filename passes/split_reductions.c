@@ -7,6 +7,8 @@
 #include "ir/rewrite.h"
 
 enum {
+    // With fewer, a scatter hardly waits for its own stores.
+    MIN_UPDATES_IN_REGISTERS = 16,
     // With this many results before the axis, threads share those instead.
     ENOUGH_ROWS = 8,
     MIN_ELEMENTS = 1 << 15,
@@ -116,9 +118,57 @@ static const ir_node *split_scatter(ir_graph *graph, const ir_node *scatter) {
                       ir_slice_axis(updates, axis, done, rest, NULL), scatter->combiner, axis);
 }
 
-static const ir_node *split_rule(ir_rewriter *rewriter, const ir_node *old) {
+// Whether the scatter adds many updates into zeros that are one vector's worth, side by side.
+static bool fits_a_vector(const ir_target *target, const ir_node *scatter) {
+    const ir_shape *shape = &scatter->operands[0]->shape;
+    const ir_size *length = shape->sizes[scatter->axis];
+    size_t width = wf_dtype_size(scatter->dtype);
+    return scatter->combiner == IR_COMBINE_SUM && ir_is_splat_of(scatter->operands[0], 0) &&
+           width >= sizeof(int32_t) && ir_size_is_constant(length, NULL) && length->range.low > 0 &&
+           length->range.high <= target->vector_bytes / (int64_t)width &&
+           ir_size_is(ir_shape_product(length->context, shape, scatter->axis + 1, shape->rank),
+                      1) &&
+           ir_size_estimate(scatter->operands[1]->shape.sizes[scatter->axis]) >=
+               MIN_UPDATES_IN_REGISTERS;
+}
+
+// The draft of a sum that gives the scatter's result, with every update offered to every element.
+// The sums then stay in a register, and no update waits for the last one's store.
+static ir_node sum_by_comparing(const ir_node *scatter) {
+    int axis = scatter->axis;
+    const ir_size *length = scatter->operands[0]->shape.sizes[axis];
+    const ir_node *indices = scatter->operands[1];
+    if (indices->dtype == WF_INT64 && wf_dtype_size(scatter->dtype) == sizeof(int32_t)) {
+        indices = ir_cast(indices, WF_UINT64);
+        indices =
+            ir_binary(IR_MINIMUM, indices, ir_splat_like(indices, (double)length->range.high));
+        indices = ir_cast(indices, WF_INT32);
+    }
+    ir_shape shape = ir_shape_insert(&indices->shape, axis + 1, length);
+    const ir_node *places = ir_iota(indices->graph, indices->dtype, length);
+    while (places->shape.rank < shape.rank - axis - 1) {
+        places = ir_insert_axis(places, 1);
+    }
+    const ir_node *is_here =
+        ir_binary(IR_EQUAL, ir_broadcast(ir_insert_axis(indices, axis + 1), &shape),
+                  ir_broadcast(places, &shape));
+    const ir_node *updates = ir_broadcast(ir_insert_axis(scatter->operands[2], axis + 1), &shape);
+    const ir_node *terms = ir_select(is_here, updates, ir_splat_like(updates, 0));
+    return (ir_node){
+        IR_REDUCE, 1,
+        (const ir_node *const *)ir_copy(length->context, (const void *)&terms, sizeof(terms)),
+        .axis = axis, .combiner = IR_COMBINE_SUM};
+}
+
+typedef struct splitter {
+    const ir_target *target;
     // By old id: the elements that computing the node visits, if it is inlined into its one user.
-    double *work = rewriter->state;
+    double *work;
+} splitter;
+
+static const ir_node *split_rule(ir_rewriter *rewriter, const ir_node *old) {
+    const splitter *state = rewriter->state;
+    double *work = state->work;
     work[old->id] = ir_estimated_count(old);
     for (size_t i = 0; i < old->operand_count; i++) {
         const ir_node *operand = old->operands[i];
@@ -134,6 +184,12 @@ static const ir_node *split_rule(ir_rewriter *rewriter, const ir_node *old) {
     if (old->op == IR_REDUCE && old->size_count == 0) {
         return split_reduction(rewriter->graph, draft, &work[old->id]);
     }
+    if (old->op == IR_SCATTER && old->shape.rank < IR_MAX_RANK - 1 &&
+        fits_a_vector(state->target, &draft)) {
+        ir_node sum = sum_by_comparing(&draft);
+        work[old->id] = ir_estimated_count(sum.operands[0]);
+        return ir_reshape(split_reduction(rewriter->graph, sum, &work[old->id]), &old->shape);
+    }
     // A scatter into a carried value updates it in place, where blocks would copy it.
     return old->op == IR_SCATTER && old->operands[0]->op != IR_CARRIED
                ? split_scatter(rewriter->graph, &draft)
@@ -141,6 +197,7 @@ static const ir_node *split_rule(ir_rewriter *rewriter, const ir_node *old) {
 }
 
 const ir_graph *split_reductions(const ir_graph *graph, const pass_options *options) {
-    return ir_rewrite(graph, split_rule,
-                      IR_NEW_ARRAY(options->context, double, graph->nodes.count));
+    return ir_rewrite(
+        graph, split_rule,
+        &(splitter){options->target, IR_NEW_ARRAY(options->context, double, graph->nodes.count)});
 }

@@ -1,6 +1,7 @@
 // Gives threads something to share in a long reduction with few results: blocks of the axis are
 // reduced first, and their results are then combined in order. Blocks depend only on the graph.
-// A scatter with many updates for each result is split in the same way.
+// A scatter with many updates for each result is split in the same way, or becomes a reduction if
+// its results fit one vector.
 //
 //     sum(x[100000, 24], axis=0)  ->  sum(sum(x, axis=0, block=336), axis=0)
 #ifndef PASSES_SPLIT_REDUCTIONS_H

@@ -302,14 +302,20 @@ static dependence dependence_of(const grouper *state, const fusion_kernel *kerne
 }
 
 // The greatest divisor of `rows` that cuts the store's domain along its axes. Any other cut would
-// leave divisions in its indices.
+// leave divisions in its indices. A dot's columns stay together, for its register tile.
 static const ir_size *rows_along_axes(const fusion_store *store, const ir_size *rows) {
     const ir_size *whole = ir_size_constant(rows->context, 1);
     for (int axis = 0; axis < store->domain.rank; axis++) {
         const ir_size *size = store->domain.sizes[axis];
         const ir_size *rest = ir_size_exact_divide(rows, size);
         if (rest == NULL) {
-            return ir_size_multiply(whole, ir_size_common_divisor(rows, size));
+            bool cuts_columns = store->products > 0 && store->body == NULL &&
+                                ir_size_is(ir_shape_product(rows->context, &store->domain, axis + 1,
+                                                            store->domain.rank),
+                                           1) &&
+                                !ir_size_is(whole, 1);
+            return cuts_columns ? whole
+                                : ir_size_multiply(whole, ir_size_common_divisor(rows, size));
         }
         whole = ir_size_multiply(whole, size);
         rows = rest;

@@ -20,7 +20,10 @@ static bool suits_register_tile(const ir_node *dot, const use *user) {
     }
     const ir_size *position = ir_shape_flatten(dot->graph->context, &dot->shape, &user->index);
     const ir_size *stride = ir_size_stride(position, user->loops->variable);
-    return stride != NULL && stride->range.low >= 0 && stride->range.high == 1;
+    // Columns that start inside a panel would never line up with one.
+    const ir_size *column = user->index.sizes[dot->axis > 0 ? dot->axis - 1 : 0];
+    return stride != NULL && stride->range.low >= 0 && stride->range.high == 1 &&
+           ir_size_constant_part(column) % DOT_PANEL_BYTES == 0;
 }
 
 // Whether the use is in a loop that the node is outside of.
