@@ -69,6 +69,7 @@ void fail_if_run(body_table *table, ir_context *context, const ir_scope *body) {
                           .scope = body};
     IR_PUSH(context, &table->failures, never);
     facts_of(table, body)->has_failed = true;
+    context->status = WF_OK;
 }
 
 // Conditions --------------------------------------------------------------------------------------

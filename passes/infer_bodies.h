@@ -33,7 +33,7 @@ const ir_node *result_of_no_iterations(const ir_rewriter *rewriter, const ir_nod
 // The body that takes the blame for a broken rule in this scope, or NULL if every run would fail.
 const ir_scope *body_to_blame(const body_table *table, const ir_scope *scope);
 
-// Makes the context's last failure that of any run of the body.
+// Takes the context's last failure, and makes it that of any run that enters the body.
 void fail_if_run(body_table *table, ir_context *context, const ir_scope *body);
 
 // Makes these and the failures the new graph's conditions, each in the outermost scope that it

@@ -118,6 +118,27 @@ TEST(a_map_has_a_value_but_its_element_has_none) {
     assert_true(evaluates_to(wf_map_fn(try_to_evaluate, float_pair(graph, 2, 3), NULL), 4, 9));
 }
 
+static wf_tensor *add_element(wf_tensor *total, wf_tensor *element, void *context) {
+    (void)context;
+    return wf_add(total, element);
+}
+
+static wf_tensor *running_sums(float first, float second, bool reverse) {
+    wf_graph_free(graph);
+    graph = wf_graph_new();
+    return wf_scan(add_element, float_pair(graph, first, second),
+                   wf_zeros(graph, WF_FLOAT32, WF_SIZES(1)),
+                   &(wf_scan_options){.reverse = reverse});
+}
+
+TEST(a_loop_shares_a_program_only_with_the_same_loop) {
+    assert_true(evaluates_to(running_sums(1, 2, false), 1, 3));
+    assert_true(evaluates_to(running_sums(4, 5, false), 4, 9));
+    assert_int_equal(eval_cache_count(), 1);
+    assert_true(evaluates_to(running_sums(4, 5, true), 9, 5));
+    assert_int_equal(eval_cache_count(), 2);
+}
+
 TEST(bad_arguments_and_the_graphs_own_error_are_reported) {
     assert_fails(NULL, WF_INVALID_ARGUMENT, "the tensor to evaluate is NULL");
     assert_int_equal(wf_eval(pair(graph, 1, 2), NULL, NULL), WF_INVALID_ARGUMENT);
@@ -203,6 +224,7 @@ int main(void) {
         cmocka_unit_test_setup(a_size_may_be_computed_from_constants, reset),
         cmocka_unit_test_setup(a_tensor_that_depends_on_an_input_or_on_its_size_is_refused, reset),
         cmocka_unit_test_setup(a_map_has_a_value_but_its_element_has_none, reset),
+        cmocka_unit_test_setup(a_loop_shares_a_program_only_with_the_same_loop, reset),
         cmocka_unit_test_setup(bad_arguments_and_the_graphs_own_error_are_reported, reset),
         cmocka_unit_test_setup(the_cache_is_bounded, reset),
         cmocka_unit_test_setup(threads_share_the_cache_even_while_it_is_cleared, reset),
