@@ -74,6 +74,7 @@ static use root_use(placer *state, fusion_store *store) {
     const ir_node *value = store->value;
     if (fusion_is_sequential(store)) {
         store->domain.sizes[value->axis] = ir_size_constant(state->context, 1);
+        store->elements = 1; // its own loop counts them
     }
     if (fusion_is_call(store) && !fusion_is_whole(store)) {
         store->domain.sizes[value->shape.rank - 1] = ir_size_constant(state->context, 1);
