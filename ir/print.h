@@ -7,7 +7,7 @@
 #include "ir/number.h"
 
 enum {
-    IR_TEXT_VERSION = 2
+    IR_TEXT_VERSION = 1
 };
 
 // Appends the whole graph: its inputs, and the nodes that its outputs need, or every node if it

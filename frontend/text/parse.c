@@ -13,7 +13,6 @@ typedef struct text_job {
     text_parser parser;
     const char *text;
     size_t size;
-    bool is_version_1;
     IR_ARRAY(const named_value *) results; // those that may become outputs
     bool has_outputs;                      // or effects
 } text_job;
@@ -24,11 +23,9 @@ static void parse_header(text_job *job) {
         lexer_fail_expecting(lexer, "\"weft\" and a version, with which a graph's text starts");
     }
     const char *version = lexer_take(lexer, TOKEN_NUMBER, "the format's version");
-    job->is_version_1 = strcmp(version, "1") == 0;
-    if (!job->is_version_1 &&
-        strcmp(version, ir_format(lexer->context, "%d", IR_TEXT_VERSION)) != 0) {
+    if (strcmp(version, ir_format(lexer->context, "%d", IR_TEXT_VERSION)) != 0) {
         ir_fail(lexer->context, WF_UNIMPLEMENTED,
-                "the text has format version %s, and this Weft reads versions 1 and %d", version,
+                "the text has format version %s, and this Weft reads version %d", version,
                 IR_TEXT_VERSION);
     }
     lexer_expect(lexer, "graph");
@@ -125,9 +122,6 @@ static void parse_definition(text_job *job) {
     }
     lexer_expect(lexer, "=");
     draft.op = parse_op(lexer);
-    if (job->is_version_1 && draft.op == IR_ELEMENT && parser->graph->scope == NULL) {
-        ir_fail(context, WF_UNIMPLEMENTED, "the maps of version 1 must be rewritten as loops");
-    }
     if (!has_type && ir_op_has(draft.op, IR_HAS_DTYPE | IR_HAS_SHAPE)) {
         ir_fail(context, WF_INVALID_ARGUMENT, "%s needs a type, as in %%%s: float32[2, 3] = ...",
                 ir_ops[draft.op].name, name);

@@ -10,8 +10,8 @@
 #define X "%x: float32[n] = input(\"x\")\n"
 
 // Files in this form exist, so it must go on parsing, and printing the same.
-static const char VERSION_2[] =
-    "weft 2\n"
+static const char VERSION_1[] =
+    "weft 1\n"
     "graph {\n"
     "  %0: float32[n, \"rows of x\"] = input(\"x \\\"1\\\"\\\\\\x0a\\xc3\\xa9\")\n"
     "  %1: int32[] = input(\"k\")\n"
@@ -73,17 +73,8 @@ static const char *reprinted(const char *text) {
     return result;
 }
 
-TEST(version_2_parses_and_prints_the_same) {
-    assert_string_equal(reprinted(VERSION_2), VERSION_2);
-}
-
-TEST(version_1_is_read_apart_from_its_maps) {
-    assert_string_equal(reprinted("weft 1 graph {" X "%y = exp(%x) }"),
-                        text_of(parse_body(X "%y = exp(%x)")));
-    const char *map = "weft 1 graph {" X "%y = element(%x) }";
-    wf_error error = error_of(map, strlen(map));
-    assert_int_equal(error.code, WF_UNIMPLEMENTED);
-    assert_contains(error.message, "must be rewritten as loops");
+TEST(version_1_parses_and_prints_the_same) {
+    assert_string_equal(reprinted(VERSION_1), VERSION_1);
 }
 
 TEST(a_byte_order_mark_line_ends_tabs_and_comments_change_nothing) {
@@ -173,17 +164,17 @@ TEST(constants_must_match_their_type) {
 }
 
 TEST(a_later_version_or_primitive_is_unimplemented) {
-    assert_int_equal(error_of("weft 3 graph {}", strlen("weft 3 graph {}")).code, WF_UNIMPLEMENTED);
+    assert_int_equal(error_of("weft 2 graph {}", strlen("weft 2 graph {}")).code, WF_UNIMPLEMENTED);
     assert_contains(parse_failure(X "%y = gamma(%x)"), "UNIMPLEMENTED");
 }
 
 TEST(text_that_is_cut_short_or_foreign_is_an_error) {
-    for (size_t size = 0; size < strlen(VERSION_2) - 1; size++) {
-        assert_int_not_equal(error_of(VERSION_2, size).code, WF_OK);
+    for (size_t size = 0; size < strlen(VERSION_1) - 1; size++) {
+        assert_int_not_equal(error_of(VERSION_1, size).code, WF_OK);
     }
     assert_contains(error_of("\0\1", 2).message, "expected \"weft\" and a version");
     assert_int_equal(error_of(NULL, 0).code, WF_INVALID_ARGUMENT);
-    assert_int_equal(wf_parse(NULL, VERSION_2, strlen(VERSION_2), NULL),
+    assert_int_equal(wf_parse(NULL, VERSION_1, strlen(VERSION_1), NULL),
                      wf_graph_status(NULL, NULL));
 }
 
@@ -203,7 +194,7 @@ TEST(a_second_text_adds_to_the_graph_with_computed_sizes_of_its_own) {
                        "%w: int32[$0] = iota()\n"
                        "}";
     wf_graph *graph = wf_graph_new();
-    wf_parse(graph, VERSION_2, strlen(VERSION_2), NULL);
+    wf_parse(graph, VERSION_1, strlen(VERSION_1), NULL);
     assert_int_equal(wf_parse(graph, text, strlen(text), NULL), WF_OK);
     assert_contains(text_of(graph->ir), "int32[$4] = iota()");
     wf_graph_free(graph);
@@ -213,15 +204,14 @@ TEST(the_first_error_sticks) {
     wf_graph *graph = wf_graph_new();
     wf_error error;
     wf_parse(graph, "nonsense", strlen("nonsense"), NULL);
-    assert_int_equal(wf_parse(graph, VERSION_2, strlen(VERSION_2), &error), WF_INVALID_ARGUMENT);
+    assert_int_equal(wf_parse(graph, VERSION_1, strlen(VERSION_1), &error), WF_INVALID_ARGUMENT);
     assert_contains(error.message, "nonsense");
     wf_graph_free(graph);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(version_2_parses_and_prints_the_same),
-        cmocka_unit_test(version_1_is_read_apart_from_its_maps),
+        cmocka_unit_test(version_1_parses_and_prints_the_same),
         cmocka_unit_test(a_byte_order_mark_line_ends_tabs_and_comments_change_nothing),
         cmocka_unit_test(without_outputs_the_unused_values_are_the_outputs),
         cmocka_unit_test(floats_print_short_and_exact),

@@ -5,7 +5,7 @@
 
 // Carries x through statements that take %c to %v, unless its first element is 0.
 #define GUARDED(length, limit, statements)                                                       \
-    "weft 2 graph { %x: float32[" length "] = input(\"x\")\n"                                    \
+    "weft 1 graph { %x: float32[" length "] = input(\"x\")\n"                                    \
     "%head: float32[1] = slice(%x, starts=[0]) %first: float32[] = reshape(%head)\n"             \
     "%go: bool[] = cast(%first) %l = loop(%go, limit=" limit ") { %c = carried(%x)\n" statements \
     "%n = next(%c, %v) } %y = result(%n) }"

@@ -32,7 +32,7 @@ ir_context *new_test_context(void) {
 }
 
 static const char *whole_text(const char *body) {
-    return ir_format(new_test_context(), "weft 2 graph {\n%s\n}", body);
+    return ir_format(new_test_context(), "weft 1 graph {\n%s\n}", body);
 }
 
 static ir_graph *parse_text(const char *text) {
