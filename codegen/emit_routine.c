@@ -18,7 +18,7 @@ LLVMValueRef emit_element_address(emitter *out, const loop_buffer *buffer, const
 LLVMValueRef emit_rows(emitter *out, ir_routine routine, const loop_rows *arrays,
                        buffer_locator *locate) {
     IR_ARRAY(LLVMValueRef) fields = {0};
-    for (int i = 0; i <= ir_routines[routine].operand_count; i++) {
+    for (int i = 0; i <= ir_routine_operand_count(routine); i++) {
         IR_PUSH(out->context, &fields,
                 emit_element_address(out, arrays[i].buffer, arrays[i].start, locate));
         IR_PUSH(out->context, &fields, emit_integer(out, arrays[i].dtype));

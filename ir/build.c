@@ -229,6 +229,13 @@ const ir_node *ir_call(ir_graph *graph, ir_routine routine, const ir_node *first
                                          .size_count = size != NULL, .sizes = &size});
 }
 
+const ir_node *ir_call_with(ir_routine routine, const ir_node *const *operands,
+                            const ir_size *size) {
+    return ir_add_node(operands[0]->graph,
+                       &(ir_node){IR_CALL, (size_t)ir_routine_operand_count(routine), operands,
+                                  .routine = routine, .size_count = size != NULL, .sizes = &size});
+}
+
 const ir_node *ir_dot(const ir_node *x, const ir_node *y) {
     return ir_binary(IR_DOT, x, y);
 }

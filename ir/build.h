@@ -105,6 +105,10 @@ const ir_node *ir_segment(const ir_node *values, const ir_node *starts, const ir
 const ir_node *ir_call(ir_graph *graph, ir_routine routine, const ir_node *first,
                        const ir_node *second, const ir_size *size);
 
+// The same for a routine with any number of operands but none.
+const ir_node *ir_call_with(ir_routine routine, const ir_node *const *operands,
+                            const ir_size *size);
+
 // The batch sizes and the inner size are the same in both, pointer for pointer.
 const ir_node *ir_dot(const ir_node *x, const ir_node *y);
 

@@ -9,7 +9,7 @@ static const ir_dtype_class classes_of[] = {
     [WF_INT32] = IR_SIGNED,       [WF_INT64] = IR_SIGNED,    [WF_UINT8] = IR_UNSIGNED,
     [WF_UINT16] = IR_UNSIGNED,    [WF_UINT32] = IR_UNSIGNED, [WF_UINT64] = IR_UNSIGNED,
     [WF_FLOAT32] = IR_FLOAT,      [WF_FLOAT64] = IR_FLOAT,   [WF_COMPLEX64] = IR_COMPLEX,
-    [WF_COMPLEX128] = IR_COMPLEX,
+    [WF_COMPLEX128] = IR_COMPLEX, [WF_STRING] = IR_STRING,
 };
 
 bool ir_dtype_is(wf_dtype dtype, unsigned classes) {

@@ -11,12 +11,14 @@ typedef enum ir_dtype_class {
     IR_UNSIGNED = 4,
     IR_FLOAT = 8,
     IR_COMPLEX = 16,
+    IR_STRING = 32,
     IR_INTEGER = IR_SIGNED | IR_UNSIGNED,
     IR_BITS = IR_BOOLEAN | IR_INTEGER,
     IR_REAL = IR_INTEGER | IR_FLOAT,
     IR_ORDERED = IR_BOOLEAN | IR_REAL,
     IR_NUMBER = IR_REAL | IR_COMPLEX,
-    IR_ANY_DTYPE = IR_BOOLEAN | IR_NUMBER,
+    IR_ONE_PART = IR_ORDERED | IR_STRING,
+    IR_ANY_DTYPE = IR_ONE_PART | IR_COMPLEX,
 } ir_dtype_class;
 
 bool ir_dtype_is(wf_dtype dtype, unsigned classes);

@@ -82,13 +82,21 @@ static row row_of(const ir_node *node, uint64_t *items, size_t number) {
     return (row){items + (number * length), length};
 }
 
+// These are the ones that imported graphs compute their axes with.
+static bool is_evaluated(ir_routine routine) {
+    return routine == IR_ROUTINE_SORT || routine == IR_ROUTINE_ORDER ||
+           routine == IR_ROUTINE_UNIQUE || routine == IR_ROUTINE_NONZERO ||
+           routine == IR_ROUTINE_COUNT_BELOW || routine == IR_ROUTINE_COUNT_UP_TO;
+}
+
 bool ir_fold_routine(const ir_node *call, const ir_size **results) {
     const ir_node *first = call->operands[0];
     const ir_node *last = call->operands[call->operand_count - 1];
     uint64_t first_items[IR_MAX_FOLDED_ELEMENTS] = {0};
     uint64_t last_items[IR_MAX_FOLDED_ELEMENTS] = {0};
     uint64_t items[IR_MAX_FOLDED_ELEMENTS] = {0};
-    if (!read_constants(first, first_items) || !read_constants(last, last_items)) {
+    if (!is_evaluated(call->routine) || !read_constants(first, first_items) ||
+        !read_constants(last, last_items)) {
         return false;
     }
     size_t count = (size_t)ir_fixed_count(call);

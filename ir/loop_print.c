@@ -115,7 +115,7 @@ static void print_block(ir_text *text, const loop_block *block, int indent) {
 }
 
 static void print_call(ir_text *text, ir_routine routine, const loop_rows *arrays) {
-    int result = ir_routines[routine].operand_count;
+    int result = ir_routine_operand_count(routine);
     ir_write(text, "%s = %s(", arrays[result].buffer->name, ir_routines[routine].name);
     for (int i = 0; i < result; i++) {
         const loop_buffer *buffer = arrays[i].buffer;

@@ -1,6 +1,7 @@
 #include "ir/op.h"
 
 #include <math.h>
+#include <string.h>
 
 const ir_op_info ir_ops[IR_OP_COUNT] = {
 #define X(enumerator, ...) [enumerator] = {__VA_ARGS__},
@@ -38,6 +39,10 @@ uint64_t ir_identity_bits(ir_combiner combiner, wf_dtype dtype) {
     default:
         return 0;
     }
+}
+
+int ir_routine_operand_count(ir_routine routine) {
+    return (int)strcspn(ir_routines[routine].signature, ":");
 }
 
 bool ir_routine_runs_in_tiles(ir_routine routine) {

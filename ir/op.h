@@ -17,96 +17,96 @@ enum {
 };
 
 // X(enumerator, text, kind, operand count, dtypes of the operands that carry values)
-#define IR_OPS(X)                                                        \
-    X(IR_INPUT, "input", IR_SOURCE, 0, IR_ANY_DTYPE)                     \
-    X(IR_CONSTANT, "constant", IR_SOURCE, 0, IR_ANY_DTYPE)               \
-    X(IR_SIZES, "sizes", IR_SOURCE, 0, IR_BITS)                          \
-    X(IR_IOTA, "iota", IR_SOURCE, 0, IR_INTEGER)                         \
-    X(IR_UNSET, "unset", IR_SOURCE, 0, IR_ORDERED)                       \
-    X(IR_RESHAPE, "reshape", IR_VIEW, 1, IR_ANY_DTYPE)                   \
-    X(IR_TRANSPOSE, "transpose", IR_VIEW, 1, IR_ANY_DTYPE)               \
-    X(IR_SLICE, "slice", IR_VIEW, 1, IR_ANY_DTYPE)                       \
-    X(IR_BROADCAST, "broadcast", IR_VIEW, 1, IR_ANY_DTYPE)               \
-    X(IR_WINDOWS, "windows", IR_VIEW, 1, IR_ANY_DTYPE)                   \
-    X(IR_REQUIRE, "require", IR_VIEW, 1, IR_ANY_DTYPE)                   \
-    X(IR_STOP_GRADIENT, "stop_gradient", IR_VIEW, 1, IR_ANY_DTYPE)       \
-    X(IR_CAST, "cast", IR_ELEMENTWISE, 1, IR_ORDERED)                    \
-    X(IR_BITCAST, "bitcast", IR_ELEMENTWISE, 1, IR_REAL)                 \
-    X(IR_SELECT, "select", IR_ELEMENTWISE, 3, IR_ANY_DTYPE)              \
-    X(IR_CHECK, "check", IR_ELEMENTWISE, 2, IR_INTEGER)                  \
-    X(IR_MAKE_COMPLEX, "complex", IR_ELEMENTWISE, 2, IR_FLOAT)           \
-    X(IR_REAL_PART, "real", IR_ELEMENTWISE, 1, IR_COMPLEX)               \
-    X(IR_IMAGINARY_PART, "imag", IR_ELEMENTWISE, 1, IR_COMPLEX)          \
-    X(IR_NEGATE, "negate", IR_ELEMENTWISE, 1, IR_NUMBER)                 \
-    X(IR_ABS, "abs", IR_ELEMENTWISE, 1, IR_REAL)                         \
-    X(IR_FLOOR, "floor", IR_ELEMENTWISE, 1, IR_FLOAT)                    \
-    X(IR_CEIL, "ceil", IR_ELEMENTWISE, 1, IR_FLOAT)                      \
-    X(IR_ROUND, "round", IR_ELEMENTWISE, 1, IR_FLOAT)                    \
-    X(IR_ADD, "add", IR_ELEMENTWISE, 2, IR_NUMBER)                       \
-    X(IR_SUBTRACT, "subtract", IR_ELEMENTWISE, 2, IR_NUMBER)             \
-    X(IR_MULTIPLY, "multiply", IR_ELEMENTWISE, 2, IR_NUMBER)             \
-    X(IR_DIVIDE, "divide", IR_ELEMENTWISE, 2, IR_NUMBER)                 \
-    X(IR_REMAINDER, "remainder", IR_ELEMENTWISE, 2, IR_REAL)             \
-    X(IR_FLOOR_DIVIDE, "floor_divide", IR_ELEMENTWISE, 2, IR_INTEGER)    \
-    X(IR_FLOOR_MOD, "floor_mod", IR_ELEMENTWISE, 2, IR_REAL)             \
-    X(IR_POWER, "power", IR_ELEMENTWISE, 2, IR_REAL)                     \
-    X(IR_MAXIMUM, "maximum", IR_ELEMENTWISE, 2, IR_REAL)                 \
-    X(IR_MINIMUM, "minimum", IR_ELEMENTWISE, 2, IR_REAL)                 \
-    X(IR_NOT, "not", IR_ELEMENTWISE, 1, IR_BITS)                         \
-    X(IR_AND, "and", IR_ELEMENTWISE, 2, IR_BITS)                         \
-    X(IR_OR, "or", IR_ELEMENTWISE, 2, IR_BITS)                           \
-    X(IR_XOR, "xor", IR_ELEMENTWISE, 2, IR_BITS)                         \
-    X(IR_SHIFT_LEFT, "shift_left", IR_ELEMENTWISE, 2, IR_INTEGER)        \
-    X(IR_SHIFT_RIGHT, "shift_right", IR_ELEMENTWISE, 2, IR_INTEGER)      \
-    X(IR_EQUAL, "equal", IR_ELEMENTWISE, 2, IR_ANY_DTYPE)                \
-    X(IR_NOT_EQUAL, "not_equal", IR_ELEMENTWISE, 2, IR_ANY_DTYPE)        \
-    X(IR_LESS, "less", IR_ELEMENTWISE, 2, IR_REAL)                       \
-    X(IR_LESS_EQUAL, "less_equal", IR_ELEMENTWISE, 2, IR_REAL)           \
-    X(IR_SQRT, "sqrt", IR_ELEMENTWISE, 1, IR_FLOAT)                      \
-    X(IR_RSQRT, "rsqrt", IR_ELEMENTWISE, 1, IR_FLOAT)                    \
-    X(IR_HYPOT, "hypot", IR_ELEMENTWISE, 2, IR_FLOAT)                    \
-    X(IR_EXP, "exp", IR_ELEMENTWISE, 1, IR_FLOAT)                        \
-    X(IR_EXPM1, "expm1", IR_ELEMENTWISE, 1, IR_FLOAT)                    \
-    X(IR_LOG, "log", IR_ELEMENTWISE, 1, IR_FLOAT)                        \
-    X(IR_LOG1P, "log1p", IR_ELEMENTWISE, 1, IR_FLOAT)                    \
-    X(IR_SIGMOID, "sigmoid", IR_ELEMENTWISE, 1, IR_FLOAT)                \
-    X(IR_SIN, "sin", IR_ELEMENTWISE, 1, IR_FLOAT)                        \
-    X(IR_COS, "cos", IR_ELEMENTWISE, 1, IR_FLOAT)                        \
-    X(IR_TAN, "tan", IR_ELEMENTWISE, 1, IR_FLOAT)                        \
-    X(IR_ASIN, "asin", IR_ELEMENTWISE, 1, IR_FLOAT)                      \
-    X(IR_ACOS, "acos", IR_ELEMENTWISE, 1, IR_FLOAT)                      \
-    X(IR_ATAN, "atan", IR_ELEMENTWISE, 1, IR_FLOAT)                      \
-    X(IR_ATAN2, "atan2", IR_ELEMENTWISE, 2, IR_FLOAT)                    \
-    X(IR_SINH, "sinh", IR_ELEMENTWISE, 1, IR_FLOAT)                      \
-    X(IR_COSH, "cosh", IR_ELEMENTWISE, 1, IR_FLOAT)                      \
-    X(IR_TANH, "tanh", IR_ELEMENTWISE, 1, IR_FLOAT)                      \
-    X(IR_ASINH, "asinh", IR_ELEMENTWISE, 1, IR_FLOAT)                    \
-    X(IR_ACOSH, "acosh", IR_ELEMENTWISE, 1, IR_FLOAT)                    \
-    X(IR_ATANH, "atanh", IR_ELEMENTWISE, 1, IR_FLOAT)                    \
-    X(IR_ERF, "erf", IR_ELEMENTWISE, 1, IR_FLOAT)                        \
-    X(IR_ERFC, "erfc", IR_ELEMENTWISE, 1, IR_FLOAT)                      \
-    X(IR_PHILOX, "philox", IR_ELEMENTWISE, 4, IR_UNSIGNED)               \
-    X(IR_GATHER, "gather", IR_STRUCTURED, 2, IR_ANY_DTYPE)               \
-    X(IR_SCATTER, "scatter", IR_STRUCTURED, 3, IR_ANY_DTYPE)             \
-    X(IR_SEGMENT, "segment", IR_STRUCTURED, IR_VARIADIC, IR_ANY_DTYPE)   \
-    X(IR_CALL, "call", IR_STRUCTURED, IR_VARIADIC, IR_ORDERED)           \
-    X(IR_DOT, "dot", IR_STRUCTURED, 2, IR_NUMBER)                        \
-    X(IR_PACK, "pack", IR_STRUCTURED, 1, IR_REAL)                        \
-    X(IR_CONCAT, "concat", IR_STRUCTURED, IR_VARIADIC, IR_ANY_DTYPE)     \
-    X(IR_REDUCE, "reduce", IR_STRUCTURED, IR_VARIADIC, IR_ANY_DTYPE)     \
-    X(IR_SCAN, "scan", IR_STRUCTURED, IR_VARIADIC, IR_NUMBER)            \
-    X(IR_LOOP, "loop", IR_STRUCTURED, 1, IR_BOOLEAN)                     \
-    X(IR_ELEMENT, "element", IR_STRUCTURED, 1, IR_ANY_DTYPE)             \
-    X(IR_CARRIED, "carried", IR_STRUCTURED, 1, IR_ORDERED)               \
-    X(IR_NEXT, "next", IR_STRUCTURED, 2, IR_ORDERED)                     \
-    X(IR_STACK, "stack", IR_STRUCTURED, 1, IR_ORDERED)                   \
-    X(IR_APPEND, "append", IR_STRUCTURED, 1, IR_ORDERED)                 \
-    X(IR_END, "end", IR_STRUCTURED, IR_VARIADIC, IR_BOOLEAN)             \
-    X(IR_RESULT, "result", IR_STRUCTURED, 2, IR_BOOLEAN)                 \
-    X(IR_CALLBACK, "callback", IR_STRUCTURED, IR_VARIADIC, IR_BOOLEAN)   \
-    X(IR_RETURNED, "returned", IR_STRUCTURED, 1, IR_SIGNED)              \
-    X(IR_DEFINE_SIZE, "define_size", IR_STRUCTURED, 1, IR_SIGNED)        \
-    X(IR_UNPACK_COMPLEX, "unpack_complex", IR_STRUCTURED, 1, IR_COMPLEX) \
+#define IR_OPS(X)                                                           \
+    X(IR_INPUT, "input", IR_SOURCE, 0, IR_ANY_DTYPE)                        \
+    X(IR_CONSTANT, "constant", IR_SOURCE, 0, IR_ANY_DTYPE)                  \
+    X(IR_SIZES, "sizes", IR_SOURCE, 0, IR_BITS)                             \
+    X(IR_IOTA, "iota", IR_SOURCE, 0, IR_INTEGER)                            \
+    X(IR_UNSET, "unset", IR_SOURCE, 0, IR_ONE_PART)                         \
+    X(IR_RESHAPE, "reshape", IR_VIEW, 1, IR_ANY_DTYPE)                      \
+    X(IR_TRANSPOSE, "transpose", IR_VIEW, 1, IR_ANY_DTYPE)                  \
+    X(IR_SLICE, "slice", IR_VIEW, 1, IR_ANY_DTYPE)                          \
+    X(IR_BROADCAST, "broadcast", IR_VIEW, 1, IR_ANY_DTYPE)                  \
+    X(IR_WINDOWS, "windows", IR_VIEW, 1, IR_ANY_DTYPE)                      \
+    X(IR_REQUIRE, "require", IR_VIEW, 1, IR_ANY_DTYPE)                      \
+    X(IR_STOP_GRADIENT, "stop_gradient", IR_VIEW, 1, IR_ANY_DTYPE)          \
+    X(IR_CAST, "cast", IR_ELEMENTWISE, 1, IR_ORDERED)                       \
+    X(IR_BITCAST, "bitcast", IR_ELEMENTWISE, 1, IR_REAL)                    \
+    X(IR_SELECT, "select", IR_ELEMENTWISE, 3, IR_ANY_DTYPE)                 \
+    X(IR_CHECK, "check", IR_ELEMENTWISE, 2, IR_INTEGER)                     \
+    X(IR_MAKE_COMPLEX, "complex", IR_ELEMENTWISE, 2, IR_FLOAT)              \
+    X(IR_REAL_PART, "real", IR_ELEMENTWISE, 1, IR_COMPLEX)                  \
+    X(IR_IMAGINARY_PART, "imag", IR_ELEMENTWISE, 1, IR_COMPLEX)             \
+    X(IR_NEGATE, "negate", IR_ELEMENTWISE, 1, IR_NUMBER)                    \
+    X(IR_ABS, "abs", IR_ELEMENTWISE, 1, IR_REAL)                            \
+    X(IR_FLOOR, "floor", IR_ELEMENTWISE, 1, IR_FLOAT)                       \
+    X(IR_CEIL, "ceil", IR_ELEMENTWISE, 1, IR_FLOAT)                         \
+    X(IR_ROUND, "round", IR_ELEMENTWISE, 1, IR_FLOAT)                       \
+    X(IR_ADD, "add", IR_ELEMENTWISE, 2, IR_NUMBER)                          \
+    X(IR_SUBTRACT, "subtract", IR_ELEMENTWISE, 2, IR_NUMBER)                \
+    X(IR_MULTIPLY, "multiply", IR_ELEMENTWISE, 2, IR_NUMBER)                \
+    X(IR_DIVIDE, "divide", IR_ELEMENTWISE, 2, IR_NUMBER)                    \
+    X(IR_REMAINDER, "remainder", IR_ELEMENTWISE, 2, IR_REAL)                \
+    X(IR_FLOOR_DIVIDE, "floor_divide", IR_ELEMENTWISE, 2, IR_INTEGER)       \
+    X(IR_FLOOR_MOD, "floor_mod", IR_ELEMENTWISE, 2, IR_REAL)                \
+    X(IR_POWER, "power", IR_ELEMENTWISE, 2, IR_REAL)                        \
+    X(IR_MAXIMUM, "maximum", IR_ELEMENTWISE, 2, IR_REAL)                    \
+    X(IR_MINIMUM, "minimum", IR_ELEMENTWISE, 2, IR_REAL)                    \
+    X(IR_NOT, "not", IR_ELEMENTWISE, 1, IR_BITS)                            \
+    X(IR_AND, "and", IR_ELEMENTWISE, 2, IR_BITS)                            \
+    X(IR_OR, "or", IR_ELEMENTWISE, 2, IR_BITS)                              \
+    X(IR_XOR, "xor", IR_ELEMENTWISE, 2, IR_BITS)                            \
+    X(IR_SHIFT_LEFT, "shift_left", IR_ELEMENTWISE, 2, IR_INTEGER)           \
+    X(IR_SHIFT_RIGHT, "shift_right", IR_ELEMENTWISE, 2, IR_INTEGER)         \
+    X(IR_EQUAL, "equal", IR_ELEMENTWISE, 2, IR_BOOLEAN | IR_NUMBER)         \
+    X(IR_NOT_EQUAL, "not_equal", IR_ELEMENTWISE, 2, IR_BOOLEAN | IR_NUMBER) \
+    X(IR_LESS, "less", IR_ELEMENTWISE, 2, IR_REAL)                          \
+    X(IR_LESS_EQUAL, "less_equal", IR_ELEMENTWISE, 2, IR_REAL)              \
+    X(IR_SQRT, "sqrt", IR_ELEMENTWISE, 1, IR_FLOAT)                         \
+    X(IR_RSQRT, "rsqrt", IR_ELEMENTWISE, 1, IR_FLOAT)                       \
+    X(IR_HYPOT, "hypot", IR_ELEMENTWISE, 2, IR_FLOAT)                       \
+    X(IR_EXP, "exp", IR_ELEMENTWISE, 1, IR_FLOAT)                           \
+    X(IR_EXPM1, "expm1", IR_ELEMENTWISE, 1, IR_FLOAT)                       \
+    X(IR_LOG, "log", IR_ELEMENTWISE, 1, IR_FLOAT)                           \
+    X(IR_LOG1P, "log1p", IR_ELEMENTWISE, 1, IR_FLOAT)                       \
+    X(IR_SIGMOID, "sigmoid", IR_ELEMENTWISE, 1, IR_FLOAT)                   \
+    X(IR_SIN, "sin", IR_ELEMENTWISE, 1, IR_FLOAT)                           \
+    X(IR_COS, "cos", IR_ELEMENTWISE, 1, IR_FLOAT)                           \
+    X(IR_TAN, "tan", IR_ELEMENTWISE, 1, IR_FLOAT)                           \
+    X(IR_ASIN, "asin", IR_ELEMENTWISE, 1, IR_FLOAT)                         \
+    X(IR_ACOS, "acos", IR_ELEMENTWISE, 1, IR_FLOAT)                         \
+    X(IR_ATAN, "atan", IR_ELEMENTWISE, 1, IR_FLOAT)                         \
+    X(IR_ATAN2, "atan2", IR_ELEMENTWISE, 2, IR_FLOAT)                       \
+    X(IR_SINH, "sinh", IR_ELEMENTWISE, 1, IR_FLOAT)                         \
+    X(IR_COSH, "cosh", IR_ELEMENTWISE, 1, IR_FLOAT)                         \
+    X(IR_TANH, "tanh", IR_ELEMENTWISE, 1, IR_FLOAT)                         \
+    X(IR_ASINH, "asinh", IR_ELEMENTWISE, 1, IR_FLOAT)                       \
+    X(IR_ACOSH, "acosh", IR_ELEMENTWISE, 1, IR_FLOAT)                       \
+    X(IR_ATANH, "atanh", IR_ELEMENTWISE, 1, IR_FLOAT)                       \
+    X(IR_ERF, "erf", IR_ELEMENTWISE, 1, IR_FLOAT)                           \
+    X(IR_ERFC, "erfc", IR_ELEMENTWISE, 1, IR_FLOAT)                         \
+    X(IR_PHILOX, "philox", IR_ELEMENTWISE, 4, IR_UNSIGNED)                  \
+    X(IR_GATHER, "gather", IR_STRUCTURED, 2, IR_ANY_DTYPE)                  \
+    X(IR_SCATTER, "scatter", IR_STRUCTURED, 3, IR_ANY_DTYPE)                \
+    X(IR_SEGMENT, "segment", IR_STRUCTURED, IR_VARIADIC, IR_ANY_DTYPE)      \
+    X(IR_CALL, "call", IR_STRUCTURED, IR_VARIADIC, IR_ONE_PART)             \
+    X(IR_DOT, "dot", IR_STRUCTURED, 2, IR_NUMBER)                           \
+    X(IR_PACK, "pack", IR_STRUCTURED, 1, IR_REAL)                           \
+    X(IR_CONCAT, "concat", IR_STRUCTURED, IR_VARIADIC, IR_ANY_DTYPE)        \
+    X(IR_REDUCE, "reduce", IR_STRUCTURED, IR_VARIADIC, IR_ANY_DTYPE)        \
+    X(IR_SCAN, "scan", IR_STRUCTURED, IR_VARIADIC, IR_NUMBER)               \
+    X(IR_LOOP, "loop", IR_STRUCTURED, 1, IR_BOOLEAN)                        \
+    X(IR_ELEMENT, "element", IR_STRUCTURED, 1, IR_ANY_DTYPE)                \
+    X(IR_CARRIED, "carried", IR_STRUCTURED, 1, IR_ONE_PART)                 \
+    X(IR_NEXT, "next", IR_STRUCTURED, 2, IR_ONE_PART)                       \
+    X(IR_STACK, "stack", IR_STRUCTURED, 1, IR_ONE_PART)                     \
+    X(IR_APPEND, "append", IR_STRUCTURED, 1, IR_ONE_PART)                   \
+    X(IR_END, "end", IR_STRUCTURED, IR_VARIADIC, IR_BOOLEAN)                \
+    X(IR_RESULT, "result", IR_STRUCTURED, 2, IR_BOOLEAN)                    \
+    X(IR_CALLBACK, "callback", IR_STRUCTURED, IR_VARIADIC, IR_BOOLEAN)      \
+    X(IR_RETURNED, "returned", IR_STRUCTURED, 1, IR_SIGNED)                 \
+    X(IR_DEFINE_SIZE, "define_size", IR_STRUCTURED, 1, IR_SIGNED)           \
+    X(IR_UNPACK_COMPLEX, "unpack_complex", IR_STRUCTURED, 1, IR_COMPLEX)    \
     X(IR_PACK_COMPLEX, "pack_complex", IR_STRUCTURED, 1, IR_FLOAT)
 
 typedef enum ir_op {
@@ -199,27 +199,41 @@ typedef enum ir_library {
 //                times its inverse
 //   rfft         float[..., n] -> the parts of the first ir_spectrum_length(n) of the transform
 //   irfft        those parts, sizes: n -> float[..., n]: n times the inverse of rfft
+//   row_splits   rising ids[..., n], sizes: r + 1 -> int64[..., r + 1]: where each of r rows
+//   starts,
+//                and where the last ends. Ids that don't rise, or are not below r, give some splits
+//                that rise from 0 to n.
+//   row_ids      splits[..., r + 1], sizes: n -> int64[..., n]: the row that each position is in.
+//                Splits that don't rise from 0 to n give any numbers.
 //   run_count    -> uint64[]: how many runs of the same wf_state came before this one
 //   entropy      -> uint64[]: from the system, afresh in each run
 //
-// X(enumerator, text, operand count, their dtypes, whether it takes a size, library)
-#define IR_ROUTINES(X)                                                               \
-    X(IR_ROUTINE_SORT, "sort", 1, IR_UNSIGNED, false, IR_LIBRARY_NONE)               \
-    X(IR_ROUTINE_ORDER, "order", 1, IR_UNSIGNED, true, IR_LIBRARY_NONE)              \
-    X(IR_ROUTINE_COUNT_BELOW, "count_below", 2, IR_UNSIGNED, false, IR_LIBRARY_NONE) \
-    X(IR_ROUTINE_COUNT_UP_TO, "count_up_to", 2, IR_UNSIGNED, false, IR_LIBRARY_NONE) \
-    X(IR_ROUTINE_UNIQUE, "unique", 1, IR_INTEGER, false, IR_LIBRARY_NONE)            \
-    X(IR_ROUTINE_NONZERO, "nonzero", 1, IR_BOOLEAN, true, IR_LIBRARY_NONE)           \
-    X(IR_ROUTINE_DETERMINANT, "determinant", 1, IR_FLOAT, true, IR_LIBRARY_LAPACK)   \
-    X(IR_ROUTINE_SOLVE, "solve", 2, IR_FLOAT, true, IR_LIBRARY_LAPACK)               \
-    X(IR_ROUTINE_SOLVE_LOWER, "solve_lower", 2, IR_FLOAT, false, IR_LIBRARY_LAPACK)  \
-    X(IR_ROUTINE_CHOLESKY, "cholesky", 1, IR_FLOAT, false, IR_LIBRARY_LAPACK)        \
-    X(IR_ROUTINE_FFT, "fft", 1, IR_FLOAT, false, IR_LIBRARY_FFTW)                    \
-    X(IR_ROUTINE_IFFT, "ifft", 1, IR_FLOAT, false, IR_LIBRARY_FFTW)                  \
-    X(IR_ROUTINE_RFFT, "rfft", 1, IR_FLOAT, false, IR_LIBRARY_FFTW)                  \
-    X(IR_ROUTINE_IRFFT, "irfft", 1, IR_FLOAT, true, IR_LIBRARY_FFTW)                 \
-    X(IR_ROUTINE_RUN_COUNT, "run_count", 0, 0, false, IR_LIBRARY_NONE)               \
-    X(IR_ROUTINE_ENTROPY, "entropy", 0, 0, false, IR_LIBRARY_NONE)
+// A signature has a letter for each operand's dtype, a colon, and one for the result's:
+//
+//   b bool   y uint8   4 int32   i int64   u uint64   s string   = the first operand's
+//   k uint32 or uint64   n any 32-bit or 64-bit integer   x int32 or int64   f a float
+//   a any but a complex one or a string
+//
+// X(enumerator, text, signature, whether it takes a size, library)
+#define IR_ROUTINES(X)                                                         \
+    X(IR_ROUTINE_SORT, "sort", "k:=", false, IR_LIBRARY_NONE)                  \
+    X(IR_ROUTINE_ORDER, "order", "k:i", true, IR_LIBRARY_NONE)                 \
+    X(IR_ROUTINE_COUNT_BELOW, "count_below", "k=:i", false, IR_LIBRARY_NONE)   \
+    X(IR_ROUTINE_COUNT_UP_TO, "count_up_to", "k=:i", false, IR_LIBRARY_NONE)   \
+    X(IR_ROUTINE_UNIQUE, "unique", "n:i", false, IR_LIBRARY_NONE)              \
+    X(IR_ROUTINE_NONZERO, "nonzero", "b:i", true, IR_LIBRARY_NONE)             \
+    X(IR_ROUTINE_ROW_SPLITS, "row_splits", "x:i", true, IR_LIBRARY_NONE)       \
+    X(IR_ROUTINE_ROW_IDS, "row_ids", "i:i", true, IR_LIBRARY_NONE)             \
+    X(IR_ROUTINE_DETERMINANT, "determinant", "f:=", true, IR_LIBRARY_LAPACK)   \
+    X(IR_ROUTINE_SOLVE, "solve", "f=:=", true, IR_LIBRARY_LAPACK)              \
+    X(IR_ROUTINE_SOLVE_LOWER, "solve_lower", "f=:=", false, IR_LIBRARY_LAPACK) \
+    X(IR_ROUTINE_CHOLESKY, "cholesky", "f:=", false, IR_LIBRARY_LAPACK)        \
+    X(IR_ROUTINE_FFT, "fft", "f:=", false, IR_LIBRARY_FFTW)                    \
+    X(IR_ROUTINE_IFFT, "ifft", "f:=", false, IR_LIBRARY_FFTW)                  \
+    X(IR_ROUTINE_RFFT, "rfft", "f:=", false, IR_LIBRARY_FFTW)                  \
+    X(IR_ROUTINE_IRFFT, "irfft", "f:=", true, IR_LIBRARY_FFTW)                 \
+    X(IR_ROUTINE_RUN_COUNT, "run_count", ":u", false, IR_LIBRARY_NONE)         \
+    X(IR_ROUTINE_ENTROPY, "entropy", ":u", false, IR_LIBRARY_NONE)
 
 typedef enum ir_routine {
 #define X(enumerator, ...) enumerator,
@@ -230,13 +244,15 @@ typedef enum ir_routine {
 
 typedef struct ir_routine_info {
     const char *name;
-    int operand_count; // one with none differs from run to run, and is never folded
-    unsigned dtypes;
+    const char *signature;
     bool takes_size;
     ir_library library;
 } ir_routine_info;
 
 extern const ir_routine_info ir_routines[IR_ROUTINE_COUNT];
+
+// One with none differs from run to run, and is never folded.
+int ir_routine_operand_count(ir_routine routine);
 
 // Whether a kernel calls the routine for each tile's rows, as one of its stages. Any other is
 // called once for the whole arrays, between kernels.

@@ -7,7 +7,7 @@
 static void expect_operand_count(const rule_state *rule) {
     const ir_node *node = rule->node;
     int listed = ir_ops[node->op].operand_count;
-    listed = node->op == IR_CALL ? ir_routines[node->routine].operand_count : listed;
+    listed = node->op == IR_CALL ? ir_routine_operand_count(node->routine) : listed;
     bool is_variadic = listed == IR_VARIADIC;
     size_t wanted = is_variadic ? 1 : (size_t)listed;
     EXPECT(rule, is_variadic ? node->operand_count >= wanted : node->operand_count == wanted,

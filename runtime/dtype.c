@@ -17,6 +17,7 @@ static const struct {
     [WF_FLOAT64] = {"float64", 8},
     [WF_COMPLEX64] = {"complex64", 8},
     [WF_COMPLEX128] = {"complex128", 16},
+    [WF_STRING] = {"string", 8},
 };
 
 static bool is_listed(wf_dtype dtype) {

@@ -76,6 +76,7 @@ typedef enum wf_dtype {
     WF_FLOAT64,
     WF_COMPLEX64,
     WF_COMPLEX128,
+    WF_STRING,
 } wf_dtype;
 
 /// The dtype's name, such as "float32", or NULL if `dtype` is not one.

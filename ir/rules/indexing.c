@@ -1,5 +1,7 @@
 // The rules of gathers, scatters, segments and routines. The values of indices are no concern of
 // theirs: each primitive stays in bounds whatever those are.
+#include <limits.h>
+
 #include "ir/rules/rule.h"
 
 static void expect_alike_but_for(const rule_state *rule, const ir_node *a, const ir_node *b,
@@ -61,9 +63,23 @@ void segment_rule(rule_state *rule) {
     node->shape = node->operands[first_bound]->shape;
 }
 
-static bool routine_takes(ir_routine routine, wf_dtype dtype) {
-    return ir_dtype_is(dtype, ir_routines[routine].dtypes) &&
-           (dtype == WF_BOOL || wf_dtype_size(dtype) >= sizeof(uint32_t));
+// The one dtype that a letter of a signature stands for, or WF_NO_DTYPE.
+static wf_dtype dtype_of_letter(const ir_node *call, char letter) {
+    static const wf_dtype dtypes[CHAR_MAX] = {
+        ['b'] = WF_BOOL,  ['y'] = WF_UINT8,  ['4'] = WF_INT32,
+        ['i'] = WF_INT64, ['u'] = WF_UINT64, ['s'] = WF_STRING};
+    return letter == '=' ? call->operands[0]->dtype : dtypes[(size_t)letter];
+}
+
+static bool letter_takes(const ir_node *call, char letter, wf_dtype dtype) {
+    static const unsigned classes[CHAR_MAX] = {['k'] = IR_UNSIGNED,
+                                               ['n'] = IR_INTEGER,
+                                               ['x'] = IR_SIGNED,
+                                               ['f'] = IR_FLOAT,
+                                               ['a'] = IR_ORDERED};
+    bool is_wide_enough = letter == 'a' || wf_dtype_size(dtype) >= sizeof(uint32_t);
+    return dtype == dtype_of_letter(call, letter) ||
+           (is_wide_enough && ir_dtype_is(dtype, classes[(size_t)letter]));
 }
 
 const ir_size *ir_spectrum_length(const ir_size *length) {
@@ -102,25 +118,33 @@ static const ir_size *result_length(const ir_node *call, const ir_size *length) 
 void call_rule(rule_state *rule) {
     ir_node *node = rule->node;
     rule_expect_size_count(rule, ir_routines[node->routine].takes_size);
+    const char *signature = ir_routines[node->routine].signature;
+    node->dtype = dtype_of_letter(node, signature[node->operand_count + 1]);
     if (node->operand_count == 0) {
-        node->dtype = WF_UINT64;
         return;
     }
     const ir_node *first = node->operands[0];
     const ir_node *last = node->operands[node->operand_count - 1];
     int axis = first->shape.rank - 1;
-    EXPECT(rule, axis >= 0 && routine_takes(node->routine, first->dtype),
-           "%s is not defined for %s", rule->name, type_of(first));
-    rule_expect_same_dtype(rule, first, last);
-    expect_alike_but_for(rule, first, last, axis);
-    bool gives_values = node->routine == IR_ROUTINE_SORT || ir_dtype_is(first->dtype, IR_FLOAT);
-    node->dtype = gives_values ? first->dtype : WF_INT64;
+    for (size_t i = 0; i < node->operand_count; i++) {
+        const ir_node *operand = node->operands[i];
+        if (signature[i] == '=') {
+            rule_expect_same_dtype(rule, first, operand);
+        }
+        EXPECT(rule, axis >= 0 && letter_takes(node, signature[i], operand->dtype),
+               "%s is not defined for %s", rule->name, type_of(operand));
+        expect_alike_but_for(rule, first, operand, axis);
+    }
     node->shape.sizes[axis] = result_length(node, last->shape.sizes[axis]);
     if (node->size_count > 0) {
         rule_demand_valid_shape(rule);
     }
     if (ir_routines[node->routine].library == IR_LIBRARY_FFTW) {
         expect_transformable(rule, first->shape.sizes[axis]);
+    }
+    if (node->routine == IR_ROUTINE_ROW_IDS) {
+        rule_demand(rule, rule->one, IR_RELATION_AT_MOST, first->shape.sizes[axis],
+                    &(complaint){"the row splits # are empty", {&first->shape}});
     }
     if (node->routine == IR_ROUTINE_ORDER) {
         rule_demand(rule, node->sizes[0], IR_RELATION_AT_MOST, first->shape.sizes[axis],

@@ -47,7 +47,7 @@ typedef struct placer {
     const size_t *user_counts;
     IR_ARRAY(ir_shape) store_indices; // by store id, until the stores are put in order
     ir_map fold_variables;
-    int costs[IR_OP_COUNT][WF_COMPLEX128 + 1];
+    int costs[IR_OP_COUNT][WF_STRING + 1];
 } placer;
 
 bool is_empty(const ir_node *node);

@@ -93,7 +93,9 @@ static use root_use(placer *state, fusion_store *store) {
 void add_store(placer *state, store_position at, fusion_home *home, const ir_node *value,
                const ir_shape *offset) {
     bool is_block = home->place == FUSION_BLOCK;
-    bool needs_no_values = value->op == IR_UNSET && home->place == FUSION_MEMORY;
+    // Routines follow every string, even one that nothing will use.
+    bool needs_no_values =
+        value->op == IR_UNSET && home->place == FUSION_MEMORY && value->dtype != WF_STRING;
     if ((is_empty(value) && !is_block) || needs_no_values) {
         return;
     }

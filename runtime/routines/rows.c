@@ -1,0 +1,140 @@
+// Between the two ways to say which row each value is in: an id for each value, and the position
+// where each row starts.
+#include <string.h>
+
+#include "runtime/routines/team.h"
+
+enum {
+    // So that a piece of ids is worth a hand-off, however few the rows.
+    LEAST_PIECE_ROWS = 1024,
+    // Writing this many ids at a time, and letting the next row overwrite the excess, spares short
+    // rows a branch that cannot be predicted.
+    IDS_AT_ONCE = 16,
+};
+
+typedef struct row_job {
+    void *ids;
+    int64_t id_bytes;
+    int64_t id_count;
+    int64_t *splits;
+    int64_t row_count;
+    int64_t bounds[RT_MOST_PIECES + 1]; // the position where each piece of the rows starts
+} row_job;
+
+static row_job job_of(const rt_rows *ids, const rt_rows *splits, int64_t row) {
+    int64_t id_bytes = (int64_t)wf_dtype_size((wf_dtype)ids->dtype);
+    row_job job;
+    job.ids = ids->length == 0 ? NULL : (char *)ids->data + (row * ids->length * id_bytes);
+    job.id_bytes = id_bytes;
+    job.id_count = ids->length;
+    job.splits = (int64_t *)splits->data + (row * splits->length);
+    job.row_count = splits->length - 1;
+    return job;
+}
+
+static inline int64_t id_at(const void *ids, int64_t id_bytes, int64_t position) {
+    return id_bytes == sizeof(int32_t) ? ((const int32_t *)ids)[position]
+                                       : ((const int64_t *)ids)[position];
+}
+
+static int64_t start_of_row(const row_job *job, int64_t row, int64_t low) {
+    for (int64_t high = job->id_count; low < high;) {
+        int64_t middle = low + ((high - low) / 2);
+        bool is_before = id_at(job->ids, job->id_bytes, middle) < row;
+        low = is_before ? middle + 1 : low;
+        high = is_before ? high : middle;
+    }
+    return low;
+}
+
+// Each id marks the end of its row, and the last mark stays.
+static inline void mark_ends(const row_job *job, int64_t id_bytes, rt_piece rows) {
+    const void *ids = job->ids;
+    int64_t *ends = job->splits + rows.start + 1;
+    uint64_t last = (uint64_t)(rows.end - rows.start - 1);
+    int64_t end = job->bounds[rows.index + 1];
+    for (int64_t position = job->bounds[rows.index]; position < end; position++) {
+        uint64_t row = (uint64_t)id_at(ids, id_bytes, position) - (uint64_t)rows.start;
+        ends[row < last ? row : last] = position + 1;
+    }
+}
+
+static void split_piece(void *argument, rt_piece rows) {
+    const row_job *job = argument;
+    int64_t *ends = job->splits + 1;
+    memset(ends + rows.start, 0, (size_t)(rows.end - rows.start) * sizeof(*ends));
+    if (job->id_bytes == sizeof(int32_t)) {
+        mark_ends(job, sizeof(int32_t), rows);
+    } else {
+        mark_ends(job, sizeof(int64_t), rows);
+    }
+    int64_t end = job->bounds[rows.index];
+    for (int64_t row = rows.start; row < rows.end; row++) {
+        end = ends[row] = greatest(end, ends[row]);
+    }
+    ends[rows.end - 1] = job->bounds[rows.index + 1];
+}
+
+static bool find_splits(rt_team team, const rt_rows *arrays, int64_t row, void *memory) {
+    (void)memory;
+    row_job job = job_of(&arrays[0], &arrays[1], row);
+    job.splits[0] = 0;
+    if (job.row_count == 0) {
+        return true;
+    }
+    rt_pieces pieces = rt_cut(team, job.row_count, LEAST_PIECE_ROWS);
+    job.bounds[0] = 0;
+    for (int64_t piece = 1; piece < pieces.count; piece++) {
+        job.bounds[piece] = start_of_row(&job, piece * pieces.size, job.bounds[piece - 1]);
+    }
+    job.bounds[pieces.count] = job.id_count;
+    return rt_share(team, split_piece, &job, pieces, 2 + (job.id_count / job.row_count));
+}
+
+int64_t wf_rt_row_splits(rt_run *run, const rt_rows *arrays) {
+    return arrays[1].length == 0 ||
+           rt_for_each_row(
+               run, (rt_row_work){find_splits, arrays, arrays[0].length + arrays[1].length, 1});
+}
+
+int64_t wf_rt_rows_before(const int64_t *splits, int64_t rows, int64_t work, int64_t row_work) {
+    int64_t low = 0;
+    for (int64_t high = rows; low < high;) {
+        int64_t middle = low + ((high - low) / 2);
+        bool is_before = splits[middle] < work - (middle * row_work);
+        low = is_before ? middle + 1 : low;
+        high = is_before ? high : middle;
+    }
+    return low;
+}
+
+static void number_piece(void *argument, rt_piece piece) {
+    const row_job *job = argument;
+    int64_t *ids = job->ids;
+    int64_t row = wf_rt_rows_before(job->splits + 1, job->row_count, piece.start + 1, 0);
+    for (int64_t position = piece.start; position < piece.end; row++) {
+        int64_t end = row < job->row_count ? least(job->splits[row + 1], piece.end) : piece.end;
+        int64_t next = position;
+        for (; next < end && next + IDS_AT_ONCE <= piece.end; next += IDS_AT_ONCE) {
+            for (int64_t i = 0; i < IDS_AT_ONCE; i++) {
+                ids[next + i] = row;
+            }
+        }
+        for (; next < end; next++) {
+            ids[next] = row;
+        }
+        position = greatest(position, end);
+    }
+}
+
+static bool find_ids(rt_team team, const rt_rows *arrays, int64_t row, void *memory) {
+    (void)memory;
+    row_job job = job_of(&arrays[1], &arrays[0], row);
+    return rt_share(team, number_piece, &job, rt_cut(team, job.id_count, RT_LEAST_PIECE), 1);
+}
+
+int64_t wf_rt_row_ids(rt_run *run, const rt_rows *arrays) {
+    return arrays[1].length == 0 ||
+           rt_for_each_row(run,
+                           (rt_row_work){find_ids, arrays, arrays[0].length + arrays[1].length, 1});
+}

@@ -1,0 +1,48 @@
+// Strings while a program runs. An element of a string tensor is one word that views bytes held
+// elsewhere: in an input, in the weights or in a temporary. So compiled code moves strings as it
+// moves integers, and only routines touch their bytes. Those last, unchanged, until the run ends.
+//
+// The word holds an address below a length. A string too long for that has the greatest length
+// there, and the address of an rt_bytes. Zero is the empty string. Equal strings may differ as
+// words.
+#ifndef RUNTIME_STRINGS_H
+#define RUNTIME_STRINGS_H
+
+#include <stdint.h>
+
+typedef uint64_t rt_string;
+
+typedef struct rt_bytes {
+    const char *data; // may be NULL if there are none
+    int64_t length;
+} rt_bytes;
+
+enum {
+    RT_STRING_ADDRESS_BITS = 48,
+    RT_LONG_STRING = 0xffff, // the least length that a word cannot hold
+};
+
+static inline rt_bytes rt_bytes_of_string(rt_string string) {
+    uintptr_t address = string & (((uint64_t)1 << RT_STRING_ADDRESS_BITS) - 1);
+    int64_t length = (int64_t)(string >> RT_STRING_ADDRESS_BITS);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return length == RT_LONG_STRING ? *(const rt_bytes *)address
+                                    : (rt_bytes){(const char *)address, length};
+}
+
+// Room for the rt_bytes of the long strings that a routine makes, which any thread may take.
+typedef struct rt_long_strings {
+    rt_bytes *items;
+    _Atomic int64_t used;
+} rt_long_strings;
+
+static inline rt_string rt_string_of(rt_long_strings *room, rt_bytes bytes) {
+    if (bytes.length < RT_LONG_STRING) {
+        return (uintptr_t)bytes.data | ((uint64_t)bytes.length << RT_STRING_ADDRESS_BITS);
+    }
+    rt_bytes *kept = &room->items[room->used++];
+    *kept = bytes;
+    return (uintptr_t)kept | ((uint64_t)RT_LONG_STRING << RT_STRING_ADDRESS_BITS);
+}
+
+#endif
