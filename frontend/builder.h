@@ -25,25 +25,42 @@ typedef struct op_call {
     jmp_buf handler;
 } op_call;
 
-// The first line of a public builder whose tensor operands are the arguments.
-#define BEGIN_OP(...) BEGIN_OP_RETURNING(call_failure(&call), NULL, OPERANDS(__VA_ARGS__))
+// The kinds of operands that a builder takes besides dense ones.
+enum {
+    ONLY_DENSE = 0,
+    ACCEPT_RAGGED = 1 << WF_RAGGED,
+    ACCEPT_SPARSE = 1 << WF_SPARSE,
+    ACCEPT_ANY = ACCEPT_RAGGED | ACCEPT_SPARSE,
+};
+
+// The first line of a public builder whose tensor operands are the arguments. They must be dense.
+#define BEGIN_OP(...) BEGIN_OP_ACCEPTING(ONLY_DENSE, __VA_ARGS__)
+
+// The same for a builder that takes other kinds too. It calls expect_kind() for any operand that
+// must still be dense.
+#define BEGIN_OP_ACCEPTING(kinds, ...) \
+    BEGIN_ANY_OP(kinds, call_failure(&call), NULL, OPERANDS(__VA_ARGS__))
 
 // The same for a builder that has no tensor operands.
 #define BEGIN_OP_IN(graph) BEGIN_OP_RETURNING(call_failure(&call), graph, NO_OPERANDS)
 
-// The same for any builder: its result after a failure, its graph or NULL to take that of the
-// operands, and the list of its operands. The op's name is the function's.
+// The same for any builder of dense operands: its result after a failure, its graph or NULL to take
+// that of the operands, and the list of its operands. The op's name is the function's.
 #define BEGIN_OP_RETURNING(failure, graph_or_null, operands) \
-    __attribute__((cleanup(call_end))) op_call call;         \
-    if (!call_begin(&call, graph_or_null, operands)) {       \
-        return failure;                                      \
-    }                                                        \
-    if (call.outermost) {                                    \
-        if (setjmp(call.handler) != 0) {                     \
-            return failure;                                  \
-        }                                                    \
-    }                                                        \
-    call_check_operands(&call, __func__, operands)
+    BEGIN_ANY_OP(ONLY_DENSE, failure, graph_or_null, operands)
+
+// The same for any builder at all.
+#define BEGIN_ANY_OP(kinds, failure, graph_or_null, operands) \
+    __attribute__((cleanup(call_end))) op_call call;          \
+    if (!call_begin(&call, graph_or_null, operands)) {        \
+        return failure;                                       \
+    }                                                         \
+    if (call.outermost) {                                     \
+        if (setjmp(call.handler) != 0) {                      \
+            return failure;                                   \
+        }                                                     \
+    }                                                         \
+    call_check_operands(&call, __func__, kinds, operands)
 
 // A list that lives until the end of the block.
 #define OPERANDS(...) \
@@ -52,7 +69,7 @@ typedef struct op_call {
 
 // Returns false if there is no graph, or if it has already failed.
 bool call_begin(op_call *call, wf_graph *graph, wf_list operands);
-void call_check_operands(op_call *call, const char *function, wf_list operands);
+void call_check_operands(op_call *call, const char *function, unsigned kinds, wf_list operands);
 void call_end(op_call *call);
 wf_tensor *call_failure(const op_call *call);
 wf_list call_failure_list(const op_call *call);
@@ -60,8 +77,10 @@ wf_list call_failure_list(const op_call *call);
 // The types of the operands, as an origin holds them.
 const char *describe_operands(wf_graph *graph, wf_list operands);
 
-// Fails unless the tensor can be an operand in the graph. BEGIN_OP does this for those it is given.
+// Fails unless the tensor can be an operand in the graph, and is dense or of one of the kinds.
+// BEGIN_OP does this for those it is given.
 void tensor_check(wf_graph *graph, const wf_tensor *tensor);
+void tensor_check_accepting(wf_graph *graph, const wf_tensor *tensor, unsigned kinds);
 
 // Tensors ---------------------------------------------------------------------------------------
 
@@ -72,7 +91,14 @@ static inline ir_context *context_of(const wf_tensor *tensor) {
     return tensor->graph->ir->context;
 }
 
-// As in "float32[batch, 128]".
+// A tensor like one from tensor_new(), with the layout of a ragged or a sparse one, or with none.
+wf_tensor *tensor_laid_out(wf_graph *graph, const ir_node *values, const ragged_layout *ragged,
+                           const sparse_layout *sparse);
+
+// The size of an axis of any kind of tensor, or NULL if the axis is ragged.
+const ir_size *axis_size(const wf_tensor *tensor, int axis);
+
+// As in "float32[batch, 128]", "float32[4, None, None]" and "sparse float32[3, 4]".
 const char *type_of(const wf_tensor *tensor);
 
 // Reports a mistake in the call that `tensor` is an operand of.
@@ -81,6 +107,7 @@ const char *type_of(const wf_tensor *tensor);
 // Each fails unless what it names holds. `what` names the operand, as in "the bias".
 void expect_known_dtype(ir_context *context, wf_dtype dtype);
 void expect_dtype(const wf_tensor *tensor, unsigned classes);
+void expect_kind(const wf_tensor *tensor, wf_kind kind, const char *what);
 void expect_rank(const wf_tensor *tensor, int rank, const char *what);
 void expect_rank_at_least(const wf_tensor *tensor, int rank, const char *what);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "frontend/builder.h"
+#include "frontend/ops/rows.h"
 #include "frontend/size_list.h"
 #include "ir/build.h"
 #include "runtime/error.h"
@@ -144,16 +145,48 @@ wf_dtype wf_tensor_dtype(const wf_tensor *tensor) {
     return tensor == NULL || tensor->node == NULL ? WF_NO_DTYPE : tensor->node->dtype;
 }
 
+wf_kind wf_tensor_kind(const wf_tensor *tensor) {
+    if (tensor != NULL && tensor->ragged != NULL) {
+        return WF_RAGGED;
+    }
+    return tensor != NULL && tensor->sparse != NULL ? WF_SPARSE : WF_DENSE;
+}
+
 int wf_tensor_rank(const wf_tensor *tensor) {
-    return tensor == NULL || tensor->node == NULL ? 0 : tensor->node->shape.rank;
+    if (tensor == NULL || tensor->node == NULL) {
+        return 0;
+    }
+    if (tensor->sparse != NULL) {
+        return tensor->sparse->shape.rank;
+    }
+    return tensor->node->shape.rank + (tensor->ragged != NULL ? tensor->ragged->count : 0);
+}
+
+// NULL for a ragged axis. Unlike axis_size(), this adds nothing to the context, and so cannot fail.
+static const ir_size *size_after_rows(const wf_tensor *tensor, int axis) {
+    const ragged_layout *layout = tensor->ragged;
+    if (layout == NULL) {
+        return (tensor->sparse != NULL ? &tensor->sparse->shape : &tensor->node->shape)
+            ->sizes[axis];
+    }
+    return axis <= layout->count ? layout->axes[axis - 1].uniform_length
+                                 : tensor->node->shape.sizes[axis - layout->count];
+}
+
+const ir_size *axis_size(const wf_tensor *tensor, int axis) {
+    return tensor->ragged != NULL && axis == 0 ? row_count(tensor->ragged->axes[0].splits)
+                                               : size_after_rows(tensor, axis);
 }
 
 wf_shape wf_tensor_shape(const wf_tensor *tensor) {
     wf_shape shape = {wf_tensor_rank(tensor)};
     for (int axis = 0; axis < shape.rank; axis++) {
-        if (!ir_size_is_constant(tensor->node->shape.sizes[axis], &shape.sizes[axis])) {
-            shape.sizes[axis] = WF_UNKNOWN_SIZE;
-        }
+        bool counts_rows = tensor->ragged != NULL && axis == 0;
+        const ir_size *size = counts_rows ? tensor->ragged->axes[0].splits->shape.sizes[0]
+                                          : size_after_rows(tensor, axis);
+        int64_t value = 0;
+        bool is_known = size != NULL && ir_size_is_constant(size, &value);
+        shape.sizes[axis] = is_known ? value - counts_rows : WF_UNKNOWN_SIZE;
     }
     return shape;
 }

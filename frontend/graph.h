@@ -32,13 +32,40 @@ typedef struct graph_seeds {
     uint64_t unseeded_count; // of those that had none
 } graph_seeds;
 
+// How the items of the next axis are divided into rows.
+typedef struct ragged_axis {
+    const ir_node *splits; // int64[rows + 1], trusted to rise from 0 to the number of items
+    // The length of every row, if that is part of the type, and otherwise NULL. The splits are
+    // there either way, and cost nothing unless they are read.
+    const ir_size *uniform_length;
+} ragged_axis;
+
+// Axis 0 of a ragged tensor counts the rows of axes[0], and axis i + 1 is axes[i]. The items of
+// each are the rows of the next, and those of the last are the flat values' first axis. Their
+// other axes follow.
+typedef struct ragged_layout {
+    int count; // 1 or more
+    ragged_axis axes[WF_MAX_RANK];
+} ragged_layout;
+
+// Where each of a sparse tensor's values is. They are a vector.
+typedef struct sparse_layout {
+    const ir_node *indices; // int64[values, rank], trusted to be within the shape
+    ir_shape shape;
+    bool is_ordered; // whether the indices are known to be in row-major order
+} sparse_layout;
+
 struct wf_tensor {
     wf_graph *graph;
-    const ir_node *node; // NULL for the result of a failed call
+    // NULL for the result of a failed call. For a ragged or sparse tensor, the flat values.
+    const ir_node *node;
     // The public call that made the tensor, which wf_named() names. NULL for an imported tensor.
     ir_origin *origin;
     const open_body *body; // where it was made, or NULL
     weak_scalar weak;
+    // A tensor that has one of these is composite. Neither changes, so tensors share them.
+    const ragged_layout *ragged;
+    const sparse_layout *sparse;
 };
 
 struct wf_graph {

@@ -45,7 +45,7 @@ const char *describe_operands(wf_graph *graph, wf_list operands) {
     return ir_text_string(&text);
 }
 
-void call_check_operands(op_call *call, const char *function, wf_list operands) {
+void call_check_operands(op_call *call, const char *function, unsigned kinds, wf_list operands) {
     wf_graph *graph = call->graph;
     if (call->outermost) {
         graph->origin = IR_NEW(graph->ir->context, ir_origin);
@@ -54,7 +54,7 @@ void call_check_operands(op_call *call, const char *function, wf_list operands) 
         graph->origin->operands = describe_operands(graph, operands);
     }
     for (size_t i = 0; i < operands.count; i++) {
-        tensor_check(graph, operands.items[i]);
+        tensor_check_accepting(graph, operands.items[i], kinds);
     }
 }
 
@@ -84,7 +84,34 @@ wf_list call_failure_list(const op_call *call) {
     return (wf_list){1, call->outermost ? &call->graph->failed_item : &call->graph->skipped_item};
 }
 
+static const char *kind_name(wf_kind kind) {
+    static const char *const names[] = {
+        [WF_DENSE] = "dense", [WF_RAGGED] = "ragged", [WF_SPARSE] = "sparse"};
+    return names[kind];
+}
+
+void expect_kind(const wf_tensor *tensor, wf_kind kind, const char *what) {
+    if (wf_tensor_kind(tensor) != kind) {
+        FAIL_INVALID(tensor, "%s must be a %s tensor, but is %s", what, kind_name(kind),
+                     type_of(tensor));
+    }
+}
+
+static void refuse_kind(const wf_tensor *tensor) {
+    ir_context *context = context_of(tensor);
+    wf_kind kind = wf_tensor_kind(tensor);
+    ir_fail(context, WF_UNIMPLEMENTED,
+            "%s does not support the %s operand %s: convert it with %s(), or use its values",
+            context->origin != NULL ? context->origin->op : "the operation", kind_name(kind),
+            type_of(tensor),
+            kind == WF_RAGGED ? "wf_ragged_to_dense" : "wf_sparse_tensor_to_dense");
+}
+
 void tensor_check(wf_graph *graph, const wf_tensor *tensor) {
+    tensor_check_accepting(graph, tensor, ONLY_DENSE);
+}
+
+void tensor_check_accepting(wf_graph *graph, const wf_tensor *tensor, unsigned kinds) {
     ir_context *context = graph->ir->context;
     if (tensor == NULL) {
         ir_fail(context, WF_INVALID_ARGUMENT, "an operand is NULL");
@@ -98,21 +125,45 @@ void tensor_check(wf_graph *graph, const wf_tensor *tensor) {
                 "used after that body has returned",
                 type_of(tensor));
     }
+    wf_kind kind = wf_tensor_kind(tensor);
+    if (kind != WF_DENSE && (kinds & (1U << kind)) == 0) {
+        refuse_kind(tensor);
+    }
 }
 
-wf_tensor *tensor_new(wf_graph *graph, const ir_node *node) {
+wf_tensor *tensor_laid_out(wf_graph *graph, const ir_node *values, const ragged_layout *ragged,
+                           const sparse_layout *sparse) {
     ir_context *context = graph->ir->context;
-    if (node->shape.rank > WF_MAX_RANK) {
-        ir_fail(context, WF_UNIMPLEMENTED, "the result %s has more than %d axes",
-                ir_type_text(context, node->dtype, &node->shape), WF_MAX_RANK);
-    }
     wf_tensor *tensor = IR_NEW(context, wf_tensor);
-    *tensor = (wf_tensor){graph, node, graph->origin, graph->body};
+    *tensor =
+        (wf_tensor){graph, values, graph->origin, graph->body, .ragged = ragged, .sparse = sparse};
+    if (wf_tensor_rank(tensor) > WF_MAX_RANK) {
+        ir_fail(context, WF_UNIMPLEMENTED, "the result %s has more than %d axes", type_of(tensor),
+                WF_MAX_RANK);
+    }
     return tensor;
 }
 
+wf_tensor *tensor_new(wf_graph *graph, const ir_node *node) {
+    return tensor_laid_out(graph, node, NULL, NULL);
+}
+
 const char *type_of(const wf_tensor *tensor) {
-    return ir_type_text(context_of(tensor), tensor->node->dtype, &tensor->node->shape);
+    ir_context *context = context_of(tensor);
+    wf_kind kind = wf_tensor_kind(tensor);
+    if (kind == WF_DENSE) {
+        return ir_type_text(context, tensor->node->dtype, &tensor->node->shape);
+    }
+    ir_text sizes = {context};
+    bool shows_kind = false;
+    for (int axis = 0; axis < wf_tensor_rank(tensor); axis++) {
+        const ir_size *size = axis_size(tensor, axis);
+        ir_write(&sizes, "%s%s", axis == 0 ? "" : ", ", size == NULL ? "None" : ir_size_text(size));
+        shows_kind = shows_kind || size == NULL;
+    }
+    return ir_format(context, "%s%s%s[%s]", shows_kind ? "" : kind_name(kind),
+                     shows_kind ? "" : " ", wf_dtype_name(tensor->node->dtype),
+                     ir_text_string(&sizes));
 }
 
 wf_list wf_list_of(size_t count, wf_tensor *const *tensors) {

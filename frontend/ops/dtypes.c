@@ -34,13 +34,13 @@ void expect_dtype(const wf_tensor *tensor, unsigned classes) {
 }
 
 void expect_rank(const wf_tensor *tensor, int rank, const char *what) {
-    if (tensor->node->shape.rank != rank) {
+    if (wf_tensor_rank(tensor) != rank) {
         FAIL_INVALID(tensor, "%s must have rank %d, but is %s", what, rank, type_of(tensor));
     }
 }
 
 void expect_rank_at_least(const wf_tensor *tensor, int rank, const char *what) {
-    if (tensor->node->shape.rank < rank) {
+    if (wf_tensor_rank(tensor) < rank) {
         FAIL_INVALID(tensor, "%s must have rank %d or more, but is %s", what, rank,
                      type_of(tensor));
     }

@@ -76,6 +76,15 @@ const ir_node *take_along(const ir_node *values, const ir_node *indices, int axi
     return ir_gather(values, spread_along(indices, &shape, axis), axis);
 }
 
+const ir_node *previous_elements(const ir_node *vector) {
+    // A gather shifts them with no copy.
+    const ir_size *length = vector->shape.sizes[0];
+    const ir_node *positions = ir_iota(vector->graph, index_dtype(length), length);
+    const ir_node *one = ir_splat_like(positions, 1);
+    positions = ir_binary(IR_SUBTRACT, ir_binary(IR_MAXIMUM, positions, one), one);
+    return take_along(vector, positions, 0);
+}
+
 const ir_node *scatter_rows(const ir_node *initial, const ir_node *indices, const ir_node *updates,
                             ir_combiner combiner) {
     return ir_scatter(initial, spread_along(indices, &updates->shape, 0), updates, combiner, 0);

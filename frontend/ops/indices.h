@@ -34,6 +34,9 @@ ir_shape join_shapes(const ir_shape *front, int count, const ir_shape *back, int
 // The slices of `values` along an axis that a vector of indices names.
 const ir_node *take_along(const ir_node *values, const ir_node *indices, int axis);
 
+// For each element of a vector, the one before it. For the first, that is itself.
+const ir_node *previous_elements(const ir_node *vector);
+
 // `initial`, with each row of `updates` combined into the row that a vector of indices names, or
 // dropped if there is none.
 const ir_node *scatter_rows(const ir_node *initial, const ir_node *indices, const ir_node *updates,

@@ -235,11 +235,11 @@ static int resolve_axis_among(const wf_tensor *x, int axis, int rank) {
 }
 
 int resolve_axis(const wf_tensor *x, int axis) {
-    return resolve_axis_among(x, axis, x->node->shape.rank);
+    return resolve_axis_among(x, axis, wf_tensor_rank(x));
 }
 
 int resolve_new_axis(const wf_tensor *x, int axis) {
-    return resolve_axis_among(x, axis, x->node->shape.rank + 1);
+    return resolve_axis_among(x, axis, wf_tensor_rank(x) + 1);
 }
 
 bool axes_contain(const wf_axes *axes, int axis) {
@@ -252,7 +252,7 @@ bool axes_contain(const wf_axes *axes, int axis) {
 }
 
 int axes_count(const wf_tensor *x, wf_axes axes) {
-    int count = axes.all ? x->node->shape.rank : axes.count;
+    int count = axes.all ? wf_tensor_rank(x) : axes.count;
     if (count < 0 || count > WF_MAX_RANK) {
         FAIL_INVALID(x, "a list of axes cannot have %d items", count);
     }

@@ -13,6 +13,13 @@ extern "C" {
 typedef struct wf_graph wf_graph;
 typedef struct wf_tensor wf_tensor;
 
+/// How a tensor holds its elements. Most operations take only dense tensors, and refuse the others.
+typedef enum wf_kind {
+    WF_DENSE,
+    WF_RAGGED, ///< Rows of different lengths.
+    WF_SPARSE, ///< Some elements, with their indices.
+} wf_kind;
+
 /// Gives an input's sizes after the graph was written, as in {"x", "32, 128"}. Each size is a
 /// number, or "?" to leave it as it is.
 typedef struct wf_shape_binding {
@@ -47,10 +54,14 @@ WF_API wf_graph *wf_graph_of(const wf_tensor *tensor);
 /// The tensor's dtype, or WF_NO_DTYPE for the result of a failed call.
 WF_API wf_dtype wf_tensor_dtype(const wf_tensor *tensor);
 
+/// The tensor's kind, or WF_DENSE for the result of a failed call.
+WF_API wf_kind wf_tensor_kind(const wf_tensor *tensor);
+
 /// The tensor's number of axes, or 0 for the result of a failed call.
 WF_API int wf_tensor_rank(const wf_tensor *tensor);
 
-/// The tensor's shape, with WF_UNKNOWN_SIZE for each size that is known only when running.
+/// The tensor's shape, with WF_UNKNOWN_SIZE for each size that is known only when running, and for
+/// each ragged axis.
 WF_API wf_shape wf_tensor_shape(const wf_tensor *tensor);
 
 #ifdef __cplusplus
