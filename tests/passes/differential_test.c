@@ -1,5 +1,7 @@
 // Random programs give the same results with and without optimisation, at every CPU level, and
-// touch no memory but their own. `passes_differential_test FIRST COUNT` tries other seeds.
+// touch no memory but their own. Those with control flow also agree with a plainer form of
+// themselves. `passes_differential_test FIRST COUNT [PATTERN]` tries other seeds, in the tests that
+// match.
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,14 +16,16 @@
 
 enum {
     DEFAULT_SEEDS = 64,
+    DEFAULT_CONTROL_SEEDS = 24,
     PAGE_BYTES = 4096,
     ALLOCATOR_ALIGNMENT = 64,
     // Fills new memory, so that an element that is never written doesn't pass for a zero.
     POISON = 0x5a
 };
 
+static uint64_t first_seed;
+static uint64_t seed_count; // or 0 for the default
 static uint64_t seed;
-static uint64_t seed_count = DEFAULT_SEEDS;
 static random_program sample;
 
 static size_t round_up(size_t bytes, size_t unit) {
@@ -132,11 +136,19 @@ static void make_inputs_inexact(void) {
     }
 }
 
-static void check_sample(void) {
+// Runs the seed's program in one style without optimisation, and holds another style to that.
+static void check_seed(random_style reference, random_style style) {
     wf_array expected[RANDOM_MAX_OUTPUTS] = {0};
+    random_program_make(&sample, seed, reference);
     wf_program *program = compile_sample((wf_compile_options){.unoptimized = true});
     run_on_one_thread(program, expected);
-    check_run(program, expected, "plain code", true);
+    if (style != reference) {
+        wf_program_free(program);
+        random_program_free(&sample);
+        random_program_make(&sample, seed, style);
+        program = compile_sample((wf_compile_options){.unoptimized = true});
+    }
+    check_run(program, expected, "unoptimised code", true);
     for (int level = 1; level <= (int)rt_host_cpu_level(); level++) {
         const char *cpu = ir_target_of_level(level)->name;
         wf_program_free(program);
@@ -152,14 +164,22 @@ static void check_sample(void) {
         assert_same_shape(expected[i].shape, sample.output_shapes[i]);
         wf_array_release(&expected[i]);
     }
+    random_program_free(&sample);
+}
+
+static void check_seeds(uint64_t usual_count, random_style reference, random_style style) {
+    uint64_t end = first_seed + (seed_count > 0 ? seed_count : usual_count);
+    for (seed = first_seed; seed < end; seed++) {
+        check_seed(reference, style);
+    }
 }
 
 TEST(neither_optimisation_nor_threads_change_a_result) {
-    for (; seed_count > 0; seed_count--, seed++) {
-        random_program_make(&sample, seed);
-        check_sample();
-        random_program_free(&sample);
-    }
+    check_seeds(DEFAULT_SEEDS, RANDOM_OPERATIONS, RANDOM_OPERATIONS);
+}
+
+TEST(control_flow_gives_what_its_plain_form_gives) {
+    check_seeds(DEFAULT_CONTROL_SEEDS, RANDOM_PLAIN_CONTROL, RANDOM_CONTROL);
 }
 
 static int show_failed_sample(__attribute__((unused)) void **state) {
@@ -174,13 +194,17 @@ static int show_failed_sample(__attribute__((unused)) void **state) {
 }
 
 int main(int argument_count, char **arguments) {
-    if (argument_count == 3) {
-        seed = strtoull(arguments[1], NULL, 10);
+    if (argument_count >= 3) {
+        first_seed = strtoull(arguments[1], NULL, 10);
         seed_count = strtoull(arguments[2], NULL, 10);
+    }
+    if (argument_count == 4) {
+        cmocka_set_test_filter(arguments[3]);
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(neither_optimisation_nor_threads_change_a_result,
                                   show_failed_sample),
+        cmocka_unit_test_teardown(control_flow_gives_what_its_plain_form_gives, show_failed_sample),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "frontend/builder.h"
 #include "tests/support/test.h"
 
 // Choices ---------------------------------------------------------------------------------------
@@ -75,8 +76,7 @@ wf_shape without_axis(wf_shape shape, int axis) {
 static wf_tensor *declare_input(generator *g, wf_dtype dtype, wf_shape shape) {
     random_program *program = g->program;
     assert_true(program->input_count < RANDOM_MAX_INPUTS);
-    assert_int_equal(wf_array_allocate(&program->inputs[program->input_count], dtype, shape, NULL),
-                     WF_OK);
+    size_t position = program->input_count++;
     char sizes[TEXT_BYTES] = "";
     char *end = sizes;
     for (int axis = 0; axis < shape.rank; axis++) {
@@ -86,9 +86,14 @@ static wf_tensor *declare_input(generator *g, wf_dtype dtype, wf_shape shape) {
                    ? sprintf(end, "?")
                    : sprintf(end, "%s%lld", is_symbolic ? "n" : "", (long long)shape.sizes[axis]);
     }
-    char name[TEXT_BYTES];
-    snprintf(name, sizeof(name), "x%zu", program->input_count++);
-    return wf_input(program->graph, name, dtype, sizes);
+    if (g->inputs[position] == NULL) {
+        char name[TEXT_BYTES];
+        snprintf(name, sizeof(name), "x%zu", position);
+        g->inputs[position] = wf_input(program->graph, name, dtype, sizes);
+        assert_int_equal(wf_array_allocate(&program->inputs[position], dtype, shape, NULL), WF_OK);
+    }
+    // A tensor from an earlier trace may not be used in this one, though its input may.
+    return tensor_new(program->graph, g->inputs[position]->node);
 }
 
 value new_input(generator *g, wf_dtype dtype, wf_shape shape) {

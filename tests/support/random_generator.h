@@ -11,8 +11,11 @@ enum {
     MAX_AXES = 4,
     MAX_MAP_DEPTH = 2,
     MAX_STEPS = 14,
+    MAX_CONTROL_STEPS = 3,
     // Enough to share among threads, and few enough to run quickly without optimisation.
     MAX_ELEMENTS = 1 << 18,
+    // Loops that run one row at a time get this many times fewer.
+    CONTROL_SLOWDOWN = 16,
     // The greatest magnitude of an input's element.
     SMALL = 4,
     // float32 holds every whole number up to this.
@@ -36,8 +39,13 @@ typedef struct generator {
     value values[MAX_VALUES];
     int64_t value_count;
     int symbolic_percent;
-    int map_depth;
-    // The product of the lengths of the enclosing maps.
+    bool has_control;
+    bool is_plain;
+    // A body that is traced again finds its inputs here.
+    wf_tensor *inputs[RANDOM_MAX_INPUTS];
+    int body_depth;
+    int map_depth; // counts every loop over rows
+    // The product of the lengths of those loops.
     int64_t repeats;
 } generator;
 
@@ -78,5 +86,8 @@ value as_terms(value x);
 
 // An earlier value or a new input that broadcasts against `shape`, which becomes the joint shape.
 value partner(generator *g, wf_dtype dtype, wf_shape *shape);
+
+// The last of so many random steps. Each value stays in scope.
+value take_steps(generator *g, value first, int64_t count);
 
 #endif

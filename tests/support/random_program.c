@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "tests/support/random_contraction.h"
+#include "tests/support/random_control.h"
 #include "tests/support/random_generator.h"
 #include "tests/support/random_indexing.h"
 
@@ -289,38 +290,6 @@ static value scan_step(generator *g, value x) {
 
 // Programs --------------------------------------------------------------------------------------
 
-static value take_steps(generator *g, value first, int64_t count);
-
-typedef struct map_call {
-    generator *g;
-    // The element, and afterwards the body's result.
-    value value;
-} map_call;
-
-static wf_tensor *map_body(wf_tensor *element, void *context) {
-    map_call *call = context;
-    call->value.tensor = element;
-    call->value = take_steps(call->g, call->value, 1 + below(call->g, 3));
-    return call->value.tensor;
-}
-
-static value map_step(generator *g, value x) {
-    if (g->map_depth == MAX_MAP_DEPTH) {
-        return x;
-    }
-    int64_t length = x.shape.sizes[0];
-    int64_t value_count = g->value_count;
-    int64_t repeats = g->repeats;
-    g->repeats *= length == 0 ? 1 : length;
-    g->map_depth++;
-    map_call call = {g, {NULL, without_axis(x.shape, 0), x.bound}};
-    wf_tensor *result = wf_map_fn(map_body, x.tensor, &(wf_map_options){.context = &call});
-    g->map_depth--;
-    g->repeats = repeats;
-    g->value_count = value_count;
-    return (value){result, with_axis(call.value.shape, 0, length), call.value.bound};
-}
-
 // Transposes that eliminate_transposes() may cancel.
 static value transposed_indexing_step(generator *g, value x) {
     return transpose_step(g, indexing_step(g, transpose_step(g, x)));
@@ -369,17 +338,25 @@ static value take_step(generator *g, value x) {
                                                          indexing_step,
                                                          transposed_indexing_step,
                                                          transposed_indexing_step};
+    static value (*const small_steps[])(generator *, value) = {
+        unary_step, arithmetic_step, arithmetic_step, comparison_step, where_step};
+    bool has_room = x.shape.rank + g->map_depth <= MAX_AXES && room_for(g, x.shape) > 0;
+    if (g->has_control && has_room && chance(g, 70)) {
+        // Bodies of small steps are those that can run inside a kernel.
+        return chance(g, g->body_depth == 0 ? 90 : 55) ? control_step(g, x)
+                                                       : PICK(g, small_steps)(g, x);
+    }
     if (x.shape.rank == 0) {
         return chance(g, 50) ? expand_step(g, x) : arithmetic_step(g, x);
     }
-    if (x.shape.rank + g->map_depth > MAX_AXES || room_for(g, x.shape) == 0) {
+    if (!has_room) {
         return reduce_step(g, x);
     }
     return PICK(g, steps)(g, x);
 }
 
 // Most steps continue from the one before, so that little of the graph is dead.
-static value take_steps(generator *g, value first, int64_t count) {
+value take_steps(generator *g, value first, int64_t count) {
     int64_t start = g->value_count;
     g->values[g->value_count++] = first;
     for (int64_t i = 0; i < count; i++) {
@@ -390,10 +367,13 @@ static value take_steps(generator *g, value first, int64_t count) {
     return g->values[g->value_count - 1];
 }
 
-void random_program_make(random_program *program, uint64_t seed) {
+void random_program_make(random_program *program, uint64_t seed, random_style style) {
     static const int symbolic_percents[] = {0, 0, 30, 100};
     *program = (random_program){wf_graph_new()};
-    generator g = {program, seed * 0x9e3779b97f4a7c15U, .repeats = 1};
+    generator g = {program, seed * 0x9e3779b97f4a7c15U};
+    g.has_control = style != RANDOM_OPERATIONS;
+    g.repeats = g.has_control ? CONTROL_SLOWDOWN : 1;
+    g.is_plain = style == RANDOM_PLAIN_CONTROL;
     g.symbolic_percent = PICK(&g, symbolic_percents);
     wf_shape shape = {0};
     for (int64_t rank = 1 + below(&g, 3); rank > 0; rank--) {
@@ -401,7 +381,8 @@ void random_program_make(random_program *program, uint64_t seed) {
         shape = with_axis(shape, (int)below(&g, shape.rank + 1), size);
     }
     value first = new_input(&g, any_dtype(&g), shape);
-    value output = take_steps(&g, first, 1 + below(&g, MAX_STEPS));
+    value output =
+        take_steps(&g, first, 1 + below(&g, g.has_control ? MAX_CONTROL_STEPS : MAX_STEPS));
     do {
         char name[TEXT_BYTES];
         snprintf(name, sizeof(name), "y%zu", program->output_count);

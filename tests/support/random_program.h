@@ -18,7 +18,14 @@ typedef struct random_program {
     size_t output_count;
 } random_program;
 
-void random_program_make(random_program *program, uint64_t seed);
+typedef enum random_style {
+    RANDOM_OPERATIONS,
+    RANDOM_CONTROL, // mostly maps, branches and loops, inside each other
+    // The same inputs and results as that, for the same seed, from as few loops as can be.
+    RANDOM_PLAIN_CONTROL,
+} random_style;
+
+void random_program_make(random_program *program, uint64_t seed, random_style style);
 void random_program_free(random_program *program);
 
 #endif
