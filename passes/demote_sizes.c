@@ -102,7 +102,7 @@ static bool survey(demotion *state) {
     }
     for (size_t i = 0; i < graph->conditions.count; i++) {
         const ir_condition *condition = &graph->conditions.items[i];
-        if (becomes_a_check(state, condition)) {
+        if (condition->scope != NULL && becomes_a_check(state, condition)) {
             IR_PUSH(graph->context, &state->loops[condition->scope->loop->id].checks, condition);
         }
     }

@@ -144,5 +144,5 @@ const ir_graph *simplify_loops(const ir_graph *graph, const pass_options *option
     if (ir_graph_has(graph, IR_CARRIED)) {
         graph = simplify_counters(graph);
     }
-    return ir_graph_has(graph, IR_IOTA) ? simplify_rows(graph) : graph;
+    return ir_graph_has(graph, IR_ELEMENT) ? simplify_rows(graph) : graph;
 }

@@ -9,11 +9,19 @@
 #include "ir/rewrite.h"
 #include "passes/simplify_counters.h"
 
+enum {
+    // A range is an iota under a cast, a step and a start. Looking no further keeps the pass
+    // linear.
+    MOST_RANGE_LEVELS = 5,
+    // As in folding, a larger constant is data, and arithmetic on it may be meant to wrap.
+    MOST_OFFSET = 1 << 24,
+};
+
 typedef struct row_finder {
     const ir_graph *graph;
-    // By old id: the value of all of a node's elements, if it follows from iterations. A loop's
-    // entry is its variable.
+    // By old id: the value of all of a node's elements, if it follows from iterations.
     const ir_size **values;
+    const ir_size **iterations; // by the old id of a loop
 } row_finder;
 
 // An index that is first + step * iteration.
@@ -39,12 +47,12 @@ static const ir_size *running_limit(const ir_size *limit) {
 }
 
 static const ir_size *iteration_of(row_finder *state, const ir_node *loop) {
-    if (state->values[loop->id] == NULL) {
+    if (state->iterations[loop->id] == NULL) {
         const ir_size *most = ir_size_constant(state->graph->context, MOST_COUNTED_ITERATIONS);
-        state->values[loop->id] = ir_size_variable(
+        state->iterations[loop->id] = ir_size_variable(
             "iteration", ir_size_minimum(running_limit(ir_loop_limit(loop)), most));
     }
-    return state->values[loop->id];
+    return state->iterations[loop->id];
 }
 
 static const ir_size *value_of_symbol(const ir_atom *symbol, void *argument) {
@@ -59,8 +67,8 @@ static const ir_size *in_iterations(row_finder *state, const ir_size *size) {
 // The value of all of an integer node's elements, or NULL.
 static const ir_size *value_of(row_finder *state, const ir_node *node) {
     uint64_t bits = 0;
-    if (node->op == IR_LOOP || state->values[node->id] != NULL) {
-        return node->op == IR_LOOP ? NULL : state->values[node->id];
+    if (state->values[node->id] != NULL) {
+        return state->values[node->id];
     }
     if (ir_is_splat(node, &bits)) {
         return ir_size_constant(state->graph->context, ir_bits_to_integer(node->dtype, bits));
@@ -102,26 +110,31 @@ static const ir_size *compared(const ir_node *node, const ir_size *left, const i
     return holds ? ir_size_constant(left->context, 1) : NULL;
 }
 
-static const ir_size *arithmetic_value(row_finder *state, const ir_node *node) {
-    const ir_node *last = node->operands[node->operand_count - 1];
-    bool follows = state->values[node->operands[0]->id] != NULL || state->values[last->id] != NULL;
-    if (!follows || !is_wide_integer(last->dtype)) {
+static bool is_unit(const ir_size *size) {
+    return ir_size_is(size, 1) || ir_size_is(size, -1);
+}
+
+// An elementwise node's value, from those of its first and its last operand.
+static const ir_size *arithmetic_value(const ir_node *node, const ir_size *first,
+                                       const ir_size *last) {
+    if (first == NULL || last == NULL ||
+        !is_wide_integer(node->operands[node->operand_count - 1]->dtype)) {
         return NULL;
     }
-    const ir_size *operands[] = {value_of(state, node->operands[0]), value_of(state, last)};
-    if (operands[0] == NULL || operands[1] == NULL) {
-        return NULL;
-    }
+    const ir_size *operands[] = {first, last};
     switch (node->op) {
     case IR_CAST:
-        return is_wide_integer(node->dtype) && is_not_negative(operands[0]) ? operands[0] : NULL;
+        return is_wide_integer(node->dtype) && is_not_negative(first) &&
+                       ir_size_constant_part(first) <= MOST_OFFSET
+                   ? first
+                   : NULL;
     case IR_CHECK:
-        return ir_size_is(operands[0], 1) ? operands[1] : NULL;
+        return ir_size_is(first, 1) ? last : NULL;
     case IR_LESS:
     case IR_LESS_EQUAL:
-        return compared(node, operands[0], operands[1]);
+        return compared(node, first, last);
     case IR_MULTIPLY:
-        return ir_size_is(operands[1], -1) ? ir_size_scale(operands[0], -1) : NULL;
+        return is_unit(last) ? ir_fold_element(node->op, node->dtype, node->dtype, operands) : NULL;
     case IR_ADD:
     case IR_SUBTRACT:
         return ir_fold_element(node->op, node->dtype, node->dtype, operands);
@@ -130,18 +143,56 @@ static const ir_size *arithmetic_value(row_finder *state, const ir_node *node) {
     }
 }
 
-static void find_value(row_finder *state, const ir_node *node) {
-    if (node->op == IR_ELEMENT) {
-        const ir_node *rows = node->operands[0];
-        bool counts =
-            rows->op == IR_IOTA && rows->dtype == WF_INT64 && ir_loop_is_counted(node->scope->loop);
-        state->values[node->id] = counts ? iteration_of(state, node->scope->loop) : NULL;
-    } else if (node->op == IR_DEFINE_SIZE || ir_ops[node->op].kind == IR_VIEW) {
-        const ir_node *operand = node->operands[0];
-        state->values[node->id] = operand->op == IR_LOOP ? NULL : state->values[operand->id];
-    } else if (ir_ops[node->op].kind == IR_ELEMENTWISE) {
-        state->values[node->id] = arithmetic_value(state, node);
+// The element at a position of a short range, which has folded into a constant.
+static const ir_size *known_range_value(const ir_node *vector, const ir_size *position) {
+    const ir_size *const *known = ir_known_elements(vector);
+    int64_t count = ir_fixed_count(vector);
+    int64_t start = 0;
+    bool counts =
+        known != NULL && count > 0 && ir_size_is_constant(known[0], &start) && start <= MOST_OFFSET;
+    for (int64_t i = 1; counts && i < count; i++) {
+        counts = ir_size_is(known[i], start + i);
     }
+    return counts ? ir_size_offset(position, start) : NULL;
+}
+
+// A vector's element at a position, if the vector is a range.
+static const ir_size *range_value(row_finder *state, const ir_node *vector, const ir_size *position,
+                                  int levels) {
+    if (vector->shape.rank != 1 || !is_wide_integer(vector->dtype) || levels == 0) {
+        return NULL;
+    }
+    if (vector->op == IR_IOTA) {
+        return position;
+    }
+    if (ir_ops[vector->op].kind != IR_ELEMENTWISE) {
+        const ir_size *value = value_of(state, vector);
+        return value != NULL ? value : known_range_value(vector, position);
+    }
+    const ir_size *first = range_value(state, vector->operands[0], position, levels - 1);
+    const ir_node *last = vector->operands[vector->operand_count - 1];
+    return arithmetic_value(vector, first,
+                            first == NULL || vector->operand_count == 1
+                                ? first
+                                : range_value(state, last, position, levels - 1));
+}
+
+static const ir_size *find_value(row_finder *state, const ir_node *node) {
+    if (node->op == IR_ELEMENT && ir_loop_is_counted(node->scope->loop)) {
+        return range_value(state, node->operands[0], iteration_of(state, node->scope->loop),
+                           MOST_RANGE_LEVELS);
+    }
+    bool is_elementwise = ir_ops[node->op].kind == IR_ELEMENTWISE;
+    if (!is_elementwise && ir_ops[node->op].kind != IR_VIEW && node->op != IR_DEFINE_SIZE) {
+        return NULL;
+    }
+    const ir_node *first = node->operands[0];
+    const ir_node *last = node->operands[node->operand_count - 1];
+    if (state->values[first->id] == NULL && state->values[last->id] == NULL) {
+        return NULL;
+    }
+    return is_elementwise ? arithmetic_value(node, value_of(state, first), value_of(state, last))
+                          : state->values[first->id];
 }
 
 // Walks -----------------------------------------------------------------------------------------
@@ -162,9 +213,9 @@ static bool is_fixed_outside(const row_finder *state, const ir_size *size, const
 static row_walk walk_of(const row_finder *state, const ir_scope *scope, const ir_size *index,
                         const ir_size *length) {
     for (; scope != NULL && index != NULL; scope = scope->outer) {
-        const ir_size *iteration = state->values[scope->loop->id];
+        const ir_size *iteration = state->iterations[scope->loop->id];
         const ir_size *step = iteration == NULL ? NULL : ir_size_stride(index, iteration);
-        if (step != NULL && (ir_size_is(step, 1) || ir_size_is(step, -1))) {
+        if (step != NULL && is_unit(step)) {
             const ir_size *first = ir_size_subtract(index, ir_size_multiply(step, iteration));
             bool fits = is_fixed_outside(state, first, scope->loop) && is_not_negative(index) &&
                         ir_size_at_most(index, ir_size_offset(length, -1));
@@ -229,12 +280,11 @@ static row_walk filling_of(const ir_rewriter *rewriter, const ir_node *sink) {
     if (!overwrites || rewriter->uses[carried->id] != 2 || rewriter->uses[scatter->id] != 1) {
         return (row_walk){0};
     }
-    const ir_node *loop = sink->scope->loop;
     const ir_size *length = carried->shape.sizes[scatter->axis];
     row_walk walk = walk_of(state, sink->scope, state->values[scatter->operands[1]->id], length);
-    bool fills = walk.loop == loop &&
+    bool fills = walk.loop != NULL && walk.loop->scope == sink->scope &&
                  (ir_size_is(walk.step, 1) ? ir_size_is(walk.first, 0)
-                                           : running_limit(ir_loop_limit(loop)) == length &&
+                                           : running_limit(ir_loop_limit(walk.loop)) == length &&
                                                  walk.first == ir_size_offset(length, -1));
     return fills ? walk : (row_walk){0};
 }
@@ -289,9 +339,10 @@ static bool holds_in_each_iteration(row_finder *state, const ir_condition *condi
 }
 
 const ir_graph *simplify_rows(const ir_graph *graph) {
-    row_finder state = {graph, IR_NEW_ARRAY(graph->context, const ir_size *, graph->nodes.count)};
+    row_finder state = {graph, IR_NEW_ARRAY(graph->context, const ir_size *, graph->nodes.count),
+                        IR_NEW_ARRAY(graph->context, const ir_size *, graph->nodes.count)};
     for (size_t id = 0; id < graph->nodes.count; id++) {
-        find_value(&state, graph->nodes.items[id]);
+        state.values[id] = find_value(&state, graph->nodes.items[id]);
     }
     ir_graph *result = ir_rewrite(graph, rewrite_node, &state);
     size_t kept = 0;

@@ -1,6 +1,7 @@
 // What loops give and how they fail, once their counters and sizes have been rewritten.
 #include <string.h>
 
+#include "tests/support/graph_text.h"
 #include "tests/support/programs.h"
 
 static wf_tensor *number(int64_t value) {
@@ -59,6 +60,27 @@ TEST(maps_that_index_and_assert_are_batched) {
     assert_no("loop(", wf_concat(WF_LIST(rows, mapped(window_at, indices, x)), 2), "lift_maps");
 }
 
+static wf_tensor *rows_from(int64_t start, wf_tensor *x) {
+    return mapped(row_at, wf_range(number(start), wf_dim(x, 0), number(1)), x);
+}
+
+TEST(a_map_over_a_range_takes_those_rows) {
+    assert_tensor(rows_from(1, FLOATS("3, 2", 0)), "float32[2, 2]", 2, 3, 4, 5);
+    assert_tensor(rows_from(-1, FLOATS("2, 2", 0)), "float32[3, 2]", 2, 3, 0, 1, 2, 3);
+}
+
+TEST(a_map_over_a_range_needs_no_gather) {
+    wf_tensor *fixed = rows_from(1, float_input("x", "5, 8"));
+    wf_tensor *symbolic = rows_from(0, float_input("z", "n, 8"));
+    assert_no("gather(", wf_concat(WF_LIST(fixed, symbolic), 0), "lift_maps");
+}
+
+TEST(a_map_that_indexes_and_asserts_is_one_kernel) {
+    wf_tensor *indices = mapped(if_positive, wf_input(graph, "i", WF_INT32, "m"), NULL);
+    wf_output("y", wf_exp(mapped(row_at, indices, float_input("x", "n, 8"))));
+    assert_int_equal(count_occurrences(dumped("kernels", NULL), " rows\n"), 1);
+}
+
 // Counters --------------------------------------------------------------------------------------
 
 typedef struct counting {
@@ -110,10 +132,10 @@ static wf_list fill_row(wf_list values, void *context) {
                                                wf_expand_dims(row, 0), NULL));
 }
 
-// Doubles the rows of x that the counter names.
-static wf_tensor *doubled(wf_tensor *x, int64_t start, wf_tensor *bound) {
+// Replaces each row of y that the counter names by twice that row of x.
+static wf_tensor *doubled(wf_tensor *x, wf_tensor *y, int64_t start, wf_tensor *bound) {
     counting how = {wf_less, wf_to_int32(bound), 1, x};
-    return wf_item(wf_while_loop(test_counter, fill_row, WF_LIST(wf_to_int32(number(start)), x),
+    return wf_item(wf_while_loop(test_counter, fill_row, WF_LIST(wf_to_int32(number(start)), y),
                                  &(wf_while_options){.context = &how}),
                    1);
 }
@@ -121,15 +143,15 @@ static wf_tensor *doubled(wf_tensor *x, int64_t start, wf_tensor *bound) {
 TEST(a_loop_fills_the_rows_that_it_reaches) {
     wf_tensor *x = FLOATS("3, 2", 1);
     wf_tensor *last = wf_subtract(wf_dim(x, 0), number(1));
-    assert_tensor(doubled(x, 0, wf_dim(x, 0)), "float32[3, 2]", 2, 4, 6, 8, 10, 12);
-    assert_tensor(doubled(x, 0, last), "float32[3, 2]", 2, 4, 6, 8, 5, 6);
-    assert_tensor(doubled(x, 1, wf_dim(x, 0)), "float32[3, 2]", 1, 2, 6, 8, 10, 12);
-    assert_fails(doubled(x, 0, wf_add(wf_dim(x, 0), number(1))), "3");
+    assert_tensor(doubled(x, x, 0, wf_dim(x, 0)), "float32[3, 2]", 2, 4, 6, 8, 10, 12);
+    assert_tensor(doubled(x, x, 0, last), "float32[3, 2]", 2, 4, 6, 8, 5, 6);
+    assert_tensor(doubled(x, x, 1, wf_dim(x, 0)), "float32[3, 2]", 1, 2, 6, 8, 10, 12);
+    assert_fails(doubled(x, FLOATS("2, 2", 0), 0, wf_dim(x, 0)), "is 2, which is not in [0, 2)");
 }
 
 TEST(a_while_loop_over_rows_is_batched) {
     wf_tensor *x = float_input("x", "n, 8");
-    assert_no("loop(", doubled(x, 0, wf_dim(x, 0)), "lift_maps");
+    assert_no("loop(", doubled(x, x, 0, wf_dim(x, 0)), "lift_maps");
 }
 
 int main(void) {
@@ -137,6 +159,9 @@ int main(void) {
         WITH_ANY_SIZES(each_element_takes_its_own_row),
         WITH_ANY_SIZES(a_failure_keeps_its_cause_and_its_values),
         PROGRAM_TEST(maps_that_index_and_assert_are_batched),
+        WITH_ANY_SIZES(a_map_over_a_range_takes_those_rows),
+        PROGRAM_TEST(a_map_over_a_range_needs_no_gather),
+        PROGRAM_TEST(a_map_that_indexes_and_asserts_is_one_kernel),
         WITH_FIXED_SIZES(a_counter_takes_each_of_its_values),
         WITH_FIXED_SIZES(a_counter_wraps_as_it_would_step_by_step),
         WITH_ANY_SIZES(a_loop_fills_the_rows_that_it_reaches),
