@@ -21,8 +21,10 @@ target_compile_definitions(runtime_pool_test PRIVATE
 
 add_dependencies(frontend_cli_test weft)
 target_compile_definitions(frontend_cli_test PRIVATE WEFT_COMMAND="$<TARGET_FILE:weft>")
-target_compile_definitions(frontend_graphdef_ops_test PRIVATE
-                           FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/frontend/fixtures")
+foreach(test frontend_graphdef_ops_test frontend_graphdef_control_test)
+    target_compile_definitions(${test} PRIVATE
+                               FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/frontend/fixtures")
+endforeach()
 
 add_dependencies(frontend_compile_to_object_test weft_runtime)
 target_compile_definitions(

@@ -3,6 +3,11 @@
 #include "frontend/graphdef/assertions.h"
 #include "frontend/graphdef/ops.h"
 
+enum {
+    // The scope around a body takes about as much memory as this many nodes.
+    NODES_PER_TRACE = 64
+};
+
 graphdef_value graphdef_find_value(const graphdef_plan *plan, const char *name) {
     graphdef_reference at = graphdef_resolve(plan, name);
     if (at.cut != NULL) {
@@ -54,7 +59,7 @@ void graphdef_build_plan(wf_graph *graph, const graphdef_plan *plan) {
 graphdef_trace graphdef_trace_body(const graphdef_node *node, graphdef_plan *body,
                                    graphdef_values arguments, wf_tensor *is_skipped) {
     const ir_origin *origin = node->context->origin;
-    graphdef_count_nodes(body->library, body->order.count);
+    graphdef_count_nodes(body->library, body->order.count + NODES_PER_TRACE);
     for (size_t i = 0; i < arguments.count; i++) {
         body->entries.items[i]->cuts->value = arguments.items[i];
     }

@@ -26,19 +26,27 @@ static wf_tensor *find_output(const graphdef_plan *plan, const char *name) {
     return graphdef_guard(graphdef_assertions_behind(plan, name), value.tensor);
 }
 
+// Each of the node's results that is a tensor. TensorFlow leaves lists behind that nothing uses.
+static void deliver_sink(const graphdef_plan *plan, const char *name) {
+    const graphdef_entry *sink = graphdef_resolve(plan, name).entry;
+    for (size_t port = 0; port == 0 || port < sink->results.count; port++) {
+        const char *result = port == 0 ? name : ir_format(plan->context, "%s:%zu", name, port);
+        if (graphdef_find_value(plan, result).kind == GRAPHDEF_TENSOR) {
+            wf_output(result, find_output(plan, result));
+        }
+    }
+}
+
 static void deliver_outputs(const graphdef_plan *plan, wf_tensor **results) {
     plan->context->origin = NULL;
     for (size_t i = 0; i < plan->wanted.count; i++) {
         const char *name = plan->wanted.items[i];
         if (results != NULL) {
             results[i] = find_output(plan, name);
-            continue;
-        }
-        wf_output(name, find_output(plan, name));
-        size_t count = plan->wants_sinks ? graphdef_resolve(plan, name).entry->results.count : 1;
-        for (size_t port = 1; port < count; port++) {
-            const char *later = ir_format(plan->context, "%s:%zu", name, port);
-            wf_output(later, find_output(plan, later));
+        } else if (plan->wants_sinks) {
+            deliver_sink(plan, name);
+        } else {
+            wf_output(name, find_output(plan, name));
         }
     }
 }

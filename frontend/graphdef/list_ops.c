@@ -67,7 +67,7 @@ static graphdef_value fill_if_known(graphdef_value list, const wf_shape *stated)
         }
         shape.sizes[axis + 1] = ir_size_constant(blank->graph->context, size);
     }
-    return filled_with(list, ir_splat(blank->graph, blank->dtype, &shape, 0));
+    return filled_with(list, graphdef_unset_items(blank->graph, blank->dtype, &shape));
 }
 
 // Makes the list and some rows that are to go into it agree, and returns the rows.
@@ -80,7 +80,7 @@ static const ir_node *match_items(graphdef_value *list, wf_tensor *rows) {
     }
     if (list->list.state == LIST_BLANK) {
         ir_shape shape = ir_shape_replace(&added->shape, 0, length_of(*list));
-        *list = filled_with(*list, ir_splat(items->graph, items->dtype, &shape, 0));
+        *list = filled_with(*list, graphdef_unset_items(items->graph, items->dtype, &shape));
         return added;
     }
     ir_shape held = ir_shape_remove(&items->shape, 0);
@@ -201,12 +201,11 @@ static graphdef_values import_from_tensor(graphdef_node *node) {
 static graphdef_values import_reserve(graphdef_node *node) {
     static const char what[] = "the number of items";
     ir_shape shape = {1, {tensor_sizes(scalar_operand(node, 1, what), what).items[0]}};
-    const ir_node *zero =
-        ir_scalar(node->graph->ir, attribute_dtype(node, "element_dtype", WF_NO_DTYPE), 0);
-    zero = require_at_least(zero, shape.sizes[0], 0, "a list cannot have %Z items", shape.sizes[0]);
-    graphdef_value list = {GRAPHDEF_LIST,
-                           tensor_new(node->graph, ir_broadcast(zero, &shape)),
-                           {LIST_BLANK, stated_shape(node, 0)}};
+    wf_dtype dtype = attribute_dtype(node, "element_dtype", WF_NO_DTYPE);
+    graphdef_value list = {
+        GRAPHDEF_LIST,
+        tensor_new(node->graph, graphdef_unset_items(node->graph->ir, dtype, &shape)),
+        {LIST_BLANK, stated_shape(node, 0)}};
     return graphdef_one_value(node->context, fill_if_known(list, NULL));
 }
 

@@ -6,8 +6,8 @@
 #include "ir/build.h"
 
 enum {
-    // Of a sum, and of a condition. TensorFlow's own loops have two.
-    MAX_TERMS = 8
+    // Of a sum, and of a conjunction. TensorFlow's own loops need one level.
+    MAX_DEPTH = 4
 };
 
 typedef struct finder {
@@ -98,7 +98,7 @@ static const ir_size *as_size(const finder *state, const ir_node *integer) {
 // Takes the constant terms off a sum, and returns what remains.
 static place split_offset(const finder *state, place sum, int64_t *offset) {
     *offset = 0;
-    for (int terms = 1; terms < MAX_TERMS; terms++) {
+    for (int depth = 0; depth < MAX_DEPTH; depth++) {
         bool adds = is_result_of(sum, "AddV2", 2) || is_result_of(sum, "Add", 2);
         int64_t term = 0;
         if ((adds || is_result_of(sum, "Sub", 2)) &&
@@ -159,25 +159,14 @@ static const ir_size *count_comparison(const finder *state, place test) {
     return NULL;
 }
 
-static const ir_size *count_iterations(const finder *state, const graphdef_plan *condition) {
-    place pending[MAX_TERMS] = {input_of(condition, condition->result, 0)};
-    size_t count = 1;
-    const ir_size *least = NULL;
-    for (size_t i = 0; i < count;) {
-        place test = pending[i];
-        if (is_result_of(test, "LogicalAnd", 2) && count < MAX_TERMS) {
-            pending[i] = operand_of(test, 0);
-            pending[count++] = operand_of(test, 1);
-            continue;
-        }
-        const ir_size *iterations = count_comparison(state, test);
-        if (iterations == NULL) {
-            return NULL;
-        }
-        least = least == NULL ? iterations : ir_size_minimum(least, iterations);
-        i++;
+// The same for a conjunction of comparisons, nested at most so deep.
+static const ir_size *count_iterations(const finder *state, place test, int depth) {
+    if (depth == 0 || !is_result_of(test, "LogicalAnd", 2)) {
+        return count_comparison(state, test);
     }
-    return least;
+    const ir_size *left = count_iterations(state, operand_of(test, 0), depth - 1);
+    const ir_size *right = count_iterations(state, operand_of(test, 1), depth - 1);
+    return left == NULL || right == NULL ? NULL : ir_size_minimum(left, right);
 }
 
 // Variables ---------------------------------------------------------------------------------------
@@ -239,8 +228,9 @@ loop_pattern find_loop_pattern(wf_graph *graph, const graphdef_plan *condition,
         state.has_lists |= initial.items[i].kind == GRAPHDEF_LIST;
     }
     find_counters(&state, body);
+    place test = input_of(condition, condition->result, 0);
     state.pattern.count =
-        condition->result->is_guarded ? NULL : count_iterations(&state, condition);
+        condition->result->is_guarded ? NULL : count_iterations(&state, test, MAX_DEPTH);
     if (state.pattern.count != NULL) {
         find_stacks(&state, body);
         find_reads(&state, body);

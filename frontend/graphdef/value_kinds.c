@@ -23,6 +23,13 @@ graphdef_values graphdef_tensor_values(ir_context *context, wf_list tensors) {
     return values;
 }
 
+const ir_node *graphdef_unset_items(ir_graph *graph, wf_dtype dtype, const ir_shape *shape) {
+    const ir_size *length = shape->sizes[0];
+    return ir_broadcast(require_at_least(ir_scalar(graph, dtype, 0), length, 0,
+                                         "a list cannot have %Z items", length),
+                        shape);
+}
+
 void graphdef_expect_kind(ir_context *context, graphdef_value value, graphdef_kind kind,
                           const char *what) {
     if (value.kind != kind) {
@@ -82,8 +89,8 @@ static graphdef_value zeros_in_form(graphdef_value list, graphdef_value form) {
     ir_node like = {.shape = join_shapes(&items->shape, 1, &form.tensor->node->shape, 1)};
     ir_visit_node_symbols(&like, expect_visible, items->graph);
     list.list.state = form.list.state;
-    return graphdef_carried_by(
-        list, tensor_new(list.tensor->graph, ir_splat(items->graph, items->dtype, &like.shape, 0)));
+    items = graphdef_unset_items(items->graph, items->dtype, &like.shape);
+    return graphdef_carried_by(list, tensor_new(list.tensor->graph, items));
 }
 
 graphdef_value graphdef_in_form(ir_context *context, graphdef_value value, graphdef_value form) {

@@ -46,6 +46,9 @@ graphdef_values graphdef_new_values(ir_context *context, size_t count);
 graphdef_values graphdef_one_value(ir_context *context, graphdef_value value);
 graphdef_values graphdef_tensor_values(ir_context *context, wf_list tensors);
 
+// The tensor of a list in which nothing is set.
+const ir_node *graphdef_unset_items(ir_graph *graph, wf_dtype dtype, const ir_shape *shape);
+
 // Fails unless the value is of this kind. `what` names it, as in "input 2".
 void graphdef_expect_kind(ir_context *context, graphdef_value value, graphdef_kind kind,
                           const char *what);

@@ -114,8 +114,12 @@ fields text_attribute(const char *name, const char *text) {
     return attribute(name, bytes_field(VALUE_TEXT, text, strlen(text)));
 }
 
+fields body_attribute(const char *name, const char *function) {
+    return attribute(name, nested(VALUE_FUNCTION, bytes_field(NAME, function, strlen(function))));
+}
+
 fields function_attribute(const char *function) {
-    return attribute("f", nested(VALUE_FUNCTION, bytes_field(NAME, function, strlen(function))));
+    return body_attribute("f", function);
 }
 
 fields shape_attribute(wf_shape shape) {

@@ -42,6 +42,7 @@ fields bool_attribute(const char *name, bool value);
 fields type_attribute(const char *name, int type);
 fields text_attribute(const char *name, const char *text);
 fields function_attribute(const char *function);
+fields body_attribute(const char *name, const char *function);
 fields shape_attribute(wf_shape shape);
 fields tensor_attribute(int type, wf_shape shape, fields elements);
 
