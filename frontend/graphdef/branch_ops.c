@@ -5,7 +5,9 @@
 #include "frontend/graphdef/build.h"
 #include "frontend/graphdef/control_ops.h"
 #include "frontend/graphdef/ops.h"
+#include "frontend/ops/bodies.h"
 #include "frontend/ops/control.h"
+#include "frontend/ops/indices.h"
 #include "ir/build.h"
 
 typedef struct branch {
@@ -14,6 +16,13 @@ typedef struct branch {
     wf_tensor *is_taken;
     wf_tensor *is_skipped;
 } branch;
+
+// A cond copies its results. So if each branch gives one argument with at most a row replaced, as
+// in `if p: list[i] = x`, they give only the row and its index, and the scatter follows the cond.
+typedef struct patched_result {
+    const ir_node *base; // that argument, or NULL
+    bool is_used;        // whether the conds are being built in this way
+} patched_result;
 
 typedef struct choice {
     graphdef_node *node;
@@ -25,6 +34,7 @@ typedef struct choice {
     bool has_assertions;
     graphdef_value *forms;   // that every branch gives its results. NULL before the first.
     graphdef_value *refined; // if any is better, the choice is built again
+    patched_result *patches;
 } choice;
 
 static graphdef_trace trace_branch(const branch *way) {
@@ -84,6 +94,47 @@ static bool build_as_assertions(const choice *state, graphdef_values *results) {
 
 // With conds --------------------------------------------------------------------------------------
 
+// The index of the one row that a scatter replaces, or NULL for any other node.
+static const ir_node *replaced_index(const ir_node *node) {
+    if (node->op != IR_SCATTER || node->combiner != IR_COMBINE_LAST || node->axis != 0 ||
+        node->condition_count > 0 || !ir_size_is(node->operands[2]->shape.sizes[0], 1)) {
+        return NULL;
+    }
+    const ir_node *index = node->operands[1];
+    index = index->op == IR_BROADCAST && index->condition_count == 0 ? index->operands[0] : index;
+    return ir_fixed_count(index) == 1 ? merge_axes(index, 0, index->shape.rank) : NULL;
+}
+
+static const ir_node *find_base(const choice *state, graphdef_value result) {
+    if (result.kind != GRAPHDEF_LIST) {
+        return NULL;
+    }
+    const ir_node *base = result.tensor->node;
+    base = replaced_index(base) != NULL ? base->operands[0] : base;
+    for (size_t i = 0; i < state->arguments.count; i++) {
+        const wf_tensor *argument = state->arguments.items[i].tensor;
+        if (argument != NULL && argument->node == base) {
+            return base;
+        }
+    }
+    return NULL;
+}
+
+// A branch that replaces no row gives an index that the scatter drops.
+static void push_patch(tensor_array *carriers, wf_tensor *result, const ir_node *base) {
+    ir_graph *graph = base->graph;
+    const ir_size *one = ir_size_constant(graph->context, 1);
+    ir_shape shape = ir_shape_replace(&base->shape, 0, one);
+    const ir_node *index = ir_splat(graph, WF_INT64, &(ir_shape){1, {one}}, UINT64_MAX);
+    const ir_node *row = ir_splat(graph, base->dtype, &shape, 0);
+    if (result->node != base) {
+        index = ir_cast(replaced_index(result->node), WF_INT64);
+        row = result->node->operands[2];
+    }
+    IR_PUSH(graph->context, carriers, tensor_new(result->graph, index));
+    IR_PUSH(graph->context, carriers, tensor_new(result->graph, row));
+}
+
 static wf_list trace_results(wf_list arguments, void *context) {
     (void)arguments;
     choice *state = ((const branch *)context)->choice;
@@ -94,16 +145,30 @@ static wf_list trace_results(wf_list arguments, void *context) {
         state->forms = trace.results.items;
         state->refined = ir_copy(node->context, state->forms, count * sizeof(*state->forms));
     }
-    wf_tensor **carriers = IR_NEW_ARRAY(node->context, wf_tensor *, count + 1);
+    // Two for each result at most, and one that the Asserts guard.
+    size_t most = (2 * count) + 1;
+    tensor_array carriers = {IR_NEW_ARRAY(node->context, wf_tensor *, most), 0, most};
     for (size_t i = 0; i < count; i++) {
         graphdef_value result = trace.results.items[i];
+        patched_result *patch = &state->patches[i];
         if (graphdef_refines(result, state->refined[i])) {
             state->refined[i] = result;
         }
-        carriers[i] = graphdef_in_form(node->context, result, state->forms[i]).tensor;
+        result = graphdef_in_form(node->context, result, state->forms[i]);
+        const ir_node *base = find_base(state, result);
+        if (patch->is_used) {
+            IR_ASSERT(node->context, base == patch->base);
+            push_patch(&carriers, result.tensor, base);
+        } else {
+            patch->base = context == state->branches || base == patch->base ? base : NULL;
+            IR_PUSH(node->context, &carriers, result.tensor);
+        }
     }
-    carriers[count] = graphdef_guard(trace.assertions, graphdef_true(node->graph));
-    return (wf_list){count + state->has_assertions, carriers};
+    if (state->has_assertions) {
+        IR_PUSH(node->context, &carriers,
+                graphdef_guard(trace.assertions, graphdef_true(node->graph)));
+    }
+    return LIST_OF(carriers);
 }
 
 // Chooses among this branch and the later ones.
@@ -125,20 +190,38 @@ static bool refine_forms(choice *state) {
     return has_changed;
 }
 
+// Only once the forms are settled, since a better one may have another base.
+static bool start_patching(choice *state) {
+    bool has_changed = false;
+    for (size_t i = 0; i < state->result_count; i++) {
+        has_changed |= state->patches[i].base != NULL && !state->patches[i].is_used;
+        state->patches[i].is_used = state->patches[i].base != NULL;
+    }
+    return has_changed;
+}
+
 static graphdef_values build_conds(choice *state) {
     const graphdef_node *node = state->node;
     graph_seeds seeds = node->graph->seeds;
-    wf_list carriers;
+    state->patches = IR_NEW_ARRAY(node->context, patched_result, state->result_count);
+    wf_tensor *const *rest = NULL;
     do {
         node->graph->seeds = seeds;
-        carriers = trace_from(NO_OPERANDS, state->branches);
-    } while (refine_forms(state));
+        rest = trace_from(NO_OPERANDS, state->branches).items;
+    } while (refine_forms(state) || start_patching(state));
     graphdef_values results = graphdef_new_values(node->context, state->result_count);
     for (size_t i = 0; i < results.count; i++) {
-        results.items[i] = graphdef_carried_by(state->forms[i], carriers.items[i]);
+        wf_tensor *carrier = *rest++;
+        const ir_node *base = state->patches[i].base;
+        if (base != NULL) {
+            const ir_node *row = (*rest++)->node;
+            carrier =
+                tensor_new(node->graph, scatter_rows(base, carrier->node, row, IR_COMBINE_LAST));
+        }
+        results.items[i] = graphdef_carried_by(state->forms[i], carrier);
     }
     if (state->has_assertions) {
-        graphdef_assert(node, carriers.items[results.count], "");
+        graphdef_assert(node, *rest, "");
     }
     return results;
 }

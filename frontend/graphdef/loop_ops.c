@@ -5,10 +5,9 @@
 #include "frontend/graphdef/build.h"
 #include "frontend/graphdef/control_ops.h"
 #include "frontend/graphdef/loop_pattern.h"
+#include "frontend/ops/bodies.h"
 #include "frontend/ops/control.h"
 #include "ir/build.h"
-
-typedef IR_ARRAY(wf_tensor *) tensor_array;
 
 typedef struct variable {
     bool is_carried;
@@ -34,10 +33,6 @@ typedef struct while_loop {
     bool has_token;
     bool must_retry;
 } while_loop;
-
-static wf_list as_list(tensor_array tensors) {
-    return (wf_list){tensors.count, tensors.items};
-}
 
 // A counter's value after these numbers of iterations.
 static wf_tensor *counter_after(const while_loop *loop, size_t i, const ir_node *iterations) {
@@ -133,7 +128,7 @@ static wf_list trace_iteration(wf_list arguments, void *context) {
             IR_PUSH(node->context, &results, trace.results.items[i].tensor);
         }
     }
-    return as_list(results);
+    return LIST_OF(results);
 }
 
 // Building ----------------------------------------------------------------------------------------
@@ -152,7 +147,7 @@ static wf_list list_sequences(const while_loop *loop) {
         IR_PUSH(node->context, &sequences,
                 list_read_span(loop->initial.items[read->variable], read->span));
     }
-    return as_list(sequences);
+    return LIST_OF(sequences);
 }
 
 static wf_list attempt(while_loop *loop, loop_request request) {
@@ -174,7 +169,7 @@ static wf_list attempt(while_loop *loop, loop_request request) {
     if (loop->has_token && !loop->is_map) {
         IR_PUSH(context, &carriers, graphdef_true(request.graph));
     }
-    request.initial = as_list(carriers);
+    request.initial = LIST_OF(carriers);
     request.changing_axes = changing_axes;
     loop->must_retry = false;
     return build_loop(&request);

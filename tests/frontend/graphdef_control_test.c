@@ -83,6 +83,14 @@ TEST(scans_and_folds_index_no_list_in_their_loops) {
     }
 }
 
+TEST(a_list_that_a_branch_sets_is_scattered_after_the_branch) {
+    const char *text = dumped_output("list_set_in_branch_0", "infer_shapes");
+    assert_contains(text, "scatter(");
+    assert_null(strstr(strstr(text, "scatter("), "loop("));
+    assert_non_null(strstr(text, "result("));
+    assert_true(strstr(text, "result(") < strstr(text, "scatter("));
+}
+
 TEST(a_guard_is_no_branch) {
     assert_null(strstr(dumped_output("guard_0", "infer_shapes"), "loop("));
 }
@@ -221,6 +229,7 @@ int main(void) {
         PROGRAM_TEST(control_flow_gives_tensorflows_answers),
         PROGRAM_TEST(a_map_is_lifted_away),
         PROGRAM_TEST(scans_and_folds_index_no_list_in_their_loops),
+        PROGRAM_TEST(a_list_that_a_branch_sets_is_scattered_after_the_branch),
         PROGRAM_TEST(a_guard_is_no_branch),
         WITH_ANY_SIZES(an_assert_fails_when_its_body_runs),
         WITH_FIXED_SIZES(a_list_checks_its_indices),
