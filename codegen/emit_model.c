@@ -80,6 +80,7 @@ static LLVMValueRef describe_sites(const emitter *out) {
             emit_text(out, node),
             emit_text(out, site->cause),
             emit_integer(out, (int64_t)site->value_count),
+            emit_integer(out, (int64_t)site->string_value),
         };
         ASSERT_FILLS(fields, rt_site);
         rows[i] = make_struct(out, fields, IR_COUNT(fields));

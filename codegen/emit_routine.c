@@ -15,6 +15,11 @@ LLVMValueRef emit_element_address(emitter *out, const loop_buffer *buffer, const
     return emit_offset(out, base, memory_type(out, buffer->dtype, 1), emit_size(out, index));
 }
 
+static bool lasts(const loop_buffer *buffer) {
+    return buffer != NULL &&
+           (buffer->kind == LOOP_BUFFER_INPUT || buffer->kind == LOOP_BUFFER_WEIGHTS);
+}
+
 LLVMValueRef emit_rows(emitter *out, ir_routine routine, const loop_rows *arrays,
                        buffer_locator *locate) {
     IR_ARRAY(LLVMValueRef) fields = {0};
@@ -24,6 +29,7 @@ LLVMValueRef emit_rows(emitter *out, ir_routine routine, const loop_rows *arrays
         IR_PUSH(out->context, &fields, emit_integer(out, arrays[i].dtype));
         IR_PUSH(out->context, &fields, emit_size(out, arrays[i].count));
         IR_PUSH(out->context, &fields, emit_size(out, arrays[i].length));
+        IR_PUSH(out->context, &fields, emit_integer(out, lasts(arrays[i].buffer)));
     }
     return emit_array(out, fields.items, fields.count);
 }

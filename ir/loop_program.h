@@ -37,6 +37,7 @@ struct loop_site {
     const char *cause;       // each "{}" takes the next value
     size_t value_count;
     const ir_size *const *values;
+    size_t string_value; // which value is a string, counting from 1, or 0 if none is
     // In a kernel, the symbols that stand in the values for the position and the element that fail.
     const ir_size *position;
     const ir_size *element;

@@ -33,7 +33,7 @@ enum {
     X(IR_CAST, "cast", IR_ELEMENTWISE, 1, IR_ORDERED)                       \
     X(IR_BITCAST, "bitcast", IR_ELEMENTWISE, 1, IR_REAL)                    \
     X(IR_SELECT, "select", IR_ELEMENTWISE, 3, IR_ANY_DTYPE)                 \
-    X(IR_CHECK, "check", IR_ELEMENTWISE, 2, IR_INTEGER)                     \
+    X(IR_CHECK, "check", IR_ELEMENTWISE, 2, IR_INTEGER | IR_STRING)         \
     X(IR_MAKE_COMPLEX, "complex", IR_ELEMENTWISE, 2, IR_FLOAT)              \
     X(IR_REAL_PART, "real", IR_ELEMENTWISE, 1, IR_COMPLEX)                  \
     X(IR_IMAGINARY_PART, "imag", IR_ELEMENTWISE, 1, IR_COMPLEX)             \
@@ -205,6 +205,8 @@ typedef enum ir_library {
 //                that rise from 0 to n.
 //   row_ids      splits[..., r + 1], sizes: n -> int64[..., n]: the row that each position is in.
 //                Splits that don't rise from 0 to n give any numbers.
+//   strings      uint8[..., n], offsets[..., m + 1], sizes: m -> string[..., m]: the bytes from
+//                each offset up to the next, both clamped
 //   run_count    -> uint64[]: how many runs of the same wf_state came before this one
 //   entropy      -> uint64[]: from the system, afresh in each run
 //
@@ -224,6 +226,7 @@ typedef enum ir_library {
     X(IR_ROUTINE_NONZERO, "nonzero", "b:i", true, IR_LIBRARY_NONE)             \
     X(IR_ROUTINE_ROW_SPLITS, "row_splits", "x:i", true, IR_LIBRARY_NONE)       \
     X(IR_ROUTINE_ROW_IDS, "row_ids", "i:i", true, IR_LIBRARY_NONE)             \
+    X(IR_ROUTINE_STRINGS, "strings", "yi:s", true, IR_LIBRARY_NONE)            \
     X(IR_ROUTINE_DETERMINANT, "determinant", "f:=", true, IR_LIBRARY_LAPACK)   \
     X(IR_ROUTINE_SOLVE, "solve", "f=:=", true, IR_LIBRARY_LAPACK)              \
     X(IR_ROUTINE_SOLVE_LOWER, "solve_lower", "f=:=", false, IR_LIBRARY_LAPACK) \

@@ -71,6 +71,7 @@ const loop_site *site_of_check(loop_program *program, const ir_node *check) {
     add_cause(&draft, check->text);
     add_value(&draft, position);
     add_value(&draft, draft.site.element);
+    draft.site.string_value = check->dtype == WF_STRING ? draft.values.count : 0;
     return finish_site(program, &draft, check->sizes, check->size_count);
 }
 

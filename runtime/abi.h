@@ -7,7 +7,7 @@
 
 // Raise this whenever anything in this file, or the layout of wf_array, changes.
 enum {
-    RT_ABI_VERSION = 2
+    RT_ABI_VERSION = 3
 };
 
 // Every block that the runtime hands to compiled code is aligned to a cache line, except an output
@@ -36,6 +36,7 @@ typedef struct rt_site {
     const char *node;
     const char *cause; // each "{}" takes the next of the failure's values, and "{_}" skips one
     int64_t value_count;
+    int64_t string_value; // which value is a string, counting from 1, or 0 if none is
 } rt_site;
 
 struct wf_model {
@@ -140,6 +141,7 @@ typedef struct rt_rows {
     int64_t dtype;
     int64_t count;
     int64_t length;
+    int64_t lasts; // whether the elements stay as they are until the run ends
 } rt_rows;
 
 // The routines that ir/op.h describes. `arrays` holds the operands and then the result. Each
@@ -153,6 +155,7 @@ WF_API rt_routine wf_rt_unique;
 WF_API rt_routine wf_rt_nonzero;
 WF_API rt_routine wf_rt_row_splits;
 WF_API rt_routine wf_rt_row_ids;
+WF_API rt_routine wf_rt_strings;
 WF_API rt_routine wf_rt_determinant;
 WF_API rt_routine wf_rt_solve;
 WF_API rt_routine wf_rt_solve_lower;
@@ -193,6 +196,7 @@ WF_API rt_tile_routine wf_rt_irfft;
     X(wf_rt_rows_before, "ipiii") \
     X(wf_rt_row_splits, "ipp")    \
     X(wf_rt_row_ids, "ipp")       \
+    X(wf_rt_strings, "ipp")       \
     X(wf_rt_determinant, "ipp")   \
     X(wf_rt_solve, "ipp")         \
     X(wf_rt_solve_lower, "ipp")   \

@@ -276,8 +276,7 @@ wf_status wf_model_scratch_bytes(const wf_model *model, const wf_array *inputs, 
         return status;
     }
     if (model->has_data_dependent_sizes) {
-        return rt_error(error, WF_FAILED_PRECONDITION,
-                        "the model's scratch depends on its inputs' values, not only their shapes");
+        return rt_scratch_is_unknown(error);
     }
     return rt_execute(&request, bytes);
 }

@@ -10,6 +10,7 @@
 #include "runtime/cpu.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
+#include "runtime/quote.h"
 
 enum {
     // Scratch on the stack for a caller that gives none, so that a small model allocates nothing.
@@ -55,7 +56,11 @@ void rt_format_cause(char *text, size_t capacity, const rt_site *site, const int
         }
         length +=
             (size_t)snprintf(text + length, capacity - length, "%.*s", (int)(hole - rest), rest);
-        if (hole[1] == '}' && length < capacity) {
+        bool is_shown = hole[1] == '}' && length < capacity;
+        if (is_shown && index + 1 == site->string_value) {
+            length += (size_t)snprintf(text + length, capacity - length, "%s",
+                                       rt_quote(rt_bytes_of_string((rt_string)values[index])).text);
+        } else if (is_shown) {
             length += (size_t)snprintf(text + length, capacity - length, "%" PRId64, values[index]);
         }
         rest = strchr(hole, '}') + 1;
@@ -95,6 +100,20 @@ void rt_fail_in_kernel(rt_run *run, wf_status code, const char *cause) {
     pthread_mutex_lock(&run->failure_lock);
     run->status = rt_error(run->error, code, "%s", cause);
     pthread_mutex_unlock(&run->failure_lock);
+}
+
+wf_status rt_scratch_is_unknown(wf_error *error) {
+    return rt_error(error, WF_FAILED_PRECONDITION,
+                    "the model's scratch depends on its inputs' values, not only their shapes");
+}
+
+bool rt_can_view(rt_run *run, const void *data, int64_t bytes) {
+    if (!run->is_dry && ((uintptr_t)data + (uint64_t)bytes) >> RT_STRING_ADDRESS_BITS != 0) {
+        run->status = rt_error(run->error, WF_UNIMPLEMENTED,
+                               "strings must lie in the lowest 2^%d bytes of memory, unlike %p",
+                               RT_STRING_ADDRESS_BITS, data);
+    }
+    return run->status == WF_OK;
 }
 
 // Temporaries -----------------------------------------------------------------------------------

@@ -83,6 +83,12 @@ void rt_format_cause(char *text, size_t capacity, const rt_site *site, const int
 // Fails from any thread, where the model has no site for the failure.
 void rt_fail_in_kernel(rt_run *run, wf_status code, const char *cause);
 
+// The failure of a dry run that would need to see data.
+wf_status rt_scratch_is_unknown(wf_error *error);
+
+// Whether strings can view this memory. If not, the run fails.
+bool rt_can_view(rt_run *run, const void *data, int64_t bytes);
+
 // The most threads that a launch may use.
 int rt_thread_limit(const wf_run_options *options);
 

@@ -1,0 +1,105 @@
+// String constants, and calls of the routines on strings.
+#include "frontend/ops/strings.h"
+
+#include <string.h>
+
+#include "frontend/ops/indices.h"
+#include "ir/build.h"
+
+// Constants -------------------------------------------------------------------------------------
+
+static const ir_node *vector_constant(ir_graph *graph, wf_dtype dtype, const void *data,
+                                      size_t count) {
+    return ir_constant(graph, dtype,
+                       &(ir_shape){1, {ir_size_constant(graph->context, (int64_t)count)}}, data);
+}
+
+const ir_node *bytes_constant(ir_graph *graph, const void *bytes, size_t length) {
+    char *copy = ir_allocate(graph->context, length + 1, 1);
+    return vector_constant(graph, WF_UINT8, length == 0 ? copy : memcpy(copy, bytes, length),
+                           length);
+}
+
+const ir_node *strings_of_bytes(const ir_node *bytes, const ir_node *offsets) {
+    return ir_call_with(IR_ROUTINE_STRINGS, (const ir_node *[]){bytes, offsets},
+                        ir_size_offset(offsets->shape.sizes[0], -1));
+}
+
+static const ir_node *string_vector(ir_graph *graph, const byte_span *strings, size_t count) {
+    ir_context *context = graph->context;
+    int64_t *offsets = IR_NEW_ARRAY(context, int64_t, count + 1);
+    offsets[0] = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (__builtin_add_overflow(offsets[i], strings[i].length, &offsets[i + 1])) {
+            ir_fail(context, WF_INVALID_ARGUMENT, "the lengths of the strings overflow");
+        }
+    }
+    if (offsets[count] == 0) {
+        return ir_splat(graph, WF_STRING,
+                        &(ir_shape){1, {ir_size_constant(context, (int64_t)count)}}, 0);
+    }
+    char *bytes = ir_allocate(context, (size_t)offsets[count], 1);
+    for (size_t i = 0; i < count; i++) {
+        if (strings[i].length > 0) {
+            memcpy(bytes + offsets[i], strings[i].data, strings[i].length);
+        }
+    }
+    return strings_of_bytes(vector_constant(graph, WF_UINT8, bytes, (size_t)offsets[count]),
+                            vector_constant(graph, WF_INT64, offsets, count + 1));
+}
+
+const ir_node *string_scalar(ir_graph *graph, const void *bytes, size_t length) {
+    return ir_remove_axis(string_vector(graph, &(byte_span){bytes, length}, 1), 0);
+}
+
+const ir_node *string_constant(ir_graph *graph, const ir_shape *shape, const byte_span *strings,
+                               size_t count) {
+    if (count <= 1) {
+        byte_span only = count == 0 ? (byte_span){0} : strings[0];
+        return ir_broadcast(string_scalar(graph, only.data, only.length), shape);
+    }
+    const ir_node *given = string_vector(graph, strings, count);
+    const ir_size *missing = ir_size_offset(ir_shape_count(graph->context, shape), -(int64_t)count);
+    const ir_size *none = ir_size_constant(graph->context, 0);
+    if (missing != none) {
+        byte_span last = strings[count - 1];
+        given = pad_axis(given, 0, none, missing, string_scalar(graph, last.data, last.length));
+    }
+    return ir_reshape(given, shape);
+}
+
+bool known_string(const ir_node *node, byte_span *string) {
+    while (ir_ops[node->op].kind == IR_VIEW) {
+        node = node->operands[0];
+    }
+    *string = (byte_span){0};
+    if (node->op != IR_CALL || node->routine != IR_ROUTINE_STRINGS || ir_fixed_count(node) != 1) {
+        return node->op == IR_CONSTANT && node->dtype == WF_STRING;
+    }
+    const ir_node *bytes = node->operands[0];
+    const ir_node *offsets = node->operands[1];
+    if (bytes->op != IR_CONSTANT || offsets->op != IR_CONSTANT || ir_fixed_count(offsets) != 2) {
+        return false;
+    }
+    *string = (byte_span){bytes->data, (size_t)ir_fixed_count(bytes)};
+    return ir_bits_load(WF_INT64, offsets->data, 0) == 0 &&
+           ir_bits_load(WF_INT64, offsets->data, 1) == string->length;
+}
+
+// Calls -----------------------------------------------------------------------------------------
+
+const ir_node *call_per_string(ir_routine routine, const ir_node *const *operands,
+                               const ir_shape *shape) {
+    ir_context *context = operands[0]->graph->context;
+    size_t count = (size_t)ir_routine_operand_count(routine);
+    const ir_node **rows = IR_NEW_ARRAY(context, const ir_node *, count);
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = merge_axes(operands[i], 0, operands[i]->shape.rank);
+    }
+    const ir_size *size = ir_routines[routine].takes_size ? ir_shape_count(context, shape) : NULL;
+    return ir_reshape(ir_call_with(routine, rows, size), shape);
+}
+
+const ir_node *per_string_operand(const ir_node *x, const ir_shape *shape) {
+    return ir_fixed_count(x) == 1 ? x : ir_broadcast(x, shape);
+}

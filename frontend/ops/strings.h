@@ -1,0 +1,37 @@
+// Strings, as nodes. To fail with a string quoted in the message, give it to ir_check() as the
+// value.
+#ifndef FRONTEND_OPS_STRINGS_H
+#define FRONTEND_OPS_STRINGS_H
+
+#include "frontend/builder.h"
+
+// A copy of the bytes, as uint8[length] or as a string scalar.
+const ir_node *bytes_constant(ir_graph *graph, const void *bytes, size_t length);
+const ir_node *string_scalar(ir_graph *graph, const void *bytes, size_t length);
+
+// uint8[n] and int64[m + 1] -> string[m]: the bytes from each offset up to the next.
+const ir_node *strings_of_bytes(const ir_node *bytes, const ir_node *offsets);
+
+typedef struct byte_span {
+    const char *data; // may be NULL if there are none
+    size_t length;
+} byte_span;
+
+// A copy of `count` strings, which must not be too many for the fixed shape. As in wf_constant(),
+// the last is repeated to fill it.
+const ir_node *string_constant(ir_graph *graph, const ir_shape *shape, const byte_span *strings,
+                               size_t count);
+
+// Whether every element of the node is one constant string, and if so which.
+bool known_string(const ir_node *node, byte_span *string);
+
+// Calls a routine that gives one element for each of `shape`. Each operand goes in as one row of
+// all its elements, so it has that shape or is a parameter. Unless the routine takes a size, which
+// is then the number of elements, the last operand must have that shape.
+const ir_node *call_per_string(ir_routine routine, const ir_node *const *operands,
+                               const ir_shape *shape);
+
+// An operand for that call from one that broadcasts to `shape`. A single element stays single.
+const ir_node *per_string_operand(const ir_node *x, const ir_shape *shape);
+
+#endif
