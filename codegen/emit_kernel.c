@@ -283,6 +283,19 @@ static LLVMValueRef share_kernel(emitter *out, LLVMValueRef function) {
     return earlier;
 }
 
+// The tile at which a thread's share begins or ends.
+static LLVMValueRef emit_boundary(emitter *out, const loop_kernel *kernel, unsigned parameter) {
+    LLVMValueRef tile = LLVMGetParam(out->function->value, parameter);
+    if (kernel->splits == NULL) {
+        return tile;
+    }
+    LLVMValueRef splits = kernel_buffer(out, kernel->splits);
+    LLVMValueRef count = emit_size(out, kernel->splits->count);
+    return emit_runtime_call(
+        out, "wf_rt_balance",
+        VALUES(splits, count, tile, emit_size(out, loop_range_of(kernel->tile).end)));
+}
+
 void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kernel) {
     *function = (emit_function){.load_symbol = load_symbol};
     begin_function(out, function, kernel->name, "vppiip");
@@ -291,8 +304,8 @@ void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kerne
         function->cancel = emit_runtime_call(out, "wf_rt_cancel_flag", VALUES(function->run));
         function->has_failed = emit_stack_slot(out, register_type(out, WF_INT32, 1));
     }
-    open_loop tiles = begin_loop(out, kernel->tile, LLVMGetParam(function->value, FIRST_TILE),
-                                 LLVMGetParam(function->value, LAST_TILE));
+    LLVMValueRef first = emit_boundary(out, kernel, FIRST_TILE);
+    open_loop tiles = begin_loop(out, kernel->tile, first, emit_boundary(out, kernel, LAST_TILE));
     if (function->has_failed != NULL) {
         LLVMBuildStore(out->builder, emit_int32(out, 0), function->has_failed);
     }

@@ -77,6 +77,8 @@ typedef struct loop_kernel {
     const ir_size *tile; // the variable, whose extent is the number of tiles
     const ir_size *tile_cycles;
     const ir_size *scratch_bytes;
+    // If the tiles take ragged rows in order: their splits, by which threads share the tiles out.
+    const loop_buffer *splits;
     IR_ARRAY(loop_stage) stages;
 } loop_kernel;
 

@@ -5,6 +5,7 @@
 #include "ir/loops.h"
 #include "passes/data_index.h"
 #include "passes/elementwise.h"
+#include "passes/fusion/ragged_rows.h"
 #include "passes/loops/combine.h"
 #include "passes/sites.h"
 
@@ -16,6 +17,7 @@ typedef struct lowerer {
     ir_map written; // from a home's id to what this stage wrote there
     ir_map fold_variables;
     int fold_depth;
+    ragged_row row;
     data_indices data;
 } lowerer;
 
@@ -149,32 +151,58 @@ static const loop_value *clamp(loop_builder *builder, const loop_value *value,
     return loop_binary(builder, LOOP_MINIMUM, loop_binary(builder, LOOP_MAXIMUM, value, low), high);
 }
 
+// The part of an axis between two loaded bounds, which is one of `count`.
+typedef struct loaded_range {
+    const loop_value *start;
+    const loop_value *end;
+    const ir_size *whole;
+    const ir_size *count;
+    ragged_row row;
+} loaded_range;
+
+// Opens the loop that gives the range's length a variable, and moves the fold into the range.
+static void open_range(lowerer *state, loaded_range range, fusion_fold *fold, int axis) {
+    loop_builder *builder = state->builder;
+    const loop_value *limit = loop_size(builder, range.whole);
+    const loop_value *start =
+        clamp(builder, range.start, loop_integer(builder, WF_INT64, 0), limit);
+    const loop_value *end = clamp(builder, range.end, start, limit);
+    const ir_size *usual = fusion_usual_length(range.whole, range.count);
+    fold->length =
+        ir_size_typical_variable("length", ir_size_offset(range.whole, 1), ir_size_estimate(usual));
+    const ir_size **position = &fold->operand_index.sizes[axis];
+    *position = ir_size_add(*position, data_variable(&state->data, start, range.whole));
+    state->row = range.row;
+    state->row.position = *position;
+    const loop_value *length = loop_binary(builder, LOOP_SUBTRACT, end, start);
+    loop_range typical = {ir_size_constant(state->context, 0), usual, 1};
+    loop_open(builder, LOOP_LET, fold->length, typical)->operand = length;
+}
+
 // A reduction whose bounds are loaded.
 static const loop_value *lower_segment(lowerer *state, const ir_node *node, const ir_shape *index) {
-    loop_builder *builder = state->builder;
-    const ir_size *whole = node->operands[0]->shape.sizes[node->axis];
     const ir_node *const *bounds = node->operands + ir_combiners[node->combiner].parts;
-    const loop_value *limit = loop_size(builder, whole);
-    const loop_value *start = clamp(builder, value_at(state, bounds[0], index),
-                                    loop_integer(builder, WF_INT64, 0), limit);
-    const loop_value *end = clamp(builder, value_at(state, bounds[1], index), start, limit);
-    const ir_size *usual = fusion_usual_length(node);
+    loaded_range range = {value_at(state, bounds[0], index), NULL,
+                          node->operands[0]->shape.sizes[node->axis], node->shape.sizes[node->axis],
+                          row_of_segment(node, index)};
+    range.end = value_at(state, bounds[1], index);
+    ragged_row outer = state->row;
     fusion_fold fold = fold_of(state, node, index);
-    fold.length =
-        ir_size_typical_variable("length", ir_size_offset(whole, 1), ir_size_estimate(usual));
-    const ir_size **position = &fold.operand_index.sizes[node->axis];
-    *position = ir_size_add(*position, data_variable(&state->data, start, whole));
-
-    const loop_value *length = loop_binary(builder, LOOP_SUBTRACT, end, start);
-    loop_range range = {ir_size_constant(state->context, 0), usual, 1};
-    loop_open(builder, LOOP_LET, fold.length, range)->operand = length;
-    loop_carry *carry = loop_add_carry(builder, node->combiner, identity_of(state, node).part);
-    return close_with(state, carry, run_fold(state, node, &fold, NULL)).part[node->part];
+    open_range(state, range, &fold, node->axis);
+    loop_carry *carry =
+        loop_add_carry(state->builder, node->combiner, identity_of(state, node).part);
+    loop_parts result = close_with(state, carry, run_fold(state, node, &fold, NULL));
+    state->row = outer;
+    return result.part[node->part];
 }
 
 static const loop_value *lower_gather(lowerer *state, const ir_node *node, const ir_shape *index) {
     const ir_node *values = node->operands[0];
     const ir_size *extent = values->shape.sizes[node->axis];
+    if (gathers_own_row(&state->row, node, index)) {
+        ir_shape own = ir_shape_replace(index, node->axis, state->row.row);
+        return value_at(state, values, &own);
+    }
     const loop_value *chosen = value_at(state, node->operands[1], index);
     ir_shape source = ir_shape_replace(index, node->axis,
                                        ir_size_is(extent, 1)
@@ -258,6 +286,9 @@ static const loop_value *value_at(lowerer *state, const ir_node *node, const ir_
     if (ir_size_is(ir_shape_count(state->context, &node->shape), 0)) {
         return loop_bits(state->builder, node->dtype, 0);
     }
+    if (is_row_number(&state->row, node, index)) {
+        return data_size_value(&state->data, state->row.row);
+    }
     const void *key[IR_MAX_RANK + 1] = {node};
     memcpy((void *)&key[1], (const void *)index->sizes, sizeof(index->sizes));
     size_t key_size = (size_t)(index->rank + 1) * sizeof(key[0]);
@@ -271,12 +302,37 @@ static const loop_value *value_at(lowerer *state, const ir_node *node, const ir_
     return value;
 }
 
+// The values of a row don't depend on each other, so their loop is a reduction of nothing.
+static void lower_row(lowerer *state, const fusion_store *store, const ir_shape *index) {
+    const ir_node *splits = store->home->splits;
+    const ir_size *row = index->sizes[0];
+    loaded_range range = {value_at(state, splits, &(ir_shape){1, {row}}),
+                          NULL,
+                          store->value->shape.sizes[0],
+                          store->domain.sizes[0],
+                          {splits, row}};
+    range.end = value_at(state, splits, &(ir_shape){1, {ir_size_offset(row, 1)}});
+    fusion_fold fold = fusion_fold_of_row(store->value, index, &state->fold_variables);
+    open_range(state, range, &fold, 0);
+    loop_open(state->builder, LOOP_REDUCTION, fold.variable,
+              (loop_range){ir_size_constant(state->context, 0), fold.length, 1});
+    state->fold_depth++;
+    write_result(state, store, &fold.operand_index,
+                 compute(state, store->value, &fold.operand_index));
+    state->fold_depth--;
+    loop_close(state->builder);
+    loop_close(state->builder);
+    state->row = (ragged_row){0};
+}
+
 static void lower_store(lowerer *state, const fusion_store *store, const ir_size *position) {
     const ir_node *node = store->value;
     ir_shape index = ir_shape_unflatten(&store->domain, position);
     state->context->origin = node->origin;
     if (!store->computes) {
         write_result(state, store, &index, value_at(state, node, &index));
+    } else if (fusion_is_ragged(store)) {
+        lower_row(state, store, &index);
     } else if (node->op == IR_SCATTER) {
         lower_scatter(state, store, &index);
     } else if (node->op == IR_SCAN) {

@@ -130,10 +130,9 @@ WF_API int64_t wf_rt_launch(rt_run *run, rt_kernel *kernel, const void *argument
 // failures with the same site and position must have the same values.
 WF_API void wf_rt_fail(rt_run *run, int64_t site, int64_t position, const int64_t *values);
 
-// How many ragged rows begin before this much work is done, where each value counts as 1 and each
-// row as `row_work`.
-WF_API int64_t wf_rt_rows_before(const int64_t *splits, int64_t rows, int64_t work,
-                                 int64_t row_work);
+// For `tiles` that each take as many ragged rows: the one that comes after `share` out of `tiles`
+// parts of the values. Whatever the `count` splits are, it rises with `share` from 0 to `tiles`.
+WF_API int64_t wf_rt_balance(const int64_t *splits, int64_t count, int64_t share, int64_t tiles);
 
 // An operand or the result of a routine, as rows along its last axis. A scalar is one row of one.
 typedef struct rt_rows {
@@ -172,36 +171,36 @@ WF_API rt_tile_routine wf_rt_rfft;
 WF_API rt_tile_routine wf_rt_irfft;
 
 // X(symbol, signature): the result and then the parameters, as p (pointer), i (int64_t), v (void).
-#define RT_FUNCTIONS(X)           \
-    X(wf_rt_output, "ppip")       \
-    X(wf_rt_temporary, "ppi")     \
-    X(wf_rt_resize, "pppi")       \
-    X(wf_rt_copy, "ppppii")       \
-    X(wf_rt_any, "ipi")           \
-    X(wf_rt_iterates, "ippii")    \
-    X(wf_rt_cancel_flag, "pp")    \
-    X(wf_rt_callback, "ipp")      \
-    X(wf_rt_launch, "ipppiii")    \
-    X(wf_rt_fail, "vpiip")        \
-    X(wf_rt_fft, "vppp")          \
-    X(wf_rt_ifft, "vppp")         \
-    X(wf_rt_rfft, "vppp")         \
-    X(wf_rt_irfft, "vppp")        \
-    X(wf_rt_sort, "ipp")          \
-    X(wf_rt_order, "ipp")         \
-    X(wf_rt_count_below, "ipp")   \
-    X(wf_rt_count_up_to, "ipp")   \
-    X(wf_rt_unique, "ipp")        \
-    X(wf_rt_nonzero, "ipp")       \
-    X(wf_rt_rows_before, "ipiii") \
-    X(wf_rt_row_splits, "ipp")    \
-    X(wf_rt_row_ids, "ipp")       \
-    X(wf_rt_strings, "ipp")       \
-    X(wf_rt_determinant, "ipp")   \
-    X(wf_rt_solve, "ipp")         \
-    X(wf_rt_solve_lower, "ipp")   \
-    X(wf_rt_cholesky, "ipp")      \
-    X(wf_rt_run_count, "ipp")     \
+#define RT_FUNCTIONS(X)         \
+    X(wf_rt_output, "ppip")     \
+    X(wf_rt_temporary, "ppi")   \
+    X(wf_rt_resize, "pppi")     \
+    X(wf_rt_copy, "ppppii")     \
+    X(wf_rt_any, "ipi")         \
+    X(wf_rt_iterates, "ippii")  \
+    X(wf_rt_cancel_flag, "pp")  \
+    X(wf_rt_callback, "ipp")    \
+    X(wf_rt_launch, "ipppiii")  \
+    X(wf_rt_fail, "vpiip")      \
+    X(wf_rt_fft, "vppp")        \
+    X(wf_rt_ifft, "vppp")       \
+    X(wf_rt_rfft, "vppp")       \
+    X(wf_rt_irfft, "vppp")      \
+    X(wf_rt_sort, "ipp")        \
+    X(wf_rt_order, "ipp")       \
+    X(wf_rt_count_below, "ipp") \
+    X(wf_rt_count_up_to, "ipp") \
+    X(wf_rt_unique, "ipp")      \
+    X(wf_rt_nonzero, "ipp")     \
+    X(wf_rt_balance, "ipiii")   \
+    X(wf_rt_row_splits, "ipp")  \
+    X(wf_rt_row_ids, "ipp")     \
+    X(wf_rt_strings, "ipp")     \
+    X(wf_rt_determinant, "ipp") \
+    X(wf_rt_solve, "ipp")       \
+    X(wf_rt_solve_lower, "ipp") \
+    X(wf_rt_cholesky, "ipp")    \
+    X(wf_rt_run_count, "ipp")   \
     X(wf_rt_entropy, "ipp")
 
 #endif

@@ -51,7 +51,10 @@ wf_tensor *wf_gather(wf_tensor *params, wf_tensor *indices, int axis,
     }
     const ir_node *values = params->node;
     const ir_size *bound = values->shape.sizes[axis];
-    positions = check_in_range(match_batches(values, positions, batch_dims), bound, "index {}");
+    const ir_node *rows = batch_dims == 0 ? as_row_ids(params->graph, positions, bound) : NULL;
+    positions = rows != NULL ? rows
+                             : check_in_range(match_batches(values, positions, batch_dims), bound,
+                                              "index {}");
     const ir_node *spread = spread_indices(values, positions, axis, batch_dims);
     values = require_at_most(values, has_elements(context_of(params), &spread->shape), bound,
                              "no index is in range, since axis %d of %T is empty", axis, values);

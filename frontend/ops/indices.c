@@ -1,6 +1,8 @@
 #include "frontend/ops/indices.h"
 
+#include "frontend/ops/rows.h"
 #include "ir/build.h"
+#include "ir/loops.h"
 
 const ir_node *splat_size(const ir_node *like, const ir_size *size) {
     return ir_broadcast(ir_size_scalar(like->graph, like->dtype, size), &like->shape);
@@ -51,6 +53,19 @@ const ir_size *rows_to_hold(const ir_node *indices) {
     const ir_node *flat = merge_axes(indices, 0, indices->shape.rank);
     const ir_size *last = ir_as_size(ir_reduce(flat, IR_COMBINE_MAXIMUM, 0));
     return ir_size_offset(ir_size_maximum(last, ir_size_constant(context, -1)), 1);
+}
+
+void remember_splits(wf_graph *graph, const ir_node *ids, const ir_node *splits) {
+    if (splits->op == IR_CALL && !ir_size_is_constant(row_count(splits), NULL)) {
+        ir_map_put(graph->ir->context, &graph->splits_of_ids, &ids->id, sizeof(ids->id), splits);
+    }
+}
+
+const ir_node *as_row_ids(const wf_graph *graph, const ir_node *ids, const ir_size *bound) {
+    const ir_node *splits = ir_map_get(&graph->splits_of_ids, &ids->id, sizeof(ids->id));
+    bool matches = splits != NULL && row_count(splits) == bound &&
+                   ir_scope_is_within(graph->ir->scope, splits->scope);
+    return matches ? row_ids(splits, ids->shape.sizes[0]) : NULL;
 }
 
 ir_shape join_shapes(const ir_shape *front, int count, const ir_shape *back, int from) {

@@ -23,6 +23,13 @@ const ir_node *check_not_negative(const ir_node *indices, const char *what);
 // How many rows it takes for the greatest of the indices to name one. For no indices it is 0.
 const ir_size *rows_to_hold(const ir_node *indices);
 
+// Records the splits of sorted ids whose number of rows is a size computed from the checked ids.
+// Whatever has that size can then be gathered by those ids row by row.
+void remember_splits(wf_graph *graph, const ir_node *ids, const ir_node *splits);
+
+// The ids as the rows of such splits, if they have `bound` rows. Otherwise NULL.
+const ir_node *as_row_ids(const wf_graph *graph, const ir_node *ids, const ir_size *bound);
+
 // x with the axes from `first` up to `last` as one, which is new if there are none.
 const ir_node *merge_axes(const ir_node *x, int first, int last);
 

@@ -3,6 +3,7 @@
 
 #include "frontend/ops/indices.h"
 #include "frontend/ops/mean.h"
+#include "frontend/ops/rows.h"
 #include "ir/build.h"
 
 // Rows, and the segment of each.
@@ -42,33 +43,42 @@ static grouping group_unsorted(wf_tensor *data, wf_tensor *segment_ids, wf_size 
     return groups;
 }
 
-static const ir_node *check_sorted(const ir_node *ids) {
-    // A gather shifts the ids with no copy. The first is compared with itself, and so with 0.
+// The first id, and then the others, each checked against the one before it.
+typedef struct sorted_ids {
+    const ir_node *pieces[2];
+} sorted_ids;
+
+static sorted_ids check_sorted(const ir_node *ids) {
     const ir_size *length = ids->shape.sizes[0];
-    const ir_node *positions = ir_iota(ids->graph, index_dtype(length), length);
-    const ir_node *one = ir_splat_like(positions, 1);
-    positions = ir_binary(IR_SUBTRACT, ir_binary(IR_MAXIMUM, positions, one), one);
-    const ir_node *least =
-        ir_binary(IR_MAXIMUM, take_along(ids, positions, 0), ir_splat_like(ids, 0));
-    return ir_check(ir_binary(IR_LESS_EQUAL, least, ids), ids,
-                    "segment id {} is {}, but the ids must be sorted and not negative", NULL);
+    const ir_size *zero = ir_size_constant(length->context, 0);
+    const ir_size *taken = ir_size_minimum(length, ir_size_constant(length->context, 1));
+    const ir_size *others = ir_size_subtract(length, taken);
+    const ir_node *first = ir_slice_axis(ids, 0, zero, taken, NULL);
+    const ir_node *later = ir_slice_axis(ids, 0, taken, others, NULL);
+    const ir_node *rises =
+        ir_binary(IR_LESS_EQUAL, ir_slice_axis(ids, 0, zero, others, NULL), later);
+    first = check_not_negative(first, "segment id {}");
+    return (sorted_ids){
+        {first, ir_check(rises, later,
+                         "segment id {} is followed by {}, but the ids must be sorted", NULL)}};
 }
 
-// The number of segments, from the last of the ids. Unless they are constants, it is read from
-// their checked keys, so that a bad id is reported before anything is sized by it.
-static const ir_size *count_sorted(const ir_node *ids, const ir_node *keys) {
-    ir_context *context = ids->graph->context;
-    const ir_size *length = ids->shape.sizes[0];
-    int64_t fixed_length = ir_fixed_count(ids);
-    if (ids->op == IR_CONSTANT && fixed_length > 0) {
-        uint64_t last = ir_bits_load(ids->dtype, ids->data, fixed_length - 1);
-        if (ir_bits_to_integer(ids->dtype, last) >= 0) {
-            return rows_to_hold(ir_scalar(ids->graph, ids->dtype, last));
-        }
-    }
-    const ir_size *taken = ir_size_minimum(length, ir_size_constant(context, 1));
-    const ir_node *last = ir_slice_axis(keys, 0, ir_size_subtract(length, taken), taken, NULL);
-    return rows_to_hold(ir_cast(last, ids->dtype));
+// The number of segments. It is read from the checked ids, so that a bad one is reported before
+// anything is sized by it.
+static const ir_size *count_sorted(sorted_ids checked) {
+    const ir_node *greatest[] = {ir_reduce(checked.pieces[0], IR_COMBINE_MAXIMUM, 0), NULL};
+    greatest[1] = ir_reduce(checked.pieces[1], IR_COMBINE_MAXIMUM, 0);
+    return rows_to_hold(ir_binary(IR_MAXIMUM, greatest[0], greatest[1]));
+}
+
+// The same for constant ids, or NULL.
+static const ir_size *count_constant(const ir_node *ids) {
+    int64_t length = ir_fixed_count(ids);
+    uint64_t last =
+        ids->op == IR_CONSTANT && length > 0 ? ir_bits_load(ids->dtype, ids->data, length - 1) : 0;
+    bool is_known =
+        ids->op == IR_CONSTANT && length > 0 && ir_bits_to_integer(ids->dtype, last) >= 0;
+    return is_known ? rows_to_hold(ir_scalar(ids->graph, ids->dtype, last)) : NULL;
 }
 
 static const ir_node *find_splits(const ir_node *keys, const ir_size *count) {
@@ -80,17 +90,19 @@ static const ir_node *find_splits(const ir_node *keys, const ir_size *count) {
 static grouping group_sorted(wf_tensor *data, wf_tensor *segment_ids, wf_tensor *num_segments) {
     expect_rank(segment_ids, 1, "the segment ids");
     grouping groups = group_rows(data, segment_ids);
-    groups.ids = check_sorted(groups.ids);
+    sorted_ids checked = check_sorted(groups.ids);
+    groups.count = count_constant(groups.ids);
+    if (num_segments == NULL && groups.count == NULL) {
+        groups.count = count_sorted(checked);
+        groups.splits = splits_of_ids(groups.ids, groups.count);
+        remember_splits(groups.graph, groups.ids, groups.splits);
+        return groups;
+    }
+    groups.ids = ir_concat(checked.pieces, IR_COUNT(checked.pieces), 0);
     if (num_segments != NULL) {
         limit_segments(&groups, WF_SIZE(num_segments));
     }
-    bool is_narrow = groups.ids->dtype == WF_INT32 &&
-                     (num_segments == NULL || index_dtype(groups.count) == WF_INT32);
-    const ir_node *keys = ir_cast(groups.ids, is_narrow ? WF_UINT32 : WF_UINT64);
-    if (num_segments == NULL) {
-        groups.count = count_sorted(index_operand(segment_ids, "the segment ids"), keys);
-    }
-    groups.splits = find_splits(keys, groups.count);
+    groups.splits = splits_of_ids(groups.ids, groups.count);
     return groups;
 }
 
@@ -104,20 +116,14 @@ static void sort_groups(grouping *groups) {
 
 // Reducing --------------------------------------------------------------------------------------
 
-// For each segment, its start if `offset` is 0 and its end if that is 1.
-static const ir_node *segment_bounds(const grouping *groups, int offset) {
-    const ir_size *start = ir_size_constant(groups->count->context, offset);
-    return ir_slice_axis(groups->splits, 0, start, groups->count, NULL);
-}
-
 static const ir_node *reduce_sorted(const grouping *groups, const ir_node *rows,
                                     ir_combiner combiner) {
-    ir_shape shape = ir_shape_replace(&rows->shape, 0, groups->count);
-    const ir_node *starts = spread_along(segment_bounds(groups, 0), &shape, 0);
-    const ir_node *ends = spread_along(segment_bounds(groups, 1), &shape, 0);
-    const ir_node *result = ir_segment(rows, starts, ends, combiner, 0);
+    const ir_node *result = reduce_each_row(rows, groups->splits, combiner);
     if (combiner == IR_COMBINE_MINIMUM || combiner == IR_COMBINE_MAXIMUM) {
-        return ir_select(ir_binary(IR_LESS, starts, ends), result, ir_splat_like(result, 0));
+        const ir_node *has_any =
+            ir_binary(IR_LESS, row_starts(groups->splits), row_ends(groups->splits));
+        return ir_select(spread_along(has_any, &result->shape, 0), result,
+                         ir_splat_like(result, 0));
     }
     return result;
 }
@@ -156,7 +162,7 @@ static wf_tensor *sum_over_segments(wf_tensor *rows, const void *groups) {
 
 static const ir_node *segment_lengths(const grouping *groups) {
     if (groups->splits != NULL) {
-        return ir_binary(IR_SUBTRACT, segment_bounds(groups, 1), segment_bounds(groups, 0));
+        return row_lengths(groups->splits);
     }
     const ir_node *ones = ir_splat(groups->graph->ir, WF_INT64, &groups->ids->shape, 1);
     return reduce_rows(groups, ones, IR_COMBINE_SUM);

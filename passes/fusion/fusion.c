@@ -72,7 +72,8 @@ static void list_users(ir_context *context, const fusion_scope *scope) {
 }
 
 static void bring_closer(fusion_home *home) {
-    if (home->place != FUSION_MEMORY || home->readers.count == 0 || home->writers.count == 0) {
+    if (home->place != FUSION_MEMORY || home->splits != NULL || home->readers.count == 0 ||
+        home->writers.count == 0) {
         return;
     }
     const fusion_stage *stage = fusion_store_in(home->writers.items[0], home->scope)->stage;

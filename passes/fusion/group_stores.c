@@ -355,7 +355,7 @@ static const ir_size *rows_with(const grouper *state, const fusion_kernel *kerne
 }
 
 static bool is_pointwise(const grouper *state, const fusion_store *store, const dependence *need) {
-    return !facts_of(state, need->home)->has_sequential_writer &&
+    return !facts_of(state, need->home)->has_sequential_writer && need->home->splits == NULL &&
            need->rows == ir_shape_count(state->context, &store->domain) &&
            need->rows == ir_shape_count(state->context, &need->home->node->shape);
 }

@@ -98,7 +98,8 @@ static bool reads_own_element(const merger *state, const home_access *read) {
 
 static bool can_merge(const merger *state, const fusion_store *copy, const fusion_home *source) {
     const fusion_home *target = resolve(state, copy->home);
-    if (source == target || source->place != FUSION_MEMORY || source->scope != copy->scope) {
+    if (source == target || source->place != FUSION_MEMORY || source->scope != copy->scope ||
+        source->splits != NULL) {
         return false;
     }
     source_life life = find_life(state, copy, source);

@@ -99,6 +99,7 @@ static fusion_scope *add_scope(placer *state, const ir_node *loop) {
 void gather_facts(placer *state, const bool *live) {
     const ir_graph *graph = state->plan->graph;
     state->user_counts = ir_use_counts(graph, live);
+    state->splits = IR_NEW_ARRAY(state->context, const ir_node *, graph->nodes.count);
     add_scope(state, NULL);
     for (size_t id = 0; id < graph->nodes.count; id++) {
         const ir_node *node = graph->nodes.items[id];
@@ -119,6 +120,7 @@ void gather_facts(placer *state, const bool *live) {
         }
         facts->first_block = state->plan->block_count;
         state->plan->block_count += node->op == IR_CALLBACK ? node->size_count : 0;
+        state->splits[id] = splits_needed_by(node, state->splits);
         facts->cost = cost_of(state, node);
         facts->tree_cost =
             facts->cost + (node->op == IR_REDUCE || node->op == IR_SEGMENT ? CHEAP_COST : 0);

@@ -104,6 +104,13 @@ static fusion_home *choose_home(placer *state, const ir_node *node) {
     return reason == NULL ? NULL : add_home(state, node, FUSION_MEMORY, reason);
 }
 
+// Splits that leave gaps would leave a string unset.
+static bool is_computed_in_rows(const placer *state, const ir_node *node) {
+    const ir_node *splits = state->splits[node->id];
+    return state->options->optimize && splits != NULL && node->op != IR_CALL &&
+           node->dtype != WF_STRING && !ir_size_is(ragged_row_count(splits), 0);
+}
+
 void place_node(placer *state, const ir_node *node) {
     node_facts *facts = &state->facts[node->id];
     if (facts->is_placed) {
@@ -114,6 +121,9 @@ void place_node(placer *state, const ir_node *node) {
     fusion_home **home = &state->plan->home_of[node->id];
     if (*home == NULL && (facts->uses.count > 0 || node->op == IR_CALLBACK)) {
         *home = choose_home(state, node);
+    }
+    if (*home != NULL && is_computed_in_rows(state, node)) {
+        (*home)->splits = state->splits[node->id];
     }
     for (size_t i = 0; i < facts->uses.count; i++) {
         if (*home == NULL) {

@@ -3,6 +3,7 @@
 #define PASSES_FUSION_PLACER_H
 
 #include "passes/fusion/fusion.h"
+#include "passes/fusion/ragged_rows.h"
 
 enum {
     // Costs are in the units of loop_ops. About three additions are cheaper to repeat than to store
@@ -24,6 +25,7 @@ typedef struct use {
     const enclosing_loop *loops;
     int fold_depth;
     int inline_depth;
+    ragged_row row;
     bool feeds_a_dot; // in whose innermost loop no work is cheap
 } use;
 
@@ -45,6 +47,7 @@ typedef struct placer {
     ir_context *context;
     node_facts *facts;
     const size_t *user_counts;
+    const ir_node **splits;           // by node id: see splits_needed_by()
     IR_ARRAY(ir_shape) store_indices; // by store id, until the stores are put in order
     ir_map fold_variables;
     int costs[IR_OP_COUNT][WF_STRING + 1];
@@ -69,6 +72,10 @@ void add_use(placer *state, const ir_node *node, const use *added);
 void add_whole_use(placer *state, const ir_node *node, use user);
 const enclosing_loop *enter_loop(placer *state, const enclosing_loop *outer,
                                  const ir_size *variable);
+
+// Moves a use into a loop over one of `count` segments of an axis, whose bounds are loaded.
+void enter_segment(placer *state, use *inner, int axis, const ir_size *whole, const ir_size *count,
+                   ragged_row row);
 
 // Hands a use of the node on to its operands.
 void inline_node(placer *state, const ir_node *node, use outer);

@@ -25,18 +25,23 @@ const char *fusion_home_name(const fusion_home *home) {
     }
 }
 
+static const ir_size *fold_variable(const ir_size *extent, int depth, ir_op op, ir_map *variables) {
+    size_t key[] = {extent->id, (size_t)depth, op};
+    const ir_size *variable = ir_map_get(variables, key, sizeof(key));
+    if (variable == NULL) {
+        variable = ir_size_variable(ir_format(extent->context, "r%zu", variables->count), extent);
+        ir_map_put(extent->context, variables, key, sizeof(key), variable);
+    }
+    return variable;
+}
+
 fusion_fold fusion_fold_of(const ir_node *node, const ir_shape *index, int depth,
                            ir_map *variables) {
     ir_context *context = node->graph->context;
     const ir_size *whole = node->operands[node->op == IR_SCATTER ? 1 : 0]->shape.sizes[node->axis];
     bool is_blocked = node->op == IR_REDUCE && node->size_count > 0;
     const ir_size *extent = is_blocked ? node->sizes[0] : whole;
-    size_t key[] = {extent->id, (size_t)depth, node->op};
-    const ir_size *variable = ir_map_get(variables, key, sizeof(key));
-    if (variable == NULL) {
-        variable = ir_size_variable(ir_format(context, "r%zu", variables->count), extent);
-        ir_map_put(context, variables, key, sizeof(key), variable);
-    }
+    const ir_size *variable = fold_variable(extent, depth, node->op, variables);
     loop_range range = {ir_size_constant(context, 0), whole, 1};
     if (is_blocked) {
         range = loop_range_tile(range, index->sizes[node->axis], extent);
@@ -47,15 +52,22 @@ fusion_fold fusion_fold_of(const ir_node *node, const ir_shape *index, int depth
     return (fusion_fold){variable, length, ir_shape_replace(index, node->axis, position)};
 }
 
-const ir_size *fusion_usual_length(const ir_node *segment) {
+fusion_fold fusion_fold_of_row(const ir_node *value, const ir_shape *index, ir_map *variables) {
+    const ir_size *whole = value->shape.sizes[0];
+    const ir_size *variable = fold_variable(whole, 0, IR_SEGMENT, variables);
+    return (fusion_fold){variable, whole, ir_shape_replace(index, 0, variable)};
+}
+
+const ir_size *fusion_usual_length(const ir_size *whole, const ir_size *count) {
     // Two symbolic sizes have one estimate, but segments usually hold several elements.
     const int64_t least = 8;
-    ir_context *context = segment->graph->context;
-    const ir_size *count =
-        ir_size_maximum(segment->shape.sizes[segment->axis], ir_size_constant(context, 1));
-    return ir_size_maximum(
-        ir_size_floor_divide(segment->operands[0]->shape.sizes[segment->axis], count),
-        ir_size_constant(context, least));
+    count = ir_size_maximum(count, ir_size_constant(count->context, 1));
+    return ir_size_maximum(ir_size_floor_divide(whole, count),
+                           ir_size_constant(count->context, least));
+}
+
+bool fusion_is_ragged(const fusion_store *store) {
+    return store->computes && store->home->splits != NULL;
 }
 
 fusion_scope *fusion_scope_of(const fusion_plan *plan, const ir_scope *scope) {

@@ -29,6 +29,7 @@ typedef struct fusion_home {
     size_t port;               // which input, output or block
     const fusion_scope *scope; // the one that it lasts for
     const char *reason;        // why it is not computed where it is used, or not kept closer
+    const ir_node *splits;     // if it is written in these ragged rows
     IR_ARRAY(fusion_store *) writers;
     IR_ARRAY(fusion_store *) readers;
 } fusion_home;
@@ -56,6 +57,7 @@ struct fusion_store {
     fusion_home *home;
     fusion_accesses writes;
     fusion_accesses reads;
+    const ir_node *splits; // if its domain's first axis is these ragged rows
     fusion_scope *scope;
     fusion_scope *body;
     size_t first_block; // of a callback's outputs
@@ -131,8 +133,14 @@ typedef struct fusion_fold {
 fusion_fold fusion_fold_of(const ir_node *node, const ir_shape *index, int depth,
                            ir_map *variables);
 
-// A guess at the length of a segment node's segments.
-const ir_size *fusion_usual_length(const ir_node *segment);
+// The same for the loop over one ragged row of a store's value.
+fusion_fold fusion_fold_of_row(const ir_node *value, const ir_shape *index, ir_map *variables);
+
+// A guess at the length of each of `count` segments.
+const ir_size *fusion_usual_length(const ir_size *whole, const ir_size *count);
+
+// Whether the store runs row by row through its ragged value.
+bool fusion_is_ragged(const fusion_store *store);
 
 // Whether the store is left to the runtime, and so is a stage by itself.
 bool fusion_is_call(const fusion_store *store);

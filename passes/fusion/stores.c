@@ -28,10 +28,28 @@ static const ir_size *local_rows(placer *state, const fusion_store *store, const
     return ir_size_constant(state->context, 1);
 }
 
+// The same for a home that is written in ragged rows. It is local only to a loop over the same row.
+static const ir_size *local_ragged_rows(placer *state, const fusion_home *home, const use *reader,
+                                        const ir_size *position) {
+    const ragged_row *row = &reader->row;
+    const ir_shape *shape = &home->node->shape;
+    const ir_shape *index = &state->store_indices.items[reader->store->id];
+    bool is_local = row->splits == home->splits && reader->store->splits == row->splits &&
+                    row->row == index->sizes[0];
+    if (is_local) {
+        const ir_size *length = ir_shape_product(state->context, shape, 1, shape->rank);
+        const ir_size *rest = ir_size_subtract(position, ir_size_multiply(row->position, length));
+        is_local = ir_size_at_most(ir_size_constant(state->context, 0), rest) &&
+                   ir_size_at_most(ir_size_offset(rest, 1), length);
+    }
+    return is_local ? ragged_row_count(row->splits) : ir_size_constant(state->context, 1);
+}
+
 void add_read(placer *state, fusion_home *home, const use *reader) {
     fusion_store *store = reader->store;
     const ir_size *position = ir_shape_flatten(state->context, &home->node->shape, &reader->index);
-    const ir_size *rows = local_rows(state, store, home, position);
+    const ir_size *rows = home->splits != NULL ? local_ragged_rows(state, home, reader, position)
+                                               : local_rows(state, store, home, position);
     store->code_cost += loop_ops[LOOP_LOAD].cost;
     // All of a home's reads are added together, so an earlier one by this store is its last.
     fusion_access *last = store->reads.count ? &store->reads.items[store->reads.count - 1] : NULL;
@@ -79,6 +97,9 @@ static use root_use(placer *state, fusion_store *store) {
     if (fusion_is_call(store) && !fusion_is_whole(store)) {
         store->domain.sizes[value->shape.rank - 1] = ir_size_constant(state->context, 1);
     }
+    if (fusion_is_ragged(store)) {
+        store->domain.sizes[0] = ragged_row_count(store->home->splits);
+    }
     use root = {store, zero_index(state, value->shape.rank)};
     for (int axis = 0; axis < store->domain.rank; axis++) {
         if (!ir_size_is(store->domain.sizes[axis], 1)) {
@@ -88,6 +109,19 @@ static use root_use(placer *state, fusion_store *store) {
     }
     state->store_indices.items[store->id] = root.index;
     return root;
+}
+
+// Reads the bounds of the row that a ragged store is at, and enters the row.
+static void enter_row(placer *state, use *root) {
+    const ir_node *splits = root->store->home->splits;
+    const ir_size *row = root->index.sizes[0];
+    for (int side = 0; side < 2; side++) {
+        use bound = *root;
+        bound.index = (ir_shape){1, {ir_size_offset(row, side)}};
+        add_use(state, splits, &bound);
+    }
+    enter_segment(state, root, 0, root->store->value->shape.sizes[0], ragged_row_count(splits),
+                  (ragged_row){splits, row});
 }
 
 void add_store(placer *state, store_position at, fusion_home *home, const ir_node *value,
@@ -105,7 +139,13 @@ void add_store(placer *state, store_position at, fusion_home *home, const ir_nod
     store->offset = offset != NULL ? *offset : zero_index(state, value->shape.rank);
     store->computes = home->node == value && state->plan->home_of[value->id] == home;
     use root = root_use(state, store);
-    const ir_size *rows = local_rows(state, store, home, fusion_write_position(store, &root.index));
+    const ir_size *rows =
+        fusion_is_ragged(store)
+            ? store->domain.sizes[0]
+            : local_rows(state, store, home, fusion_write_position(store, &root.index));
+    if (fusion_is_ragged(store)) {
+        enter_row(state, &root);
+    }
     if (store->computes) {
         store->writes = state->facts[value->id].outputs;
         store->first_block = state->facts[value->id].first_block;

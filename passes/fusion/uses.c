@@ -17,7 +17,7 @@ ir_shape zero_index(placer *state, int rank) {
 }
 
 void add_use(placer *state, const ir_node *node, const use *added) {
-    if (is_empty(node)) {
+    if (is_empty(node) || is_row_number(&added->row, node, &added->index)) {
         return;
     }
     // A store's uses of a node arrive close together. Missing a match only overstates the cost.
@@ -43,29 +43,47 @@ static double extent_of(const enclosing_loop *loop) {
     return estimate_extent(loop_range_of(loop->variable).end);
 }
 
-// Moves a use of a node that has a loop into that node's loop.
-static void enter_fold(placer *state, const ir_node *node, use *inner) {
-    fusion_fold fold =
-        fusion_fold_of(node, &inner->index, inner->fold_depth++, &state->fold_variables);
-    inner->index = fold.operand_index;
-    inner->feeds_a_dot = is_outer_product(node->operands[0]);
-
-    if (node->op == IR_SEGMENT) {
-        const ir_size *whole = node->operands[0]->shape.sizes[node->axis];
-        const ir_size *share =
-            ir_size_maximum(ir_size_constant(state->context, 1),
-                            ir_size_floor_divide(whole, node->shape.sizes[node->axis]));
-        fold.variable = ir_size_variable("r", share);
-        inner->index.sizes[node->axis] =
-            ir_size_add(fold.variable, ir_size_variable("data", whole));
-    }
-    inner->loops = enter_loop(state, inner->loops, fold.variable);
+static void count_points(const use *inner) {
     double elements = 1;
     for (const enclosing_loop *loop = inner->loops; loop != NULL; loop = loop->outer) {
         elements *= extent_of(loop);
     }
     inner->store->products += inner->feeds_a_dot ? elements : 0;
     inner->store->elements = elements > inner->store->elements ? elements : inner->store->elements;
+}
+
+void enter_segment(placer *state, use *inner, int axis, const ir_size *whole, const ir_size *count,
+                   ragged_row row) {
+    const ir_size *share =
+        ir_size_maximum(ir_size_constant(state->context, 1), ir_size_floor_divide(whole, count));
+    const ir_size *variable = ir_size_variable("r", share);
+    row.position = inner->index.sizes[axis] =
+        ir_size_add(variable, ir_size_variable("data", whole));
+    inner->row = row;
+    inner->fold_depth++;
+    inner->loops = enter_loop(state, inner->loops, variable);
+    count_points(inner);
+    fusion_store *store = inner->store;
+    if (row.splits != NULL && store->domain.rank > 0 &&
+        store->domain.sizes[0] == ragged_row_count(row.splits) &&
+        row.row == state->store_indices.items[store->id].sizes[0]) {
+        store->splits = row.splits;
+    }
+}
+
+// Moves a use of a node that has a loop into that node's loop.
+static void enter_fold(placer *state, const ir_node *node, use *inner) {
+    inner->feeds_a_dot = is_outer_product(node->operands[0]);
+    if (node->op == IR_SEGMENT) {
+        enter_segment(state, inner, node->axis, node->operands[0]->shape.sizes[node->axis],
+                      node->shape.sizes[node->axis], row_of_segment(node, &inner->index));
+        return;
+    }
+    fusion_fold fold =
+        fusion_fold_of(node, &inner->index, inner->fold_depth++, &state->fold_variables);
+    inner->index = fold.operand_index;
+    inner->loops = enter_loop(state, inner->loops, fold.variable);
+    count_points(inner);
 }
 
 static void add_runtime_use(placer *state, const ir_node *stored, const use *user) {
@@ -108,6 +126,10 @@ void inline_node(placer *state, const ir_node *node, use outer) {
     size_t inner_count = node->operand_count;
     if (fusion_is_view(node)) {
         inner.index = fusion_view_index(node, &inner.index);
+    } else if (node->op == IR_GATHER && gathers_own_row(&outer.row, node, &outer.index)) {
+        inner.index.sizes[node->axis] = outer.row.row;
+        add_use(state, node->operands[0], &inner);
+        return;
     } else if (node->op == IR_GATHER) {
         const ir_size *extent = node->operands[0]->shape.sizes[node->axis];
         inner.index.sizes[node->axis] = ir_size_variable("data", extent);

@@ -1,6 +1,7 @@
 #include "passes/kernel/build_kernel.h"
 
 #include "passes/fusion/fusion.h"
+#include "passes/fusion/ragged_rows.h"
 #include "passes/kernel/kernel_builder.h"
 
 static void add_stage(const kernel_builder *state, const kernel_stage *stage, const tile *cut,
@@ -93,6 +94,26 @@ static void add_stages(const kernel_builder *state, size_t first, size_t end, co
     }
 }
 
+// Splits that are ready before the kernel starts, for the rows along its first axis.
+static const loop_buffer *find_splits(const kernel_builder *state) {
+    for (size_t s = 0; s < state->stage_count && state->axis_count > 0; s++) {
+        const ir_node *splits = state->stages[s].fused->stores.items[0]->splits;
+        const fusion_home *home = splits == NULL ? NULL : state->shared->plan->home_of[splits->id];
+        bool is_ready =
+            home != NULL && home->place != FUSION_SCRATCH && home->place != FUSION_REGISTERS;
+        for (size_t i = 0; is_ready && i < home->writers.count; i++) {
+            const fusion_store *writer = fusion_store_in(
+                home->writers.items[i], state->fused->stages.items[0]->stores.items[0]->scope);
+            is_ready = writer == NULL || writer->stage->kernel != state->fused;
+        }
+        if (is_ready &&
+            loop_range_of(state->stages[s].body.axes.items[0]).end == ragged_row_count(splits)) {
+            return state->shared->buffers[home->id];
+        }
+    }
+    return NULL;
+}
+
 const loop_kernel *build_kernel(lowering *shared, const fusion_kernel *fused, bool optimize) {
     ir_context *context = shared->program->context;
     kernel_builder state = {shared, context, fused, {context, shared->program->target, 1}};
@@ -108,7 +129,8 @@ const loop_kernel *build_kernel(lowering *shared, const fusion_kernel *fused, bo
     tile cut = cut_tiles(&state);
     loop_kernel *kernel = IR_NEW(context, loop_kernel);
     *kernel = (loop_kernel){ir_format(context, "kernel%zu", shared->kernel_count), cut.variable,
-                            estimate_tile_cycles(&state, &cut), place_scratch(&state, &cut)};
+                            estimate_tile_cycles(&state, &cut), place_scratch(&state, &cut),
+                            find_splits(&state)};
     add_stages(&state, 0, state.stage_count, &cut, kernel);
     return kernel;
 }

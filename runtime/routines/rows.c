@@ -10,6 +10,8 @@ enum {
     // Writing this many ids at a time, and letting the next row overwrite the excess, spares short
     // rows a branch that cannot be predicted.
     IDS_AT_ONCE = 16,
+    // Starting a row costs about as much as this many values.
+    VALUES_PER_ROW = 16,
 };
 
 typedef struct row_job {
@@ -97,7 +99,8 @@ int64_t wf_rt_row_splits(rt_run *run, const rt_rows *arrays) {
                run, (rt_row_work){find_splits, arrays, arrays[0].length + arrays[1].length, 1});
 }
 
-int64_t wf_rt_rows_before(const int64_t *splits, int64_t rows, int64_t work, int64_t row_work) {
+// How many rows begin before this much work is done, where each value counts as 1.
+static int64_t rows_before(const int64_t *splits, int64_t rows, int64_t work, int64_t row_work) {
     int64_t low = 0;
     for (int64_t high = rows; low < high;) {
         int64_t middle = low + ((high - low) / 2);
@@ -108,10 +111,22 @@ int64_t wf_rt_rows_before(const int64_t *splits, int64_t rows, int64_t work, int
     return low;
 }
 
+int64_t wf_rt_balance(const int64_t *splits, int64_t count, int64_t share, int64_t tiles) {
+    if (share == 0 || share == tiles) {
+        return share;
+    }
+    int64_t rows = count - 1;
+    double total =
+        (double)(least(greatest(splits[rows], 0), INT64_MAX / 4) + (rows * VALUES_PER_ROW));
+    int64_t before =
+        rows_before(splits, rows, (int64_t)(total * (double)share / (double)tiles), VALUES_PER_ROW);
+    return least((int64_t)((double)before / (double)rows * (double)tiles), tiles);
+}
+
 static void number_piece(void *argument, rt_piece piece) {
     const row_job *job = argument;
     int64_t *ids = job->ids;
-    int64_t row = wf_rt_rows_before(job->splits + 1, job->row_count, piece.start + 1, 0);
+    int64_t row = rows_before(job->splits + 1, job->row_count, piece.start + 1, 0);
     for (int64_t position = piece.start; position < piece.end; row++) {
         int64_t end = row < job->row_count ? least(job->splits[row + 1], piece.end) : piece.end;
         int64_t next = position;
