@@ -38,7 +38,8 @@ TEST(sorted_ids_are_validated) {
     assert_fails(wf_segment_sum(FLOATS("4", 0), INTS("4", 0, 2, 1, 0)),
                  "segment_sum: segment id 1 is followed by 1, but the ids must be sorted");
     assert_fails(wf_segment_max(FLOATS("2", 0), LONGS("2", -3, -1)), "segment id 0 is -3,");
-    assert_fails(wf_segment_sum(FLOATS("3", 0), LONGS("3", 1, 0, INT64_MAX)), "segment id 1 is 0,");
+    assert_fails(wf_segment_sum(FLOATS("3", 0), LONGS("3", 1, 0, INT64_MAX)),
+                 "segment id 0 is followed by 0,");
     assert_fails(wf_segment_sum(FLOATS("1", 0), wf_fill(WF_SIZES(1), wf_scalar_int(graph, -1))),
                  "segment id 0 is -1,");
     assert_fails(wf_segment_sum(FLOATS("3", 0), INTS("2", 0)),

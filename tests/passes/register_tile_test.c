@@ -1,0 +1,53 @@
+// The work that keeps its sums in registers.
+#include "tests/support/graph_text.h"
+#include "tests/support/programs.h"
+
+static const wf_compile_options avx512 = {.cpu = "x86-64-v4"};
+
+static wf_tensor *product_with_weights(const char *sizes, int64_t inner, int64_t columns) {
+    wf_tensor *weights = wf_convert_to_tensor(graph, sample_floats(WF_SHAPE(inner, columns)));
+    return wf_matmul(float_input("x", sizes), weights, NULL);
+}
+
+TEST(a_large_dot_prefetches_its_next_panel) {
+    wf_output("y", product_with_weights("96, 512", 512, 512));
+    assert_contains(dumped("loops", &avx512), "prefetch");
+}
+
+TEST(a_panel_too_long_for_the_cache_is_half_as_wide) {
+    wf_output("y", product_with_weights("96, 2304", 2304, 128));
+    assert_contains(dumped("expand_dots", &avx512), "[4, 2304, 32] = pack");
+}
+
+TEST(a_slice_of_a_dots_columns_leaves_its_register_tile_whole) {
+    const char *const slices[] = {":, 3:", ":, ::2"};
+    for (size_t i = 0; i < IR_COUNT(slices); i++) {
+        restart_graph();
+        wf_output("y", wf_index(product_with_weights("96, 256", 256, 256), slices[i]));
+        assert_true(count_occurrences(dumped("loops", &avx512), "= fma float32x16") >= 16);
+    }
+}
+
+TEST(a_scatter_into_one_vector_is_a_reduction) {
+    wf_tensor *ids = wf_input(graph, "ids", WF_INT64, "n");
+    wf_output("y", wf_unsorted_segment_sum(float_input("x", "n"), ids, WF_SIZE(16)));
+    assert_int_equal(count_occurrences(dumped("split_reductions", &avx512), "scatter("), 0);
+}
+
+TEST(that_reduction_drops_negative_ids_and_keeps_nan_apart) {
+    wf_tensor *ids =
+        INPUT(WF_INT64, "16", -4294967295, 1, 1, 0, -1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2);
+    wf_tensor *values = FLOATS("16", 100, NAN, 1);
+    assert_tensor(wf_unsorted_segment_sum(values, ids, WF_SIZE(4)), "float32[4]", 87, NAN, 14, 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        PROGRAM_TEST(a_large_dot_prefetches_its_next_panel),
+        PROGRAM_TEST(a_panel_too_long_for_the_cache_is_half_as_wide),
+        PROGRAM_TEST(a_slice_of_a_dots_columns_leaves_its_register_tile_whole),
+        PROGRAM_TEST(a_scatter_into_one_vector_is_a_reduction),
+        WITH_ANY_CODE(that_reduction_drops_negative_ids_and_keeps_nan_apart),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
