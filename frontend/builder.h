@@ -182,6 +182,7 @@ int resolve_new_axis(const wf_tensor *x, int axis);
 
 // The axes in the order given, each counted from the start. None may be repeated.
 wf_axes resolve_axes(const wf_tensor *x, wf_axes axes);
+wf_axes resolve_permutation(const wf_tensor *x, wf_axes permutation); // all axes are reversed
 int axes_count(const wf_tensor *x, wf_axes axes);
 bool axes_contain(const wf_axes *axes, int axis);
 

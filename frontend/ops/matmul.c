@@ -27,7 +27,10 @@ static ir_shape matrices_shape(ir_shape batch, const ir_size *rows, const ir_siz
 }
 
 wf_tensor *wf_matmul(wf_tensor *a, wf_tensor *b, const wf_matmul_options *options) {
-    BEGIN_OP(a, b);
+    BEGIN_OP_ACCEPTING(ACCEPT_SPARSE, a, b);
+    if (a->sparse != NULL || b->sparse != NULL) {
+        return wf_sparse_dense_matmul(a, b, options);
+    }
     options = options != NULL ? options : &(wf_matmul_options){0};
     match_dtypes(&a, &b, IR_NUMBER);
     const ir_node *factors[] = {oriented(a, "a", options->transpose_a, options->adjoint_a), NULL};

@@ -87,15 +87,14 @@ wf_tensor *wf_squeeze(wf_tensor *x, wf_axes axes) {
 }
 
 wf_tensor *wf_transpose(wf_tensor *x, wf_axes permutation) {
-    BEGIN_OP(x);
-    int rank = x->node->shape.rank;
-    wf_axes axes = resolve_axes(x, permutation);
-    if (axes.count != rank) {
-        FAIL_INVALID(x, "a permutation of %d axes does not fit %s", axes.count, type_of(x));
+    BEGIN_OP_ACCEPTING(ACCEPT_SPARSE, x);
+    if (x->sparse != NULL) {
+        return wf_sparse_transpose(x, permutation);
     }
+    wf_axes axes = resolve_permutation(x, permutation);
     uint8_t order[IR_MAX_RANK] = {0};
-    for (int axis = 0; axis < rank; axis++) {
-        order[axis] = (uint8_t)(permutation.all ? rank - 1 - axis : axes.items[axis]);
+    for (int axis = 0; axis < axes.count; axis++) {
+        order[axis] = (uint8_t)axes.items[axis];
     }
     return tensor_new(x->graph, ir_transpose(x->node, order));
 }

@@ -271,3 +271,14 @@ wf_axes resolve_axes(const wf_tensor *x, wf_axes axes) {
     }
     return result;
 }
+
+wf_axes resolve_permutation(const wf_tensor *x, wf_axes permutation) {
+    wf_axes axes = resolve_axes(x, permutation);
+    if (axes.count != wf_tensor_rank(x)) {
+        FAIL_INVALID(x, "a permutation of %d axes does not fit %s", axes.count, type_of(x));
+    }
+    for (int axis = 0; permutation.all && axis < axes.count; axis++) {
+        axes.items[axis] = axes.count - 1 - axis;
+    }
+    return axes;
+}

@@ -9,7 +9,7 @@ typedef struct sparse_parts {
     const ir_node *values;  // [count]
     // Never multiply these sizes unless a dense tensor is being made: the product may overflow.
     ir_shape dense_shape;
-    // Whether the indices are known to be in row-major order, with none repeated.
+    // Whether the indices are known to be in row-major order. Some may still be repeated.
     bool is_ordered;
 } sparse_parts;
 
@@ -27,5 +27,17 @@ const ir_node *sparse_column(const ir_node *indices, int axis);
 
 // The indices that have these vectors, one at least, as their coordinates.
 const ir_node *sparse_indices_of_columns(const ir_node *const *columns, int rank);
+
+// The elements of a dense tensor, broadcast to the shape of a sparse one, at that one's indices. A
+// scalar stays as it is.
+wf_tensor *dense_at_indices(wf_tensor *dense, const wf_tensor *sparse);
+
+// For the importer, whose operands are dense ----------------------------------------------------
+
+// The parts that these are, given that their shapes agree. The indices are not checked.
+sparse_parts match_sparse_parts(wf_tensor *indices, wf_tensor *values, const ir_shape *dense_shape);
+
+// The parts, with each coordinate checked to be in range wherever it is read.
+sparse_parts check_sparse_parts(wf_graph *graph, sparse_parts parts);
 
 #endif

@@ -28,6 +28,7 @@
 #include <weft/segment_ops.h>
 #include <weft/selection_ops.h>
 #include <weft/shape_ops.h>
+#include <weft/sparse_ops.h>
 #include <weft/text.h>
 
 #endif
