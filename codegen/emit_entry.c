@@ -252,6 +252,11 @@ static void emit_step(emitter *out, const loop_step *step) {
     case LOOP_STEP_APPEND:
         emit_copy(out, step);
         break;
+    case LOOP_STEP_COMMIT: {
+        LLVMValueRef bytes = emit_size(out, step->size);
+        call_or_stop(out, "wf_rt_commit", VALUES(out->function->run, bytes), NULL);
+        break;
+    }
     case LOOP_STEP_REPEAT:
         emit_repeat(out, step);
         break;

@@ -95,9 +95,8 @@ typedef struct ir_condition {
 //                   each output's dtype and shape. The result, an int64 vector, is 1 followed by
 //                   the sizes that each output came to have. part: bit i is set if operand i + 1 is
 //                   float[..., 2] and the function sees it, and sizes it, as complex[...].
-//   returned        part. That output of its operand, a callback. If the function decides its
-//   sizes,
-//                   it is flattened, and sizes: a '$' symbol for its length.
+//   returned        part. That output of its operand, a callback. One whose sizes the function
+//                   decides is flattened, with sizes: a '$' symbol for its length.
 //   define_size     sizes: a '$' symbol, which takes the value of the scalar operand.
 //   unpack_complex  complex[...] as float[..., 2], and pack_complex the reverse.
 struct ir_node {
@@ -169,6 +168,10 @@ struct ir_graph {
     // A bool scalar that depends on every effect, and so keeps them all live. NULL if there is
     // none.
     const ir_node *effects;
+    // The `next` of each input that a run overwrites, as it does a variable. That happens only once
+    // nothing can fail any more, and every node that uses the input sees its old value. Adding such
+    // a node lists it.
+    IR_ARRAY(const ir_node *) updates;
     ir_scope *scope; // that of the nodes being added, unless they can leave it
     // Shape inference moves the conditions of live nodes here, so that rewrites cannot lose them.
     IR_ARRAY(ir_condition) conditions;

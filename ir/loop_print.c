@@ -197,6 +197,9 @@ static void print_step(ir_text *text, const loop_program *program, const loop_st
         ir_write(text, "block%zu %s %s\n", step->place, step->kind == LOOP_STEP_COPY ? "=" : "+=",
                  step->buffer == NULL ? "[]" : step->buffer->name);
         break;
+    case LOOP_STEP_COMMIT:
+        ir_write(text, "commit\n");
+        break;
     case LOOP_STEP_REPEAT:
         print_repeat(text, step->repeat, "steps");
         break;

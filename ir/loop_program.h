@@ -92,6 +92,7 @@ typedef enum loop_step_kind {
     LOOP_STEP_RESIZE,  // the same, for a step that may run again
     LOOP_STEP_COPY,    // block number `place` takes `size` bytes of `buffer`, which may be NULL
     LOOP_STEP_APPEND,  // the same, after those that it has
+    LOOP_STEP_COMMIT,  // only launches follow, which need at most `size` bytes of scratch
     LOOP_STEP_REPEAT,
     LOOP_STEP_LAUNCH, // run `kernel`
     LOOP_STEP_CALL,   // call `routine` with `arrays`: its operands, and then its result
@@ -119,6 +120,8 @@ typedef struct loop_port {
     const char *name;
     const ir_node *node; // for its dtype and shape
     bool is_needed;
+    bool is_updated; // an input that the run overwrites
+    bool is_read;    // for such an input: its old values matter
 } loop_port;
 
 typedef struct loop_program {

@@ -175,5 +175,8 @@ void ir_note_loop_node(ir_node *node) {
     } else if (node->op == IR_NEXT) {
         const size_t *id = &node->operands[0]->id;
         ir_map_put(graph->context, &graph->nexts, id, sizeof(*id), node);
+        if (node->scope == NULL) {
+            IR_PUSH(graph->context, &graph->updates, node);
+        }
     }
 }

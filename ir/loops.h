@@ -16,11 +16,11 @@
 //   element  axis. This iteration's part of its operand, whose axis is as long as the limit. The
 //            axis stays, with size 1.
 //   carried  part: any number that tells it from the loop's others. Its operand, from outside the
-//            loop, and after that its `next`, if it has one. With a '$' symbol as its one size it
+//            loop, and after that its `next`, if it has one. With a '$' symbol as its one size, it
 //            is a vector whose length, that symbol, may change.
-//   next     Operands: a carried value or the loop, and the value that it has in the next
-//   iteration. stack    axis. Joins its operand's values, which have size 1 along the axis, from
-//   every
+//   next     Operands: a carried value or the loop, and its value in the next iteration. At the
+//            top level it takes an input instead: see ir_graph's `updates`.
+//   stack    axis. Joins its operand's values, which have size 1 along the axis, from every
 //            iteration. `go` must always be true.
 //   append   Joins its operand's values, vectors of any lengths.
 //   end      Operands: the loop, and then each next, stack and append. It has no value.

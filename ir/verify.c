@@ -39,7 +39,8 @@ static void verify_node(verifier *state, const ir_node *node, const bool *listed
     const ir_scope *scope = node->scope;
     expect(state, scope == NULL || (scope->end != NULL && node->id < scope->end->id),
            "the node doesn't come before the end of its loop");
-    expect(state, node->op != IR_NEXT || listed[node->id], "a next is missing from its loop's end");
+    expect(state, node->op != IR_NEXT || scope == NULL || listed[node->id],
+           "a next is missing from its loop's end");
     ir_visit_node_symbols(node, verify_symbol, state);
 }
 

@@ -1,5 +1,6 @@
 #include "passes/build_program.h"
 
+#include "ir/loops.h"
 #include "passes/call_routine.h"
 #include "passes/kernel/build_kernel.h"
 #include "passes/plan_memory.h"
@@ -98,7 +99,8 @@ static void describe_inputs(program_builder *state) {
     for (size_t port = 0; port < graph->inputs.count; port++) {
         const ir_node *input = graph->inputs.items[port];
         IR_PUSH(state->context, &state->shared.program->inputs,
-                (loop_port){input->text, input, live[input->id]});
+                (loop_port){input->text, input, live[input->id], ir_next_of(input) != NULL,
+                            state->shared.plan->home_of[input->id]->readers.count > 0});
         if (live[input->id]) {
             note_symbols(state, port);
         }
@@ -199,9 +201,11 @@ static void number_epochs(program_builder *state) {
         const fusion_scope *scope = plan->scopes.items[s];
         state->openings[s] = IR_NEW_ARRAY(state->context, step_list, scope->sizes.count + 1);
         for (size_t i = 0; i < scope->sizes.count; i++) {
-            const size_t *id = &ir_defined_size(scope->sizes.items[i])->id;
-            ir_map_put(state->context, &state->epochs, id, sizeof(*id),
-                       ir_copy(state->context, &(size_t){i + 1}, sizeof(size_t)));
+            const ir_size *symbol = ir_defined_size(scope->sizes.items[i]);
+            if (symbol != NULL) {
+                ir_map_put(state->context, &state->epochs, &symbol->id, sizeof(symbol->id),
+                           ir_copy(state->context, &(size_t){i + 1}, sizeof(size_t)));
+            }
         }
     }
 }
@@ -258,6 +262,17 @@ static void add_kernel(program_builder *state, const fusion_kernel *kernel) {
     state->shared.kernel_count++;
 }
 
+// Once the updates have begun, no launch may fail for want of scratch.
+static void reserve_for_commit(const loop_program *program, size_t position) {
+    loop_step *commit = &program->steps.items[position];
+    commit->size = ir_size_constant(program->context, 0);
+    for (size_t i = position + 1; i < program->steps.count; i++) {
+        const loop_step *step = &program->steps.items[i];
+        IR_ASSERT(program->context, step->kind == LOOP_STEP_LAUNCH);
+        commit->size = ir_size_add(commit->size, step->kernel->scratch_bytes);
+    }
+}
+
 static void add_scope(program_builder *state, const fusion_scope *scope) {
     size_t next = 0;
     for (size_t epoch = 0; epoch <= scope->sizes.count; epoch++) {
@@ -267,10 +282,16 @@ static void add_scope(program_builder *state, const fusion_scope *scope) {
             add_step(state, (loop_step){scope->loop == NULL ? LOOP_STEP_SEGMENT : LOOP_STEP_RESIZE,
                                         segment.block, .size = segment.bytes});
         }
+        size_t first_step = state->shared.program->steps.count;
+        if (fusion_is_commit(scope, epoch)) {
+            add_step(state, (loop_step){LOOP_STEP_COMMIT});
+        }
         for (; next < scope->kernels.count && scope->kernels.items[next]->epoch == epoch; next++) {
             add_kernel(state, scope->kernels.items[next]);
         }
-        if (epoch < scope->sizes.count) {
+        if (fusion_is_commit(scope, epoch)) {
+            reserve_for_commit(state->shared.program, first_step);
+        } else if (epoch < scope->sizes.count && !fusion_is_commit(scope, epoch + 1)) {
             const ir_node *node = scope->sizes.items[epoch];
             add_step(
                 state,

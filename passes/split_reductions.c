@@ -191,7 +191,7 @@ static const ir_node *split_rule(ir_rewriter *rewriter, const ir_node *old) {
         return ir_reshape(split_reduction(rewriter->graph, sum, &work[old->id]), &old->shape);
     }
     // A scatter into a carried value updates it in place, where blocks would copy it.
-    return old->op == IR_SCATTER && old->operands[0]->op != IR_CARRIED
+    return old->op == IR_SCATTER && ir_next_of(old->operands[0]) == NULL
                ? split_scatter(rewriter->graph, &draft)
                : ir_add_node(rewriter->graph, &draft);
 }

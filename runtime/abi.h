@@ -126,6 +126,10 @@ WF_API int64_t wf_rt_callback(rt_run *run, const rt_callback *call);
 WF_API int64_t wf_rt_launch(rt_run *run, rt_kernel *kernel, const void *arguments, int64_t tiles,
                             int64_t tile_cycles, int64_t scratch_bytes);
 
+// Passes the point after which the run overwrites variables, and so must finish: it is no longer
+// cancelled, and launches with up to this much scratch cannot fail. Returns as wf_rt_launch() does.
+WF_API int64_t wf_rt_commit(rt_run *run, int64_t scratch_bytes);
+
 // Records a failure, from any thread. The lowest site wins, and then the lowest position. Two
 // failures with the same site and position must have the same values.
 WF_API void wf_rt_fail(rt_run *run, int64_t site, int64_t position, const int64_t *values);
@@ -181,6 +185,7 @@ WF_API rt_tile_routine wf_rt_irfft;
     X(wf_rt_cancel_flag, "pp")  \
     X(wf_rt_callback, "ipp")    \
     X(wf_rt_launch, "ipppiii")  \
+    X(wf_rt_commit, "ipi")      \
     X(wf_rt_fail, "vpiip")      \
     X(wf_rt_fft, "vppp")        \
     X(wf_rt_ifft, "vppp")       \

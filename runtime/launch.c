@@ -130,7 +130,7 @@ int64_t wf_rt_launch(rt_run *run, rt_kernel *kernel, const void *arguments, int6
         .run = run,
         .kernel = kernel,
         .arguments = arguments,
-        .cancel = run->options->cancel,
+        .cancel = run->cancel,
         .threads = count_threads(run->options, tiles, tile_cycles),
     };
     if (!reserve_scratch(&loop, scratch_bytes) || run->is_dry) {
@@ -143,4 +143,14 @@ int64_t wf_rt_launch(rt_run *run, rt_kernel *kernel, const void *arguments, int6
     }
     // This replaces any failure, since the tiles that were skipped may hold an earlier one.
     return !rt_stops_for_cancel(run) && run->status == WF_OK;
+}
+
+int64_t wf_rt_commit(rt_run *run, int64_t scratch_bytes) {
+    tile_loop widest = {.run = run,
+                        .threads = scratch_bytes > 0 ? rt_thread_limit(run->options) : 1};
+    if (!reserve_scratch(&widest, scratch_bytes) || rt_stops_for_cancel(run)) {
+        return 0;
+    }
+    run->cancel = NULL;
+    return run->status == WF_OK;
 }

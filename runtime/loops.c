@@ -78,5 +78,5 @@ int64_t wf_rt_iterates(rt_run *run, const void *go, int64_t count, int64_t itera
 
 const volatile int *wf_rt_cancel_flag(rt_run *run) {
     static const int never;
-    return run->options->cancel != NULL ? run->options->cancel : &never;
+    return run->cancel != NULL ? run->cancel : &never;
 }

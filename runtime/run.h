@@ -14,6 +14,7 @@ struct rt_run {
     const wf_run_options *options;
     const wf_allocator *allocator;
     wf_array *outputs;
+    const volatile int *cancel; // NULL if the run cannot be cancelled
     bool is_dry;
     rt_cpu_level cpu_level; // the instructions that routines may use
     // For each output, whether this run allocated it.
@@ -70,7 +71,7 @@ static inline bool rt_is_cancelled(const volatile int *cancel) {
 
 // If the cancel flag is set, ends the run with WF_CANCELLED in place of any other failure.
 static inline bool rt_stops_for_cancel(rt_run *run) {
-    if (!rt_is_cancelled(run->options->cancel)) {
+    if (!rt_is_cancelled(run->cancel)) {
         return false;
     }
     run->status = rt_error(run->error, WF_CANCELLED, "the run was cancelled");

@@ -72,9 +72,11 @@ void next_rule(rule_state *rule) {
     ir_node *node = rule->node;
     const ir_node *carried = node->operands[0];
     const ir_node *known = ir_next_of(carried);
+    bool is_update =
+        carried->op == IR_INPUT && node->graph->scope == NULL && carried->dtype != WF_STRING;
     EXPECT(rule,
-           (carried->op == IR_CARRIED || carried->op == IR_LOOP) &&
-               carried->scope == open_loop(rule)->scope,
+           is_update || ((carried->op == IR_CARRIED || carried->op == IR_LOOP) &&
+                         carried->scope == open_loop(rule)->scope),
            "next takes a value that its own loop carries");
     EXPECT(rule, known == NULL || known->operands[1] == node->operands[1],
            "a carried value has two next values");

@@ -136,7 +136,8 @@ static const char *reason_to_separate(const grouper *state, const fusion_store *
                         : "a routine reads or writes it";
     }
     if (facts->writers.items[0]->epoch != reader->epoch) {
-        return "a reader waits for a size";
+        return fusion_is_commit(reader->scope, reader->epoch) ? "an update reads it"
+                                                              : "a reader waits for a size";
     }
     const ir_size *rows = shared_rows(state, read);
     if (!ir_size_is(rows, 1) && has_long_pieces(state, read->home)) {
@@ -190,7 +191,7 @@ static void assign_levels(grouper *state) {
                 continue;
             }
             const char *reason = reason_to_separate(state, store, &store->reads.items[i]);
-            if (reason != NULL && state->fuses && home->place != FUSION_OUTPUT) {
+            if (reason != NULL && state->fuses && home->place == FUSION_MEMORY) {
                 home->reason = reason;
             }
             facts->level = greater(facts->level, level + (reason != NULL));

@@ -103,9 +103,9 @@ static bool can_merge(const merger *state, const fusion_store *copy, const fusio
         return false;
     }
     source_life life = find_life(state, copy, source);
-    // An output may not exist in an earlier epoch.
+    // In an earlier epoch an output may not exist, and an input may not change.
     bool can =
-        life.ends && (target->place != FUSION_OUTPUT || life.first_write->epoch == copy->epoch);
+        life.ends && (target->place == FUSION_MEMORY || life.first_write->epoch == copy->epoch);
     const home_facts *facts = &state->homes[target->id];
     for (size_t i = 0; can && i < facts->accesses.count; i++) {
         const home_access *access = &facts->accesses.items[i];

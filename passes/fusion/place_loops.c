@@ -63,22 +63,43 @@ static void place_updates_last(placer *state, const ir_node *next, size_t epoch)
     }
 }
 
-static void place_end(placer *state, const ir_node *end) {
-    const ir_node *loop = end->operands[0];
-    fusion_scope *body = fusion_scope_of(state->plan, loop->scope);
-    body->store = new_store(state, position_of(state, end), end);
-    body->store->body = body;
-    store_position last = {body, body->sizes.count};
-    for (size_t i = 1; i < end->operand_count; i++) {
-        const ir_node *next = end->operands[i];
-        if (next->op == IR_NEXT) {
-            add_store(state, last, lasting_home(state, next->operands[0]), next, NULL);
+// Adds the stores that end an iteration or a run.
+static void place_nexts(placer *state, const ir_node *const *nodes, size_t count,
+                        fusion_scope *scope) {
+    store_position last = {scope, scope->sizes.count};
+    for (size_t i = 0; i < count; i++) {
+        if (nodes[i]->op == IR_NEXT) {
+            add_store(state, last, lasting_home(state, nodes[i]->operands[0]), nodes[i], NULL);
         }
     }
-    for (size_t i = 1; i < end->operand_count; i++) {
-        if (end->operands[i]->op == IR_NEXT) {
-            place_updates_last(state, end->operands[i], last.epoch);
+    for (size_t i = 0; i < count; i++) {
+        if (nodes[i]->op == IR_NEXT) {
+            place_updates_last(state, nodes[i], last.epoch);
         }
+    }
+}
+
+static void place_end(placer *state, const ir_node *end) {
+    fusion_scope *body = fusion_scope_of(state->plan, end->operands[0]->scope);
+    body->store = new_store(state, position_of(state, end), end);
+    body->store->body = body;
+    place_nexts(state, end->operands, end->operand_count, body);
+}
+
+void place_updates(placer *state) {
+    const ir_graph *graph = state->plan->graph;
+    fusion_scope *top = fusion_scope_of(state->plan, NULL);
+    if (graph->updates.count == 0) {
+        return;
+    }
+    IR_PUSH(state->context, &top->sizes, graph->updates.items[0]);
+    for (size_t i = 0; i < graph->updates.count; i++) {
+        state->facts[graph->updates.items[i]->id].epoch = top->sizes.count;
+        state->plan->home_of[graph->updates.items[i]->operands[0]->id]->reason = "it is updated";
+    }
+    place_nexts(state, graph->updates.items, graph->updates.count, top);
+    for (size_t i = 0; i < graph->updates.count; i++) {
+        place_node(state, graph->updates.items[i]);
     }
 }
 

@@ -67,6 +67,9 @@ static const char *reason_to_store(const placer *state, const ir_node *node) {
             (facts->cost > 0 && user->store->code_cost > MAX_STORE_COST)) {
             return "its user is too large";
         }
+        if (node->op == IR_CHECK && fusion_is_commit(user->store->scope, user->store->epoch)) {
+            return "it may fail, and its user updates a variable";
+        }
         if (node->op == IR_REDUCE && is_outer_product(node->operands[0]) &&
             !suits_register_tile(node, user)) {
             return "its user would not let it run as a register tile";
@@ -111,6 +114,18 @@ static bool is_computed_in_rows(const placer *state, const ir_node *node) {
            node->dtype != WF_STRING && !ir_size_is(ragged_row_count(splits), 0);
 }
 
+// An optimiser's intermediate values can then share a loop with the updates that they are for.
+static bool only_serves_updates(const placer *state, const ir_node *node) {
+    const node_facts *facts = &state->facts[node->id];
+    bool serves = ir_ops[node->op].kind == IR_ELEMENTWISE && node->op != IR_CHECK &&
+                  node->scope == NULL && state->options->optimize;
+    for (size_t i = 0; serves && i < facts->uses.count; i++) {
+        const use *user = &facts->uses.items[i];
+        serves = user->fold_depth == 0 && fusion_is_commit(user->store->scope, user->store->epoch);
+    }
+    return serves;
+}
+
 void place_node(placer *state, const ir_node *node) {
     node_facts *facts = &state->facts[node->id];
     if (facts->is_placed) {
@@ -121,6 +136,8 @@ void place_node(placer *state, const ir_node *node) {
     fusion_home **home = &state->plan->home_of[node->id];
     if (*home == NULL && (facts->uses.count > 0 || node->op == IR_CALLBACK)) {
         *home = choose_home(state, node);
+        facts->epoch =
+            only_serves_updates(state, node) ? facts->uses.items[0].store->epoch : facts->epoch;
     }
     if (*home != NULL && is_computed_in_rows(state, node)) {
         (*home)->splits = state->splits[node->id];
@@ -195,6 +212,7 @@ fusion_plan *place_nodes(const ir_graph *graph, const pass_options *options) {
             plan->home_of[id] = add_home(state, node, FUSION_MEMORY, "it decides a size");
         }
     }
+    place_updates(state);
     for (size_t port = 0; port < graph->outputs.count; port++) {
         place_output(state, port);
     }

@@ -111,6 +111,9 @@ void add_store(placer *state, store_position at, fusion_home *home, const ir_nod
 // Decides where a node lives, once all its uses are known, and hands those on.
 void place_node(placer *state, const ir_node *node);
 
+// Adds the stores of the graph's updates, in an epoch of their own, to run after all others.
+void place_updates(placer *state);
+
 // Does that for a node that shapes a loop, or that a callback returns, apart from the reading of
 // its home. Returns false for any other.
 bool place_loop_node(placer *state, const ir_node *node);

@@ -66,6 +66,10 @@ const ir_size *fusion_usual_length(const ir_size *whole, const ir_size *count) {
                            ir_size_constant(count->context, least));
 }
 
+bool fusion_is_commit(const fusion_scope *scope, size_t epoch) {
+    return epoch > 0 && scope->sizes.items[epoch - 1]->op == IR_NEXT;
+}
+
 bool fusion_is_ragged(const fusion_store *store) {
     return store->computes && store->home->splits != NULL;
 }

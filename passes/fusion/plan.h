@@ -94,7 +94,8 @@ struct fusion_scope {
     // The body is one kernel's worth of stages, and each tile runs the whole loop for its own rows.
     // Otherwise the entry loops around the body's kernels.
     bool runs_in_tiles;
-    IR_ARRAY(const ir_node *) sizes;   // those that define a size, and so end an epoch
+    IR_ARRAY(const ir_node *)
+    sizes; // each ends an epoch, by defining a size or starting the updates
     IR_ARRAY(fusion_store *) stores;   // in an order in which they may run
     IR_ARRAY(fusion_kernel *) kernels; // in the order in which they run
 };
@@ -138,6 +139,9 @@ fusion_fold fusion_fold_of_row(const ir_node *value, const ir_shape *index, ir_m
 
 // A guess at the length of each of `count` segments.
 const ir_size *fusion_usual_length(const ir_size *whole, const ir_size *count);
+
+// Whether the epoch is the one in which a graph's updates happen, and nothing may fail.
+bool fusion_is_commit(const fusion_scope *scope, size_t epoch);
 
 // Whether the store runs row by row through its ragged value.
 bool fusion_is_ragged(const fusion_store *store);

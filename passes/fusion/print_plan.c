@@ -9,8 +9,8 @@ typedef struct plan_printer {
 
 static void print_store(ir_text *text, const fusion_store *store, int indent) {
     static const char *const places[] = {
-        [FUSION_OUTPUT] = "memory",   [FUSION_MEMORY] = "memory",       [FUSION_BLOCK] = "memory",
-        [FUSION_SCRATCH] = "scratch", [FUSION_REGISTERS] = "registers",
+        [FUSION_INPUT] = "memory", [FUSION_OUTPUT] = "memory",   [FUSION_MEMORY] = "memory",
+        [FUSION_BLOCK] = "memory", [FUSION_SCRATCH] = "scratch", [FUSION_REGISTERS] = "registers",
     };
     const fusion_home *home = store->home;
     ir_write(text, "%*s%s %s in %s = %s(", indent, "", fusion_home_name(home),
