@@ -61,7 +61,9 @@ static char *result_of(const call_site *site, const Pb__Node *node, const char *
     }
     size_t port = strtoul(colon + 1, NULL, 10);
     const graphdef_op *op = graphdef_find_op(node->op);
-    if (op != NULL && !graphdef_find_port(op, output + 1, (size_t)(colon - output) - 1, &port)) {
+    graphdef_node attributes = graphdef_node_attributes(site->context, node);
+    if (op != NULL &&
+        !graphdef_find_port(op, &attributes, output + 1, (size_t)(colon - output) - 1, &port)) {
         ir_fail(site->context, WF_INVALID_ARGUMENT,
                 "the function \"%s\" uses \"%s%s\", but %s has no such output", site->name,
                 node->name, output, node->op);

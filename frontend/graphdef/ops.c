@@ -16,7 +16,7 @@ const graphdef_op *graphdef_find_op(const char *name) {
         graphdef_contraction_ops, graphdef_random_ops,  graphdef_indexing_ops,
         graphdef_selection_ops,   graphdef_sparse_ops,  graphdef_convolution_ops,
         graphdef_linalg_ops,      graphdef_fourier_ops, graphdef_control_ops,
-        graphdef_list_ops};
+        graphdef_list_ops,        graphdef_ragged_ops};
     for (size_t i = 0; i < IR_COUNT(families); i++) {
         for (const graphdef_op *op = families[i]; op->name != NULL; op++) {
             if (strcmp(op->name, name) == 0) {
@@ -27,16 +27,22 @@ const graphdef_op *graphdef_find_op(const char *name) {
     return NULL;
 }
 
-bool graphdef_find_port(const graphdef_op *op, const char *output, size_t length, size_t *port) {
+bool graphdef_find_port(const graphdef_op *op, graphdef_node *node, const char *output,
+                        size_t length, size_t *port) {
     if (op->list_adapter == NULL) {
         return true;
     }
     size_t index = *port;
     const char *at = op->outputs == NULL ? "output" : op->outputs;
-    for (; *at != '\0'; at += strspn(at, " "), ++*port) {
+    size_t count = 1;
+    if (op->first_output_count != NULL) {
+        int stated = attribute_required_int(node, op->first_output_count);
+        count = stated < 0 ? 0 : (size_t)stated;
+    }
+    for (; *at != '\0'; at += strspn(at, " "), *port += count, count = 1) {
         size_t word = strcspn(at, " ");
         if (word == length && memcmp(at, output, length) == 0) {
-            return op->outputs == NULL || index == 0;
+            return op->outputs == NULL || index < count;
         }
         at += word;
     }

@@ -25,6 +25,8 @@ typedef struct graphdef_op {
     const char *result;
     // With a list_adapter, TensorFlow's name for each result. NULL if they are one list, "output".
     const char *outputs;
+    // If the first of those names a list of results, the attribute that says how many.
+    const char *first_output_count;
     // The attributes that name the functions which it runs, and then NULL.
     const char *const *bodies;
 } graphdef_op;
@@ -43,13 +45,15 @@ extern const graphdef_op graphdef_convolution_ops[];
 extern const graphdef_op graphdef_fourier_ops[];
 extern const graphdef_op graphdef_control_ops[];
 extern const graphdef_op graphdef_list_ops[];
+extern const graphdef_op graphdef_ragged_ops[];
 
 // NULL if Weft lacks the op. A Placeholder is no op: it is always an input.
 const graphdef_op *graphdef_find_op(const char *name);
 
 // A function's body names a result by an output and an index in it. This turns the index in `port`
 // into the result's position, or returns false if the op has no such result.
-bool graphdef_find_port(const graphdef_op *op, const char *output, size_t length, size_t *port);
+bool graphdef_find_port(const graphdef_op *op, graphdef_node *node, const char *output,
+                        size_t length, size_t *port);
 
 // Checks the node against its row, and returns its results.
 graphdef_values graphdef_build(const graphdef_op *op, graphdef_node *node);

@@ -87,41 +87,29 @@ const ir_size *item_count(const wf_tensor *x, int axis) {
                                  : x->node->shape.sizes[0];
 }
 
-// Validating ------------------------------------------------------------------------------------
-
-// Whether each split equals `expected`, or is anywhere but at `position`.
-static const ir_node *holds_at(const ir_node *splits, const ir_size *position,
-                               const ir_size *expected) {
-    const ir_node *positions = ir_iota(splits->graph, WF_INT64, splits->shape.sizes[0]);
-    const ir_node *is_there = ir_binary(IR_EQUAL, positions, splat_size(positions, position));
-    return ir_binary(IR_EQUAL, splits, ir_select(is_there, splat_size(splits, expected), splits));
+const ir_size *last_split(wf_graph *graph, const ir_node *splits) {
+    const ir_size *one = ir_size_constant(graph->ir->context, 1);
+    return count_as_size(tensor_new(graph, ir_slice_axis(splits, 0, row_count(splits), one, NULL)),
+                         NULL);
 }
 
-const ir_node *check_splits(const ir_node *splits, const ir_size *count, const char *what) {
-    ir_context *context = splits->graph->context;
-    splits = ir_cast(splits, WF_INT64);
-    splits =
-        require_at_least(splits, splits->shape.sizes[0], 1,
-                         "there is no %s, but there must be one more than there are rows", what);
-    const ir_size *zero = ir_size_constant(context, 0);
-    const ir_node *rises = ir_binary(IR_LESS_EQUAL, previous_elements(splits), splits);
-    const ir_node *checked =
-        ir_check(holds_at(splits, zero, zero), splits,
-                 ir_format(context, "%s {} is {}, but the first must be 0", what), NULL);
-    if (count != NULL) {
-        checked = ir_check(
-            ir_binary(IR_LESS_EQUAL, splits, splat_size(splits, count)), checked,
-            ir_format(context, "%s {} is {}, which is past the end of the {} values", what), count);
+const ir_node *rows_of_items(const ragged_axis *axis, const ir_size *count) {
+    if (axis->uniform_length == NULL) {
+        return row_ids(axis->splits, count);
     }
-    checked =
-        ir_check(rises, checked,
-                 ir_format(context, "%s {} is {}, which is less than the one before", what), NULL);
-    if (count != NULL) {
-        checked = ir_check(
-            holds_at(splits, row_count(splits), count), checked,
-            ir_format(context, "%s {} is {}, but the last must be the number of values, {}", what),
-            count);
+    const ir_node *items = ir_iota(axis->splits->graph, WF_INT64, count);
+    return ir_binary(IR_DIVIDE, items, splat_size(items, axis->uniform_length));
+}
+
+ir_shape bounding_shape(const wf_tensor *x) {
+    ir_shape shape = {wf_tensor_rank(x)};
+    for (int axis = 0; axis < shape.rank; axis++) {
+        shape.sizes[axis] = axis_size(x, axis);
+        if (shape.sizes[axis] == NULL) {
+            const ir_node *lengths = row_lengths(x->ragged->axes[axis - 1].splits);
+            wf_tensor *longest = tensor_new(x->graph, ir_reduce(lengths, IR_COMBINE_MAXIMUM, 0));
+            shape.sizes[axis] = count_as_size(longest, NULL);
+        }
     }
-    // In memory, every one is checked once and before any is used, however few a reader needs.
-    return ir_unary(IR_PACK, checked);
+    return shape;
 }

@@ -47,10 +47,43 @@ wf_tensor *ragged_values(const wf_tensor *x);
 // values. So x->ragged->axes[i] divides item_count(x, i + 1) items into item_count(x, i) rows.
 const ir_size *item_count(const wf_tensor *x, int axis);
 
+// The number of items that splits divide, read from them when the graph runs.
+const ir_size *last_split(wf_graph *graph, const ir_node *splits);
+
+// row_ids(), which a uniform axis needs no memory for.
+const ir_node *rows_of_items(const ragged_axis *axis, const ir_size *count);
+
+// The smallest dense shape that holds x. The size of a ragged axis is computed when the graph runs.
+ir_shape bounding_shape(const wf_tensor *x);
+
+// Gathering -------------------------------------------------------------------------------------
+
+// int64[count]: for each row of the splits, the numbers that count up from its start.
+const ir_node *runs_from(const ir_node *starts, const ir_node *splits, const ir_size *count);
+
+// The rows that a vector of int32 or int64 indices names. They must be in range.
+wf_tensor *take_ragged_rows(wf_tensor *x, const ir_node *rows);
+
 // Validating ------------------------------------------------------------------------------------
 
 // A vector of integers as int64 splits, checked to rise from 0 to `count`. A NULL count allows any
 // end. `what` names one of them, as in "row split".
 const ir_node *check_splits(const ir_node *splits, const ir_size *count, const char *what);
+
+// The same with any of these freedoms, which leave some items in no row.
+enum {
+    SPLITS_MAY_START_LATE = 1 << 0,
+    SPLITS_MAY_END_EARLY = 1 << 1,
+};
+const ir_node *check_splits_within(const ir_node *splits, const ir_size *count, const char *what,
+                                   unsigned freedoms);
+
+// The splits of a vector of lengths, checked not to be negative and to add up to `count`. If that
+// is NULL, any sum that fits will do.
+const ir_node *check_lengths(const ir_node *lengths, const ir_size *count);
+
+// The splits of a vector of int32 or int64 ids, checked to rise and to be below `rows`. If that is
+// NULL, the last id names the last row.
+const ir_node *check_row_ids(const ir_node *ids, const ir_size *rows);
 
 #endif

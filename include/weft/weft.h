@@ -22,6 +22,7 @@
 #include <weft/npy.h>
 #include <weft/order_ops.h>
 #include <weft/program.h>
+#include <weft/ragged.h>
 #include <weft/random_ops.h>
 #include <weft/reduction_ops.h>
 #include <weft/runtime.h>
