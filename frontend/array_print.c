@@ -10,6 +10,7 @@
 #include "ir/number.h"
 #include "runtime/array.h"
 #include "runtime/error.h"
+#include "runtime/quote.h"
 
 enum {
     // In a larger array, an axis shows only this many items at each end.
@@ -49,6 +50,14 @@ static void write_element(array_printer *printer, int64_t position) {
     ir_text *element = &printer->element;
     wf_dtype part = ir_dtype_part(array->dtype);
     element->bytes.count = 0;
+    if (part == WF_STRING) {
+        size_t length = 0;
+        const char *bytes = wf_array_string(array, position, &length);
+        ir_write(element, "%s", rt_quote((rt_bytes){bytes, (int64_t)length}).text);
+        // Strings differ too much in length to line up.
+        ir_write(&printer->text, "%s", ir_text_string(element));
+        return;
+    }
     if (part != array->dtype) {
         write_float(element, part, ir_bits_load(part, array->data, 2 * position), false);
         write_float(element, part, ir_bits_load(part, array->data, 2 * position + 1), true);
@@ -138,10 +147,10 @@ wf_status wf_array_print(const wf_array *array, FILE *file, wf_error *error) {
         return rt_error(error, WF_INVALID_ARGUMENT, "the %s is NULL",
                         array == NULL ? "array to print" : "file to print to");
     }
-    const char *fault = rt_array_fault(array);
-    if (fault != NULL) {
+    rt_fault_text fault;
+    if (!rt_is_readable(array, &fault)) {
         return rt_error(error, WF_INVALID_ARGUMENT, "cannot print %s, which %s",
-                        rt_describe_type(array->dtype, &array->shape).text, fault);
+                        rt_describe_type(array->dtype, &array->shape).text, fault.text);
     }
     ir_context *context = ir_context_new();
     if (context == NULL) {

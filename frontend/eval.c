@@ -87,7 +87,8 @@ static const ir_node *pass_as_input(evaluation *state, ir_graph *graph, const ir
 }
 
 static bool becomes_input(const evaluation *state, const ir_node *node) {
-    return node->op == IR_CONSTANT && !state->is_compiled_in[node->id] &&
+    return node->op == IR_CONSTANT && node->dtype != WF_STRING &&
+           !state->is_compiled_in[node->id] &&
            (ir_fixed_count(node) > 1 || state->inputs.count < MOST_INPUTS_FOR_SCALARS);
 }
 

@@ -101,8 +101,10 @@ static bool write_part(FILE *file, const void *bytes, size_t size) {
 }
 
 static int write_and_close(FILE *file, const file_contents *contents) {
-    bool written = write_part(file, contents->head, contents->head_size) &&
-                   write_part(file, contents->body, contents->body_size);
+    bool written =
+        write_part(file, contents->head, contents->head_size) &&
+        (contents->write_body != NULL ? contents->write_body(file, contents->body)
+                                      : write_part(file, contents->body, contents->body_size));
     int failure = written ? 0 : errno;
     // A full disk may show only when the last buffer is flushed.
     return fclose(file) != 0 && written ? errno : failure;

@@ -2,6 +2,7 @@
 #ifndef FRONTEND_FILE_H
 #define FRONTEND_FILE_H
 
+#include <stdio.h>
 #include <weft/runtime.h>
 
 // Reports that `action`, such as "read", failed on `path` with the errno value `number`.
@@ -17,6 +18,8 @@ typedef struct file_contents {
     size_t head_size;
     const void *body;
     size_t body_size;
+    // If set, this writes the body from `body`. It returns false, with errno set, if it fails.
+    bool (*write_body)(FILE *file, const void *body);
 } file_contents;
 
 // Writes each file under a temporary name, and renames them once all are complete.

@@ -1,5 +1,5 @@
-// Loads and saves .npy files. Data is read straight into its array, and only Fortran order costs
-// a copy.
+// Loads and saves .npy files. Data is read straight into its array, and only Fortran order and
+// strings cost a copy.
 #include <weft/npy.h>
 
 #include <errno.h>
@@ -10,7 +10,9 @@
 
 #include "frontend/file.h"
 #include "frontend/npy_header.h"
+#include "frontend/npy_strings.h"
 #include "ir/dtype.h"
+#include "runtime/array.h"
 #include "runtime/error.h"
 
 enum {
@@ -26,9 +28,9 @@ typedef struct reader {
 } reader;
 
 // The bytes of an array's data, or SIZE_MAX if no such array can exist.
-static size_t data_size(wf_dtype dtype, const wf_shape *shape) {
-    int64_t bytes = (int64_t)wf_dtype_size(dtype);
-    if (bytes == 0 || shape->rank < 0 || shape->rank > WF_MAX_RANK) {
+static size_t data_size(size_t item_size, const wf_shape *shape) {
+    int64_t bytes = (int64_t)item_size;
+    if (shape->rank < 0 || shape->rank > WF_MAX_RANK) {
         return SIZE_MAX;
     }
     for (int axis = 0; axis < shape->rank; axis++) {
@@ -107,8 +109,16 @@ static bool read_header(reader *in, npy_header *header) {
     return is_valid;
 }
 
+// Padded strings are read as bytes.
+static wf_status allocate_items(const npy_header *header, wf_array *array, wf_error *error) {
+    int64_t size = (int64_t)data_size(header->item_size, &header->shape);
+    return header->dtype == WF_STRING
+               ? wf_array_allocate(array, WF_UINT8, WF_SHAPE(size), error)
+               : wf_array_allocate(array, header->dtype, header->shape, error);
+}
+
 static bool read_data(reader *in, const npy_header *header, wf_array *array) {
-    size_t size = data_size(header->dtype, &header->shape);
+    size_t size = data_size(header->item_size, &header->shape);
     if (size == SIZE_MAX) {
         return fail(in, WF_INVALID_ARGUMENT, "has sizes whose product overflows");
     }
@@ -120,13 +130,13 @@ static bool read_data(reader *in, const npy_header *header, wf_array *array) {
             return fail_truncated(in, "data", size, left);
         }
     }
-    return wf_array_allocate(array, header->dtype, header->shape, &in->error) == WF_OK &&
+    return allocate_items(header, array, &in->error) == WF_OK &&
            read_part(in, "data", array->data, size);
 }
 
 static void swap_bytes(wf_array *array) {
     unsigned char *bytes = array->data;
-    size_t size = data_size(array->dtype, &array->shape);
+    size_t size = array->capacity;
     size_t width = wf_dtype_size(ir_dtype_part(array->dtype));
     for (size_t start = 0; start < size; start += width) {
         for (size_t low = start, high = start + width - 1; low < high; low++, high--) {
@@ -145,19 +155,18 @@ static void normalize_bools(wf_array *array) {
     }
 }
 
-static wf_status reorder_from_fortran(wf_array *array, wf_error *error) {
+static wf_status reorder_from_fortran(const npy_header *header, wf_array *array, wf_error *error) {
     wf_array rows = {0};
-    wf_status status = wf_array_allocate(&rows, array->dtype, array->shape, error);
+    wf_status status = allocate_items(header, &rows, error);
     if (status != WF_OK) {
         return status;
     }
-    int64_t width = (int64_t)wf_dtype_size(array->dtype);
-    int64_t count = wf_array_count(array);
-    for (int64_t target = 0; target < count; target++) {
+    int64_t width = (int64_t)header->item_size;
+    for (int64_t target = 0; target * width < (int64_t)array->capacity; target++) {
         int64_t rest = target;
         int64_t source = 0;
-        for (int axis = array->shape.rank - 1; axis >= 0; axis--) {
-            int64_t size = array->shape.sizes[axis];
+        for (int axis = header->shape.rank - 1; axis >= 0; axis--) {
+            int64_t size = header->shape.sizes[axis];
             source = (source * size) + (rest % size);
             rest /= size;
         }
@@ -179,7 +188,17 @@ static bool read_array(reader *in, wf_array *array) {
     if (header.dtype == WF_BOOL) {
         normalize_bools(array);
     }
-    return !header.fortran_order || reorder_from_fortran(array, &in->error) == WF_OK;
+    if (header.fortran_order && reorder_from_fortran(&header, array, &in->error) != WF_OK) {
+        return false;
+    }
+    if (header.dtype != WF_STRING) {
+        return true;
+    }
+    wf_array items = *array;
+    *array = (wf_array){0};
+    wf_status status = npy_strings_decode(&header, items.data, in->path, array, &in->error);
+    wf_array_release(&items);
+    return status == WF_OK;
 }
 
 wf_status wf_npy_load(const char *path, wf_array *array, wf_error *error) {
@@ -205,20 +224,51 @@ wf_status wf_npy_load(const char *path, wf_array *array, wf_error *error) {
     return in.error.code;
 }
 
+static wf_status check_strings(const char *path, const wf_array *array, wf_error *error) {
+    rt_fault_text fault;
+    if (!rt_is_readable(array, &fault)) {
+        return rt_error(error, WF_INVALID_ARGUMENT, "cannot write \"%s\": %s %s", path,
+                        rt_describe_type(WF_STRING, &array->shape).text, fault.text);
+    }
+    size_t width = npy_strings_width(array);
+    if (width > INT32_MAX) {
+        return rt_error(error, WF_UNIMPLEMENTED,
+                        "cannot write \"%s\": a string of %zu bytes is too long for NumPy", path,
+                        width);
+    }
+    return WF_OK;
+}
+
 static wf_status check_savable(const char *const *paths, const wf_array *arrays, size_t count,
                                wf_error *error) {
     for (size_t i = 0; i < count; i++) {
         if (paths == NULL || arrays == NULL || paths[i] == NULL) {
             return rt_error(error, WF_INVALID_ARGUMENT, "saving needs a path and an array");
         }
-        size_t size = data_size(arrays[i].dtype, &arrays[i].shape);
-        if (size == SIZE_MAX || (size > 0 && arrays[i].data == NULL)) {
+        int64_t size = rt_array_bytes(arrays[i].dtype, &arrays[i].shape);
+        if (arrays[i].dtype == WF_STRING) {
+            wf_status status = check_strings(paths[i], &arrays[i], error);
+            if (status != WF_OK) {
+                return status;
+            }
+        } else if (size < 0 || (size > 0 && arrays[i].data == NULL)) {
             return rt_error(error, WF_INVALID_ARGUMENT,
                             "cannot write \"%s\": the array lacks a dtype, a shape or its data",
                             paths[i]);
         }
     }
     return rt_succeed(error);
+}
+
+static file_contents contents_of(const char *path, const wf_array *array, char *header) {
+    if (array->dtype == WF_STRING) {
+        return (file_contents){path, header,
+                               npy_header_write(array, npy_strings_width(array), header), array,
+                               .write_body = npy_strings_write};
+    }
+    size_t item_size = wf_dtype_size(array->dtype);
+    return (file_contents){path, header, npy_header_write(array, item_size, header), array->data,
+                           data_size(item_size, &array->shape)};
 }
 
 wf_status wf_npy_save_all(const char *const *paths, const wf_array *arrays, size_t count,
@@ -233,11 +283,7 @@ wf_status wf_npy_save_all(const char *const *paths, const wf_array *arrays, size
         status = file_error(error, "write", paths[0], ENOMEM);
     } else {
         for (size_t i = 0; i < count; i++) {
-            files[i] = (file_contents){.path = paths[i],
-                                       .head = headers[i],
-                                       .head_size = npy_header_write(&arrays[i], headers[i]),
-                                       .body = arrays[i].data,
-                                       .body_size = data_size(arrays[i].dtype, &arrays[i].shape)};
+            files[i] = contents_of(paths[i], &arrays[i], headers[i]);
         }
         status = file_write_all(files, count, error);
     }

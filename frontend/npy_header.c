@@ -27,10 +27,10 @@ static const struct {
     ir_dtype_class class;
     const char *name;
 } kinds[] = {
-    {'b', IR_BOOLEAN, "bool"}, {'i', IR_SIGNED, "int"},      {'u', IR_UNSIGNED, "uint"},
-    {'f', IR_FLOAT, "float"},  {'c', IR_COMPLEX, "complex"}, {'S', 0, "string"},
-    {'U', 0, "string"},        {'O', 0, "object"},           {'V', 0, "structured"},
-    {'M', 0, "datetime"},      {'m', 0, "timedelta"},
+    {'b', IR_BOOLEAN, "bool"},  {'i', IR_SIGNED, "int"},      {'u', IR_UNSIGNED, "uint"},
+    {'f', IR_FLOAT, "float"},   {'c', IR_COMPLEX, "complex"}, {'S', IR_STRING, "string"},
+    {'U', IR_STRING, "string"}, {'O', 0, "object"},           {'V', 0, "structured"},
+    {'M', 0, "datetime"},       {'m', 0, "timedelta"},
 };
 
 // The dictionary's entries, as the file gives them.
@@ -134,10 +134,14 @@ static wf_status parse_descr(const char *descr, const char *path, npy_header *he
         }
         char *end = NULL;
         size_t bytes = strtoul(code + 1, &end, 10);
-        if (*end != '\0' || bytes == 0) {
+        if (*end != '\0' || end == code + 1 || bytes > INT32_MAX ||
+            (bytes == 0 && kinds[i].class != IR_STRING)) {
             break;
         }
-        header->dtype = ir_dtype_of(kinds[i].class, bytes);
+        header->has_code_points = code[0] == 'U';
+        header->item_size = header->has_code_points ? bytes * sizeof(uint32_t) : bytes;
+        header->dtype =
+            kinds[i].class == IR_STRING ? WF_STRING : ir_dtype_of(kinds[i].class, bytes);
         if (header->dtype != WF_NO_DTYPE) {
             return WF_OK;
         }
@@ -177,12 +181,12 @@ static char kind_letter(wf_dtype dtype) {
     return kinds[kind].letter;
 }
 
-size_t npy_header_write(const wf_array *array, char bytes[NPY_HEADER_CAPACITY]) {
-    size_t width = wf_dtype_size(array->dtype);
+size_t npy_header_write(const wf_array *array, size_t item_size, char bytes[NPY_HEADER_CAPACITY]) {
+    bool has_order = item_size > 1 && array->dtype != WF_STRING;
     int size = PREFIX_SIZE;
     size += snprintf(bytes + size, NPY_HEADER_CAPACITY - size,
                      "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
-                     width == 1 ? '|' : native_order, kind_letter(array->dtype), width);
+                     has_order ? native_order : '|', kind_letter(array->dtype), item_size);
     for (int axis = 0; axis < array->shape.rank; axis++) {
         size += snprintf(bytes + size, NPY_HEADER_CAPACITY - size, "%s%" PRId64,
                          axis == 0 ? "" : ", ", array->shape.sizes[axis]);

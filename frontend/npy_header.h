@@ -17,6 +17,8 @@ enum {
 typedef struct npy_header {
     wf_dtype dtype;
     wf_shape shape;
+    size_t item_size;
+    bool has_code_points; // its strings are of the dtype U
     bool fortran_order;
     bool swapped; // the file's byte order is not this machine's
 } npy_header;
@@ -25,6 +27,6 @@ typedef struct npy_header {
 wf_status npy_header_parse(const char *text, const char *path, npy_header *header, wf_error *error);
 
 // Writes everything that comes before the array's data, and returns its size.
-size_t npy_header_write(const wf_array *array, char bytes[NPY_HEADER_CAPACITY]);
+size_t npy_header_write(const wf_array *array, size_t item_size, char bytes[NPY_HEADER_CAPACITY]);
 
 #endif

@@ -98,7 +98,9 @@ static double choose(const ir_graph *graph, node_facts *all, node_list *chosen) 
         const ir_node *node = graph->nodes.items[id];
         node_facts *facts = &all[id];
         bool is_wanted = facts->is_wanted || !facts->is_constant;
-        bool folds = is_wanted && facts->is_constant && does_work(node) && stays_small(node, facts);
+        // A string is an address, but what is computed from one may fold.
+        bool folds = is_wanted && facts->is_constant && does_work(node) &&
+                     stays_small(node, facts) && node->dtype != WF_STRING;
         if (folds) {
             IR_PUSH(graph->context, chosen, node);
             facts->is_evaluated = true;

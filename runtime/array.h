@@ -5,7 +5,8 @@
 #include <weft/runtime.h>
 
 // The bytes in an array of this type, or -1 if there can be none: the dtype, the rank or a size is
-// invalid, or the sizes other than 0 multiply to more bytes than an int64_t holds.
+// invalid, or the sizes other than 0 multiply to more bytes than an int64_t holds. For
+// strings, these are the bytes of their views.
 int64_t rt_array_bytes(wf_dtype dtype, const wf_shape *shape);
 
 // Whether elements of the dtype may start at this address.
@@ -23,8 +24,19 @@ rt_type_text rt_describe_type(wf_dtype dtype, const wf_shape *shape);
 const char *rt_type_fault(wf_dtype dtype, const wf_shape *shape);
 const char *rt_array_fault(const wf_array *array);
 
+typedef struct rt_fault_text {
+    char text[128];
+} rt_fault_text;
+
+// As rt_array_fault(), but it also reads every offset of an array of strings.
+bool rt_is_readable(const wf_array *array, rt_fault_text *fault);
+
 // Gives a zeroed array `bytes` bytes, and an owner. `purpose` is as for rt_allocate().
 wf_status rt_array_reserve(wf_array *array, size_t bytes, const wf_allocator *allocator,
                            const char *purpose, wf_error *error);
+
+// Then gives it offsets for `count` strings, from its owner.
+wf_status rt_array_reserve_offsets(wf_array *array, int64_t count, const char *purpose,
+                                   wf_error *error);
 
 #endif

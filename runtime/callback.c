@@ -1,6 +1,7 @@
 // Calls the user's functions. Only the entry does, so they run one at a time on the run's thread.
 #include "runtime/callback.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,6 +9,7 @@
 #include "runtime/array.h"
 #include "runtime/error.h"
 #include "runtime/run.h"
+#include "runtime/string_arrays.h"
 
 // The user's function gets the first member, which leads back to the rest.
 typedef struct active_call {
@@ -120,24 +122,30 @@ static const rt_tensor *output_tensor(const active_call *call, size_t index) {
 // Gives the output memory for its shape. What it had stays, and the rest is zeroed.
 static bool provide_memory(const active_call *call, size_t index) {
     wf_array *output = &call->outputs[index];
+    rt_block *block = output_tensor(call, index)->memory;
     int64_t bytes = rt_array_bytes(output->dtype, &output->shape);
-    int64_t kept = (int64_t)output->capacity;
-    char *data = rt_resize_keeping(call->run, output_tensor(call, index)->memory, bytes, kept);
+    int64_t kept = output->data == NULL ? 0 : block->bytes;
+    char *data = rt_resize_keeping(call->run, block, bytes, kept);
     if (data == NULL) {
         return false;
     }
     if (bytes > kept) {
         memset(data + kept, 0, (size_t)(bytes - kept));
     }
-    output->data = data;
-    output->capacity = (size_t)bytes;
+    // The block holds a string's view, which is not for the function to write.
+    output->data = output->dtype == WF_STRING ? "" : data;
+    output->capacity = output->dtype == WF_STRING ? 0 : (size_t)bytes;
     return true;
+}
+
+static wf_status refuse_output(const active_call *call, size_t index) {
+    return fail(call, WF_INVALID_ARGUMENT, "there is no output %zu among %zu", index,
+                call->visible.output_count);
 }
 
 static wf_status check_shape(const active_call *call, size_t index, const wf_shape *shape) {
     if (index >= call->visible.output_count) {
-        return fail(call, WF_INVALID_ARGUMENT, "there is no output %zu among %zu", index,
-                    call->visible.output_count);
+        return refuse_output(call, index);
     }
     const wf_array *output = &call->outputs[index];
     const char *fault = rt_type_fault(output->dtype, shape);
@@ -173,6 +181,41 @@ wf_status wf_call_set_shape(wf_call *call, size_t output, wf_shape shape) {
     return active->run->status;
 }
 
+static wf_status check_string(const active_call *call, size_t output, int64_t index,
+                              rt_bytes bytes) {
+    if (output >= call->visible.output_count) {
+        return refuse_output(call, output);
+    }
+    const wf_array *array = &call->outputs[output];
+    if (array->data == NULL) {
+        return fail(call, WF_INVALID_ARGUMENT, "output %zu needs wf_call_set_shape() first",
+                    output);
+    }
+    if (array->dtype != WF_STRING || index < 0 || index >= wf_array_count(array)) {
+        return fail(call, WF_INVALID_ARGUMENT, "output %zu is %s, which has no string %" PRId64,
+                    output, rt_describe_type(array->dtype, &array->shape).text, index);
+    }
+    if (bytes.length < 0 || (bytes.data == NULL && bytes.length > 0)) {
+        return fail(call, WF_INVALID_ARGUMENT, "string %" PRId64 " of output %zu %s", index, output,
+                    bytes.length < 0 ? "is too long" : "is NULL");
+    }
+    return call->run->status;
+}
+
+wf_status wf_call_set_string(wf_call *call, size_t output, int64_t index, const void *bytes,
+                             size_t length) {
+    if (call == NULL) {
+        return WF_INVALID_ARGUMENT;
+    }
+    const active_call *active = (active_call *)call;
+    rt_bytes given = {bytes, (int64_t)length};
+    if (check_string(active, output, index, given) == WF_OK) {
+        const rt_block *block = output_tensor(active, output)->memory;
+        ((rt_string *)block->data)[index] = rt_keep_string(active->run, given);
+    }
+    return active->run->status;
+}
+
 // Calls -----------------------------------------------------------------------------------------
 
 static void describe(wf_array *array, const rt_tensor *tensor) {
@@ -198,6 +241,9 @@ static bool prepare_arrays(active_call *call) {
         // memcpy() and its kin want a pointer even to no elements.
         arrays[index].data = tensor->memory != NULL ? tensor->memory : arrays;
         arrays[index].capacity = (size_t)rt_array_bytes(arrays[index].dtype, &arrays[index].shape);
+    }
+    if (!rt_pack_callback_inputs(run, arrays, request->input_count)) {
+        return false;
     }
     for (size_t index = 0; index < call->visible.output_count; index++) {
         const rt_tensor *tensor = output_tensor(call, index);
@@ -228,6 +274,11 @@ static void report_sizes(const active_call *call) {
 static bool rehearse(rt_run *run, const rt_callback *request) {
     int64_t count = request->input_count + request->output_count;
     wf_rt_resize(run, &run->callback_arrays, count * (int64_t)sizeof(wf_array));
+    for (int64_t index = 0; index < count; index++) {
+        if (request->tensors[index].dtype == WF_STRING) {
+            run->status = rt_scratch_is_unknown(run->error);
+        }
+    }
     for (int64_t index = request->input_count; index < count && run->status == WF_OK; index++) {
         wf_array output;
         describe(&output, &request->tensors[index]);

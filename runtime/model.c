@@ -163,21 +163,34 @@ static bool overlap(const void *a, size_t a_bytes, const void *b, size_t b_bytes
            ((uintptr_t)b - (uintptr_t)a < a_bytes || (uintptr_t)a - (uintptr_t)b < b_bytes);
 }
 
+static bool overlaps_offsets(const void *data, size_t bytes, const wf_array *array) {
+    return array->offsets != NULL &&
+           overlap(data, bytes, array->offsets, array->offset_capacity * sizeof(int64_t));
+}
+
+static bool overlaps_input(const void *data, size_t bytes, const wf_array *input) {
+    if (input->dtype == WF_STRING) {
+        return overlap(data, bytes, input->data, input->capacity) ||
+               overlaps_offsets(data, bytes, input);
+    }
+    return overlap(data, bytes, input->data, input->capacity) &&
+           overlap(data, bytes, input->data, (size_t)rt_array_bytes(input->dtype, &input->shape));
+}
+
 // The port of a needed input, or of one of the first `output_count` outputs, that has some of its
 // bytes in this memory. Otherwise NULL.
 static const rt_port *find_overlap(const rt_request *request, const void *data, size_t bytes,
                                    size_t output_count) {
     const wf_model *model = request->model;
     for (int64_t index = 0; index < model->input_count; index++) {
-        const wf_array *input = &request->inputs[index];
-        if (model->inputs[index].needed && overlap(data, bytes, input->data, input->capacity) &&
-            overlap(data, bytes, input->data,
-                    (size_t)rt_array_bytes(input->dtype, &input->shape))) {
+        if (model->inputs[index].needed && overlaps_input(data, bytes, &request->inputs[index])) {
             return &model->inputs[index];
         }
     }
     for (size_t index = 0; index < output_count; index++) {
-        if (overlap(data, bytes, request->outputs[index].data, request->outputs[index].capacity)) {
+        const wf_array *output = &request->outputs[index];
+        if (overlap(data, bytes, output->data, output->capacity) ||
+            overlaps_offsets(data, bytes, output)) {
             return &model->outputs[index];
         }
     }
@@ -188,22 +201,34 @@ static wf_status check_output(const rt_request *request, size_t index) {
     const rt_port *port = &request->model->outputs[index];
     const wf_array *output = &request->outputs[index];
     wf_error *error = request->error;
-    if (output->data == NULL) {
-        return output->capacity == 0
-                   ? WF_OK
-                   : rt_port_error(error, WF_INVALID_ARGUMENT, "output", port,
-                                   "the buffer of %zu bytes is NULL", output->capacity);
+    if (output->data == NULL && output->capacity > 0) {
+        return rt_port_error(error, WF_INVALID_ARGUMENT, "output", port,
+                             "the buffer of %zu bytes is NULL", output->capacity);
+    }
+    if (output->data == NULL && output->offsets == NULL) {
+        return WF_OK;
     }
     if (output->owner == NULL && output->dtype != WF_NO_DTYPE && output->dtype != port->dtype) {
         return rt_port_error(error, WF_INVALID_ARGUMENT, "output", port,
                              "expected a buffer for %s, but got %s", port->type,
                              rt_describe_type(output->dtype, &output->shape).text);
     }
-    if (!rt_is_aligned(output->data, (wf_dtype)port->dtype)) {
+    bool has_strings = port->dtype == WF_STRING;
+    if (has_strings && output->owner == NULL && output->offsets == NULL) {
+        return rt_port_error(error, WF_INVALID_ARGUMENT, "output", port,
+                             "the buffer has no offsets: make it with wf_array_wrap_strings()");
+    }
+    if (!rt_is_aligned(has_strings ? output->offsets : output->data, (wf_dtype)port->dtype)) {
         return rt_port_error(error, WF_INVALID_ARGUMENT, "output", port,
                              "the buffer is not aligned for %s", port->type);
     }
     const rt_port *other = find_overlap(request, output->data, output->capacity, index);
+    if (other == NULL && output->offsets != NULL) {
+        other = overlaps_offsets(output->data, output->capacity, output)
+                    ? port
+                    : find_overlap(request, output->offsets,
+                                   output->offset_capacity * sizeof(int64_t), index);
+    }
     if (other != NULL) {
         return rt_port_error(error, WF_INVALID_ARGUMENT, "output", port,
                              "its memory overlaps that of \"%s\"", other->name);

@@ -11,6 +11,7 @@
 #include "runtime/error.h"
 #include "runtime/memory.h"
 #include "runtime/quote.h"
+#include "runtime/string_arrays.h"
 
 enum {
     // Scratch on the stack for a caller that gives none, so that a small model allocates nothing.
@@ -24,6 +25,15 @@ typedef struct rt_temporary {
     alignas(RT_ALIGNMENT) struct rt_temporary *previous;
     size_t bytes;
 } rt_temporary;
+
+// An output of strings while the entry runs.
+typedef struct rt_held_views {
+    int64_t index;
+    wf_shape shape;
+    const rt_string *views;
+    int64_t count;
+    const struct rt_held_views *next;
+} rt_held_views;
 
 // Failures --------------------------------------------------------------------------------------
 
@@ -209,21 +219,64 @@ void rt_set_shape(wf_shape *shape, int64_t rank, const int64_t *sizes) {
     }
 }
 
-static wf_status make_room(rt_run *run, int64_t index, const wf_shape *shape, size_t bytes) {
+// `offsets` is 0 unless the output is of strings.
+static wf_status make_room(rt_run *run, int64_t index, const wf_shape *shape, size_t bytes,
+                           size_t offsets) {
     const rt_port *port = &run->model->outputs[index];
     wf_array *output = &run->outputs[index];
-    if (output->data != NULL && bytes <= output->capacity) {
+    bool has_memory = output->data != NULL || (offsets > 0 && output->offsets != NULL);
+    bool lacks_bytes = bytes > output->capacity;
+    if (has_memory && !lacks_bytes && offsets <= output->offset_capacity) {
         return WF_OK;
     }
-    if (output->data != NULL && output->owner == NULL) {
+    if (has_memory && output->owner == NULL) {
         return rt_port_error(run->error, WF_INVALID_ARGUMENT, "output", port,
-                             "%s needs %zu bytes, but the buffer has %zu",
-                             rt_describe_type((wf_dtype)port->dtype, shape).text, bytes,
-                             output->capacity);
+                             "%s needs %zu %s, but the buffer has %zu",
+                             rt_describe_type((wf_dtype)port->dtype, shape).text,
+                             lacks_bytes ? bytes : offsets, lacks_bytes ? "bytes" : "offsets",
+                             lacks_bytes ? output->capacity : output->offset_capacity);
     }
     wf_array_release(output);
     run->is_new[index] = true;
-    return rt_array_reserve(output, bytes, run->allocator, "an output", run->error);
+    wf_status status = rt_array_reserve(output, bytes, run->allocator, "an output", run->error);
+    return status != WF_OK || offsets == 0
+               ? status
+               : rt_array_reserve_offsets(output, (int64_t)offsets - 1, "an output", run->error);
+}
+
+static bool prepare_output(rt_run *run, int64_t index, const wf_shape *shape, size_t bytes,
+                           size_t offsets) {
+    run->status = make_room(run, index, shape, bytes, offsets);
+    if (run->status != WF_OK) {
+        return false;
+    }
+    run->outputs[index].dtype = (wf_dtype)run->model->outputs[index].dtype;
+    rt_set_shape(&run->outputs[index].shape, shape->rank, shape->sizes);
+    return true;
+}
+
+// The entry writes views, and their bytes are known only when it returns.
+static void *hold_views(rt_run *run, int64_t index, const wf_shape *shape, int64_t bytes) {
+    rt_held_views *held = wf_rt_temporary(run, sizeof(*held));
+    rt_string *views = wf_rt_temporary(run, bytes);
+    if (views != NULL && !run->is_dry) {
+        *held =
+            (rt_held_views){index, *shape, views, bytes / (int64_t)sizeof(*views), run->held_views};
+        run->held_views = held;
+    }
+    return views;
+}
+
+static void pack_string_outputs(rt_run *run) {
+    for (const rt_held_views *held = run->held_views; held != NULL && run->status == WF_OK;
+         held = held->next) {
+        rt_string_pieces pieces;
+        if (rt_cut_strings((rt_team){run, false}, held->views, held->count, &pieces) &&
+            prepare_output(run, held->index, &held->shape, (size_t)rt_total_bytes(&pieces),
+                           (size_t)held->count + 1)) {
+            rt_pack_strings(run, held->views, &pieces, &run->outputs[held->index]);
+        }
+    }
 }
 
 void *wf_rt_output(rt_run *run, int64_t index, const int64_t *sizes) {
@@ -240,16 +293,13 @@ void *wf_rt_output(rt_run *run, int64_t index, const int64_t *sizes) {
                                     "%s is too large", rt_describe_type(dtype, &shape).text);
         return NULL;
     }
+    if (dtype == WF_STRING) {
+        return hold_views(run, index, &shape, bytes);
+    }
     if (run->is_dry) {
         return run->scratch;
     }
-    run->status = make_room(run, index, &shape, (size_t)bytes);
-    if (run->status != WF_OK) {
-        return NULL;
-    }
-    run->outputs[index].dtype = dtype;
-    rt_set_shape(&run->outputs[index].shape, port->rank, sizes);
-    return run->outputs[index].data;
+    return prepare_output(run, index, &shape, (size_t)bytes, 0) ? run->outputs[index].data : NULL;
 }
 
 static void release_new_outputs(rt_run *run) {
@@ -287,9 +337,13 @@ static void call_entry(rt_run *run, const wf_array *inputs) {
     if (count > LOCAL_OUTPUTS && !run->is_dry) {
         memset(run->is_new, 0, (size_t)count);
     }
-    run->callers_float_mode = rt_set_float_mode();
-    run->model->entry(run, inputs);
-    rt_restore_float_mode(run->callers_float_mode);
+    inputs = rt_view_string_inputs(run, inputs);
+    if (run->status == WF_OK) {
+        run->callers_float_mode = rt_set_float_mode();
+        run->model->entry(run, inputs);
+        rt_restore_float_mode(run->callers_float_mode);
+        pack_string_outputs(run);
+    }
     if (run->status != WF_OK && !run->is_dry) {
         release_new_outputs(run);
     }

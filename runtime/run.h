@@ -23,6 +23,9 @@ struct rt_run {
     uint64_t count;
     unsigned callers_float_mode; // which callbacks run in
     rt_block callback_arrays;
+    rt_block callback_strings; // the bytes and the offsets of the present callback's inputs
+    rt_block returned_bytes;   // the latest chunk of the strings that callbacks have returned
+    const struct rt_held_views *held_views;
 
     // Temporaries fill `scratch` from its start, and a launch borrows what is left. Whatever
     // doesn't fit comes from the allocator.

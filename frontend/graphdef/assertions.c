@@ -5,12 +5,8 @@
 
 #include "frontend/builder.h"
 #include "frontend/graphdef/ops.h"
+#include "frontend/ops/strings.h"
 #include "ir/build.h"
-
-const Pb__Tensor *graphdef_message(const graphdef_entry *entry) {
-    const Pb__Tensor *tensor = entry->is_operand ? NULL : graphdef_constant_value(entry->proto);
-    return tensor != NULL && tensor->type == GRAPHDEF_STRING ? tensor : NULL;
-}
 
 static void write_words(ir_text *message, const char *words, size_t length) {
     // An error has no room for more.
@@ -20,16 +16,18 @@ static void write_words(ir_text *message, const char *words, size_t length) {
     }
 }
 
-// The strings among the data, with "..." in place of each other tensor.
+// The constant strings among the data, with "..." in place of each other tensor.
 static const char *read_message(const graphdef_node *node) {
     ir_text message = {node->context};
     for (size_t i = 1; i < node->values.count; i++) {
-        const Pb__Tensor *text = node->values.items[i].message;
-        if (text == NULL) {
+        const wf_tensor *data = node->values.items[i].tensor;
+        size_t count = 0;
+        const byte_span *strings = data == NULL ? NULL : known_strings(data->node, &count);
+        if (strings == NULL) {
             write_words(&message, "...", strlen("..."));
         }
-        for (size_t j = 0; text != NULL && j < text->n_strings; j++) {
-            write_words(&message, (const char *)text->strings[j].data, text->strings[j].len);
+        for (size_t j = 0; strings != NULL && j < count; j++) {
+            write_words(&message, strings[j].data, strings[j].length);
         }
     }
     return ir_text_string(&message);

@@ -7,9 +7,6 @@
 
 #include "frontend/graphdef/plan.h"
 
-// The value of a string constant that is there only for the messages of Asserts, or else NULL.
-const Pb__Tensor *graphdef_message(const graphdef_entry *entry);
-
 // The adapter of Assert.
 graphdef_values import_assertion(graphdef_node *node);
 

@@ -45,14 +45,7 @@ void graphdef_build_plan(wf_graph *graph, const graphdef_plan *plan) {
         ir_fail(plan->context, WF_INVALID_ARGUMENT, "depends on itself through a cycle");
     }
     for (size_t i = 0; i < plan->order.count; i++) {
-        graphdef_entry *entry = plan->order.items[i];
-        const Pb__Tensor *message = graphdef_message(entry);
-        if (message != NULL) {
-            entry->results = graphdef_one_value(
-                plan->context, (graphdef_value){GRAPHDEF_MESSAGE, .message = message});
-        } else {
-            build_node(graph, plan, entry);
-        }
+        build_node(graph, plan, plan->order.items[i]);
     }
 }
 

@@ -11,7 +11,7 @@ wf_tensor *control_truth(const graphdef_node *node, graphdef_value condition) {
         const ir_size *count = ir_shape_count(node->context, &tensor->node->shape);
         tensor = size_tensor(node->graph, WF_INT64, count);
     }
-    return tensor->node->dtype == WF_BOOL ? tensor : wf_not_equal(tensor, number(tensor, 0));
+    return tensor->node->dtype == WF_BOOL ? tensor : wf_not_equal(tensor, wf_zeros_like(tensor));
 }
 
 void control_expect_signature(const graphdef_node *node, const graphdef_plan *body,

@@ -14,7 +14,7 @@ static graphdef_values import_identities(graphdef_node *node) {
 
 static graphdef_values import_stop_gradient(graphdef_node *node) {
     graphdef_value value = node->values.items[0];
-    value = graphdef_carried_by(value, wf_stop_gradient(graphdef_carrier(node->context, value)));
+    value = graphdef_carried_by(value, wf_stop_gradient(value.tensor));
     return graphdef_one_value(node->context, value);
 }
 

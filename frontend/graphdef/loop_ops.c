@@ -164,7 +164,7 @@ static wf_list attempt(while_loop *loop, loop_request request) {
             *initial = graphdef_in_form(context, *initial, state->last);
         }
         changing_axes[carriers.count] = state->changing_axes;
-        IR_PUSH(context, &carriers, graphdef_carrier(context, *initial));
+        IR_PUSH(context, &carriers, initial->tensor);
     }
     if (loop->has_token && !loop->is_map) {
         IR_PUSH(context, &carriers, graphdef_true(request.graph));

@@ -201,10 +201,6 @@ static graphdef_reference resolve_next_input(const graphdef_plan *plan, graphdef
         ir_fail(plan->context, WF_INVALID_ARGUMENT, "its input \"%s\" is not in the GraphDef",
                 input);
     }
-    // A body may hand its arguments to an Assert.
-    bool may_be_shown =
-        user->next_input > 1 && (graphdef_is_assertion(user) || bodies_of(user) != NULL);
-    reference.entry->is_operand |= !reference.is_control && !may_be_shown;
     return reference;
 }
 
@@ -291,7 +287,6 @@ static void order_nodes(graphdef_plan *plan) {
     for (size_t i = 0; i < plan->wanted.count; i++) {
         const char *name = plan->wanted.items[i];
         graphdef_reference root = resolve_option(plan, name, "sinks", is_sink);
-        root.entry->is_operand = true;
         graphdef_entry *next =
             follow(plan, is_placeholder(root.entry) ? resolve_input(plan, name) : root);
         while (next != NULL || stack.count > 0) {

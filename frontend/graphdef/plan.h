@@ -33,7 +33,6 @@ typedef struct graphdef_entry {
     graphdef_cut *cuts;
     graphdef_function *callee; // if it was a call, and `proto` is now its replacement
     bool has_users;
-    bool is_operand; // it is wanted, or a needed node computes with it
     bool is_guarded; // it is an Assert, has one in a body, or depends on such a node
     enum {
         ENTRY_UNSEEN,

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "frontend/graphdef/assertions.h"
 #include "frontend/graphdef/ops.h"
 
 // Names, each listed once after a heading.
@@ -56,7 +55,7 @@ static bool has_variables(const survey *found) {
 static void survey_plan(survey *found, const graphdef_plan *plan) {
     for (size_t i = 0; i < plan->entries.count; i++) {
         const graphdef_entry *entry = plan->entries.items[i];
-        bool is_built = entry->state == ENTRY_LISTED && graphdef_message(entry) == NULL;
+        bool is_built = entry->state == ENTRY_LISTED;
         const graphdef_op *op = is_built ? graphdef_find_op(entry->proto->op) : NULL;
         if (is_built && op == NULL) {
             note(found, &found->ops, entry->proto->op, entry->proto);

@@ -5,7 +5,7 @@
 #include "ir/loops.h"
 
 static const char *const kind_names[] = {
-    [GRAPHDEF_TENSOR] = "a tensor", [GRAPHDEF_LIST] = "a list", [GRAPHDEF_MESSAGE] = "a string"};
+    [GRAPHDEF_TENSOR] = "a tensor", [GRAPHDEF_LIST] = "a list"};
 
 graphdef_values graphdef_new_values(ir_context *context, size_t count) {
     return (graphdef_values){count, IR_NEW_ARRAY(context, graphdef_value, count)};
@@ -33,7 +33,7 @@ const ir_node *graphdef_unset_items(ir_graph *graph, wf_dtype dtype, const ir_sh
 void graphdef_expect_kind(ir_context *context, graphdef_value value, graphdef_kind kind,
                           const char *what) {
     if (value.kind != kind) {
-        // TensorFlow has tensors of strings and of lists.
+        // TensorFlow has tensors of lists.
         ir_fail(context, kind == GRAPHDEF_TENSOR ? WF_UNIMPLEMENTED : WF_INVALID_ARGUMENT,
                 "%s must be %s, not %s", what, kind_names[kind], kind_names[value.kind]);
     }
@@ -42,7 +42,7 @@ void graphdef_expect_kind(ir_context *context, graphdef_value value, graphdef_ki
 void graphdef_expect_type(ir_context *context, graphdef_value value, int32_t type,
                           const char *attribute) {
     if (value.kind != GRAPHDEF_TENSOR) {
-        if (type != (value.kind == GRAPHDEF_LIST ? GRAPHDEF_VARIANT : GRAPHDEF_STRING)) {
+        if (type != GRAPHDEF_VARIANT) {
             ir_fail(context, WF_INVALID_ARGUMENT, "the attribute \"%s\" does not fit %s", attribute,
                     kind_names[value.kind]);
         }
@@ -54,13 +54,6 @@ void graphdef_expect_type(ir_context *context, graphdef_value value, int32_t typ
         ir_fail(context, WF_INVALID_ARGUMENT, "the attribute \"%s\" says %s, but the tensor is %s",
                 attribute, wf_dtype_name(stated), wf_dtype_name(actual));
     }
-}
-
-wf_tensor *graphdef_carrier(ir_context *context, graphdef_value value) {
-    if (value.kind == GRAPHDEF_MESSAGE) {
-        ir_fail(context, WF_UNIMPLEMENTED, "a string cannot be the result of a branch or a loop");
-    }
-    return value.tensor;
 }
 
 graphdef_value graphdef_carried_by(graphdef_value form, wf_tensor *carrier) {
@@ -94,7 +87,7 @@ static graphdef_value zeros_in_form(graphdef_value list, graphdef_value form) {
 }
 
 graphdef_value graphdef_in_form(ir_context *context, graphdef_value value, graphdef_value form) {
-    const ir_node *wanted = graphdef_carrier(context, form)->node;
+    const ir_node *wanted = form.tensor->node;
     graphdef_expect_kind(context, value, form.kind, "a result");
     if (value.kind == GRAPHDEF_LIST && value.list.state != form.list.state) {
         value = zeros_in_form(value, form);

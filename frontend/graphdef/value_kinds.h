@@ -8,8 +8,7 @@
 
 typedef enum graphdef_kind {
     GRAPHDEF_TENSOR,
-    GRAPHDEF_LIST,    // a TensorList: `tensor` has a row for each item
-    GRAPHDEF_MESSAGE, // a string constant, which only an Assert can use
+    GRAPHDEF_LIST, // a TensorList: `tensor` has a row for each item
 } graphdef_kind;
 
 // An item that a loop has read already, on behalf of one TensorListGetItem in its body.
@@ -34,7 +33,6 @@ typedef struct graphdef_value {
     graphdef_kind kind;
     wf_tensor *tensor;
     graphdef_list list;
-    const Pb__Tensor *message;
 } graphdef_value;
 
 typedef struct graphdef_values {
@@ -59,8 +57,7 @@ void graphdef_expect_type(ir_context *context, graphdef_value value, int32_t typ
 
 // Crossing the boundary of a body -----------------------------------------------------------------
 
-// The tensor that takes the value into or out of a body, and the value that arrives in one.
-wf_tensor *graphdef_carrier(ir_context *context, graphdef_value value);
+// A value's tensor carries it into or out of a body. This is the value that arrives in one.
 graphdef_value graphdef_carried_by(graphdef_value form, wf_tensor *carrier);
 
 // Whether the value tells something that `form` leaves open, so that it is the better form.

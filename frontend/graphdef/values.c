@@ -5,9 +5,14 @@
 #include <weft/creation_ops.h>
 
 #include "frontend/builder.h"
+#include "frontend/ops/strings.h"
 #include "ir/build.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a tensor's bytes are little-endian");
+
+enum {
+    MOST_LENGTH_BITS = 32 // of a string in a tensor's contents
+};
 
 // By TensorFlow's number: Weft's dtype, or else a name for messages.
 static const struct {
@@ -20,7 +25,7 @@ static const struct {
     [4] = {WF_UINT8},
     [5] = {WF_INT16},
     [6] = {WF_INT8},
-    [GRAPHDEF_STRING] = {.name = "string"},
+    [GRAPHDEF_STRING] = {WF_STRING},
     [8] = {WF_COMPLEX64},
     [9] = {WF_INT64},
     [10] = {WF_BOOL},
@@ -159,6 +164,53 @@ const Pb__Tensor *graphdef_constant_value(const Pb__Node *proto) {
     return tensor;
 }
 
+// Takes a varint off the front. One that is cut short, or too long, gives SIZE_MAX.
+static size_t take_length(byte_span *rest) {
+    size_t length = 0;
+    for (int shift = 0; rest->length > 0 && shift < MOST_LENGTH_BITS; shift += 7) {
+        unsigned char byte = (unsigned char)*rest->data++;
+        rest->length--;
+        length |= (size_t)(byte & 0x7f) << shift;
+        if (byte < 0x80) {
+            return length;
+        }
+    }
+    return SIZE_MAX;
+}
+
+// The contents of a tensor of strings are all the lengths, and then all the bytes.
+static bool unpack_strings(byte_span rest, byte_span *strings, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        strings[i].length = take_length(&rest);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (strings[i].length > rest.length) {
+            return false;
+        }
+        strings[i].data = rest.data;
+        rest = (byte_span){rest.data + strings[i].length, rest.length - strings[i].length};
+    }
+    return rest.length == 0;
+}
+
+static wf_tensor *strings_of_proto(wf_graph *graph, const Pb__Tensor *proto, wf_shape shape,
+                                   size_t count) {
+    ir_context *context = graph->ir->context;
+    byte_span content = {(const char *)proto->content.data, proto->content.len};
+    size_t given = content.length > 0 ? content.length : proto->n_strings;
+    given = given < count ? given : count;
+    byte_span *strings = IR_NEW_ARRAY(context, byte_span, given);
+    for (size_t i = 0; i < given && content.length == 0; i++) {
+        strings[i] = (byte_span){(const char *)proto->strings[i].data, proto->strings[i].len};
+    }
+    if (content.length > 0 && (given < count || !unpack_strings(content, strings, count))) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "%zu bytes are not the contents of a string[%s]",
+                content.length, graphdef_sizes_text(context, &shape));
+    }
+    const ir_node *like = wf_constant(graph, WF_STRING, shape, NULL, 0)->node;
+    return tensor_new(graph, string_constant(graph->ir, &like->shape, strings, given));
+}
+
 wf_tensor *graphdef_constant(wf_graph *graph, const Pb__Tensor *proto) {
     ir_context *context = graph->ir->context;
     wf_dtype dtype = graphdef_dtype(context, proto->type);
@@ -168,6 +220,9 @@ wf_tensor *graphdef_constant(wf_graph *graph, const Pb__Tensor *proto) {
         ir_fail(context, WF_INVALID_ARGUMENT, "a constant cannot have an unknown rank");
     }
     size_t count = element_count(context, &shape);
+    if (dtype == WF_STRING) {
+        return strings_of_proto(graph, proto, shape, count);
+    }
     elements values = {proto->content.data, proto->content.len / width};
     if (proto->content.len == 0) {
         values = listed_elements(context, proto, dtype);

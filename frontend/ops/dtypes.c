@@ -18,7 +18,8 @@ void expect_dtype(const wf_tensor *tensor, unsigned classes) {
     } names[] = {{IR_BOOLEAN, "bools"},
                  {IR_INTEGER, "integers"},
                  {IR_FLOAT, "floats"},
-                 {IR_COMPLEX, "complex numbers"}};
+                 {IR_COMPLEX, "complex numbers"},
+                 {IR_STRING, "strings"}};
     if (ir_dtype_is(tensor->node->dtype, classes)) {
         return;
     }
@@ -97,7 +98,7 @@ wf_tensor *with_dtype(wf_tensor *tensor, wf_dtype dtype) {
         }
         return tensor;
     }
-    if (ir_dtype_is(dtype, IR_BITS) && !fits(weak, dtype)) {
+    if (dtype == WF_STRING || (ir_dtype_is(dtype, IR_BITS) && !fits(weak, dtype))) {
         wf_dtype exact = weak->kind == WEAK_INTEGER ? WF_INT64 : WF_FLOAT64;
         ir_text value = {context_of(tensor)};
         ir_print_scalar(&value, exact, weak_bits(weak, exact));

@@ -68,22 +68,45 @@ const ir_node *string_constant(ir_graph *graph, const ir_shape *shape, const byt
     return ir_reshape(given, shape);
 }
 
+// The strings that a call of the routine makes from constants, or NULL.
+static const byte_span *strings_of_call(const ir_node *call) {
+    const ir_node *bytes = call->operands[0];
+    const ir_node *offsets = call->operands[1];
+    int64_t count = ir_fixed_count(call);
+    if (bytes->op != IR_CONSTANT || offsets->op != IR_CONSTANT ||
+        ir_fixed_count(offsets) != count + 1 || call->shape.rank != 1) {
+        return NULL;
+    }
+    byte_span *strings = IR_NEW_ARRAY(call->graph->context, byte_span, (size_t)count + 1);
+    for (int64_t i = 0; i < count; i++) {
+        uint64_t start = ir_bits_load(WF_INT64, offsets->data, i);
+        uint64_t end = ir_bits_load(WF_INT64, offsets->data, i + 1);
+        if (start > end || end > (uint64_t)ir_fixed_count(bytes)) {
+            return NULL;
+        }
+        strings[i] = (byte_span){end == 0 ? NULL : (const char *)bytes->data + start, end - start};
+    }
+    return strings;
+}
+
+const byte_span *known_strings(const ir_node *node, size_t *count) {
+    static const byte_span empty;
+    bool keeps_order = true;
+    for (; ir_ops[node->op].kind == IR_VIEW; node = node->operands[0]) {
+        keeps_order = keeps_order && (node->op == IR_RESHAPE || node->op == IR_REQUIRE);
+    }
+    *count = node->op == IR_CONSTANT ? 1 : (size_t)ir_fixed_count(node);
+    if (node->op == IR_CALL && node->routine == IR_ROUTINE_STRINGS) {
+        return keeps_order || *count == 1 ? strings_of_call(node) : NULL;
+    }
+    return node->op == IR_CONSTANT && node->dtype == WF_STRING ? &empty : NULL;
+}
+
 bool known_string(const ir_node *node, byte_span *string) {
-    while (ir_ops[node->op].kind == IR_VIEW) {
-        node = node->operands[0];
-    }
-    *string = (byte_span){0};
-    if (node->op != IR_CALL || node->routine != IR_ROUTINE_STRINGS || ir_fixed_count(node) != 1) {
-        return node->op == IR_CONSTANT && node->dtype == WF_STRING;
-    }
-    const ir_node *bytes = node->operands[0];
-    const ir_node *offsets = node->operands[1];
-    if (bytes->op != IR_CONSTANT || offsets->op != IR_CONSTANT || ir_fixed_count(offsets) != 2) {
-        return false;
-    }
-    *string = (byte_span){bytes->data, (size_t)ir_fixed_count(bytes)};
-    return ir_bits_load(WF_INT64, offsets->data, 0) == 0 &&
-           ir_bits_load(WF_INT64, offsets->data, 1) == string->length;
+    size_t count = 0;
+    const byte_span *strings = known_strings(node, &count);
+    *string = strings != NULL && count == 1 ? strings[0] : (byte_span){0};
+    return strings != NULL && count == 1;
 }
 
 // Calls -----------------------------------------------------------------------------------------

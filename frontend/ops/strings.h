@@ -22,6 +22,9 @@ typedef struct byte_span {
 const ir_node *string_constant(ir_graph *graph, const ir_shape *shape, const byte_span *strings,
                                size_t count);
 
+// The elements of a constant, or NULL for any other node. A count of 1 stands for them all.
+const byte_span *known_strings(const ir_node *node, size_t *count);
+
 // Whether every element of the node is one constant string, and if so which.
 bool known_string(const ir_node *node, byte_span *string);
 

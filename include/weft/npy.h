@@ -11,9 +11,11 @@ extern "C" {
 /// Reads a file of any format version, axis order and byte order into a new array, which you
 /// release with wf_array_release(). After a failure the array is zeroed. A dtype that Weft lacks
 /// gives WF_UNIMPLEMENTED, a truncated file WF_DATA_LOSS, and a foreign one WF_INVALID_ARGUMENT.
+/// The dtypes S and U give strings, the second as UTF-8, without the NULs that pad them.
 WF_API wf_status wf_npy_load(const char *path, wf_array *array, wf_error *error);
 
-/// Writes the array. A failure leaves no half-written file, and an older file as it was.
+/// Writes the array. A failure leaves no half-written file, and an older file as it was. Strings
+/// get the dtype S, which pads each to the longest, so NULs at their ends do not come back.
 WF_API wf_status wf_npy_save(const char *path, const wf_array *array, wf_error *error);
 
 /// Writes `arrays[n]` to `paths[n]`. No file appears, or is replaced, until all are complete.

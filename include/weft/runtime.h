@@ -61,6 +61,7 @@ WF_API const char *wf_status_name(wf_status status);
 
 /// Element types. Zero is no type, so that in an options struct it means "the default".
 /// A bool is one byte, and a complex number is its real part followed by its imaginary part.
+/// A string is any number of any bytes.
 typedef enum wf_dtype {
     WF_NO_DTYPE = 0,
     WF_BOOL,
@@ -82,7 +83,7 @@ typedef enum wf_dtype {
 /// The dtype's name, such as "float32", or NULL if `dtype` is not one.
 WF_API const char *wf_dtype_name(wf_dtype dtype);
 
-/// The bytes in one element, or 0 if `dtype` is not one.
+/// The bytes in one element, or 0 if `dtype` is not one. For a string, those of its offset.
 WF_API size_t wf_dtype_size(wf_dtype dtype);
 
 enum {
@@ -106,10 +107,14 @@ typedef struct wf_allocator {
 
 /// Dense values in row-major order, at any natural alignment.
 ///
+/// Strings have the layout of Arrow's large binary arrays: element `i` is the bytes of `data` from
+/// `offsets[i]` up to `offsets[i + 1]`, with no NUL after it.
+///
 /// As an output of a run, an array is in one of three states:
 /// - Zeroed: Weft allocates it, and you call wf_array_release().
 /// - From wf_array_wrap() or wf_array_buffer(): Weft writes into your memory, and fails if the
 ///   result needs more than `capacity` bytes, or if the array has a dtype other than the result's.
+///   Strings need wf_array_wrap_strings().
 /// - Left from an earlier run: Weft reuses its memory, or replaces it if it is too small.
 typedef struct wf_array {
     wf_dtype dtype;
@@ -117,10 +122,13 @@ typedef struct wf_array {
     void *data;
     /// The bytes at `data` that may be used.
     size_t capacity;
-    /// The allocator that `data` goes back to, or NULL if the caller owns it.
+    /// The allocator that `data` and `offsets` go back to, or NULL if the caller owns them.
     const wf_allocator *owner;
-    /// Reserved for the offsets of variable-length elements. Always NULL.
-    void *offsets;
+    /// Only for strings: one more than there are elements. None may be negative, less than the one
+    /// before, or more than `capacity`.
+    int64_t *offsets;
+    /// How many `offsets` may be used.
+    size_t offset_capacity;
 } wf_array;
 
 /// An array that borrows `data`, without a copy.
@@ -129,9 +137,28 @@ WF_API wf_array wf_array_wrap(wf_dtype dtype, wf_shape shape, const void *data) 
 /// An output that a run writes into `data`. The run sets its dtype and shape.
 WF_API wf_array wf_array_buffer(void *data, size_t capacity);
 
-/// Allocates an array, with its values unset. Release it with wf_array_release().
+/// Allocates an array, with its values unset or its strings empty. Release it with
+/// wf_array_release().
 WF_API wf_status wf_array_allocate(wf_array *array, wf_dtype dtype, wf_shape shape,
                                    wf_error *error);
+
+/// An array of strings that borrows `byte_count` bytes and its offsets, without a copy. As an
+/// output, it takes any result that has no more strings than `shape` and no more bytes than that.
+WF_API wf_array wf_array_wrap_strings(wf_shape shape, const void *bytes, size_t byte_count,
+                                      const int64_t *offsets) WF_NOT_READ(2) WF_NOT_READ(4);
+
+/// Allocates an array of strings, with `byte_count` unset bytes and every offset 0.
+WF_API wf_status wf_array_allocate_strings(wf_array *array, wf_shape shape, size_t byte_count,
+                                           wf_error *error);
+
+/// Allocates an array with a copy of one string for each element. If `lengths` is NULL, each string
+/// ends at its first NUL.
+WF_API wf_status wf_array_from_strings(wf_array *array, wf_shape shape, const char *const *strings,
+                                       const size_t *lengths, wf_error *error);
+
+/// The bytes of one string, counting in row-major order, and their number. No NUL follows them.
+/// The result is NULL, and the length 0, if the array has no such string or its offsets are wrong.
+WF_API const char *wf_array_string(const wf_array *array, int64_t index, size_t *length);
 
 /// The number of elements in the array. A zeroed array has none.
 WF_API int64_t wf_array_count(const wf_array *array);
@@ -147,7 +174,8 @@ typedef struct wf_call {
     const wf_array *inputs;
     size_t input_count;
     /// Their elements start as zeros, for the function to write. One whose sizes the function
-    /// decides has no data until wf_call_set_shape().
+    /// decides has no data until wf_call_set_shape(). Strings start empty, and are written only
+    /// with wf_call_set_string().
     const wf_array *outputs;
     size_t output_count;
 } wf_call;
@@ -166,6 +194,11 @@ typedef struct wf_named_callback {
 /// the bytes that still fit are kept, and any more are zeros. An output with declared sizes accepts
 /// only those. A failure fails the run, and the function should return it.
 WF_API wf_status wf_call_set_shape(wf_call *call, size_t output, wf_shape shape);
+
+/// Sets one element of an output of strings, counting in row-major order, to a copy of the bytes.
+/// A failure fails the run, and the function should return it.
+WF_API wf_status wf_call_set_string(wf_call *call, size_t output, int64_t index, const void *bytes,
+                                    size_t length);
 
 /// Fails the run with this code and a copy of the message, which is text and not a format. Returns
 /// the code, for the function to return. A code that is not a failure's becomes WF_UNKNOWN.
@@ -252,7 +285,7 @@ WF_API wf_status wf_model_run(const wf_model *model, const wf_array *inputs, siz
 
 /// Finds how much `scratch` lets a run with inputs of these shapes, and these options, allocate no
 /// temporaries. The inputs' data is not read, and may be NULL. Fails with WF_FAILED_PRECONDITION if
-/// a size depends on the inputs' values.
+/// a size depends on the inputs' values, as that of new strings does.
 WF_API wf_status wf_model_scratch_bytes(const wf_model *model, const wf_array *inputs,
                                         size_t input_count, const wf_run_options *options,
                                         size_t *bytes, wf_error *error);

@@ -34,6 +34,12 @@ void source_rule(rule_state *rule) {
         EXPECT(rule, ir_fixed_count(node) >= 0, "%s needs a fixed shape, unlike %s", rule->name,
                type_of(node));
     }
+    // Any other bits would be the address of bytes that are not there.
+    bool has_strings = node->op == IR_CONSTANT && node->dtype == WF_STRING;
+    for (int64_t i = 0; has_strings && i < ir_fixed_count(node); i++) {
+        EXPECT(rule, ir_bits_load(WF_STRING, node->data, i) == 0,
+               "a number cannot stand for a string");
+    }
     if (node->op == IR_SIZES) {
         rule_expect_size_count(rule, (size_t)ir_fixed_count(node));
     }
