@@ -45,6 +45,10 @@ int ir_routine_operand_count(ir_routine routine) {
     return (int)strcspn(ir_routines[routine].signature, ":");
 }
 
+bool ir_routine_searches(ir_routine routine) {
+    return routine == IR_ROUTINE_LOOK_UP;
+}
+
 bool ir_routine_runs_in_tiles(ir_routine routine) {
     return routine == IR_ROUTINE_FFT || routine == IR_ROUTINE_IFFT || routine == IR_ROUTINE_RFFT ||
            routine == IR_ROUTINE_IRFFT;

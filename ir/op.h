@@ -31,7 +31,7 @@ enum {
     X(IR_REQUIRE, "require", IR_VIEW, 1, IR_ANY_DTYPE)                      \
     X(IR_STOP_GRADIENT, "stop_gradient", IR_VIEW, 1, IR_ANY_DTYPE)          \
     X(IR_CAST, "cast", IR_ELEMENTWISE, 1, IR_ORDERED)                       \
-    X(IR_BITCAST, "bitcast", IR_ELEMENTWISE, 1, IR_REAL)                    \
+    X(IR_BITCAST, "bitcast", IR_ELEMENTWISE, 1, IR_REAL | IR_STRING)        \
     X(IR_SELECT, "select", IR_ELEMENTWISE, 3, IR_ANY_DTYPE)                 \
     X(IR_CHECK, "check", IR_ELEMENTWISE, 2, IR_INTEGER | IR_STRING)         \
     X(IR_MAKE_COMPLEX, "complex", IR_ELEMENTWISE, 2, IR_FLOAT)              \
@@ -207,6 +207,20 @@ typedef enum ir_library {
 //                Splits that don't rise from 0 to n give any numbers.
 //   strings      uint8[..., n], offsets[..., m + 1], sizes: m -> string[..., m]: the bytes from
 //                each offset up to the next, both clamped
+//   count_tokens string[..., 1], int64[..., 2], string[..., n] -> int64[..., n]: how many tokens
+//                each string has, given a separator, an rt_split_kind and the most splits or -1
+//   tokens       those three, splits[..., n + 1] from the counts, sizes: m -> string[..., m]: the
+//                tokens, as views. Other splits give some tokens and empty strings.
+//   parse_numbers     fallbacks[..., 1 or n], string[..., n] -> each string as a number of the
+//                fallbacks' dtype, or its fallback if it is not one
+//   unpack_strings    flag[..., 1], splits[..., n + 1], string[..., n], sizes: m -> [..., m] of the
+//                flag's dtype. The bytes between two splits are a string's, cut or padded with
+//                zeros. Elements are big-endian unless the flag's bits are 0.
+//   fingerprint  string[..., n] -> uint64[..., n]: FarmHash's Fingerprint64
+//   vocabulary_table  the operands of strings, sizes: m -> uint64[..., m]: a hash table of the
+//   words look_up      the same two, their table, string[..., n] -> int64[..., n]: each string's
+//   first
+//                position among the words, or -1
 //   run_count    -> uint64[]: how many runs of the same wf_state came before this one
 //   entropy      -> uint64[]: from the system, afresh in each run
 //
@@ -214,28 +228,35 @@ typedef enum ir_library {
 //
 //   b bool   y uint8   4 int32   i int64   u uint64   s string   = the first operand's
 //   k uint32 or uint64   n any 32-bit or 64-bit integer   x int32 or int64   f a float
-//   a any but a complex one or a string
+//   r a float or n   a any but a complex one or a string
 //
 // X(enumerator, text, signature, whether it takes a size, library)
-#define IR_ROUTINES(X)                                                         \
-    X(IR_ROUTINE_SORT, "sort", "k:=", false, IR_LIBRARY_NONE)                  \
-    X(IR_ROUTINE_ORDER, "order", "k:i", true, IR_LIBRARY_NONE)                 \
-    X(IR_ROUTINE_COUNT_BELOW, "count_below", "k=:i", false, IR_LIBRARY_NONE)   \
-    X(IR_ROUTINE_COUNT_UP_TO, "count_up_to", "k=:i", false, IR_LIBRARY_NONE)   \
-    X(IR_ROUTINE_UNIQUE, "unique", "n:i", false, IR_LIBRARY_NONE)              \
-    X(IR_ROUTINE_NONZERO, "nonzero", "b:i", true, IR_LIBRARY_NONE)             \
-    X(IR_ROUTINE_ROW_SPLITS, "row_splits", "x:i", true, IR_LIBRARY_NONE)       \
-    X(IR_ROUTINE_ROW_IDS, "row_ids", "i:i", true, IR_LIBRARY_NONE)             \
-    X(IR_ROUTINE_STRINGS, "strings", "yi:s", true, IR_LIBRARY_NONE)            \
-    X(IR_ROUTINE_DETERMINANT, "determinant", "f:=", true, IR_LIBRARY_LAPACK)   \
-    X(IR_ROUTINE_SOLVE, "solve", "f=:=", true, IR_LIBRARY_LAPACK)              \
-    X(IR_ROUTINE_SOLVE_LOWER, "solve_lower", "f=:=", false, IR_LIBRARY_LAPACK) \
-    X(IR_ROUTINE_CHOLESKY, "cholesky", "f:=", false, IR_LIBRARY_LAPACK)        \
-    X(IR_ROUTINE_FFT, "fft", "f:=", false, IR_LIBRARY_FFTW)                    \
-    X(IR_ROUTINE_IFFT, "ifft", "f:=", false, IR_LIBRARY_FFTW)                  \
-    X(IR_ROUTINE_RFFT, "rfft", "f:=", false, IR_LIBRARY_FFTW)                  \
-    X(IR_ROUTINE_IRFFT, "irfft", "f:=", true, IR_LIBRARY_FFTW)                 \
-    X(IR_ROUTINE_RUN_COUNT, "run_count", ":u", false, IR_LIBRARY_NONE)         \
+#define IR_ROUTINES(X)                                                                \
+    X(IR_ROUTINE_SORT, "sort", "k:=", false, IR_LIBRARY_NONE)                         \
+    X(IR_ROUTINE_ORDER, "order", "k:i", true, IR_LIBRARY_NONE)                        \
+    X(IR_ROUTINE_COUNT_BELOW, "count_below", "k=:i", false, IR_LIBRARY_NONE)          \
+    X(IR_ROUTINE_COUNT_UP_TO, "count_up_to", "k=:i", false, IR_LIBRARY_NONE)          \
+    X(IR_ROUTINE_UNIQUE, "unique", "n:i", false, IR_LIBRARY_NONE)                     \
+    X(IR_ROUTINE_NONZERO, "nonzero", "b:i", true, IR_LIBRARY_NONE)                    \
+    X(IR_ROUTINE_ROW_SPLITS, "row_splits", "x:i", true, IR_LIBRARY_NONE)              \
+    X(IR_ROUTINE_ROW_IDS, "row_ids", "i:i", true, IR_LIBRARY_NONE)                    \
+    X(IR_ROUTINE_STRINGS, "strings", "yi:s", true, IR_LIBRARY_NONE)                   \
+    X(IR_ROUTINE_COUNT_TOKENS, "count_tokens", "sis:i", false, IR_LIBRARY_NONE)       \
+    X(IR_ROUTINE_TOKENS, "tokens", "sisi:s", true, IR_LIBRARY_NONE)                   \
+    X(IR_ROUTINE_PARSE_NUMBERS, "parse_numbers", "rs:=", false, IR_LIBRARY_NONE)      \
+    X(IR_ROUTINE_UNPACK_STRINGS, "unpack_strings", "ais:=", true, IR_LIBRARY_NONE)    \
+    X(IR_ROUTINE_FINGERPRINT, "fingerprint", "s:u", false, IR_LIBRARY_NONE)           \
+    X(IR_ROUTINE_VOCABULARY_TABLE, "vocabulary_table", "yi:u", true, IR_LIBRARY_NONE) \
+    X(IR_ROUTINE_LOOK_UP, "look_up", "yius:i", false, IR_LIBRARY_NONE)                \
+    X(IR_ROUTINE_DETERMINANT, "determinant", "f:=", true, IR_LIBRARY_LAPACK)          \
+    X(IR_ROUTINE_SOLVE, "solve", "f=:=", true, IR_LIBRARY_LAPACK)                     \
+    X(IR_ROUTINE_SOLVE_LOWER, "solve_lower", "f=:=", false, IR_LIBRARY_LAPACK)        \
+    X(IR_ROUTINE_CHOLESKY, "cholesky", "f:=", false, IR_LIBRARY_LAPACK)               \
+    X(IR_ROUTINE_FFT, "fft", "f:=", false, IR_LIBRARY_FFTW)                           \
+    X(IR_ROUTINE_IFFT, "ifft", "f:=", false, IR_LIBRARY_FFTW)                         \
+    X(IR_ROUTINE_RFFT, "rfft", "f:=", false, IR_LIBRARY_FFTW)                         \
+    X(IR_ROUTINE_IRFFT, "irfft", "f:=", true, IR_LIBRARY_FFTW)                        \
+    X(IR_ROUTINE_RUN_COUNT, "run_count", ":u", false, IR_LIBRARY_NONE)                \
     X(IR_ROUTINE_ENTROPY, "entropy", ":u", false, IR_LIBRARY_NONE)
 
 typedef enum ir_routine {
@@ -256,6 +277,9 @@ extern const ir_routine_info ir_routines[IR_ROUTINE_COUNT];
 
 // One with none differs from run to run, and is never folded.
 int ir_routine_operand_count(ir_routine routine);
+
+// Whether each element of the result follows from that of the last operand, and all of the others.
+bool ir_routine_searches(ir_routine routine);
 
 // Whether a kernel calls the routine for each tile's rows, as one of its stages. Any other is
 // called once for the whole arrays, between kernels.

@@ -79,8 +79,10 @@ static double operations_of(const ir_node *node) {
         int64_t count = ir_fixed_count(node->operands[i]);
         most = count > most ? count : most;
     }
-    // However small, a pack would be a kernel of its own.
-    return (double)most + (node->op == IR_PACK ? LEAST_OPERATIONS : 0);
+    // However small, a pack would be a kernel of its own, and a table hashes every word.
+    bool is_costly = node->op == IR_PACK ||
+                     (node->op == IR_CALL && node->routine == IR_ROUTINE_VOCABULARY_TABLE);
+    return (double)most + (is_costly ? LEAST_OPERATIONS : 0);
 }
 
 typedef IR_ARRAY(const ir_node *) node_list;

@@ -143,6 +143,13 @@ typedef struct rt_rows {
     int64_t lasts; // whether the elements stay as they are until the run ends
 } rt_rows;
 
+// What the separator means to the routines on tokens.
+typedef enum rt_split_kind {
+    RT_SPLIT_AT_SEPARATOR,     // as in wf_strings_split()
+    RT_SPLIT_AT_BYTES,         // as in wf_string_split(), keeping empty tokens
+    RT_SPLIT_AT_RUNS_OF_BYTES, // the same, without them
+} rt_split_kind;
+
 // The routines that ir/op.h describes. `arrays` holds the operands and then the result. Each
 // returns 0 if the run has failed or was cancelled.
 typedef int64_t rt_routine(rt_run *run, const rt_rows *arrays);
@@ -155,6 +162,13 @@ WF_API rt_routine wf_rt_nonzero;
 WF_API rt_routine wf_rt_row_splits;
 WF_API rt_routine wf_rt_row_ids;
 WF_API rt_routine wf_rt_strings;
+WF_API rt_routine wf_rt_count_tokens;
+WF_API rt_routine wf_rt_tokens;
+WF_API rt_routine wf_rt_parse_numbers;
+WF_API rt_routine wf_rt_unpack_strings;
+WF_API rt_routine wf_rt_fingerprint;
+WF_API rt_routine wf_rt_vocabulary_table;
+WF_API rt_routine wf_rt_look_up;
 WF_API rt_routine wf_rt_determinant;
 WF_API rt_routine wf_rt_solve;
 WF_API rt_routine wf_rt_solve_lower;
@@ -171,36 +185,43 @@ WF_API rt_tile_routine wf_rt_rfft;
 WF_API rt_tile_routine wf_rt_irfft;
 
 // X(symbol, signature): the result and then the parameters, as p (pointer), i (int64_t), v (void).
-#define RT_FUNCTIONS(X)         \
-    X(wf_rt_output, "ppip")     \
-    X(wf_rt_temporary, "ppi")   \
-    X(wf_rt_resize, "pppi")     \
-    X(wf_rt_copy, "ppppii")     \
-    X(wf_rt_any, "ipi")         \
-    X(wf_rt_iterates, "ippii")  \
-    X(wf_rt_cancel_flag, "pp")  \
-    X(wf_rt_callback, "ipp")    \
-    X(wf_rt_launch, "ipppiii")  \
-    X(wf_rt_fail, "vpiip")      \
-    X(wf_rt_fft, "vppp")        \
-    X(wf_rt_ifft, "vppp")       \
-    X(wf_rt_rfft, "vppp")       \
-    X(wf_rt_irfft, "vppp")      \
-    X(wf_rt_sort, "ipp")        \
-    X(wf_rt_order, "ipp")       \
-    X(wf_rt_count_below, "ipp") \
-    X(wf_rt_count_up_to, "ipp") \
-    X(wf_rt_unique, "ipp")      \
-    X(wf_rt_nonzero, "ipp")     \
-    X(wf_rt_balance, "ipiii")   \
-    X(wf_rt_row_splits, "ipp")  \
-    X(wf_rt_row_ids, "ipp")     \
-    X(wf_rt_strings, "ipp")     \
-    X(wf_rt_determinant, "ipp") \
-    X(wf_rt_solve, "ipp")       \
-    X(wf_rt_solve_lower, "ipp") \
-    X(wf_rt_cholesky, "ipp")    \
-    X(wf_rt_run_count, "ipp")   \
+#define RT_FUNCTIONS(X)              \
+    X(wf_rt_output, "ppip")          \
+    X(wf_rt_temporary, "ppi")        \
+    X(wf_rt_resize, "pppi")          \
+    X(wf_rt_copy, "ppppii")          \
+    X(wf_rt_any, "ipi")              \
+    X(wf_rt_iterates, "ippii")       \
+    X(wf_rt_cancel_flag, "pp")       \
+    X(wf_rt_callback, "ipp")         \
+    X(wf_rt_launch, "ipppiii")       \
+    X(wf_rt_fail, "vpiip")           \
+    X(wf_rt_fft, "vppp")             \
+    X(wf_rt_ifft, "vppp")            \
+    X(wf_rt_rfft, "vppp")            \
+    X(wf_rt_irfft, "vppp")           \
+    X(wf_rt_sort, "ipp")             \
+    X(wf_rt_order, "ipp")            \
+    X(wf_rt_count_below, "ipp")      \
+    X(wf_rt_count_up_to, "ipp")      \
+    X(wf_rt_unique, "ipp")           \
+    X(wf_rt_nonzero, "ipp")          \
+    X(wf_rt_balance, "ipiii")        \
+    X(wf_rt_row_splits, "ipp")       \
+    X(wf_rt_row_ids, "ipp")          \
+    X(wf_rt_strings, "ipp")          \
+    X(wf_rt_count_tokens, "ipp")     \
+    X(wf_rt_tokens, "ipp")           \
+    X(wf_rt_parse_numbers, "ipp")    \
+    X(wf_rt_unpack_strings, "ipp")   \
+    X(wf_rt_fingerprint, "ipp")      \
+    X(wf_rt_vocabulary_table, "ipp") \
+    X(wf_rt_look_up, "ipp")          \
+    X(wf_rt_determinant, "ipp")      \
+    X(wf_rt_solve, "ipp")            \
+    X(wf_rt_solve_lower, "ipp")      \
+    X(wf_rt_cholesky, "ipp")         \
+    X(wf_rt_run_count, "ipp")        \
     X(wf_rt_entropy, "ipp")
 
 #endif

@@ -40,6 +40,7 @@ extern const graphdef_op graphdef_random_ops[];
 extern const graphdef_op graphdef_indexing_ops[];
 extern const graphdef_op graphdef_selection_ops[];
 extern const graphdef_op graphdef_sparse_ops[];
+extern const graphdef_op graphdef_parsing_ops[];
 extern const graphdef_op graphdef_linalg_ops[];
 extern const graphdef_op graphdef_convolution_ops[];
 extern const graphdef_op graphdef_fourier_ops[];

@@ -21,6 +21,7 @@
 #include <weft/nn_ops.h>
 #include <weft/npy.h>
 #include <weft/order_ops.h>
+#include <weft/parsing_ops.h>
 #include <weft/program.h>
 #include <weft/ragged.h>
 #include <weft/random_ops.h>

@@ -72,11 +72,9 @@ static wf_dtype dtype_of_letter(const ir_node *call, char letter) {
 }
 
 static bool letter_takes(const ir_node *call, char letter, wf_dtype dtype) {
-    static const unsigned classes[CHAR_MAX] = {['k'] = IR_UNSIGNED,
-                                               ['n'] = IR_INTEGER,
-                                               ['x'] = IR_SIGNED,
-                                               ['f'] = IR_FLOAT,
-                                               ['a'] = IR_ORDERED};
+    static const unsigned classes[CHAR_MAX] = {
+        ['k'] = IR_UNSIGNED, ['n'] = IR_INTEGER, ['x'] = IR_SIGNED,
+        ['f'] = IR_FLOAT,    ['r'] = IR_REAL,    ['a'] = IR_ORDERED};
     bool is_wide_enough = letter == 'a' || wf_dtype_size(dtype) >= sizeof(uint32_t);
     return dtype == dtype_of_letter(call, letter) ||
            (is_wide_enough && ir_dtype_is(dtype, classes[(size_t)letter]));

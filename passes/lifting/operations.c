@@ -58,6 +58,29 @@ static bool continues_carried_value(const lifter *state, const ir_node *old) {
     return carried != NULL && carried->scope == old->scope;
 }
 
+// Whether the node searches tables that all the elements share.
+static bool shares_its_tables(const ir_node *old, const batch *operands) {
+    bool shares = old->op == IR_CALL && ir_routine_searches(old->routine) && old->shape.rank == 1;
+    for (size_t i = 0; shares && i + 1 < old->operand_count; i++) {
+        shares = operands[i].maps == 0;
+    }
+    return shares;
+}
+
+// The keys of all the elements make one row, so the tables aren't repeated for each.
+static batch search_together(const ir_node *old, const batch *operands) {
+    ir_context *context = old->graph->context;
+    const ir_node **nodes = IR_NEW_ARRAY(context, const ir_node *, old->operand_count);
+    for (size_t i = 0; i < old->operand_count; i++) {
+        nodes[i] = operands[i].node;
+    }
+    batch keys = operands[old->operand_count - 1];
+    nodes[old->operand_count - 1] =
+        ir_reshape(keys.node, &(ir_shape){1, {ir_shape_count(context, &keys.node->shape)}});
+    return (batch){ir_reshape(ir_call_with(old->routine, nodes, NULL), &keys.node->shape),
+                   keys.maps};
+}
+
 batch lift_operation(lifter *state, const ir_node *old) {
     map_set maps = maps_of_operands(state, old);
     if (maps == 0 && old->op != IR_CHECK) {
@@ -69,6 +92,9 @@ batch lift_operation(lifter *state, const ir_node *old) {
     batch *operands = IR_NEW_ARRAY(state->rewriter->context, batch, old->operand_count);
     for (size_t i = 0; i < old->operand_count; i++) {
         operands[i] = batch_of(state, old->operands[i]);
+    }
+    if (shares_its_tables(old, operands)) {
+        return search_together(old, operands);
     }
     if (old->op == IR_CHECK) {
         maps |= activity_in(state, old->scope)->mask.maps;

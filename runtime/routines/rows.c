@@ -1,5 +1,7 @@
 // Between the two ways to say which row each value is in: an id for each value, and the position
 // where each row starts.
+#include "runtime/routines/rows.h"
+
 #include <string.h>
 
 #include "runtime/routines/team.h"
@@ -99,8 +101,7 @@ int64_t wf_rt_row_splits(rt_run *run, const rt_rows *arrays) {
                run, (rt_row_work){find_splits, arrays, arrays[0].length + arrays[1].length, 1});
 }
 
-// How many rows begin before this much work is done, where each value counts as 1.
-static int64_t rows_before(const int64_t *splits, int64_t rows, int64_t work, int64_t row_work) {
+int64_t rt_rows_before(const int64_t *splits, int64_t rows, int64_t work, int64_t row_work) {
     int64_t low = 0;
     for (int64_t high = rows; low < high;) {
         int64_t middle = low + ((high - low) / 2);
@@ -118,15 +119,15 @@ int64_t wf_rt_balance(const int64_t *splits, int64_t count, int64_t share, int64
     int64_t rows = count - 1;
     double total =
         (double)(least(greatest(splits[rows], 0), INT64_MAX / 4) + (rows * VALUES_PER_ROW));
-    int64_t before =
-        rows_before(splits, rows, (int64_t)(total * (double)share / (double)tiles), VALUES_PER_ROW);
+    int64_t before = rt_rows_before(splits, rows, (int64_t)(total * (double)share / (double)tiles),
+                                    VALUES_PER_ROW);
     return least((int64_t)((double)before / (double)rows * (double)tiles), tiles);
 }
 
 static void number_piece(void *argument, rt_piece piece) {
     const row_job *job = argument;
     int64_t *ids = job->ids;
-    int64_t row = rows_before(job->splits + 1, job->row_count, piece.start + 1, 0);
+    int64_t row = rt_rows_before(job->splits + 1, job->row_count, piece.start + 1, 0);
     for (int64_t position = piece.start; position < piece.end; row++) {
         int64_t end = row < job->row_count ? least(job->splits[row + 1], piece.end) : piece.end;
         int64_t next = position;

@@ -1,0 +1,209 @@
+// Counts each string's tokens, and lists them as views. Threads take whole strings, about equal
+// bytes each. A huge string is then cut at separators, and the threads share its parts.
+#include <string.h>
+
+#include "runtime/routines/strings/each.h"
+#include "runtime/routines/strings/splitter.h"
+
+// The last two are only for listing, and a count's result follows the strings.
+enum {
+    SEPARATOR,
+    RULE,
+    STRINGS,
+    SPLITS,
+    TOKENS
+};
+
+enum {
+    // A string this long repays launches of its own.
+    HUGE_BYTES = 256 * 1024,
+    BYTE_CYCLES = 1,
+};
+
+typedef struct split_job {
+    const rt_rows *arrays;
+    bool has_avx2;
+    int64_t *counts; // NULL when listing
+    rt_long_strings room;
+} split_job;
+
+// What all the strings of a row share.
+typedef struct split_row {
+    rt_splitter splitter;
+    bool gives_none_for_empty;
+    int64_t least_shared_bytes;
+    int64_t first; // among the strings of all rows
+    const int64_t *splits;
+    rt_string *tokens;
+} split_row;
+
+static split_row row_of(const split_job *job, int64_t number) {
+    static const char white_space[] = " \t\n\v\f\r";
+    const rt_rows *arrays = job->arrays;
+    int64_t rule = rt_int64_at(&arrays[RULE], number, 0);
+    bool is_whole = rule == RT_SPLIT_AT_SEPARATOR;
+    split_row row = {{rt_string_at(&arrays[SEPARATOR], number, 0), true,
+                      rule == RT_SPLIT_AT_RUNS_OF_BYTES,
+                      is_whole ? rt_int64_at(&arrays[RULE], number, 1) : -1, job->has_avx2},
+                     .gives_none_for_empty = !is_whole,
+                     .first = number * arrays[STRINGS].length};
+    if (is_whole && row.splitter.separator.length == 0) {
+        row.splitter.separator = (rt_bytes){white_space, sizeof(white_space) - 1};
+        row.splitter.skips_empty = true;
+    } else if (is_whole) {
+        row.splitter.is_set = row.splitter.separator.length == 1;
+    }
+    row.least_shared_bytes = rt_splits_anywhere(&row.splitter) ? HUGE_BYTES : INT64_MAX;
+    if (job->counts == NULL) {
+        row.splits = rt_row_of(&arrays[SPLITS], number, sizeof(int64_t));
+        row.tokens = rt_row_of(&arrays[TOKENS], number, sizeof(rt_string));
+    }
+    return row;
+}
+
+static rt_bytes string_at(const split_job *job, int64_t element) {
+    return rt_bytes_of_string(((const rt_string *)job->arrays[STRINGS].data)[element]);
+}
+
+static rt_token_list places_of(split_job *job, const split_row *row, int64_t element) {
+    const int64_t *split = &row->splits[element - row->first];
+    return (rt_token_list){row->tokens + split[0], row->tokens + split[1], &job->room};
+}
+
+static void split_string(split_job *job, const split_row *row, int64_t element, rt_bytes text) {
+    if (job->counts != NULL) {
+        job->counts[element] = text.length == 0 && row->gives_none_for_empty
+                                   ? 0
+                                   : rt_count_tokens(&row->splitter, text);
+        return;
+    }
+    rt_token_list places = places_of(job, row, element);
+    if (places.next < places.end) {
+        rt_list_tokens(&row->splitter, text, places);
+    }
+}
+
+static void split_piece(void *argument, rt_piece piece) {
+    split_job *job = argument;
+    int64_t length = job->arrays[STRINGS].length;
+    for (int64_t element = piece.start; element < piece.end;) {
+        split_row row = row_of(job, element / length);
+        for (int64_t end = least(row.first + length, piece.end); element < end; element++) {
+            rt_bytes text = string_at(job, element);
+            if (text.length < row.least_shared_bytes) {
+                split_string(job, &row, element, text);
+            }
+        }
+    }
+}
+
+// Huge strings -----------------------------------------------------------------------------------
+
+typedef struct parts_job {
+    const rt_splitter *splitter;
+    rt_bytes parts[RT_MOST_PIECES];
+    int64_t starts[RT_MOST_PIECES + 1]; // at first, each part's number of tokens
+    rt_token_list places;
+} parts_job;
+
+static void count_part(void *argument, rt_piece piece) {
+    parts_job *job = argument;
+    job->starts[piece.index] = rt_count_tokens(job->splitter, job->parts[piece.index]);
+}
+
+static void list_part(void *argument, rt_piece piece) {
+    const parts_job *job = argument;
+    rt_token_list places = job->places;
+    int64_t count = places.end - places.next;
+    places.end = places.next + least(job->starts[piece.index + 1], count);
+    places.next += least(job->starts[piece.index], count);
+    if (places.next < places.end) {
+        rt_list_tokens(job->splitter, job->parts[piece.index], places);
+    }
+}
+
+static bool split_together(rt_team team, split_job *job, const split_row *row, int64_t element) {
+    parts_job shared = {&row->splitter};
+    rt_bytes rest = string_at(job, element);
+    int64_t part_bytes = greatest(divide_up(rest.length, RT_MOST_PIECES), RT_LEAST_PIECE);
+    int64_t count = 1;
+    while (rt_take_part(&row->splitter, &rest, part_bytes, &shared.parts[count - 1])) {
+        count++;
+    }
+    if (!rt_share(team, count_part, &shared, rt_one_each(count), part_bytes * BYTE_CYCLES)) {
+        return false;
+    }
+    int64_t total = rt_counts_to_starts(shared.starts, count);
+    if (job->counts != NULL) {
+        job->counts[element] = total;
+        return true;
+    }
+    shared.starts[count] = INT64_MAX;
+    shared.places = places_of(job, row, element);
+    return rt_share(team, list_part, &shared, rt_one_each(count), part_bytes * BYTE_CYCLES);
+}
+
+static bool split_huge_strings(rt_team team, split_job *job, int64_t start, int64_t end) {
+    for (int64_t element = start; element < end; element++) {
+        int64_t bytes = string_at(job, element).length;
+        if (bytes < HUGE_BYTES) {
+            continue;
+        }
+        split_row row = row_of(job, element / job->arrays[STRINGS].length);
+        if (bytes >= row.least_shared_bytes && !split_together(team, job, &row, element)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// The routines -----------------------------------------------------------------------------------
+
+static bool split_all(rt_run *run, split_job *job, int64_t token_count) {
+    rt_team team = {run, false};
+    const rt_rows *strings = &job->arrays[STRINGS];
+    rt_string_pieces pieces;
+    job->has_avx2 = run->cpu_level >= RT_CPU_AVX2;
+    bool goes_on = rt_cut_strings(team, strings->data, strings->count * strings->length, &pieces) &&
+                   rt_reserve_long_strings(run, &job->room, token_count, rt_total_bytes(&pieces)) &&
+                   rt_share_strings(team, split_piece, job, &pieces, BYTE_CYCLES);
+    for (int64_t i = 0; goes_on && i < pieces.count; i++) {
+        goes_on = pieces.bytes_before[i + 1] - pieces.bytes_before[i] < HUGE_BYTES ||
+                  split_huge_strings(team, job, pieces.starts[i], pieces.starts[i + 1]);
+    }
+    return goes_on;
+}
+
+int64_t wf_rt_count_tokens(rt_run *run, const rt_rows *arrays) {
+    const rt_rows *counts = &arrays[STRINGS + 1];
+    return run->is_dry || counts->count * counts->length == 0 ||
+           split_all(run, &(split_job){arrays, .counts = counts->data}, 0);
+}
+
+// Whether the splits give every place of the result to one string.
+static bool splits_cover_tokens(const rt_rows *arrays) {
+    int64_t length = arrays[STRINGS].length;
+    bool covers = arrays[SPLITS].length == length + 1;
+    for (int64_t row = 0; covers && row < arrays[SPLITS].count; row++) {
+        const int64_t *splits = rt_row_of(&arrays[SPLITS], row, sizeof(int64_t));
+        uint64_t signs = 0;
+        for (int64_t i = 0; i < length; i++) {
+            signs |= (uint64_t)splits[i + 1] | ((uint64_t)splits[i + 1] - (uint64_t)splits[i]);
+        }
+        covers = signs <= INT64_MAX && splits[0] == 0 && splits[length] == arrays[TOKENS].length;
+    }
+    return covers;
+}
+
+int64_t wf_rt_tokens(rt_run *run, const rt_rows *arrays) {
+    split_job job = {arrays};
+    int64_t count = arrays[TOKENS].count * arrays[TOKENS].length;
+    if (run->is_dry || count == 0) {
+        return rt_reserve_long_strings(run, &job.room, count, 0);
+    }
+    if (!splits_cover_tokens(arrays)) {
+        memset(arrays[TOKENS].data, 0, (size_t)count * sizeof(rt_string));
+        return true;
+    }
+    return split_all(run, &job, count);
+}
