@@ -11,6 +11,7 @@
 #include <weft/weft.h>
 
 #include "frontend/graph.h"
+#include "ir/axes.h"
 
 // Calls -----------------------------------------------------------------------------------------
 
@@ -235,9 +236,6 @@ void match_dtypes(wf_tensor **x, wf_tensor **y, unsigned classes);
 
 // Gives two operands the shape that they broadcast to.
 void broadcast_together(wf_tensor **x, wf_tensor **y);
-
-// A vector as one axis of this shape, repeated along the others.
-const ir_node *spread_along(const ir_node *vector, const ir_shape *shape, int axis);
 
 // The narrower of int32 and int64 that surely holds every index up to `size`.
 wf_dtype index_dtype(const ir_size *size);

@@ -46,13 +46,6 @@ wf_tensor *apply_binary(ir_op op, unsigned classes, wf_tensor *x, wf_tensor *y) 
     return tensor_new(x->graph, ir_binary(op, x->node, y->node));
 }
 
-const ir_node *spread_along(const ir_node *vector, const ir_shape *shape, int axis) {
-    while (vector->shape.rank < shape->rank - axis) {
-        vector = ir_insert_axis(vector, 1);
-    }
-    return ir_broadcast(vector, shape);
-}
-
 wf_dtype index_dtype(const ir_size *size) {
     return size->range.high <= INT32_MAX ? WF_INT32 : WF_INT64;
 }

@@ -4,10 +4,6 @@
 #include "ir/build.h"
 #include "ir/loops.h"
 
-const ir_node *splat_size(const ir_node *like, const ir_size *size) {
-    return ir_broadcast(ir_size_scalar(like->graph, like->dtype, size), &like->shape);
-}
-
 const ir_node *index_operand(wf_tensor *tensor, const char *what) {
     const ir_node *node = tensor->node;
     if (!ir_dtype_is(node->dtype, IR_INTEGER)) {
@@ -66,29 +62,6 @@ const ir_node *as_row_ids(const wf_graph *graph, const ir_node *ids, const ir_si
     bool matches = splits != NULL && row_count(splits) == bound &&
                    ir_scope_is_within(graph->ir->scope, splits->scope);
     return matches ? row_ids(splits, ids->shape.sizes[0]) : NULL;
-}
-
-ir_shape join_shapes(const ir_shape *front, int count, const ir_shape *back, int from) {
-    ir_shape shape = {0};
-    for (int axis = 0; axis < count; axis++) {
-        shape.sizes[shape.rank++] = front->sizes[axis];
-    }
-    for (int axis = from; axis < back->rank; axis++) {
-        shape.sizes[shape.rank++] = back->sizes[axis];
-    }
-    return shape;
-}
-
-const ir_node *merge_axes(const ir_node *x, int first, int last) {
-    const ir_size *size = ir_shape_product(x->graph->context, &x->shape, first, last);
-    ir_shape others = join_shapes(&x->shape, first, &x->shape, last);
-    ir_shape shape = ir_shape_insert(&others, first, size);
-    return ir_reshape(x, &shape);
-}
-
-const ir_node *take_along(const ir_node *values, const ir_node *indices, int axis) {
-    ir_shape shape = ir_shape_replace(&values->shape, axis, indices->shape.sizes[0]);
-    return ir_gather(values, spread_along(indices, &shape, axis), axis);
 }
 
 const ir_node *previous_elements(const ir_node *vector) {

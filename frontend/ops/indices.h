@@ -8,9 +8,6 @@
 // range. `what` names the operand, as in "the indices".
 const ir_node *index_operand(wf_tensor *tensor, const char *what);
 
-// A tensor with the dtype and the shape of `like`, whose every element is the size.
-const ir_node *splat_size(const ir_node *like, const ir_size *size);
-
 // Where an index is below `bound`, and where it is also not negative.
 const ir_node *index_is_below(const ir_node *indices, const ir_size *bound);
 const ir_node *index_is_in_range(const ir_node *indices, const ir_size *bound);
@@ -30,16 +27,7 @@ void remember_splits(wf_graph *graph, const ir_node *ids, const ir_node *splits)
 // The ids as the rows of such splits, if they have `bound` rows. Otherwise NULL.
 const ir_node *as_row_ids(const wf_graph *graph, const ir_node *ids, const ir_size *bound);
 
-// x with the axes from `first` up to `last` as one, which is new if there are none.
-const ir_node *merge_axes(const ir_node *x, int first, int last);
-
-// The first `count` sizes of `front`, and then those of `back` from axis `from` on.
-ir_shape join_shapes(const ir_shape *front, int count, const ir_shape *back, int from);
-
 // None of the following checks its indices, which are int32 or int64.
-
-// The slices of `values` along an axis that a vector of indices names.
-const ir_node *take_along(const ir_node *values, const ir_node *indices, int axis);
 
 // For each element of a vector, the one before it. For the first, that is itself.
 const ir_node *previous_elements(const ir_node *vector);

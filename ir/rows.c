@@ -1,6 +1,6 @@
-#include "frontend/ops/rows.h"
+#include "ir/rows.h"
 
-#include "frontend/ops/indices.h"
+#include "ir/axes.h"
 #include "ir/build.h"
 
 const ir_size *row_count(const ir_node *splits) {
