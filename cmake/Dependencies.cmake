@@ -2,6 +2,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(ProtobufC REQUIRED IMPORTED_TARGET libprotobuf-c)
 pkg_check_modules(Lapack REQUIRED IMPORTED_TARGET lapacke openblas)
+pkg_check_modules(ICU REQUIRED IMPORTED_TARGET icu-uc)
 find_program(WEFT_PROTOC_C protoc-c REQUIRED)
 
 # llvm-config describes the C API and its shared library without needing a C++ compiler.

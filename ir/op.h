@@ -166,6 +166,7 @@ uint64_t ir_identity_bits(ir_combiner combiner, wf_dtype dtype);
 #define IR_LIBRARIES(X)                          \
     X(IR_LIBRARY_NONE, "")                       \
     X(IR_LIBRARY_LAPACK, "-llapacke -lopenblas") \
+    X(IR_LIBRARY_ICU, "-licuuc")                 \
     X(IR_LIBRARY_FFTW, "-lfftw3f -lfftw3")
 
 typedef enum ir_library {
@@ -221,6 +222,30 @@ typedef enum ir_library {
 //   words look_up      the same two, their table, string[..., n] -> int64[..., n]: each string's
 //   first
 //                position among the words, or -1
+//   join         strings[..., n], splits[..., r + 1], separator[..., 1], sizes: r -> the strings
+//                from each split up to the next, joined
+//   count_bytes  strings[..., n] -> int64[..., n]. count_characters leaves out the trailing bytes
+//                of UTF-8.
+//   find_character
+//                strings, positions, sizes: n -> int64[..., n]: the byte where that character of
+//                each starts, from the end if it is negative, or -1 if there are too few. Here and
+//                in the next, a row that is too short repeats its last element.
+//   substring    strings, starts, lengths, sizes: n -> views of those bytes, clamped. A negative
+//                start counts from the end, and a negative length takes the rest.
+//   strip        strings[..., n] -> views without the white space at their ends
+//   lower_ascii  strings[..., n] -> the same in lower case. Likewise upper_ascii, and for all of
+//                Unicode lower_utf8 and upper_utf8.
+//   format       the bits of numbers[..., n], options, sizes: n -> the numbers as text. Here and
+//                below, runtime/routines/strings/options.h lays out the options.
+//   count_decoded
+//                options, strings[..., n] -> int64[..., n]: how many code points each decodes to.
+//                count_broken gives how many broken sequences each has.
+//   decode       options, strings[..., n], splits[..., n + 1], sizes: k -> int32[..., k]: each
+//                string's code points, cut or padded with zeros to go from its split to the next.
+//                decode_offsets gives the byte where each starts. decode_views gives views of
+//                them, and takes the replacement character as a fourth operand.
+//   encode       code points[..., n], splits[..., r + 1], options, sizes: r -> a string of the
+//                code points from each split up to the next
 //   run_count    -> uint64[]: how many runs of the same wf_state came before this one
 //   entropy      -> uint64[]: from the system, afresh in each run
 //
@@ -248,6 +273,23 @@ typedef enum ir_library {
     X(IR_ROUTINE_FINGERPRINT, "fingerprint", "s:u", false, IR_LIBRARY_NONE)           \
     X(IR_ROUTINE_VOCABULARY_TABLE, "vocabulary_table", "yi:u", true, IR_LIBRARY_NONE) \
     X(IR_ROUTINE_LOOK_UP, "look_up", "yius:i", false, IR_LIBRARY_NONE)                \
+    X(IR_ROUTINE_JOIN, "join", "sis:s", true, IR_LIBRARY_NONE)                        \
+    X(IR_ROUTINE_COUNT_BYTES, "count_bytes", "s:i", false, IR_LIBRARY_NONE)           \
+    X(IR_ROUTINE_COUNT_CHARACTERS, "count_characters", "s:i", false, IR_LIBRARY_NONE) \
+    X(IR_ROUTINE_FIND_CHARACTER, "find_character", "si:i", true, IR_LIBRARY_NONE)     \
+    X(IR_ROUTINE_SUBSTRING, "substring", "sii:s", true, IR_LIBRARY_NONE)              \
+    X(IR_ROUTINE_STRIP, "strip", "s:s", false, IR_LIBRARY_NONE)                       \
+    X(IR_ROUTINE_LOWER_ASCII, "lower_ascii", "s:s", false, IR_LIBRARY_NONE)           \
+    X(IR_ROUTINE_UPPER_ASCII, "upper_ascii", "s:s", false, IR_LIBRARY_NONE)           \
+    X(IR_ROUTINE_LOWER_UTF8, "lower_utf8", "s:s", false, IR_LIBRARY_ICU)              \
+    X(IR_ROUTINE_UPPER_UTF8, "upper_utf8", "s:s", false, IR_LIBRARY_ICU)              \
+    X(IR_ROUTINE_FORMAT, "format", "ui:s", true, IR_LIBRARY_NONE)                     \
+    X(IR_ROUTINE_COUNT_DECODED, "count_decoded", "is:i", false, IR_LIBRARY_NONE)      \
+    X(IR_ROUTINE_COUNT_BROKEN, "count_broken", "is:i", false, IR_LIBRARY_NONE)        \
+    X(IR_ROUTINE_DECODE, "decode", "isi:4", true, IR_LIBRARY_NONE)                    \
+    X(IR_ROUTINE_DECODE_OFFSETS, "decode_offsets", "isi:i", true, IR_LIBRARY_NONE)    \
+    X(IR_ROUTINE_DECODE_VIEWS, "decode_views", "isis:s", true, IR_LIBRARY_NONE)       \
+    X(IR_ROUTINE_ENCODE, "encode", "4ii:s", true, IR_LIBRARY_NONE)                    \
     X(IR_ROUTINE_DETERMINANT, "determinant", "f:=", true, IR_LIBRARY_LAPACK)          \
     X(IR_ROUTINE_SOLVE, "solve", "f=:=", true, IR_LIBRARY_LAPACK)                     \
     X(IR_ROUTINE_SOLVE_LOWER, "solve_lower", "f=:=", false, IR_LIBRARY_LAPACK)        \

@@ -169,6 +169,23 @@ WF_API rt_routine wf_rt_unpack_strings;
 WF_API rt_routine wf_rt_fingerprint;
 WF_API rt_routine wf_rt_vocabulary_table;
 WF_API rt_routine wf_rt_look_up;
+WF_API rt_routine wf_rt_join;
+WF_API rt_routine wf_rt_count_bytes;
+WF_API rt_routine wf_rt_count_characters;
+WF_API rt_routine wf_rt_find_character;
+WF_API rt_routine wf_rt_substring;
+WF_API rt_routine wf_rt_strip;
+WF_API rt_routine wf_rt_lower_ascii;
+WF_API rt_routine wf_rt_upper_ascii;
+WF_API rt_routine wf_rt_lower_utf8;
+WF_API rt_routine wf_rt_upper_utf8;
+WF_API rt_routine wf_rt_format;
+WF_API rt_routine wf_rt_count_decoded;
+WF_API rt_routine wf_rt_count_broken;
+WF_API rt_routine wf_rt_decode;
+WF_API rt_routine wf_rt_decode_offsets;
+WF_API rt_routine wf_rt_decode_views;
+WF_API rt_routine wf_rt_encode;
 WF_API rt_routine wf_rt_determinant;
 WF_API rt_routine wf_rt_solve;
 WF_API rt_routine wf_rt_solve_lower;
@@ -217,6 +234,23 @@ WF_API rt_tile_routine wf_rt_irfft;
     X(wf_rt_fingerprint, "ipp")      \
     X(wf_rt_vocabulary_table, "ipp") \
     X(wf_rt_look_up, "ipp")          \
+    X(wf_rt_join, "ipp")             \
+    X(wf_rt_count_bytes, "ipp")      \
+    X(wf_rt_count_characters, "ipp") \
+    X(wf_rt_find_character, "ipp")   \
+    X(wf_rt_substring, "ipp")        \
+    X(wf_rt_strip, "ipp")            \
+    X(wf_rt_lower_ascii, "ipp")      \
+    X(wf_rt_upper_ascii, "ipp")      \
+    X(wf_rt_lower_utf8, "ipp")       \
+    X(wf_rt_upper_utf8, "ipp")       \
+    X(wf_rt_format, "ipp")           \
+    X(wf_rt_count_decoded, "ipp")    \
+    X(wf_rt_count_broken, "ipp")     \
+    X(wf_rt_decode, "ipp")           \
+    X(wf_rt_decode_offsets, "ipp")   \
+    X(wf_rt_decode_views, "ipp")     \
+    X(wf_rt_encode, "ipp")           \
     X(wf_rt_determinant, "ipp")      \
     X(wf_rt_solve, "ipp")            \
     X(wf_rt_solve_lower, "ipp")      \

@@ -30,6 +30,11 @@ static inline rt_bytes rt_bytes_of_string(rt_string string) {
                                     : (rt_bytes){(const char *)address, length};
 }
 
+// For fewer than RT_LONG_STRING bytes.
+static inline rt_string rt_short_string(rt_bytes bytes) {
+    return (uintptr_t)bytes.data | ((uint64_t)bytes.length << RT_STRING_ADDRESS_BITS);
+}
+
 // Room for the rt_bytes of the long strings that a routine makes, which any thread may take.
 typedef struct rt_long_strings {
     rt_bytes *items;
@@ -38,7 +43,7 @@ typedef struct rt_long_strings {
 
 static inline rt_string rt_string_of(rt_long_strings *room, rt_bytes bytes) {
     if (bytes.length < RT_LONG_STRING) {
-        return (uintptr_t)bytes.data | ((uint64_t)bytes.length << RT_STRING_ADDRESS_BITS);
+        return rt_short_string(bytes);
     }
     rt_bytes *kept = &room->items[room->used++];
     *kept = bytes;

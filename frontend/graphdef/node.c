@@ -105,6 +105,15 @@ bool attribute_bool(graphdef_node *node, const char *name, bool fallback) {
     return value == NULL ? fallback : value->flag;
 }
 
+byte_span attribute_bytes(graphdef_node *node, const char *name) {
+    const Pb__Value *value = attribute_find(node, name);
+    if (value == NULL) {
+        return (byte_span){0};
+    }
+    expect(node, name, value->has_text, "text");
+    return (byte_span){(const char *)value->text.data, value->text.len};
+}
+
 const char *attribute_text(graphdef_node *node, const char *name) {
     ProtobufCBinaryData bytes = attribute_required(node, name)->text;
     expect(node, name, bytes.data != NULL && memchr(bytes.data, '\0', bytes.len) == NULL, "text");

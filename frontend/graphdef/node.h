@@ -6,6 +6,7 @@
 #include <weft/arguments.h>
 
 #include "frontend/graphdef/value_kinds.h"
+#include "frontend/ops/strings.h"
 
 typedef struct graphdef_node {
     wf_graph *graph;
@@ -43,6 +44,9 @@ float attribute_float(graphdef_node *node, const char *name, float fallback);
 bool attribute_bool(graphdef_node *node, const char *name, bool fallback);
 const char *attribute_text(graphdef_node *node, const char *name);
 const Pb__Tensor *attribute_tensor(graphdef_node *node, const char *name);
+
+// Any bytes, and none by default.
+byte_span attribute_bytes(graphdef_node *node, const char *name);
 
 // Required if the fallback is WF_NO_DTYPE.
 wf_dtype attribute_dtype(graphdef_node *node, const char *name, wf_dtype fallback);

@@ -16,7 +16,8 @@ const graphdef_op *graphdef_find_op(const char *name) {
         graphdef_contraction_ops, graphdef_random_ops,  graphdef_indexing_ops,
         graphdef_selection_ops,   graphdef_parsing_ops, graphdef_sparse_ops,
         graphdef_convolution_ops, graphdef_linalg_ops,  graphdef_fourier_ops,
-        graphdef_control_ops,     graphdef_list_ops,    graphdef_ragged_ops};
+        graphdef_control_ops,     graphdef_list_ops,    graphdef_ragged_ops,
+        graphdef_string_ops};
     for (size_t i = 0; i < IR_COUNT(families); i++) {
         for (const graphdef_op *op = families[i]; op->name != NULL; op++) {
             if (strcmp(op->name, name) == 0) {

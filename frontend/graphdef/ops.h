@@ -46,6 +46,7 @@ extern const graphdef_op graphdef_convolution_ops[];
 extern const graphdef_op graphdef_fourier_ops[];
 extern const graphdef_op graphdef_control_ops[];
 extern const graphdef_op graphdef_list_ops[];
+extern const graphdef_op graphdef_string_ops[];
 extern const graphdef_op graphdef_ragged_ops[];
 
 // NULL if Weft lacks the op. A Placeholder is no op: it is always an input.

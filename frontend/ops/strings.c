@@ -126,3 +126,8 @@ const ir_node *call_per_string(ir_routine routine, const ir_node *const *operand
 const ir_node *per_string_operand(const ir_node *x, const ir_shape *shape) {
     return ir_fixed_count(x) == 1 ? x : ir_broadcast(x, shape);
 }
+
+const ir_node *options_operand(ir_graph *graph, const ir_size *const *options, size_t count) {
+    return ir_sizes(graph, WF_INT64,
+                    &(ir_shape){1, {ir_size_constant(graph->context, (int64_t)count)}}, options);
+}

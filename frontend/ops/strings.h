@@ -37,4 +37,7 @@ const ir_node *call_per_string(ir_routine routine, const ir_node *const *operand
 // An operand for that call from one that broadcasts to `shape`. A single element stays single.
 const ir_node *per_string_operand(const ir_node *x, const ir_shape *shape);
 
+// A routine's options, as an int64 vector.
+const ir_node *options_operand(ir_graph *graph, const ir_size *const *options, size_t count);
+
 #endif

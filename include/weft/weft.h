@@ -31,6 +31,8 @@
 #include <weft/selection_ops.h>
 #include <weft/shape_ops.h>
 #include <weft/sparse_ops.h>
+#include <weft/string_ops.h>
 #include <weft/text.h>
+#include <weft/unicode_ops.h>
 
 #endif

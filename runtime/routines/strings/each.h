@@ -24,6 +24,18 @@ static inline rt_bytes rt_string_at(const rt_rows *rows, int64_t row, int64_t in
     return rt_bytes_of_string((rt_string)rt_int64_at(rows, row, index));
 }
 
+typedef struct rt_range {
+    int64_t start;
+    int64_t end;
+} rt_range;
+
+// From one of an int64 operand's splits up to the next, clamped to a part of `length` elements.
+static inline rt_range rt_range_at(const rt_rows *splits, int64_t row, int64_t index,
+                                   int64_t length) {
+    int64_t start = least(greatest(rt_int64_at(splits, row, index), 0), length);
+    return (rt_range){start, least(greatest(rt_int64_at(splits, row, index + 1), start), length)};
+}
+
 // A whole row of a uint8 operand.
 static inline rt_bytes rt_bytes_in_row(const rt_rows *rows, int64_t row) {
     return (rt_bytes){rows->length == 0 ? NULL : rt_row_of(rows, row, 1), rows->length};

@@ -1,0 +1,49 @@
+// Joins the strings between each split and the next.
+#include <string.h>
+
+#include "runtime/routines/strings/each.h"
+
+enum {
+    STRINGS,
+    SPLITS,
+    SEPARATOR,
+    RESULT
+};
+
+enum {
+    BYTE_CYCLES = 1
+};
+
+static int64_t measure_joined(const rt_string_place *place) {
+    const rt_rows *strings = &place->arrays[STRINGS];
+    rt_range parts = rt_range_at(&place->arrays[SPLITS], place->row, place->index, strings->length);
+    int64_t separator = rt_string_at(&place->arrays[SEPARATOR], place->row, 0).length;
+    int64_t bytes = 0;
+    for (int64_t index = parts.start; index < parts.end; index++) {
+        int64_t more = rt_string_at(strings, place->row, index).length;
+        if (__builtin_add_overflow(bytes, more + (index > parts.start ? separator : 0), &bytes)) {
+            return INT64_MAX;
+        }
+    }
+    return bytes;
+}
+
+static char *append(char *next, rt_bytes part) {
+    return part.length == 0 ? next : mempcpy(next, part.data, (size_t)part.length);
+}
+
+static int64_t write_joined(const rt_string_place *place, char *bytes, int64_t room) {
+    const rt_rows *strings = &place->arrays[STRINGS];
+    rt_range parts = rt_range_at(&place->arrays[SPLITS], place->row, place->index, strings->length);
+    rt_bytes separator = rt_string_at(&place->arrays[SEPARATOR], place->row, 0);
+    bytes = append(bytes, rt_string_at(strings, place->row, parts.start));
+    for (int64_t index = parts.start + 1; index < parts.end; index++) {
+        bytes = append(append(bytes, separator), rt_string_at(strings, place->row, index));
+    }
+    return room;
+}
+
+int64_t wf_rt_join(rt_run *run, const rt_rows *arrays) {
+    return rt_make_strings(run, (rt_string_maker){measure_joined, write_joined, arrays,
+                                                  &arrays[RESULT], .byte_cycles = BYTE_CYCLES});
+}
