@@ -61,6 +61,8 @@ static void print_float(ir_text *text, wf_dtype dtype, uint64_t bits) {
 void ir_print_scalar(ir_text *text, wf_dtype dtype, uint64_t bits) {
     if (dtype == WF_BOOL) {
         ir_write(text, "%s", bits != 0 ? "true" : "false");
+    } else if (dtype == WF_STRING) {
+        ir_write(text, "\"\"");
     } else if (ir_dtype_is(dtype, IR_SIGNED)) {
         ir_write(text, "%" PRId64, ir_bits_to_integer(dtype, bits));
     } else if (ir_dtype_is(dtype, IR_UNSIGNED)) {

@@ -208,6 +208,9 @@ typedef enum ir_library {
 //                Splits that don't rise from 0 to n give any numbers.
 //   strings      uint8[..., n], offsets[..., m + 1], sizes: m -> string[..., m]: the bytes from
 //                each offset up to the next, both clamped
+//   equal_strings
+//                string[..., n or 1] twice, sizes: n -> bool[..., n]
+//   first_equal  string[..., n] -> int64[..., n]: the first position of each string in its row
 //   count_tokens string[..., 1], int64[..., 2], string[..., n] -> int64[..., n]: how many tokens
 //                each string has, given a separator, an rt_split_kind and the most splits or -1
 //   tokens       those three, splits[..., n + 1] from the counts, sizes: m -> string[..., m]: the
@@ -266,6 +269,8 @@ typedef enum ir_library {
     X(IR_ROUTINE_ROW_SPLITS, "row_splits", "x:i", true, IR_LIBRARY_NONE)              \
     X(IR_ROUTINE_ROW_IDS, "row_ids", "i:i", true, IR_LIBRARY_NONE)                    \
     X(IR_ROUTINE_STRINGS, "strings", "yi:s", true, IR_LIBRARY_NONE)                   \
+    X(IR_ROUTINE_EQUAL_STRINGS, "equal_strings", "ss:b", true, IR_LIBRARY_NONE)       \
+    X(IR_ROUTINE_FIRST_EQUAL, "first_equal", "s:i", false, IR_LIBRARY_NONE)           \
     X(IR_ROUTINE_COUNT_TOKENS, "count_tokens", "sis:i", false, IR_LIBRARY_NONE)       \
     X(IR_ROUTINE_TOKENS, "tokens", "sisi:s", true, IR_LIBRARY_NONE)                   \
     X(IR_ROUTINE_PARSE_NUMBERS, "parse_numbers", "rs:=", false, IR_LIBRARY_NONE)      \

@@ -16,7 +16,8 @@ enum {
 
 typedef struct graph_printer {
     ir_text *text;
-    size_t *numbers; // by id, or NULL to show ids and cut large constants short
+    size_t *numbers;     // by id, or NULL to show ids and cut large constants short
+    const bool *is_text; // by id, or NULL: whether a routine reads the node as the bytes of strings
     bool needs_comma;
 } graph_printer;
 
@@ -38,10 +39,10 @@ bool ir_is_word_character(char character) {
            (character >= '0' && character <= '9') || character == '_';
 }
 
-void ir_print_string(ir_text *text, const char *string) {
+static void print_bytes(ir_text *text, const char *bytes, size_t count) {
     ir_write(text, "\"");
-    for (; *string != '\0'; string++) {
-        unsigned char byte = (unsigned char)*string;
+    for (size_t i = 0; i < count; i++) {
+        unsigned char byte = (unsigned char)bytes[i];
         if (byte < ' ' || byte > '~') {
             ir_write(text, "\\x%02x", byte);
         } else {
@@ -49,6 +50,10 @@ void ir_print_string(ir_text *text, const char *string) {
         }
     }
     ir_write(text, "\"");
+}
+
+void ir_print_string(ir_text *text, const char *string) {
+    print_bytes(text, string, strlen(string));
 }
 
 static bool is_word(const char *name) {
@@ -115,7 +120,9 @@ static void print_elements(ir_text *text, const ir_node *node) {
 
 static void print_data(graph_printer *printer, const ir_node *node) {
     size_t count = (size_t)ir_fixed_count(node);
-    if (count <= MAX_LISTED_ELEMENTS) {
+    if (printer->is_text != NULL && printer->is_text[node->id]) {
+        print_bytes(argument(printer, ""), node->data, count);
+    } else if (count <= MAX_LISTED_ELEMENTS) {
         print_elements(argument(printer, ""), node);
     } else if (printer->numbers == NULL) {
         argument(printer, "...");
@@ -278,6 +285,7 @@ typedef struct text_block {
 typedef struct text_layout {
     text_block top;
     text_block **bodies; // by the loop's id
+    bool *is_text;
     size_t next_number;
 } text_layout;
 
@@ -285,11 +293,18 @@ static text_block *block_of(text_layout *layout, const ir_scope *scope) {
     return scope == NULL ? &layout->top : layout->bodies[scope->loop->id];
 }
 
+static void mark_text(text_layout *layout, const ir_node *call) {
+    for (size_t i = 0; i < call->operand_count; i++) {
+        layout->is_text[call->operands[i]->id] |= ir_routines[call->routine].signature[i] == 'y';
+    }
+}
+
 static void lay_out(text_layout *layout, const ir_graph *graph) {
     ir_context *context = graph->context;
     const bool *live = ir_live_nodes(graph);
     bool shows_all = graph->outputs.count == 0 && graph->effects == NULL;
     layout->bodies = IR_NEW_ARRAY(context, text_block *, graph->nodes.count);
+    layout->is_text = IR_NEW_ARRAY(context, bool, graph->nodes.count);
     for (size_t id = 0; id < graph->nodes.count; id++) {
         const ir_node *node = graph->nodes.items[id];
         if (node->op == IR_LOOP) {
@@ -297,6 +312,9 @@ static void lay_out(text_layout *layout, const ir_graph *graph) {
         } else if (live[id] || node->op == IR_INPUT || shows_all) {
             text_block *block = block_of(layout, node->scope);
             IR_PUSH(context, &block->nodes, node->op == IR_END ? node->operands[0] : node);
+            if (node->op == IR_CALL) {
+                mark_text(layout, node);
+            }
         }
     }
     for (size_t i = 0; i < graph->conditions.count; i++) {
@@ -337,7 +355,8 @@ void ir_print_graph(ir_text *text, const ir_graph *graph) {
     borrowed.context = text->context;
     text_layout layout = {0};
     lay_out(&layout, &borrowed);
-    graph_printer printer = {text, IR_NEW_ARRAY(text->context, size_t, graph->nodes.count)};
+    graph_printer printer = {text, IR_NEW_ARRAY(text->context, size_t, graph->nodes.count),
+                             layout.is_text};
     ir_write(text, "weft %d\ngraph {\n", IR_TEXT_VERSION);
     print_block(&printer, &layout, NULL);
     if (graph->effects != NULL) {

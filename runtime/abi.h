@@ -162,6 +162,8 @@ WF_API rt_routine wf_rt_nonzero;
 WF_API rt_routine wf_rt_row_splits;
 WF_API rt_routine wf_rt_row_ids;
 WF_API rt_routine wf_rt_strings;
+WF_API rt_routine wf_rt_equal_strings;
+WF_API rt_routine wf_rt_first_equal;
 WF_API rt_routine wf_rt_count_tokens;
 WF_API rt_routine wf_rt_tokens;
 WF_API rt_routine wf_rt_parse_numbers;
@@ -226,6 +228,8 @@ WF_API rt_tile_routine wf_rt_irfft;
     X(wf_rt_balance, "ipiii")        \
     X(wf_rt_row_splits, "ipp")       \
     X(wf_rt_row_ids, "ipp")          \
+    X(wf_rt_equal_strings, "ipp")    \
+    X(wf_rt_first_equal, "ipp")      \
     X(wf_rt_strings, "ipp")          \
     X(wf_rt_count_tokens, "ipp")     \
     X(wf_rt_tokens, "ipp")           \

@@ -23,7 +23,7 @@ static wf_tensor *apply_division(ir_op op, unsigned classes, wf_tensor *x, wf_te
 
 wf_tensor *wf_add(wf_tensor *x, wf_tensor *y) {
     BEGIN_OP(x, y);
-    return apply_binary(IR_ADD, IR_NUMBER, x, y);
+    return apply_binary(IR_ADD, IR_NUMBER | IR_STRING, x, y);
 }
 
 wf_tensor *wf_subtract(wf_tensor *x, wf_tensor *y) {

@@ -61,7 +61,7 @@ static const ir_node *increments(wf_tensor *values, const wf_bincount_options *o
         FAIL_INVALID(values, "a binary output cannot have weights");
     }
     tensor_check(values->graph, weights);
-    expect_dtype(weights, options->binary_output ? IR_ANY_DTYPE : IR_NUMBER);
+    expect_dtype(weights, options->binary_output ? IR_BOOLEAN | IR_NUMBER : IR_NUMBER);
     return weights_or_ones(weights->node, values->node);
 }
 

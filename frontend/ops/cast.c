@@ -28,6 +28,7 @@ wf_tensor *wf_imag(wf_tensor *x) {
 
 wf_tensor *wf_conj(wf_tensor *x) {
     BEGIN_OP(x);
+    expect_dtype(x, IR_BOOLEAN | IR_NUMBER);
     return is_complex(x) ? wf_complex(wf_real(x), wf_negative(wf_imag(x))) : wf_identity(x);
 }
 
@@ -54,6 +55,10 @@ wf_tensor *wf_cast(wf_tensor *x, wf_dtype dtype) {
     }
     if (x->node->dtype == dtype) {
         return wf_identity(x);
+    }
+    if (dtype == WF_STRING || x->node->dtype == WF_STRING) {
+        ir_fail(context_of(x), WF_UNIMPLEMENTED, "cannot cast %s to %s: use %s()", type_of(x),
+                wf_dtype_name(dtype), dtype == WF_STRING ? "wf_as_string" : "wf_string_to_number");
     }
     if (ir_dtype_is(dtype, IR_COMPLEX)) {
         wf_dtype part = ir_dtype_part(dtype);
@@ -141,8 +146,8 @@ wf_tensor *wf_bitcast(wf_tensor *x, wf_dtype dtype) {
     ir_context *context = context_of(x);
     expect_known_dtype(context, dtype);
     expect_dtype(x, IR_NUMBER);
-    if (dtype == WF_BOOL) {
-        FAIL_INVALID(x, "cannot read the bytes of %s as bools", type_of(x));
+    if (!ir_dtype_is(dtype, IR_NUMBER)) {
+        FAIL_INVALID(x, "cannot read the bytes of %s as %ss", type_of(x), wf_dtype_name(dtype));
     }
     const ir_node *node = x->node;
     ir_shape shape = node->shape;

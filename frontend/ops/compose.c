@@ -1,5 +1,6 @@
 // The pieces that operations of several families are composed of.
 #include "frontend/builder.h"
+#include "frontend/ops/strings.h"
 #include "ir/build.h"
 
 ir_shape broadcast_shape(const ir_shape *a, const ir_shape *b) {
@@ -42,6 +43,9 @@ void broadcast_together(wf_tensor **x, wf_tensor **y) {
 
 wf_tensor *apply_binary(ir_op op, unsigned classes, wf_tensor *x, wf_tensor *y) {
     match_dtypes(&x, &y, classes);
+    if (x->node->dtype == WF_STRING) {
+        return apply_to_strings(op, x, y);
+    }
     broadcast_together(&x, &y);
     return tensor_new(x->graph, ir_binary(op, x->node, y->node));
 }

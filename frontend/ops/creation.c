@@ -1,9 +1,10 @@
-// Tensors made from numbers and sizes.
+// Tensors made from numbers, strings and sizes.
 #include <math.h>
 #include <string.h>
 
-#include "frontend/builder.h"
+#include "frontend/ops/strings.h"
 #include "ir/build.h"
+#include "runtime/array.h"
 
 // Constants -------------------------------------------------------------------------------------
 
@@ -37,23 +38,54 @@ static const void *copy_values(ir_context *context, wf_dtype dtype, const void *
     return copy;
 }
 
-wf_tensor *wf_constant(wf_graph *graph, wf_dtype dtype, wf_shape shape, const void *values,
-                       size_t count) {
-    BEGIN_OP_IN(graph);
+// Zeros that have room for the values.
+static wf_tensor *zeros_for(wf_graph *graph, wf_dtype dtype, wf_shape shape, const void *values,
+                            size_t count) {
     ir_context *context = graph->ir->context;
     expect_known_dtype(context, dtype);
     ir_shape sizes = fixed_shape(context, &shape);
     wf_tensor *zeros = tensor_new(graph, filled(ir_scalar(graph->ir, dtype, 0), &sizes));
-    size_t total = (size_t)ir_fixed_count(zeros->node);
-    if (count > total) {
+    if (count > (size_t)ir_fixed_count(zeros->node)) {
         FAIL_INVALID(zeros, "%zu values are too many for %s", count, type_of(zeros));
     }
+    if (values == NULL && count > 0) {
+        FAIL_INVALID(zeros, "the values of %s are NULL", type_of(zeros));
+    }
+    return zeros;
+}
+
+wf_tensor *wf_string_constant(wf_graph *graph, wf_shape shape, const char *const *strings,
+                              const size_t *lengths, size_t count) {
+    BEGIN_OP_IN(graph);
+    wf_tensor *zeros = zeros_for(graph, WF_STRING, shape, (const void *)strings, count);
+    byte_span *spans = IR_NEW_ARRAY(context_of(zeros), byte_span, count);
+    for (size_t i = 0; i < count; i++) {
+        if (strings[i] == NULL && (lengths == NULL || lengths[i] > 0)) {
+            FAIL_INVALID(zeros, "string %zu is NULL", i);
+        }
+        spans[i] = (byte_span){strings[i], lengths != NULL ? lengths[i] : strlen(strings[i])};
+    }
+    return tensor_new(graph, string_constant(graph->ir, &zeros->node->shape, spans, count));
+}
+
+wf_tensor *wf_string(wf_graph *graph, const char *text) {
+    BEGIN_OP_IN(graph);
+    return wf_string_constant(graph, WF_SCALAR_SHAPE, &text, NULL, 1);
+}
+
+wf_tensor *wf_constant(wf_graph *graph, wf_dtype dtype, wf_shape shape, const void *values,
+                       size_t count) {
+    BEGIN_OP_IN(graph);
+    if (dtype == WF_STRING) {
+        return wf_string_constant(graph, shape, (const char *const *)values, NULL, count);
+    }
+    wf_tensor *zeros = zeros_for(graph, dtype, shape, values, count);
     if (count == 0) {
         return zeros;
     }
-    if (values == NULL) {
-        FAIL_INVALID(zeros, "the values of %s are NULL", type_of(zeros));
-    }
+    ir_context *context = context_of(zeros);
+    ir_shape sizes = zeros->node->shape;
+    size_t total = (size_t)ir_fixed_count(zeros->node);
     // One value is stored once, however large the shape that it fills.
     const void *data = copy_values(context, dtype, values, count, count == 1 ? 1 : total);
     const ir_node *stored =
@@ -61,10 +93,26 @@ wf_tensor *wf_constant(wf_graph *graph, wf_dtype dtype, wf_shape shape, const vo
     return tensor_new(graph, ir_broadcast(stored, &sizes));
 }
 
+static wf_tensor *strings_of_array(wf_tensor *like, const wf_array *array, size_t count) {
+    rt_fault_text fault;
+    if (!rt_is_readable(array, &fault)) {
+        FAIL_INVALID(like, "%s %s", type_of(like), fault.text);
+    }
+    byte_span *spans = IR_NEW_ARRAY(context_of(like), byte_span, count);
+    for (size_t i = 0; i < count; i++) {
+        spans[i].data = wf_array_string(array, (int64_t)i, &spans[i].length);
+    }
+    return tensor_new(like->graph,
+                      string_constant(like->graph->ir, &like->node->shape, spans, count));
+}
+
 wf_tensor *wf_convert_to_tensor(wf_graph *graph, wf_array array) {
     BEGIN_OP_IN(graph);
     wf_tensor *zeros = wf_constant(graph, array.dtype, array.shape, NULL, 0);
     size_t count = (size_t)ir_fixed_count(zeros->node);
+    if (array.dtype == WF_STRING) {
+        return strings_of_array(zeros, &array, count);
+    }
     if (count * wf_dtype_size(array.dtype) > array.capacity) {
         FAIL_INVALID(zeros, "an array of %zu bytes cannot hold %s", array.capacity, type_of(zeros));
     }
@@ -97,6 +145,7 @@ wf_tensor *wf_zeros_like(wf_tensor *x) {
 
 wf_tensor *wf_ones_like(wf_tensor *x) {
     BEGIN_OP(x);
+    expect_dtype(x, IR_BOOLEAN | IR_NUMBER);
     return tensor_new(x->graph, ir_splat_like(x->node, 1));
 }
 

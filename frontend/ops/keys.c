@@ -86,6 +86,9 @@ const ir_node *tying_keys(const ir_node *x, bool descending) {
 }
 
 const ir_node *equality_keys(const ir_node *x) {
+    if (x->dtype == WF_STRING) {
+        return ir_call_with(IR_ROUTINE_FIRST_EQUAL, &x, NULL);
+    }
     if (!ir_dtype_is(x->dtype, IR_FLOAT)) {
         return ir_cast(x, widened(x->dtype));
     }

@@ -12,7 +12,8 @@ const ir_node *values_of_keys(const ir_node *keys, wf_dtype dtype, bool descendi
 // As reversible_keys(), but the two zeros share a key, and so do all NaNs.
 const ir_node *tying_keys(const ir_node *x, bool descending);
 
-// For a vector, keys in no order that are equal just where its elements are.
+// For a vector, which may be of strings, keys in no order that are equal just where its elements
+// are.
 const ir_node *equality_keys(const ir_node *x);
 
 #endif

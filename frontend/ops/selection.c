@@ -12,6 +12,7 @@ static const ir_node *flatten(const ir_node *x) {
 
 // The positions, in row-major order, of the elements that are not 0 or false.
 static const ir_node *true_positions(wf_graph *graph, const ir_node *x) {
+    expect_dtype(tensor_new(graph, x), IR_BOOLEAN | IR_NUMBER);
     const ir_node *mask = flatten(x);
     mask = mask->dtype == WF_BOOL ? mask : ir_binary(IR_NOT_EQUAL, mask, ir_splat_like(mask, 0));
     const ir_size *length = mask->shape.sizes[0];
@@ -134,7 +135,7 @@ static wf_tensor *as_out_idx(wf_graph *graph, const ir_node *indices, const ir_s
 wf_values_and_indices wf_unique(wf_tensor *x, const wf_set_options *options) {
     BEGIN_OP_RETURNING(((wf_values_and_indices){call_failure(&call), call_failure(&call)}), NULL,
                        OPERANDS(x));
-    expect_dtype(x, IR_ORDERED);
+    expect_dtype(x, IR_ONE_PART);
     expect_rank(x, 1, "x");
     numbering found = number_values(x->node);
     const ir_size *count =
@@ -162,7 +163,7 @@ wf_values_indices_and_counts wf_unique_with_counts(wf_tensor *x, const wf_set_op
 wf_values_and_indices wf_setdiff1d(wf_tensor *x, wf_tensor *y, const wf_set_options *options) {
     BEGIN_OP_RETURNING(((wf_values_and_indices){call_failure(&call), call_failure(&call)}), NULL,
                        OPERANDS(x, y));
-    match_dtypes(&x, &y, IR_ORDERED);
+    match_dtypes(&x, &y, IR_ONE_PART);
     expect_rank(x, 1, "x");
     expect_rank(y, 1, "y");
     // An element of x is kept if, with y placed in front, its value first appears after y.

@@ -131,3 +131,15 @@ const ir_node *options_operand(ir_graph *graph, const ir_size *const *options, s
     return ir_sizes(graph, WF_INT64,
                     &(ir_shape){1, {ir_size_constant(graph->context, (int64_t)count)}}, options);
 }
+
+wf_tensor *apply_to_strings(ir_op op, wf_tensor *x, wf_tensor *y) {
+    const ir_node *operands[] = {x->node, y->node};
+    broadcast_together(&x, &y);
+    if (op == IR_ADD) {
+        return wf_string_join(OPERANDS(x, y), NULL);
+    }
+    operands[0] = ir_fixed_count(operands[0]) == 1 ? operands[0] : x->node;
+    operands[1] = ir_fixed_count(operands[1]) == 1 ? operands[1] : y->node;
+    const ir_node *equal = call_per_string(IR_ROUTINE_EQUAL_STRINGS, operands, &x->node->shape);
+    return tensor_new(x->graph, op == IR_EQUAL ? equal : ir_unary(IR_NOT, equal));
+}

@@ -40,4 +40,7 @@ const ir_node *per_string_operand(const ir_node *x, const ir_shape *shape);
 // A routine's options, as an int64 vector.
 const ir_node *options_operand(ir_graph *graph, const ir_size *const *options, size_t count);
 
+// Equal, not equal or add, on dense strings that broadcast against each other.
+wf_tensor *apply_to_strings(ir_op op, wf_tensor *x, wf_tensor *y);
+
 #endif

@@ -70,24 +70,24 @@ static void read_number(text_lexer *lexer) {
     }
 }
 
-// What follows a backslash, or NUL if it is no escape.
-static char read_escape(text_lexer *lexer) {
+// The byte that follows a backslash, or -1 if it is no escape.
+static int read_escape(text_lexer *lexer) {
     const unsigned base = sizeof(HEX_DIGITS) / 2;
     if (is_one_of(peek(lexer), "\"\\")) {
-        return skip(lexer);
+        return (unsigned char)skip(lexer);
     }
     if (peek(lexer) != 'x') {
-        return '\0';
+        return -1;
     }
     skip(lexer);
     unsigned byte = 0;
     for (int i = 0; i < 2; i++) {
         if (!is_one_of(peek(lexer), HEX_DIGITS)) {
-            return '\0';
+            return -1;
         }
         byte = (byte * base) + ((unsigned)(strchr(HEX_DIGITS, skip(lexer)) - HEX_DIGITS) % base);
     }
-    return (char)byte;
+    return (int)byte;
 }
 
 static void read_string(text_lexer *lexer) {
@@ -97,14 +97,14 @@ static void read_string(text_lexer *lexer) {
             fail_at(lexer, lexer->position, "this string has no closing quote");
         }
         text_position position = lexer->next_position;
-        char character = skip(lexer);
-        if (character == '\\') {
-            character = read_escape(lexer);
+        int byte = (unsigned char)skip(lexer);
+        if (byte == '\\') {
+            byte = read_escape(lexer);
         }
-        if (character == '\0') {
-            fail_at(lexer, position, "an escape is \\\", \\\\, or one from \\x01 to \\xff");
+        if (byte < 0) {
+            fail_at(lexer, position, "an escape is \\\", \\\\, or one from \\x00 to \\xff");
         }
-        keep(lexer, character);
+        keep(lexer, (char)byte);
     }
     skip(lexer);
 }
@@ -178,13 +178,22 @@ void lexer_expect(text_lexer *lexer, const char *spelling) {
     }
 }
 
+const char *lexer_take_bytes(text_lexer *lexer, size_t *count) {
+    const char *text = ir_copy(lexer->context, lexer->text.items, lexer->text.count);
+    *count = lexer->text.count - 1;
+    advance(lexer);
+    return text;
+}
+
 const char *lexer_take(text_lexer *lexer, token_kind kind, const char *wanted) {
     if (lexer->kind != kind) {
         lexer_fail_expecting(lexer, wanted);
     }
-    const char *text = ir_copy(lexer->context, lexer->text.items, lexer->text.count);
-    advance(lexer);
-    return text;
+    if (kind == TOKEN_STRING && strlen(lexer->text.items) + 1 < lexer->text.count) {
+        fail_at(lexer, lexer->position, "only the bytes of a constant may have a \\x00");
+    }
+    size_t count = 0;
+    return lexer_take_bytes(lexer, &count);
 }
 
 bool lexer_has_item(text_lexer *lexer, size_t items_read, const char *closer) {

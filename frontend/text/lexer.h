@@ -43,6 +43,9 @@ void lexer_expect(text_lexer *lexer, const char *spelling);
 // Moves past a token of this kind, and returns a copy of its text. `wanted` describes it in errors.
 const char *lexer_take(text_lexer *lexer, token_kind kind, const char *wanted);
 
+// The same for a token of any kind, which may have NULs in it.
+const char *lexer_take_bytes(text_lexer *lexer, size_t *count);
+
 // Call before each item of a list that `closer` ends. Moves past the commas and the closer.
 bool lexer_has_item(text_lexer *lexer, size_t items_read, const char *closer);
 

@@ -169,18 +169,42 @@ static size_t element_count(const text_parser *parser, const ir_node *draft) {
     return (size_t)count;
 }
 
+static uint64_t parse_empty_string(text_parser *parser) {
+    if (lexer_take(&parser->lexer, TOKEN_STRING, "the empty string")[0] != '\0') {
+        ir_fail(parser->lexer.context, WF_INVALID_ARGUMENT,
+                "a constant string is empty: the routine \"strings\" makes others from bytes");
+    }
+    return 0;
+}
+
+static const void *parse_bytes(text_parser *parser, const ir_node *draft, size_t wanted) {
+    ir_context *context = parser->lexer.context;
+    size_t count = 0;
+    const char *bytes = lexer_take_bytes(&parser->lexer, &count);
+    if (count != wanted) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "%s has %zu elements, but the string has %zu bytes",
+                ir_type_text(context, draft->dtype, &draft->shape), wanted, count);
+    }
+    return bytes;
+}
+
 const void *parse_elements(text_parser *parser, const ir_node *draft) {
     text_lexer *lexer = &parser->lexer;
     ir_context *context = lexer->context;
     size_t wanted = element_count(parser, draft);
     wf_dtype part = ir_dtype_part(draft->dtype);
+    if (draft->dtype == WF_UINT8 && lexer->kind == TOKEN_STRING) {
+        return parse_bytes(parser, draft, wanted);
+    }
     IR_ARRAY(char) data = {0};
     lexer_expect(lexer, "[");
     for (; lexer_has_item(lexer, data.count, "]"); data.count++) {
         data.items = ir_reserve(context, data.items, &data.capacity, data.count + 1,
                                 wf_dtype_size(draft->dtype));
         int64_t i = (int64_t)data.count;
-        if (part == draft->dtype) {
+        if (part == WF_STRING) {
+            ir_bits_store(part, data.items, i, parse_empty_string(parser));
+        } else if (part == draft->dtype) {
             ir_bits_store(part, data.items, i, parse_signed_scalar(parser, part));
         } else {
             lexer_expect(lexer, "(");

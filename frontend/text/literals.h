@@ -36,6 +36,7 @@ parsed_sizes parse_size_list(text_parser *parser);
 void parse_type(text_parser *parser, ir_node *draft);
 
 // The data of a constant with the draft's type, from a list of elements or a string of base64.
+// A string may stand for a list of uint8.
 const void *parse_elements(text_parser *parser, const ir_node *draft);
 const void *parse_base64(text_parser *parser, const ir_node *draft);
 

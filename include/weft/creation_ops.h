@@ -16,9 +16,17 @@ WF_API wf_tensor *wf_scalar(wf_graph *graph, double value);
 WF_API wf_tensor *wf_scalar_int(wf_graph *graph, int64_t value);
 
 /// A copy of `count` values of the dtype, in row-major order. If the shape has more elements, the
-/// last value fills the rest; with no values, zero does.
+/// last value fills the rest; with no values, zero does. Strings are given as an array of
+/// `const char *`, and their zero is the empty string.
 WF_API wf_tensor *wf_constant(wf_graph *graph, wf_dtype dtype, wf_shape shape, const void *values,
                               size_t count);
+
+/// A string scalar with a copy of the text.
+WF_API wf_tensor *wf_string(wf_graph *graph, const char *text);
+
+/// As wf_constant(), for strings of any bytes. If `lengths` is NULL, each ends at its first NUL.
+WF_API wf_tensor *wf_string_constant(wf_graph *graph, wf_shape shape, const char *const *strings,
+                                     const size_t *lengths, size_t count);
 
 /// A constant that is a copy of the array.
 WF_API wf_tensor *wf_convert_to_tensor(wf_graph *graph, wf_array array);

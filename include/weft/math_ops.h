@@ -11,7 +11,7 @@ extern "C" {
 
 // Arithmetic, on integers, floats and complex numbers unless stated ------------------------------
 
-/// x + y.
+/// x + y. Strings are joined.
 WF_API wf_tensor *wf_add(wf_tensor *x, wf_tensor *y);
 
 /// x - y.
