@@ -174,11 +174,12 @@ size_t attribute_choice(graphdef_node *node, const char *name, const char *const
     }
     ir_text allowed = {node->context};
     for (size_t i = 0; i < count; i++) {
-        if (value->text.data != NULL && value->text.len == strlen(choices[i]) &&
-            memcmp(value->text.data, choices[i], value->text.len) == 0) {
+        size_t length = strlen(choices[i]);
+        if (value->has_text && value->text.len == length &&
+            (length == 0 || memcmp(value->text.data, choices[i], length) == 0)) {
             return i;
         }
-        ir_write(&allowed, "%s%s", i == 0 ? "" : " or ", choices[i]);
+        ir_write(&allowed, "%s%s", i == 0 ? "" : " or ", length == 0 ? "empty" : choices[i]);
     }
     ir_fail(node->context, WF_INVALID_ARGUMENT, "the attribute \"%s\" must be %s", name,
             ir_text_string(&allowed));

@@ -12,8 +12,17 @@ static const ir_node *separator_attribute(graphdef_node *node) {
     return string_scalar(node->graph->ir, separator.data, separator.length);
 }
 
-// TensorFlow's op broadcasts only scalars.
+// TensorFlow's op broadcasts only scalars, and may have no inputs at all.
 static wf_tensor *import_string_join(graphdef_node *node) {
+    const ir_node *separator = separator_attribute(node);
+    int64_t stated = attribute_int64(node, "N", (int64_t)node->operands.count);
+    if (stated != (int64_t)node->operands.count) {
+        ir_fail(node->context, WF_INVALID_ARGUMENT, "has %zu inputs, but needs %lld",
+                node->operands.count, (long long)stated);
+    }
+    if (stated == 0) {
+        return tensor_new(node->graph, string_scalar(node->graph->ir, NULL, 0));
+    }
     wf_tensor **inputs = IR_NEW_ARRAY(node->context, wf_tensor *, node->operands.count);
     const ir_node *first = NULL;
     for (size_t i = 0; i < node->operands.count; i++) {
@@ -24,7 +33,7 @@ static wf_tensor *import_string_join(graphdef_node *node) {
         }
         inputs[i] = tensor_new(node->graph, input);
     }
-    return join_tensors((wf_list){node->operands.count, inputs}, separator_attribute(node));
+    return join_tensors((wf_list){node->operands.count, inputs}, separator);
 }
 
 static wf_tensor *import_reduce_join(graphdef_node *node) {
@@ -151,7 +160,7 @@ static wf_tensor *import_encode(graphdef_node *node) {
 }
 
 const graphdef_op graphdef_string_ops[] = {
-    {"StringJoin", "_*", .adapter = import_string_join},
+    {"StringJoin", NULL, .adapter = import_string_join},
     {"ReduceJoin", "_ _", .adapter = import_reduce_join},
     {"StringLength", "_", .adapter = import_string_length},
     {"Substr", "_ T T", .adapter = import_substr},
