@@ -10,6 +10,7 @@
 #include "passes/hoist_slices.h"
 #include "passes/infer_shapes.h"
 #include "passes/lift_maps.h"
+#include "passes/recover_rows.h"
 #include "passes/simplify.h"
 #include "passes/simplify_loops.h"
 #include "passes/split_complex.h"
@@ -22,6 +23,7 @@ static const pass passes[] = {
     {"lift_maps", lift_maps},
     {"split_complex", split_complex},
     {"simplify", simplify, .is_optimization = true},
+    {"recover_rows", recover_rows, .is_optimization = true},
     {"eliminate_transposes", eliminate_transposes, .is_optimization = true},
     {"hoist_slices", hoist_slices, .is_optimization = true},
     {"expand_dots", expand_dots},

@@ -7,7 +7,9 @@
 
 enum {
     // Each is a symbol, and the offsets of a split are sums of them all.
-    MAX_COMPUTED_SIZES = 64
+    MAX_COMPUTED_SIZES = 64,
+    // Enough for a shape that is joined from a few others, and it keeps building linear.
+    MAX_PACKING_STEPS = 8,
 };
 
 wf_size wf_size_from_number(int64_t number) {
@@ -101,7 +103,30 @@ static const ir_size *constant_element(const ir_node *node, int64_t index) {
     return ir_size_constant(node->graph->context, ir_bits_to_integer(node->dtype, bits));
 }
 
-// A symbol that takes the value of one element when the graph runs.
+// Whether the node's elements are just those of its operands, in order and of a known number.
+static bool is_plain_packing(const ir_node *node) {
+    bool is_plain = node->condition_count == 0 &&
+                    (node->op == IR_RESHAPE || (node->op == IR_CONCAT && node->axis == 0));
+    for (size_t i = 0; is_plain && i < node->operand_count; i++) {
+        is_plain = ir_fixed_count(node->operands[i]) >= 0;
+    }
+    return is_plain;
+}
+
+// Moves back to the node that the element comes from, so
+// that a size stays the same size after it is packed into a shape with others.
+static const ir_node *source_of_element(const ir_node *node, int64_t *index) {
+    for (int step = 0; step < MAX_PACKING_STEPS && is_plain_packing(node); step++) {
+        size_t piece = 0;
+        for (; *index >= ir_fixed_count(node->operands[piece]); piece++) {
+            *index -= ir_fixed_count(node->operands[piece]);
+        }
+        node = node->operands[piece];
+    }
+    return node;
+}
+
+// The value that one element has when the graph runs, which may need a symbol.
 static const ir_size *computed_element(const wf_tensor *tensor, int64_t index, const char *what) {
     ir_context *context = context_of(tensor);
     if (ir_fixed_count(tensor->node) > MAX_COMPUTED_SIZES) {
@@ -109,10 +134,10 @@ static const ir_size *computed_element(const wf_tensor *tensor, int64_t index, c
                 "%s must be a constant if it has more than %d elements, as %s has", what,
                 MAX_COMPUTED_SIZES, type_of(tensor));
     }
-    ir_shape flat = {1, {ir_shape_count(context, &tensor->node->shape)}};
-    return ir_as_size(ir_slice_axis(ir_reshape(tensor->node, &flat), 0,
-                                    ir_size_constant(context, index), ir_size_constant(context, 1),
-                                    NULL));
+    const ir_node *source = source_of_element(tensor->node, &index);
+    ir_shape flat = {1, {ir_shape_count(context, &source->shape)}};
+    return ir_as_size(ir_slice_axis(ir_reshape(source, &flat), 0, ir_size_constant(context, index),
+                                    ir_size_constant(context, 1), NULL));
 }
 
 size_vector tensor_sizes(wf_tensor *tensor, const char *what) {
