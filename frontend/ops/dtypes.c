@@ -98,7 +98,10 @@ wf_tensor *with_dtype(wf_tensor *tensor, wf_dtype dtype) {
         }
         return tensor;
     }
-    if (dtype == WF_STRING || (ir_dtype_is(dtype, IR_BITS) && !fits(weak, dtype))) {
+    if (dtype == WF_STRING) {
+        FAIL_INVALID(tensor, "strings cannot be combined with numbers");
+    }
+    if (ir_dtype_is(dtype, IR_BITS) && !fits(weak, dtype)) {
         wf_dtype exact = weak->kind == WEAK_INTEGER ? WF_INT64 : WF_FLOAT64;
         ir_text value = {context_of(tensor)};
         ir_print_scalar(&value, exact, weak_bits(weak, exact));

@@ -34,7 +34,8 @@ WF_API wf_status wf_print(const wf_tensor *tensor);
 ///
 /// A scalar takes one line, as in `int32[] 7`. In an array of more than 1,000 elements, each long
 /// axis shows only its ends. A float has the fewest digits that read back as the same value,
-/// whatever the locale.
+/// whatever the locale. A string is quoted and escaped, and after 80 bytes only its length is
+/// given.
 WF_API wf_status wf_array_print(const wf_array *array, FILE *file, wf_error *error);
 
 #ifdef __cplusplus

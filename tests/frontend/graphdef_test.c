@@ -343,10 +343,8 @@ TEST(an_assert_guards_results_unless_a_feed_cuts_it_off) {
     wf_graph_free(graph);
 }
 
-TEST(a_string_can_only_be_a_message_and_a_condition_only_a_scalar) {
+TEST(an_asserts_condition_can_only_be_a_scalar) {
     graphdef def = guarded_by_assertion();
-    assert_refused(&def, (wf_import_options){WANT("text")}, WF_UNIMPLEMENTED, "dtypes: string");
-    def = guarded_by_assertion();
     add_node(&def, "each Assert positive text", NO_FIELDS);
     add_node(&def, "y Neg x ^each", NO_FIELDS);
     assert_refused(&def, (wf_import_options){WANT("y")}, WF_INVALID_ARGUMENT,
@@ -377,10 +375,10 @@ TEST(every_missing_op_and_dtype_is_named_at_once) {
     graphdef def = {0};
     add_node(&def, "x Placeholder", type_attribute("dtype", DT_HALF));
     add_node(&def, "a Zeta x c", NO_FIELDS);
-    add_node(&def, "b Igamma a", type_attribute("T", DT_STRING));
+    add_node(&def, "b Igamma a", type_attribute("T", DT_RESOURCE));
     add_node(&def, "c Zeta b", NO_FIELDS);
     assert_refused(&def, (wf_import_options){WANT("c")}, WF_UNIMPLEMENTED,
-                   "unsupported ops: Zeta, Igamma; unsupported dtypes: float16, string");
+                   "unsupported ops: Zeta, Igamma; unsupported dtypes: float16, resource");
 }
 
 TEST(a_broken_structure_is_refused) {
@@ -598,7 +596,7 @@ int main(void) {
         cmocka_unit_test(control_inputs_are_followed_but_are_no_operands),
         cmocka_unit_test(an_assert_guards_what_depends_on_it_through_control_inputs),
         cmocka_unit_test(an_assert_guards_results_unless_a_feed_cuts_it_off),
-        cmocka_unit_test(a_string_can_only_be_a_message_and_a_condition_only_a_scalar),
+        cmocka_unit_test(an_asserts_condition_can_only_be_a_scalar),
         cmocka_unit_test(an_unknown_index_policy_and_too_many_segments_are_refused),
         cmocka_unit_test(every_missing_op_and_dtype_is_named_at_once),
         cmocka_unit_test(a_broken_structure_is_refused),

@@ -99,8 +99,6 @@ TEST(any_byte_but_zero_is_true) {
 TEST(what_weft_lacks_is_refused_by_name) {
     const char *cases[][2] = {
         {HEADER("|O", "False", "(1,)"), "object"},
-        {HEADER("|S5", "False", "(1,)"), "string"},
-        {HEADER("<U5", "False", "(1,)"), "string"},
         {HEADER("<f2", "False", "(1,)"), "float16"},
         {HEADER("<M8[ns]", "False", "(1,)"), "datetime"},
         {"{'descr': [('a', '<f4')], 'fortran_order': False, 'shape': (1,)}", "structured"},

@@ -13,6 +13,7 @@ enum {
     DT_COMPLEX64 = 8,
     DT_INT64 = 9,
     DT_HALF = 19,
+    DT_RESOURCE = 20,
 };
 
 // The fields of a TensorProto that hold its elements.

@@ -67,6 +67,42 @@ static long double from_bits(wf_dtype dtype, uint64_t bits) {
     return dtype == WF_UINT64 ? (long double)bits : (long double)ir_bits_to_integer(dtype, bits);
 }
 
+// Declares the input that the last of `inputs` feeds.
+static wf_tensor *declare_input(const char *shape) {
+    const wf_array *array = &inputs[input_count - 1];
+    char name[TEXT_BYTES];
+    snprintf(name, sizeof(name), "input%zu", input_count);
+    char unknown[] = "?,?,?,?,?,?,?,?";
+    unknown[array->shape.rank == 0 ? 0 : 2 * array->shape.rank - 1] = '\0';
+    return wf_input(graph, name, array->dtype, sizes_are_symbolic ? unknown : shape);
+}
+
+wf_array array_of_joined(wf_shape shape, joined_strings elements) {
+    wf_array array;
+    assert_int_equal(wf_array_allocate_strings(&array, shape, elements.size, NULL), WF_OK);
+    int64_t count = wf_array_count(&array);
+    int64_t index = 0;
+    for (size_t i = 0; i < elements.size; i++) {
+        assert_true(index + (elements.bytes[i] == '|') < count);
+        if (elements.bytes[i] == '|') {
+            index++;
+            array.offsets[index + 1] = array.offsets[index];
+        } else {
+            ((char *)array.data)[array.offsets[index + 1]++] = elements.bytes[i];
+        }
+    }
+    assert_true(count == 0 || index == count - 1);
+    return array;
+}
+
+wf_tensor *fed_strings(const char *shape, joined_strings elements) {
+    wf_shape sizes;
+    assert_int_equal(size_list_parse_shape(shape, &sizes).code, WF_OK);
+    assert_true(input_count < MAX_INPUTS);
+    inputs[input_count++] = array_of_joined(sizes, elements);
+    return declare_input(shape);
+}
+
 wf_tensor *fed_input(wf_dtype dtype, const char *shape, numbers elements) {
     wf_shape sizes;
     assert_int_equal(size_list_parse_shape(shape, &sizes).code, WF_OK);
@@ -79,11 +115,7 @@ wf_tensor *fed_input(wf_dtype dtype, const char *shape, numbers elements) {
         value = (size_t)i < elements.count ? elements.items[i] : value + 1;
         ir_bits_store(part, array->data, i, to_bits(part, value));
     }
-    char name[TEXT_BYTES];
-    snprintf(name, sizeof(name), "input%zu", input_count);
-    char unknown[] = "?,?,?,?,?,?,?,?";
-    unknown[sizes.rank == 0 ? 0 : 2 * sizes.rank - 1] = '\0';
-    return wf_input(graph, name, dtype, sizes_are_symbolic ? unknown : shape);
+    return declare_input(shape);
 }
 
 static wf_status compute(wf_tensor *tensor, wf_array *result, wf_error *error) {
@@ -147,6 +179,34 @@ void check_tensor(wf_tensor *tensor, const char *type, numbers expected, const c
     if (!is_right) {
         _fail(file, line);
     }
+}
+
+void check_array_joined(const wf_array *array, const char *type, joined_strings expected,
+                        const char *file, int line) {
+    char actual_type[TEXT_BYTES];
+    write_type(array, actual_type);
+    _assert_string_equal(actual_type, type, file, line);
+    wf_array wanted = array_of_joined(array->shape, expected);
+    for (int64_t i = 0; i < wf_array_count(array); i++) {
+        size_t lengths[2];
+        const char *actual = wf_array_string(array, i, &lengths[0]);
+        const char *bytes = wf_array_string(&wanted, i, &lengths[1]);
+        if (actual == NULL || lengths[0] != lengths[1] || memcmp(actual, bytes, lengths[0]) != 0) {
+            wf_array_print(array, stderr, NULL);
+            _fail(file, line);
+        }
+    }
+    wf_array_release(&wanted);
+}
+
+void check_joined(wf_tensor *tensor, const char *type, joined_strings expected, const char *file,
+                  int line) {
+    wf_array result = {0};
+    wf_error error;
+    compute(tensor, &result, &error);
+    _assert_string_equal(error.message, "", file, line);
+    check_array_joined(&result, type, expected, file, line);
+    wf_array_release(&result);
 }
 
 void check_failure(wf_tensor *tensor, const char *part, const char *file, int line) {

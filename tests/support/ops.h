@@ -43,6 +43,19 @@ typedef struct numbers {
 #define BOOLS(shape, ...) INPUT(WF_BOOL, shape, __VA_ARGS__)
 wf_tensor *fed_input(wf_dtype dtype, const char *shape, numbers elements);
 
+// Strings in row-major order, as one literal with a '|' after each but the last.
+typedef struct joined_strings {
+    const char *bytes;
+    size_t size;
+} joined_strings;
+#define JOINED(literal) ((joined_strings){"" literal, sizeof(literal) - 1})
+
+// The caller releases it.
+wf_array array_of_joined(wf_shape shape, joined_strings elements);
+
+#define STRING_INPUT(shape, literal) fed_strings(shape, JOINED(literal))
+wf_tensor *fed_strings(const char *shape, joined_strings elements);
+
 #define SCALAR(value) wf_scalar(graph, value)
 
 // Compiles and runs the tensor, and compares it with a type such as "float32[2, 3]" and elements.
@@ -52,6 +65,16 @@ wf_tensor *fed_input(wf_dtype dtype, const char *shape, numbers elements);
 #define assert_empty(tensor, type) check_tensor(tensor, type, (numbers){0}, __FILE__, __LINE__)
 void check_tensor(wf_tensor *tensor, const char *type, numbers expected, const char *file,
                   int line);
+
+// The same for strings, and for an array of them.
+#define assert_joined(tensor, type, literal) \
+    check_joined(tensor, type, JOINED(literal), __FILE__, __LINE__)
+#define assert_array_joined(array, type, literal) \
+    check_array_joined(array, type, JOINED(literal), __FILE__, __LINE__)
+void check_joined(wf_tensor *tensor, const char *type, joined_strings expected, const char *file,
+                  int line);
+void check_array_joined(const wf_array *array, const char *type, joined_strings expected,
+                        const char *file, int line);
 
 // Asserts that building or running the tensor fails with a message that contains `part`.
 #define assert_fails(tensor, part) check_failure(tensor, part, __FILE__, __LINE__)
