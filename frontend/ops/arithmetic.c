@@ -1,6 +1,7 @@
 // Elementwise arithmetic.
 #include "frontend/builder.h"
 #include "frontend/ops/complex.h"
+#include "frontend/ops/elementwise.h"
 #include "ir/build.h"
 
 static bool is_in(const wf_tensor *x, unsigned classes) {
@@ -22,22 +23,22 @@ static wf_tensor *apply_division(ir_op op, unsigned classes, wf_tensor *x, wf_te
 }
 
 wf_tensor *wf_add(wf_tensor *x, wf_tensor *y) {
-    BEGIN_OP(x, y);
+    BEGIN_ELEMENTWISE(wf_add, x, y);
     return apply_binary(IR_ADD, IR_NUMBER | IR_STRING, x, y);
 }
 
 wf_tensor *wf_subtract(wf_tensor *x, wf_tensor *y) {
-    BEGIN_OP(x, y);
+    BEGIN_ELEMENTWISE(wf_subtract, x, y);
     return apply_binary(IR_SUBTRACT, IR_NUMBER, x, y);
 }
 
 wf_tensor *wf_multiply(wf_tensor *x, wf_tensor *y) {
-    BEGIN_OP(x, y);
+    BEGIN_ELEMENTWISE(wf_multiply, x, y);
     return apply_binary(IR_MULTIPLY, IR_NUMBER, x, y);
 }
 
 wf_tensor *wf_divide(wf_tensor *x, wf_tensor *y) {
-    BEGIN_OP(x, y);
+    BEGIN_ELEMENTWISE(wf_divide, x, y);
     match_dtypes(&x, &y, IR_NUMBER);
     if (is_in(x, IR_INTEGER)) {
         wf_dtype dtype = wf_dtype_size(x->node->dtype) <= sizeof(int16_t) ? WF_FLOAT32 : WF_FLOAT64;
@@ -47,25 +48,25 @@ wf_tensor *wf_divide(wf_tensor *x, wf_tensor *y) {
 }
 
 wf_tensor *wf_div(wf_tensor *x, wf_tensor *y) {
-    BEGIN_OP(x, y);
+    BEGIN_ELEMENTWISE(wf_div, x, y);
     match_dtypes(&x, &y, IR_NUMBER);
     return is_in(x, IR_INTEGER) ? wf_floordiv(x, y) : wf_realdiv(x, y);
 }
 
 wf_tensor *wf_realdiv(wf_tensor *x, wf_tensor *y) {
-    BEGIN_OP(x, y);
+    BEGIN_ELEMENTWISE(wf_realdiv, x, y);
     return apply_division(IR_DIVIDE, IR_NUMBER, x, y);
 }
 
 wf_tensor *wf_floordiv(wf_tensor *x, wf_tensor *y) {
-    BEGIN_OP(x, y);
+    BEGIN_ELEMENTWISE(wf_floordiv, x, y);
     match_dtypes(&x, &y, IR_REAL);
     return is_in(x, IR_FLOAT) ? wf_floor(wf_realdiv(x, y))
                               : apply_division(IR_FLOOR_DIVIDE, IR_INTEGER, x, y);
 }
 
 wf_tensor *wf_truncatediv(wf_tensor *x, wf_tensor *y) {
-    BEGIN_OP(x, y);
+    BEGIN_ELEMENTWISE(wf_truncatediv, x, y);
     wf_tensor *quotient = apply_division(IR_DIVIDE, IR_REAL, x, y);
     if (is_in(quotient, IR_INTEGER)) {
         return quotient;
@@ -74,29 +75,29 @@ wf_tensor *wf_truncatediv(wf_tensor *x, wf_tensor *y) {
 }
 
 wf_tensor *wf_div_no_nan(wf_tensor *x, wf_tensor *y) {
-    BEGIN_OP(x, y);
+    BEGIN_ELEMENTWISE(wf_div_no_nan, x, y);
     match_dtypes(&x, &y, IR_FLOAT | IR_COMPLEX);
     wf_tensor *quotient = wf_realdiv(x, y);
     return wf_where(wf_equal(y, number(y, 0)), number(y, 0), quotient);
 }
 
 wf_tensor *wf_floormod(wf_tensor *x, wf_tensor *y) {
-    BEGIN_OP(x, y);
+    BEGIN_ELEMENTWISE(wf_floormod, x, y);
     return apply_division(IR_FLOOR_MOD, IR_REAL, x, y);
 }
 
 wf_tensor *wf_mod(wf_tensor *x, wf_tensor *y) {
-    BEGIN_OP(x, y);
+    BEGIN_ELEMENTWISE(wf_mod, x, y);
     return wf_floormod(x, y);
 }
 
 wf_tensor *wf_truncatemod(wf_tensor *x, wf_tensor *y) {
-    BEGIN_OP(x, y);
+    BEGIN_ELEMENTWISE(wf_truncatemod, x, y);
     return apply_division(IR_REMAINDER, IR_REAL, x, y);
 }
 
 wf_tensor *wf_pow(wf_tensor *x, wf_tensor *y) {
-    BEGIN_OP(x, y);
+    BEGIN_ELEMENTWISE(wf_pow, x, y);
     match_dtypes(&x, &y, IR_NUMBER);
     if (is_in(x, IR_COMPLEX)) {
         return complex_power(x, y);
@@ -110,12 +111,12 @@ wf_tensor *wf_pow(wf_tensor *x, wf_tensor *y) {
 }
 
 wf_tensor *wf_maximum(wf_tensor *x, wf_tensor *y) {
-    BEGIN_OP(x, y);
+    BEGIN_ELEMENTWISE(wf_maximum, x, y);
     return apply_binary(IR_MAXIMUM, IR_REAL, x, y);
 }
 
 wf_tensor *wf_minimum(wf_tensor *x, wf_tensor *y) {
-    BEGIN_OP(x, y);
+    BEGIN_ELEMENTWISE(wf_minimum, x, y);
     return apply_binary(IR_MINIMUM, IR_REAL, x, y);
 }
 
@@ -127,7 +128,7 @@ static wf_tensor *clip_bound(wf_tensor *bound, const wf_tensor *x) {
 }
 
 wf_tensor *wf_clip_by_value(wf_tensor *x, wf_tensor *low, wf_tensor *high) {
-    BEGIN_OP(x, low, high);
+    BEGIN_ELEMENTWISE(wf_clip_by_value, x, low, high);
     x = with_dtype(x, common_dtype(OPERANDS(x, low, high)));
     low = clip_bound(low, x);
     high = clip_bound(high, x);
@@ -139,24 +140,24 @@ wf_tensor *wf_clip_by_value(wf_tensor *x, wf_tensor *low, wf_tensor *high) {
 }
 
 wf_tensor *wf_squared_difference(wf_tensor *x, wf_tensor *y) {
-    BEGIN_OP(x, y);
+    BEGIN_ELEMENTWISE(wf_squared_difference, x, y);
     wf_tensor *difference = wf_subtract(x, y);
     return wf_multiply(difference, wf_conj(difference));
 }
 
 wf_tensor *wf_negative(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_negative, x);
     return apply_unary(IR_NEGATE, IR_NUMBER, x);
 }
 
 wf_tensor *wf_abs(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_abs, x);
     expect_dtype(x, IR_NUMBER);
     return is_in(x, IR_COMPLEX) ? wf_complex_abs(x) : apply_unary(IR_ABS, IR_REAL, x);
 }
 
 wf_tensor *wf_sign(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_sign, x);
     wf_tensor *magnitude = wf_abs(x);
     if (is_in(x, IR_COMPLEX)) {
         return wf_complex(wf_div_no_nan(wf_real(x), magnitude),
@@ -168,17 +169,17 @@ wf_tensor *wf_sign(wf_tensor *x) {
 }
 
 wf_tensor *wf_reciprocal(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_reciprocal, x);
     return wf_realdiv(wf_scalar_int(x->graph, 1), x);
 }
 
 wf_tensor *wf_inv(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_inv, x);
     return wf_reciprocal(x);
 }
 
 wf_tensor *wf_square(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_square, x);
     return wf_multiply(x, x);
 }
 
@@ -187,27 +188,35 @@ static wf_tensor *to_whole_number(ir_op op, wf_tensor *x) {
 }
 
 wf_tensor *wf_round(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_round, x);
     return to_whole_number(IR_ROUND, x);
 }
 
 wf_tensor *wf_rint(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_rint, x);
     return wf_round(x);
 }
 
 wf_tensor *wf_floor(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_floor, x);
     return to_whole_number(IR_FLOOR, x);
 }
 
 wf_tensor *wf_ceil(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_ceil, x);
     return to_whole_number(IR_CEIL, x);
 }
 
 wf_tensor *wf_add_n(wf_list tensors) {
-    BEGIN_OP_RETURNING(call_failure(&call), NULL, tensors);
+    BEGIN_ANY_OP(ACCEPT_RAGGED, call_failure(&call), NULL, tensors);
+    if (any_is_ragged(tensors)) {
+        wf_tensor *total = tensors.items[0];
+        expect_dtype(total, IR_NUMBER);
+        for (size_t i = 1; i < tensors.count; i++) {
+            total = wf_add(total, tensors.items[i]);
+        }
+        return total;
+    }
     wf_dtype dtype = common_dtype(tensors);
     wf_tensor *first = with_dtype(tensors.items[0], dtype);
     expect_dtype(first, IR_NUMBER);

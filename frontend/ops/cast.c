@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "frontend/builder.h"
+#include "frontend/ops/elementwise.h"
 #include "ir/build.h"
 
 static bool is_complex(const wf_tensor *x) {
@@ -10,36 +11,36 @@ static bool is_complex(const wf_tensor *x) {
 }
 
 wf_tensor *wf_complex(wf_tensor *real, wf_tensor *imag) {
-    BEGIN_OP(real, imag);
+    BEGIN_ELEMENTWISE(wf_complex, real, imag);
     return apply_binary(IR_MAKE_COMPLEX, IR_FLOAT, real, imag);
 }
 
 wf_tensor *wf_real(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_real, x);
     expect_dtype(x, IR_NUMBER);
     return is_complex(x) ? apply_unary(IR_REAL_PART, IR_COMPLEX, x) : wf_identity(x);
 }
 
 wf_tensor *wf_imag(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_imag, x);
     expect_dtype(x, IR_NUMBER);
     return is_complex(x) ? apply_unary(IR_IMAGINARY_PART, IR_COMPLEX, x) : wf_zeros_like(x);
 }
 
 wf_tensor *wf_conj(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_conj, x);
     expect_dtype(x, IR_BOOLEAN | IR_NUMBER);
     return is_complex(x) ? wf_complex(wf_real(x), wf_negative(wf_imag(x))) : wf_identity(x);
 }
 
 wf_tensor *wf_complex_abs(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_complex_abs, x);
     expect_dtype(x, IR_COMPLEX);
     return apply_binary(IR_HYPOT, IR_FLOAT, wf_real(x), wf_imag(x));
 }
 
 wf_tensor *wf_angle(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_angle, x);
     expect_dtype(x, IR_FLOAT | IR_COMPLEX);
     if (is_complex(x)) {
         return wf_atan2(wf_imag(x), wf_real(x));
@@ -48,7 +49,10 @@ wf_tensor *wf_angle(wf_tensor *x) {
 }
 
 wf_tensor *wf_cast(wf_tensor *x, wf_dtype dtype) {
-    BEGIN_OP(x);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
+    if (x->ragged != NULL) {
+        return with_flat_values(x, wf_cast(flat_values(x), dtype));
+    }
     expect_known_dtype(context_of(x), dtype);
     if (x->weak.kind == WEAK_FLOAT) {
         x = with_dtype(x, WF_FLOAT64);
@@ -73,22 +77,22 @@ wf_tensor *wf_cast(wf_tensor *x, wf_dtype dtype) {
 }
 
 wf_tensor *wf_to_float(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_to_float, x);
     return wf_cast(x, WF_FLOAT32);
 }
 
 wf_tensor *wf_to_double(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_to_double, x);
     return wf_cast(x, WF_FLOAT64);
 }
 
 wf_tensor *wf_to_int32(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_to_int32, x);
     return wf_cast(x, WF_INT32);
 }
 
 wf_tensor *wf_to_int64(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_to_int64, x);
     return wf_cast(x, WF_INT64);
 }
 

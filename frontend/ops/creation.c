@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "frontend/ops/elementwise.h"
 #include "frontend/ops/strings.h"
 #include "ir/build.h"
 #include "runtime/array.h"
@@ -139,12 +140,12 @@ wf_tensor *wf_ones(wf_graph *graph, wf_dtype dtype, wf_sizes shape) {
 }
 
 wf_tensor *wf_zeros_like(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_zeros_like, x);
     return tensor_new(x->graph, ir_splat_like(x->node, 0));
 }
 
 wf_tensor *wf_ones_like(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_ones_like, x);
     expect_dtype(x, IR_BOOLEAN | IR_NUMBER);
     return tensor_new(x->graph, ir_splat_like(x->node, 1));
 }
@@ -258,7 +259,7 @@ static wf_dtype one_hot_dtype(wf_graph *graph, const wf_one_hot_options *options
 }
 
 wf_tensor *wf_one_hot(wf_tensor *indices, wf_size depth, const wf_one_hot_options *options) {
-    BEGIN_OP(indices);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, indices);
     wf_graph *graph = indices->graph;
     options = options != NULL ? options : &(wf_one_hot_options){0};
     expect_dtype(indices, IR_INTEGER);
@@ -266,6 +267,10 @@ wf_tensor *wf_one_hot(wf_tensor *indices, wf_size depth, const wf_one_hot_option
         FAIL_INVALID(indices, "the new axis must be a single axis");
     }
     int axis = resolve_new_axis(indices, options->axis.count == 1 ? options->axis.items[0] : -1);
+    if (axis <= ragged_rank(indices) && indices->ragged != NULL) {
+        FAIL_INVALID(indices, "the new axis must follow the ragged axes of %s", type_of(indices));
+    }
+    axis -= ragged_rank(indices);
     const ir_size *count = resolve_size(graph, depth, "the depth");
     const ir_node *hot =
         require_at_least(indices->node, count, 0, "the depth is %Z, but cannot be negative", count);
@@ -281,5 +286,6 @@ wf_tensor *wf_one_hot(wf_tensor *indices, wf_size depth, const wf_one_hot_option
     wf_tensor *on_value = options->on_value != NULL ? options->on_value : number(indices, 1);
     const ir_node *on = optional_scalar(graph, on_value, dtype, "the on value");
     const ir_node *off = optional_scalar(graph, options->off_value, dtype, "the off value");
-    return tensor_new(graph, ir_select(is_on, ir_broadcast(on, &shape), ir_broadcast(off, &shape)));
+    const ir_node *result = ir_select(is_on, ir_broadcast(on, &shape), ir_broadcast(off, &shape));
+    return with_flat_values(indices, tensor_new(graph, result));
 }

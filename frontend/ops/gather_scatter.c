@@ -1,6 +1,7 @@
 // Gathers and scatters. Each flattens its indices to one position for each slice, checks them, and
 // only then repeats them along the axes of the slice.
 #include "frontend/ops/indices.h"
+#include "frontend/ops/ragged_pieces.h"
 #include "ir/build.h"
 
 // Gathering -------------------------------------------------------------------------------------
@@ -39,15 +40,18 @@ static const ir_size *has_elements(ir_context *context, const ir_shape *shape) {
 
 wf_tensor *wf_gather(wf_tensor *params, wf_tensor *indices, int axis,
                      const wf_gather_options *options) {
-    BEGIN_OP(params, indices);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, params, indices);
     const ir_node *positions = index_operand(indices, "the indices");
     expect_rank_at_least(params, 1, "params");
     axis = resolve_axis(params, axis);
     int asked = options != NULL ? options->batch_dims : 0;
-    int batch_dims = asked < 0 ? asked + positions->shape.rank : asked;
-    if (batch_dims < 0 || batch_dims > positions->shape.rank || batch_dims > axis) {
+    int batch_dims = asked < 0 ? asked + wf_tensor_rank(indices) : asked;
+    if (batch_dims < 0 || batch_dims > wf_tensor_rank(indices) || batch_dims > axis) {
         FAIL_INVALID(params, "batch_dims cannot be %d with axis %d and indices %s", asked, axis,
                      type_of(indices));
+    }
+    if (any_is_ragged(OPERANDS(params, indices))) {
+        return gather_ragged(params, indices, axis, batch_dims);
     }
     const ir_node *values = params->node;
     const ir_size *bound = values->shape.sizes[axis];

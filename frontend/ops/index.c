@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "frontend/builder.h"
+#include "frontend/ops/ragged_pieces.h"
 #include "ir/build.h"
 
 // What stands between two commas of an index.
@@ -66,18 +67,73 @@ static const ir_node *take_range(const ir_node *x, int axis, const index_entry *
     return ir_slice_axis(x, axis, begin, steps_to_cover(span, distance), stride);
 }
 
+static const ir_node *require_forwards(const ir_node *x, const index_entry *entry) {
+    return require_at_least(x, entry->stride, 1, "a single index cannot have the stride %Z",
+                            entry->stride);
+}
+
 static const ir_node *take_single(const ir_node *x, int axis, const index_entry *entry,
-                                  const ir_node *whole) {
-    static const char outside[] = "index %Z is out of range for an axis of size %Z, in %T";
+                                  const wf_tensor *tensor) {
+    // Only a dense tensor's type can show the sizes of a run.
+    bool is_dense = tensor->ragged == NULL;
+    const char *outside = is_dense ? "index %Z is out of range for an axis of size %Z, in %T"
+                                   : "index %Z is out of range for an axis of size %Z";
+    const ir_node *whole = tensor->node;
     const ir_size *size = x->shape.sizes[axis];
     const ir_size *index = from_start(entry->begin, size);
-    x = require_at_least(x, entry->stride, 1, "a single index cannot have the stride %Z",
-                         entry->stride);
-    x = require_at_least(x, index, 0, outside, entry->begin, size, whole);
+    x = require_at_least(require_forwards(x, entry), index, 0, outside, entry->begin, size, whole);
     x = require_at_most(x, index, ir_size_offset(size, -1), outside, entry->begin, size, whole);
     x = ir_slice_axis(x, axis, index, ir_size_constant(size->context, 1), NULL);
     return ir_remove_axis(x, axis);
 }
+
+// The same for ragged axes ---------------------------------------------------------------------
+
+static wf_tensor *from_row_starts(const ir_size *index, wf_tensor *lengths) {
+    wf_tensor *value = size_tensor(lengths->graph, WF_INT64, limited(index));
+    return wf_where(wf_less(value, number(value, 0)), wf_add(value, lengths), value);
+}
+
+static wf_tensor *take_range_of_rows(wf_tensor *x, int axis, const index_entry *entry) {
+    wf_graph *graph = x->graph;
+    if (entry->begin == NULL && entry->end == NULL && ir_size_is(entry->stride, 1)) {
+        return x;
+    }
+    const ir_size *stride = limited(entry->stride);
+    const ir_size *distance = ir_size_multiply(stride, size_direction(stride));
+    const ir_node *old_lengths = row_lengths(describe_axis(x, axis).splits);
+    wf_tensor *lengths =
+        tensor_new(graph, require_at_least(old_lengths, distance, 1, "a stride is 0"));
+    wf_tensor *step = size_tensor(graph, WF_INT64, stride);
+    wf_tensor *forwards = wf_greater(step, number(x, 0));
+    // Going backwards, a bound is from -1 to the last position.
+    wf_tensor *low = wf_subtract(wf_to_int64(forwards), number(x, 1));
+    wf_tensor *high = wf_add(lengths, low);
+    wf_tensor *begin = entry->begin == NULL
+                           ? wf_where(forwards, low, high)
+                           : wf_clip_by_value(from_row_starts(entry->begin, lengths), low, high);
+    wf_tensor *end = entry->end == NULL
+                         ? wf_where(forwards, high, low)
+                         : wf_clip_by_value(from_row_starts(entry->end, lengths), low, high);
+    wf_tensor *counts = wf_relu(wf_negative(wf_floordiv(wf_subtract(begin, end), step)));
+    const ir_node *splits = splits_of_lengths(counts->node);
+    const ir_size *total = last_split(graph, splits);
+    wf_tensor *steps = wf_multiply(tensor_new(graph, positions_in_rows(splits, total)), step);
+    return take_within_rows(
+        x, axis, splits,
+        ir_binary(IR_ADD, repeat_for_rows(begin->node, splits, total), steps->node));
+}
+
+static wf_tensor *take_one_of_rows(wf_tensor *x, int axis, const index_entry *entry) {
+    const ir_node *lengths = require_forwards(row_lengths(describe_axis(x, axis).splits), entry);
+    const ir_node *positions = from_row_starts(entry->begin, tensor_new(x->graph, lengths))->node;
+    const ir_node *is_inside =
+        ir_binary(IR_LESS, ir_cast(positions, WF_UINT64), ir_cast(lengths, WF_UINT64));
+    positions = ir_check(is_inside, positions, "row {}{_} is too short for index {}", entry->begin);
+    return pick_from_rows(x, axis, tensor_new(x->graph, positions));
+}
+
+// Whole indices ---------------------------------------------------------------------------------
 
 // The number of axes that an ellipsis stands for.
 static int unindexed_axes(const wf_tensor *x, const index_entries *entries) {
@@ -90,34 +146,45 @@ static int unindexed_axes(const wf_tensor *x, const index_entries *entries) {
     if (ellipses > 1) {
         FAIL_INVALID(x, "an index can have only one ellipsis");
     }
-    if (indexed > (size_t)x->node->shape.rank) {
+    if (indexed > (size_t)wf_tensor_rank(x)) {
         FAIL_INVALID(x, "%zu indices are too many for %s", indexed, type_of(x));
     }
-    return x->node->shape.rank - (int)indexed;
+    return wf_tensor_rank(x) - (int)indexed;
+}
+
+static wf_tensor *apply_entry(wf_tensor *x, int axis, const index_entry *entry,
+                              const wf_tensor *whole) {
+    bool is_range = entry->kind == ENTRY_RANGE;
+    if (axis_size(x, axis) == NULL) {
+        return is_range ? take_range_of_rows(x, axis, entry) : take_one_of_rows(x, axis, entry);
+    }
+    axis_view view = view_axis(x, axis);
+    return apply_view(&view, is_range ? take_range(view.node, view.axis, entry)
+                                      : take_single(view.node, view.axis, entry, whole));
 }
 
 static wf_tensor *apply_index(wf_tensor *x, const index_entries *entries) {
     int skipped = unindexed_axes(x, entries);
-    const ir_node *node = x->node;
+    wf_tensor *result = wf_identity(x);
+    // New axes come last, so that no step has more axes than x or the result.
+    IR_ARRAY(int) new_axes = {0};
     int axis = 0;
     for (size_t i = 0; i < entries->count; i++) {
         const index_entry *entry = &entries->items[i];
-        switch (entry->kind) {
-        case ENTRY_RANGE:
-            node = take_range(node, axis++, entry);
-            break;
-        case ENTRY_SINGLE:
-            node = take_single(node, axis, entry, x->node);
-            break;
-        case ENTRY_NEW_AXIS:
-            node = ir_insert_axis(node, axis++);
-            break;
-        case ENTRY_ELLIPSIS:
+        if (entry->kind == ENTRY_NEW_AXIS) {
+            int position = axis + (int)new_axes.count;
+            IR_PUSH(context_of(x), &new_axes, position);
+        } else if (entry->kind == ENTRY_ELLIPSIS) {
             axis += skipped;
-            break;
+        } else {
+            result = apply_entry(result, axis, entry, x);
+            axis += entry->kind == ENTRY_RANGE;
         }
     }
-    return tensor_new(x->graph, node);
+    for (size_t i = 0; i < new_axes.count; i++) {
+        result = insert_unit_axis(result, new_axes.items[i]);
+    }
+    return result;
 }
 
 // Masks -----------------------------------------------------------------------------------------
@@ -143,7 +210,7 @@ static index_entry apply_masks(index_entry entry, const wf_strided_slice_options
 
 wf_tensor *wf_strided_slice(wf_tensor *x, wf_sizes begin, wf_sizes end, wf_sizes strides,
                             const wf_strided_slice_options *options) {
-    BEGIN_OP(x);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
     options = options != NULL ? options : &(wf_strided_slice_options){0};
     size_vector begins = resolve_sizes(x->graph, &begin, "begin");
     size_vector ends = resolve_sizes(x->graph, &end, "end");
@@ -216,7 +283,7 @@ static index_entry parse_entry(index_parser *parser) {
 }
 
 wf_tensor *wf_index(wf_tensor *x, const char *index) {
-    BEGIN_OP(x);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
     if (index == NULL) {
         FAIL_INVALID(x, "the index is NULL");
     }

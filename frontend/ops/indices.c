@@ -1,6 +1,8 @@
 #include "frontend/ops/indices.h"
 
 #include "frontend/ops/rows.h"
+#include <float.h>
+
 #include "ir/build.h"
 #include "ir/loops.h"
 
@@ -71,6 +73,18 @@ const ir_node *previous_elements(const ir_node *vector) {
     const ir_node *one = ir_splat_like(positions, 1);
     positions = ir_binary(IR_SUBTRACT, ir_binary(IR_MAXIMUM, positions, one), one);
     return take_along(vector, positions, 0);
+}
+
+uint64_t empty_group_bits(wf_dtype dtype, ir_combiner combiner) {
+    if (combiner == IR_COMBINE_SUM || combiner == IR_COMBINE_PRODUCT) {
+        return ir_bits_from_double(ir_dtype_part(dtype), combiner == IR_COMBINE_PRODUCT);
+    }
+    bool is_minimum = combiner == IR_COMBINE_MINIMUM;
+    if (ir_dtype_is(dtype, IR_FLOAT)) {
+        double greatest = dtype == WF_FLOAT32 ? FLT_MAX : DBL_MAX;
+        return ir_bits_from_double(dtype, is_minimum ? greatest : -greatest);
+    }
+    return is_minimum ? ir_bits_highest(dtype) : ir_bits_lowest(dtype);
 }
 
 const ir_node *scatter_rows(const ir_node *initial, const ir_node *indices, const ir_node *updates,

@@ -37,4 +37,7 @@ const ir_node *previous_elements(const ir_node *vector);
 const ir_node *scatter_rows(const ir_node *initial, const ir_node *indices, const ir_node *updates,
                             ir_combiner combiner);
 
+// What TensorFlow makes of an empty segment or ragged row: the combiner's identity, but finite.
+uint64_t empty_group_bits(wf_dtype dtype, ir_combiner combiner);
+
 #endif

@@ -1,31 +1,32 @@
 // Activations and losses of neural networks.
 #include "frontend/builder.h"
+#include "frontend/ops/elementwise.h"
 #include "ir/build.h"
 
 wf_tensor *wf_relu(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_relu, x);
     return wf_maximum(x, wf_scalar_int(x->graph, 0));
 }
 
 wf_tensor *wf_relu6(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_relu6, x);
     return wf_minimum(wf_relu(x), number(x, 6));
 }
 
 wf_tensor *wf_leaky_relu(wf_tensor *x, double alpha) {
-    BEGIN_OP(x);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
     expect_dtype(x, IR_FLOAT);
     return wf_where(wf_greater(x, number(x, 0)), x, wf_multiply(x, number(x, alpha)));
 }
 
 wf_tensor *wf_elu(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_elu, x);
     expect_dtype(x, IR_FLOAT);
     return wf_where(wf_less(x, number(x, 0)), wf_expm1(x), x);
 }
 
 wf_tensor *wf_selu(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_selu, x);
     // These make a mean of 0 and a variance of 1 the fixed point of a layer.
     const double scale = 1.0507009873554804934193349852946;
     const double alpha = 1.6732632423543772848170429916717;
@@ -35,26 +36,26 @@ wf_tensor *wf_selu(wf_tensor *x) {
 }
 
 wf_tensor *wf_softplus(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_softplus, x);
     expect_dtype(x, IR_FLOAT);
     // In this form exp() cannot overflow, and nothing cancels.
     return wf_add(wf_relu(x), wf_log1p(wf_exp(wf_negative(wf_abs(x)))));
 }
 
 wf_tensor *wf_tanh_grad(wf_tensor *y, wf_tensor *dy) {
-    BEGIN_OP(y, dy);
+    BEGIN_ELEMENTWISE(wf_tanh_grad, y, dy);
     match_dtypes(&y, &dy, IR_FLOAT | IR_COMPLEX);
     return wf_multiply(dy, wf_subtract(number(y, 1), wf_square(y)));
 }
 
 wf_tensor *wf_sigmoid_grad(wf_tensor *y, wf_tensor *dy) {
-    BEGIN_OP(y, dy);
+    BEGIN_ELEMENTWISE(wf_sigmoid_grad, y, dy);
     match_dtypes(&y, &dy, IR_FLOAT | IR_COMPLEX);
     return wf_multiply(wf_multiply(dy, y), wf_subtract(number(y, 1), y));
 }
 
 wf_tensor *wf_relu_grad(wf_tensor *gradients, wf_tensor *features) {
-    BEGIN_OP(gradients, features);
+    BEGIN_ELEMENTWISE(wf_relu_grad, gradients, features);
     match_dtypes(&gradients, &features, IR_REAL);
     wf_tensor *is_active = wf_greater(features, number(features, 0));
     return wf_multiply(gradients, wf_cast(is_active, gradients->node->dtype));
@@ -85,13 +86,13 @@ static wf_tensor *shift_logits(wf_tensor *logits) {
 }
 
 wf_tensor *wf_softmax(wf_tensor *logits) {
-    BEGIN_OP(logits);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, logits);
     wf_tensor *weights = wf_exp(shift_logits(logits));
     return wf_multiply(weights, wf_reciprocal(sum_of_classes(weights)));
 }
 
 wf_tensor *wf_log_softmax(wf_tensor *logits) {
-    BEGIN_OP(logits);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, logits);
     wf_tensor *shifted = shift_logits(logits);
     return wf_subtract(shifted, wf_log(sum_of_classes(wf_exp(shifted))));
 }

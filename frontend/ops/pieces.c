@@ -1,5 +1,6 @@
 // Cutting tensors into pieces, and joining pieces.
 #include "frontend/builder.h"
+#include "frontend/ops/ragged_pieces.h"
 #include "ir/build.h"
 
 // Cutting ---------------------------------------------------------------------------------------
@@ -127,14 +128,24 @@ static const ir_node **match_pieces(wf_list tensors, int free_axis) {
 }
 
 wf_tensor *wf_concat(wf_list tensors, int axis) {
-    BEGIN_OP_RETURNING(call_failure(&call), NULL, tensors);
+    BEGIN_ANY_OP(ACCEPT_RAGGED, call_failure(&call), NULL, tensors);
     axis = resolve_axis(tensors.items[0], axis);
+    if (any_is_ragged(tensors)) {
+        return concat_ragged(tensors, axis);
+    }
     return tensor_new(call.graph, ir_concat(match_pieces(tensors, axis), tensors.count, axis));
 }
 
 wf_tensor *wf_stack(wf_list tensors, int axis) {
-    BEGIN_OP_RETURNING(call_failure(&call), NULL, tensors);
+    BEGIN_ANY_OP(ACCEPT_RAGGED, call_failure(&call), NULL, tensors);
     axis = resolve_new_axis(tensors.items[0], axis);
+    if (any_is_ragged(tensors)) {
+        wf_tensor **expanded = IR_NEW_ARRAY(call.graph->ir->context, wf_tensor *, tensors.count);
+        for (size_t i = 0; i < tensors.count; i++) {
+            expanded[i] = wf_expand_dims(tensors.items[i], axis);
+        }
+        return concat_ragged((wf_list){tensors.count, expanded}, axis);
+    }
     const ir_node **pieces = match_pieces(tensors, -1);
     for (size_t i = 0; i < tensors.count; i++) {
         pieces[i] = ir_insert_axis(pieces[i], axis);

@@ -1,14 +1,17 @@
 // Operations that keep or repeat every element and only change where it is.
 #include "frontend/builder.h"
+#include "frontend/ops/elementwise.h"
+#include "frontend/ops/indices.h"
+#include "frontend/ops/ragged_pieces.h"
 #include "ir/build.h"
 
 wf_tensor *wf_identity(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_identity, x);
     return tensor_new(x->graph, x->node);
 }
 
 wf_tensor *wf_stop_gradient(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_ELEMENTWISE(wf_stop_gradient, x);
     return apply_unary(IR_STOP_GRADIENT, IR_ANY_DTYPE, x);
 }
 
@@ -63,27 +66,46 @@ wf_tensor *wf_reshape(wf_tensor *x, wf_sizes shape) {
 }
 
 wf_tensor *wf_expand_dims(wf_tensor *x, int axis) {
-    BEGIN_OP(x);
-    return tensor_new(x->graph, ir_insert_axis(x->node, resolve_new_axis(x, axis)));
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
+    return insert_unit_axis(x, resolve_new_axis(x, axis));
+}
+
+// `whole` is what the caller gave, from which later axes may already be gone.
+static wf_tensor *remove_unit_axis(wf_tensor *x, int axis, const wf_tensor *whole) {
+    const ir_size *one = ir_size_constant(context_of(x), 1);
+    if (whole->ragged == NULL) {
+        ir_shape shape = ir_shape_replace(&x->node->shape, axis, one);
+        const ir_node *node =
+            require_shape(x->node, &shape, "axis %d of %T does not have size 1", axis, whole->node);
+        return tensor_new(x->graph, ir_remove_axis(node, axis));
+    }
+    const char *mismatch = ir_format(context_of(x), "cannot squeeze %s", type_of(whole));
+    if (axis == 0) {
+        x = require_rows(x, one, mismatch);
+        return wf_tensor_rank(x) > 1 ? items_at(x, 1)
+                                     : tensor_new(x->graph, ir_remove_axis(x->node, 0));
+    }
+    wf_tensor *rows = items_at(x, axis - 1);
+    const ir_size *count = item_count(rows, 0);
+    wanted_axis unit = {uniform_axis(x->graph->ir, count, one), count, axis, mismatch};
+    return nest_like(x, axis - 1, require_row_lengths(rows, &unit));
 }
 
 wf_tensor *wf_squeeze(wf_tensor *x, wf_axes axes) {
-    BEGIN_OP(x);
-    const ir_size *one = ir_size_constant(context_of(x), 1);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
     // TensorFlow lets an axis be listed twice here.
     bool is_listed[WF_MAX_RANK] = {false};
     for (int i = 0; i < axes_count(x, axes) && !axes.all; i++) {
         is_listed[resolve_axis(x, axes.items[i])] = true;
     }
-    const ir_node *node = x->node;
-    for (int axis = node->shape.rank - 1; axis >= 0; axis--) {
-        if (axes.all ? size_is_one(x->graph, node->shape.sizes[axis]) : is_listed[axis]) {
-            ir_shape shape = ir_shape_replace(&node->shape, axis, one);
-            node = require_shape(node, &shape, "axis %d of %T does not have size 1", axis, x->node);
-            node = ir_remove_axis(node, axis);
+    wf_tensor *result = wf_identity(x);
+    for (int axis = wf_tensor_rank(x) - 1; axis >= 0; axis--) {
+        const ir_size *size = axis_size(x, axis);
+        if (axes.all ? size != NULL && size_is_one(x->graph, size) : is_listed[axis]) {
+            result = remove_unit_axis(result, axis, x);
         }
     }
-    return tensor_new(x->graph, node);
+    return result;
 }
 
 wf_tensor *wf_transpose(wf_tensor *x, wf_axes permutation) {
@@ -105,13 +127,18 @@ wf_tensor *wf_conjugate_transpose(wf_tensor *x, wf_axes permutation) {
 }
 
 wf_tensor *wf_reverse(wf_tensor *x, wf_axes axes) {
-    BEGIN_OP(x);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
     axes = resolve_axes(x, axes);
-    const ir_node *node = x->node;
+    x = wf_identity(x);
     for (int i = 0; i < axes.count; i++) {
-        node = reverse_axis(node, axes.items[i]);
+        if (axis_size(x, axes.items[i]) == NULL) {
+            x = reverse_rows(x, axes.items[i]);
+        } else {
+            axis_view view = view_axis(x, axes.items[i]);
+            x = apply_view(&view, reverse_axis(view.node, view.axis));
+        }
     }
-    return tensor_new(x->graph, node);
+    return x;
 }
 
 wf_tensor *wf_broadcast_to(wf_tensor *x, wf_sizes shape) {
@@ -122,18 +149,27 @@ wf_tensor *wf_broadcast_to(wf_tensor *x, wf_sizes shape) {
                       require_broadcast(node, &sizes, "cannot broadcast %T to %S", node, &sizes));
 }
 
-wf_tensor *wf_tile(wf_tensor *x, wf_sizes multiples) {
-    BEGIN_OP(x);
-    size_vector counts = resolve_sizes_per_axis(x, &multiples, 1, "the multiples");
-    const ir_node *node = x->node;
-    for (int axis = 0; axis < node->shape.rank; axis++) {
-        const ir_size *count = counts.items[axis];
-        node = require_at_least(node, count, 0, "the multiple for axis %d is negative: %Z", axis,
-                                count);
-        ir_shape copies = ir_shape_insert(&node->shape, axis, count);
-        ir_shape tiled =
-            ir_shape_replace(&node->shape, axis, ir_size_multiply(count, node->shape.sizes[axis]));
-        node = ir_reshape(ir_broadcast(ir_insert_axis(node, axis), &copies), &tiled);
+static wf_tensor *tile_axis(wf_tensor *x, int axis, const ir_size *count) {
+    if (axis_size(x, axis) == NULL) {
+        return tile_rows(x, axis, count);
     }
-    return tensor_new(x->graph, node);
+    axis_view view = view_axis(x, axis);
+    const ir_shape *shape = &view.node->shape;
+    ir_shape copies = ir_shape_insert(shape, view.axis, count);
+    const ir_node *tiles = ir_broadcast(ir_insert_axis(view.node, view.axis), &copies);
+    return apply_view(&view, merge_axes(tiles, view.axis, view.axis + 2));
+}
+
+wf_tensor *wf_tile(wf_tensor *x, wf_sizes multiples) {
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
+    size_vector counts = resolve_sizes_per_axis(x, &multiples, 1, "the multiples");
+    x = wf_identity(x);
+    for (int axis = 0; axis < wf_tensor_rank(x); axis++) {
+        const ir_size *count = counts.items[axis];
+        const ir_node *values = require_at_least(
+            x->node, count, 0, "the multiple for axis %d is negative: %Z", axis, count);
+        x = with_flat_values(x, tensor_new(x->graph, values));
+        x = ir_size_is(count, 1) ? x : tile_axis(x, axis, count);
+    }
+    return x;
 }

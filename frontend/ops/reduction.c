@@ -1,6 +1,8 @@
 // Reductions and running totals.
 #include "frontend/builder.h"
 #include "frontend/ops/mean.h"
+#include "frontend/ops/ragged.h"
+#include "frontend/ops/ragged_reduction.h"
 #include "ir/build.h"
 
 // Removes the axes that a reduction has left with size 1, unless the options keep them.
@@ -12,6 +14,9 @@ static wf_tensor *finish(wf_tensor *reduced, wf_axes axes, const wf_reduce_optio
 static wf_tensor *reduce(wf_tensor *x, ir_combiner combiner, unsigned classes, wf_axes axes) {
     expect_dtype(x, classes);
     axes = resolve_axes(x, axes);
+    if (x->ragged != NULL) {
+        return reduce_ragged(x, combiner, &axes);
+    }
     const ir_node *node = x->node;
     for (int axis = node->shape.rank - 1; axis >= 0; axis--) {
         node = axes_contain(&axes, axis) ? ir_reduce(node, combiner, axis) : node;
@@ -20,47 +25,48 @@ static wf_tensor *reduce(wf_tensor *x, ir_combiner combiner, unsigned classes, w
 }
 
 wf_tensor *wf_reduce_sum(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
-    BEGIN_OP(x);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
     return finish(reduce(x, IR_COMBINE_SUM, IR_NUMBER, axes), axes, options);
 }
 
 wf_tensor *wf_reduce_prod(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
-    BEGIN_OP(x);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
     return finish(reduce(x, IR_COMBINE_PRODUCT, IR_NUMBER, axes), axes, options);
 }
 
 wf_tensor *wf_reduce_min(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
-    BEGIN_OP(x);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
     return finish(reduce(x, IR_COMBINE_MINIMUM, IR_REAL, axes), axes, options);
 }
 
 wf_tensor *wf_reduce_max(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
-    BEGIN_OP(x);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
     return finish(reduce(x, IR_COMBINE_MAXIMUM, IR_REAL, axes), axes, options);
 }
 
 wf_tensor *wf_reduce_all(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
-    BEGIN_OP(x);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
     return finish(reduce(x, IR_COMBINE_MINIMUM, IR_BOOLEAN, axes), axes, options);
 }
 
 wf_tensor *wf_reduce_any(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
-    BEGIN_OP(x);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
     return finish(reduce(x, IR_COMBINE_MAXIMUM, IR_BOOLEAN, axes), axes, options);
 }
 
 wf_tensor *wf_count_nonzero(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
-    BEGIN_OP(x);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
     return wf_reduce_sum(wf_to_int64(wf_not_equal(x, wf_zeros_like(x))), axes, options);
 }
 
 wf_tensor *wf_reduce_logsumexp(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
-    BEGIN_OP(x);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
     expect_dtype(x, IR_FLOAT);
     // Subtracting the maximum keeps exp() finite. Subtracting an infinite one would give NaN.
     wf_tensor *maximum = wf_reduce_max(x, axes, WF_KEEPDIMS);
     wf_tensor *shift = wf_stop_gradient(wf_where(wf_is_finite(maximum), maximum, number(x, 0)));
-    wf_tensor *sum = wf_reduce_sum(wf_exp(wf_subtract(x, shift)), axes, WF_KEEPDIMS);
+    wf_tensor *shifted = wf_subtract(x, spread_reduction(shift, x, axes));
+    wf_tensor *sum = wf_reduce_sum(wf_exp(shifted), axes, WF_KEEPDIMS);
     return finish(wf_add(wf_log(sum), shift), axes, options);
 }
 
@@ -71,8 +77,12 @@ static wf_tensor *sum_over_axes(wf_tensor *x, const void *axes) {
 }
 
 wf_tensor *wf_reduce_mean(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
-    BEGIN_OP(x);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
     axes = resolve_axes(x, axes);
+    if (x->ragged != NULL) {
+        expect_dtype(x, IR_NUMBER);
+        return finish(average_ragged(x, &axes), axes, options);
+    }
     const ir_size *count = ir_size_constant(context_of(x), 1);
     for (int i = 0; i < axes.count; i++) {
         count = ir_size_multiply(count, x->node->shape.sizes[axes.items[i]]);
@@ -85,13 +95,13 @@ wf_tensor *wf_reduce_mean(wf_tensor *x, wf_axes axes, const wf_reduce_options *o
 }
 
 wf_mean_and_variance wf_moments(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
-    BEGIN_OP_RETURNING(((wf_mean_and_variance){call_failure(&call), call_failure(&call)}), NULL,
-                       OPERANDS(x));
+    BEGIN_ANY_OP(ACCEPT_RAGGED, ((wf_mean_and_variance){call_failure(&call), call_failure(&call)}),
+                 NULL, OPERANDS(x));
     expect_dtype(x, IR_FLOAT);
     // A second pass over the distances, where the mean of the squares would cancel.
     wf_tensor *mean = wf_reduce_mean(x, axes, WF_KEEPDIMS);
-    wf_tensor *variance =
-        wf_reduce_mean(wf_squared_difference(x, wf_stop_gradient(mean)), axes, options);
+    wf_tensor *center = spread_reduction(wf_stop_gradient(mean), x, axes);
+    wf_tensor *variance = wf_reduce_mean(wf_squared_difference(x, center), axes, options);
     return (wf_mean_and_variance){finish(mean, axes, options), variance};
 }
 
@@ -128,17 +138,22 @@ static wf_tensor *accumulate(wf_tensor *x, ir_combiner combiner, int axis,
     options = options != NULL ? options : &(wf_cumulative_options){0};
     expect_dtype(x, IR_NUMBER);
     axis = resolve_axis(x, axis);
+    if (x->ragged != NULL && axis <= ragged_rank(x)) {
+        return accumulate_ragged(x, combiner, axis, options);
+    }
+    axis -= ragged_rank(x);
     const ir_node *values = options->reverse ? reverse_axis(x->node, axis) : x->node;
     const ir_node *totals = ir_scan(values, combiner, axis, options->exclusive);
-    return tensor_new(x->graph, options->reverse ? reverse_axis(totals, axis) : totals);
+    totals = options->reverse ? reverse_axis(totals, axis) : totals;
+    return with_flat_values(x, tensor_new(x->graph, totals));
 }
 
 wf_tensor *wf_cumsum(wf_tensor *x, int axis, const wf_cumulative_options *options) {
-    BEGIN_OP(x);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
     return accumulate(x, IR_COMBINE_SUM, axis, options);
 }
 
 wf_tensor *wf_cumprod(wf_tensor *x, int axis, const wf_cumulative_options *options) {
-    BEGIN_OP(x);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
     return accumulate(x, IR_COMBINE_PRODUCT, axis, options);
 }

@@ -1,6 +1,4 @@
 // Segment reductions. Sorted ids become the bounds of row loops, and the others a scatter.
-#include <float.h>
-
 #include "frontend/ops/indices.h"
 #include "frontend/ops/mean.h"
 #include "frontend/ops/rows.h"
@@ -128,25 +126,13 @@ static const ir_node *reduce_sorted(const grouping *groups, const ir_node *rows,
     return result;
 }
 
-static uint64_t empty_unsorted_segment(wf_dtype dtype, ir_combiner combiner) {
-    if (combiner == IR_COMBINE_SUM || combiner == IR_COMBINE_PRODUCT) {
-        return ir_bits_from_double(ir_dtype_part(dtype), combiner == IR_COMBINE_PRODUCT);
-    }
-    bool is_minimum = combiner == IR_COMBINE_MINIMUM;
-    if (ir_dtype_is(dtype, IR_FLOAT)) {
-        double greatest = dtype == WF_FLOAT32 ? FLT_MAX : DBL_MAX;
-        return ir_bits_from_double(dtype, is_minimum ? greatest : -greatest);
-    }
-    return is_minimum ? ir_bits_highest(dtype) : ir_bits_lowest(dtype);
-}
-
 static const ir_node *reduce_rows(const grouping *groups, const ir_node *rows,
                                   ir_combiner combiner) {
     if (groups->splits != NULL) {
         return reduce_sorted(groups, rows, combiner);
     }
     ir_shape shape = ir_shape_replace(&rows->shape, 0, groups->count);
-    uint64_t empty = empty_unsorted_segment(rows->dtype, combiner);
+    uint64_t empty = empty_group_bits(rows->dtype, combiner);
     return scatter_rows(ir_splat(rows->graph, rows->dtype, &shape, empty), groups->ids, rows,
                         combiner);
 }

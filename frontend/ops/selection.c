@@ -2,6 +2,7 @@
 // gathers from positions that are in range by construction.
 #include "frontend/ops/indices.h"
 #include "frontend/ops/keys.h"
+#include "frontend/ops/ragged_pieces.h"
 #include "ir/build.h"
 
 static const ir_node *flatten(const ir_node *x) {
@@ -44,10 +45,55 @@ wf_tensor *wf_where_indices(wf_tensor *condition) {
     return tensor_new(condition->graph, ir_concat(columns, (size_t)shape->rank, 1));
 }
 
+// A flag for each of x's items at the mask's last axis.
+static const ir_node *flags_of_items(wf_tensor *x, wf_tensor *mask) {
+    const char *mismatch =
+        ir_format(context_of(x), "the mask %s does not match %s", type_of(mask), type_of(x));
+    if (wf_tensor_rank(mask) > wf_tensor_rank(x)) {
+        FAIL_INVALID(x, "%s", mismatch);
+    }
+    return wf_cast(items_matching(mask, x, wf_tensor_rank(mask) - 1, mismatch), WF_BOOL)->node;
+}
+
+static wf_tensor *keep_items(wf_tensor *x, int axis, const ir_node *flags) {
+    return take_ragged_rows(items_at(x, axis), true_positions(x->graph, flags));
+}
+
+static wf_tensor *mask_ragged(wf_tensor *x, wf_tensor *mask, int axis) {
+    if (axis == 0) {
+        return keep_items(x, wf_tensor_rank(mask) - 1, flags_of_items(x, mask));
+    }
+    if (wf_tensor_rank(mask) > 1 || axis_size(x, axis) == NULL) {
+        ir_fail(context_of(x), WF_UNIMPLEMENTED,
+                "cannot mask %s with %s from axis %d: use wf_ragged_boolean_mask()", type_of(x),
+                type_of(mask), axis);
+    }
+    axis_view view = view_axis(x, axis);
+    wf_tensor *stand_in = tensor_new(x->graph, view.node);
+    return apply_view(&view, wf_boolean_mask(stand_in, mask, view.axis)->node);
+}
+
+wf_tensor *wf_ragged_boolean_mask(wf_tensor *x, wf_tensor *mask) {
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x, mask);
+    expect_rank_at_least(mask, 1, "the mask");
+    int axis = wf_tensor_rank(mask) - 1;
+    const ir_node *flags = flags_of_items(x, mask);
+    wf_tensor *kept = keep_items(x, axis, flags);
+    if (axis == 0) {
+        return kept;
+    }
+    const ir_node *lengths =
+        reduce_each_row(ir_cast(flags, WF_INT64), describe_axis(x, axis).splits, IR_COMBINE_SUM);
+    return nest_like(x, axis - 1, ragged_from_splits(kept, splits_of_lengths(lengths)));
+}
+
 wf_tensor *wf_boolean_mask(wf_tensor *x, wf_tensor *mask, int axis) {
-    BEGIN_OP(x, mask);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x, mask);
     expect_rank_at_least(mask, 1, "the mask");
     axis = resolve_axis(x, axis);
+    if (any_is_ragged(OPERANDS(x, mask))) {
+        return mask_ragged(x, mask, axis);
+    }
     // If x has too few axes, this has too low a rank.
     ir_shape covered = {0};
     while (covered.rank < mask->node->shape.rank && axis + covered.rank < x->node->shape.rank) {

@@ -8,8 +8,12 @@ static const ir_node *vector_of(ir_graph *graph, wf_dtype dtype, const ir_shape 
 }
 
 wf_tensor *wf_dim(wf_tensor *x, int axis) {
-    BEGIN_OP(x);
-    return size_tensor(x->graph, WF_INT64, x->node->shape.sizes[resolve_axis(x, axis)]);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
+    const ir_size *size = axis_size(x, resolve_axis(x, axis));
+    if (size == NULL) {
+        FAIL_INVALID(x, "axis %d of %s is ragged: use wf_ragged_row_lengths()", axis, type_of(x));
+    }
+    return size_tensor(x->graph, WF_INT64, size);
 }
 
 wf_tensor *wf_shape_of(wf_tensor *x) {
@@ -18,13 +22,13 @@ wf_tensor *wf_shape_of(wf_tensor *x) {
 }
 
 wf_tensor *wf_size_of(wf_tensor *x) {
-    BEGIN_OP(x);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
     return size_tensor(x->graph, WF_INT64, ir_shape_count(context_of(x), &x->node->shape));
 }
 
 wf_tensor *wf_rank_of(wf_tensor *x) {
-    BEGIN_OP(x);
-    return size_tensor(x->graph, WF_INT64, ir_size_constant(context_of(x), x->node->shape.rank));
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
+    return size_tensor(x->graph, WF_INT64, ir_size_constant(context_of(x), wf_tensor_rank(x)));
 }
 
 wf_tensor *wf_ensure_shape(wf_tensor *x, wf_sizes shape) {

@@ -213,7 +213,7 @@ ir_shape resolve_shape(wf_graph *graph, const wf_sizes *sizes, const char *what)
 size_vector resolve_sizes_per_axis(wf_tensor *x, const wf_sizes *sizes, int count,
                                    const char *what) {
     size_vector list = resolve_sizes(x->graph, sizes, what);
-    int needed = count * x->node->shape.rank;
+    int needed = count * wf_tensor_rank(x);
     if (list.count != (size_t)needed) {
         FAIL_INVALID(x, "%s must have %d values for %s, not %zu", what, needed, type_of(x),
                      list.count);

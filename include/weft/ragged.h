@@ -38,6 +38,14 @@ WF_API wf_tensor *wf_ragged_range(wf_tensor *starts, wf_tensor *limits, wf_tenso
 /// The rows of `params` that the indices name. Either may be ragged.
 WF_API wf_tensor *wf_ragged_gather(wf_tensor *params, wf_tensor *indices);
 
+/// tf.ragged.boolean_mask: the parts of x at which the mask is not 0 or false. The mask has the
+/// first axes of x, and unlike in wf_boolean_mask() they all stay: only the rows along its last get
+/// shorter.
+WF_API wf_tensor *wf_ragged_boolean_mask(wf_tensor *x, wf_tensor *mask);
+
+/// x with the axes from `outer_axis` to `inner_axis`, both included, as one. x may be dense.
+WF_API wf_tensor *wf_ragged_merge_dims(wf_tensor *x, int outer_axis, int inner_axis);
+
 // Taking apart ----------------------------------------------------------------------------------
 
 /// How many vectors of row splits the tensor has: 0 unless it is ragged.

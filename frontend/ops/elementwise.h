@@ -1,0 +1,29 @@
+// How elementwise operations take ragged operands: these are broadcast to one layout, the operation
+// is applied to their flat values, and the result is given that layout.
+#ifndef FRONTEND_OPS_ELEMENTWISE_H
+#define FRONTEND_OPS_ELEMENTWISE_H
+
+#include "frontend/ops/ragged_axes.h"
+
+typedef wf_tensor *unary_builder(wf_tensor *);
+typedef wf_tensor *binary_builder(wf_tensor *, wf_tensor *);
+typedef wf_tensor *ternary_builder(wf_tensor *, wf_tensor *, wf_tensor *);
+
+// BEGIN_OP for the public builder `self`, whose arguments are all operands. The lines after it see
+// only dense tensors.
+#define BEGIN_ELEMENTWISE(self, ...)                                     \
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, __VA_ARGS__);                      \
+    do {                                                                 \
+        if (any_is_ragged(OPERANDS(__VA_ARGS__))) {                      \
+            return _Generic(&(self),                                     \
+                unary_builder *: map_one_ragged,                         \
+                binary_builder *: map_two_ragged,                        \
+                ternary_builder *: map_three_ragged)(self, __VA_ARGS__); \
+        }                                                                \
+    } while (0)
+
+wf_tensor *map_one_ragged(unary_builder *build, wf_tensor *x);
+wf_tensor *map_two_ragged(binary_builder *build, wf_tensor *x, wf_tensor *y);
+wf_tensor *map_three_ragged(ternary_builder *build, wf_tensor *x, wf_tensor *y, wf_tensor *z);
+
+#endif
