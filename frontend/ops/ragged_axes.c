@@ -151,7 +151,9 @@ wf_tensor *stretch_dense_rows(wf_tensor *x, const wanted_axis *wanted) {
     const ir_node *fits = ir_binary(IR_OR, ir_binary(IR_EQUAL, widths, lengths),
                                     ir_binary(IR_EQUAL, widths, ir_splat_like(widths, 1)));
     wf_tensor *items = items_at(x, 1);
-    items = rename_rows(items, zero_if_rows_fit(fits, wanted), item_count(items, 0));
+    // The number of items waits for the check too, since the gather requires that there are some.
+    const ir_size *zero = zero_if_rows_fit(fits, wanted);
+    items = rename_rows(items, zero, ir_size_add(item_count(items, 0), zero));
     const ir_node *rows = row_ids(splits, wanted->count);
     const ir_node *is_single = ir_binary(IR_EQUAL, splat_size(rows, width), ir_splat_like(rows, 1));
     const ir_node *sources =
