@@ -71,6 +71,10 @@ static const char *reason_to_store(const placer *state, const ir_node *node) {
             !suits_register_tile(node, user)) {
             return "its user would not let it run as a register tile";
         }
+        // No average helps here: one long segment, once for each of its own elements, is quadratic.
+        if (node->op == IR_SEGMENT && may_repeat(user)) {
+            return "a long segment could be recomputed";
+        }
         count += evaluations(user);
         feeds_a_dot |= user->feeds_a_dot;
         is_hoisted |= is_in_later_loop(node, user);

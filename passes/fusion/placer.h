@@ -85,6 +85,9 @@ bool index_uses(const ir_shape *index, const ir_size *variable);
 // How many times a use computes its node.
 double evaluations(const use *user);
 
+// Whether some loop around the use could come to the same element more than once.
+bool may_repeat(const use *user);
+
 // Records that a use loads from a home.
 void add_read(placer *state, fusion_home *home, const use *reader);
 

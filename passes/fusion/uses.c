@@ -153,6 +153,15 @@ bool index_uses(const ir_shape *index, const ir_size *variable) {
     return false;
 }
 
+bool may_repeat(const use *user) {
+    for (const enclosing_loop *loop = user->loops; loop != NULL; loop = loop->outer) {
+        if (!index_uses(&user->index, loop->variable)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 double evaluations(const use *user) {
     double count = 1;
     double unrolled = 1;

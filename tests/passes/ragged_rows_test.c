@@ -65,6 +65,13 @@ TEST(a_softmax_over_sorted_ids_is_one_kernel_after_its_splits) {
     check_softmax(WF_SHAPE(VALUES), 3);
 }
 
+TEST(a_row_is_reduced_once_even_if_rows_are_as_many_as_values) {
+    wf_tensor *x = wf_ragged_from_row_lengths(float_input("x", "n"),
+                                              wf_input(graph, "lengths", WF_INT64, "n"));
+    wf_output("y", wf_ragged_values(wf_subtract(x, wf_reduce_max(x, WF_AXES(1), WF_KEEPDIMS))));
+    assert_contains(dumped("kernels", NULL), "a long segment could be recomputed");
+}
+
 TEST(ragged_rows_may_have_columns) {
     build_softmax("n, 5");
     check_softmax(WF_SHAPE(VALUES, 5), 3);
@@ -100,6 +107,7 @@ TEST(shares_cover_every_tile_whatever_the_splits_are) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(a_softmax_over_sorted_ids_is_one_kernel_after_its_splits),
+        PROGRAM_TEST(a_row_is_reduced_once_even_if_rows_are_as_many_as_values),
         PROGRAM_TEST(ragged_rows_may_have_columns),
         WITH_ANY_CODE(ids_that_another_loop_needs_are_stored),
         cmocka_unit_test(shares_of_tiles_hold_about_as_many_values),
