@@ -93,6 +93,24 @@ TEST(an_object_with_a_fourier_transform_also_links_fftw) {
     assert_succeeds("cmp", "output", "expected");
 }
 
+static void output_upper_case_codes(bool utf8) {
+    wf_tensor *text = wf_string_upper(wf_as_string(float_input("x", "n, m"), NULL),
+                                      &(wf_case_options){.utf8 = utf8});
+    wf_output("y", wf_to_float(wf_ragged_flat_values(wf_unicode_decode(text, NULL))));
+}
+
+TEST(only_unicode_case_mapping_needs_icu) {
+    output_upper_case_codes(false);
+    link_model(NULL);
+    assert_int_equal(count_occurrences(read_text("model.h"), "also needs"), 0);
+    restart_graph();
+    output_upper_case_codes(true);
+    write_object("model.o", NULL);
+    assert_contains(read_text("model.h"), "// It also needs -licuuc.\n");
+    assert_succeeds(C_COMPILER, SANITIZER_FLAG, "-I", INCLUDE_FOLDER, RUN_MODEL_SOURCE, "model.o",
+                    RUNTIME_LIBRARY, "-licuuc", "-lm", "-pthread", "-o", "run_model");
+}
+
 TEST(the_header_names_lapack_only_for_an_object_that_needs_it) {
     wf_output("y", wf_matrix_inverse(float_input("x", "3, 3"), NULL));
     link_model(NULL);
@@ -289,6 +307,7 @@ int main(void) {
         PROGRAM_TEST(every_thread_count_gives_the_same_bits_now_and_ahead_of_time),
         PROGRAM_TEST(an_object_for_the_oldest_cpu_needs_no_other_library),
         PROGRAM_TEST(an_object_with_a_fourier_transform_also_links_fftw),
+        PROGRAM_TEST(only_unicode_case_mapping_needs_icu),
         PROGRAM_TEST(the_header_names_lapack_only_for_an_object_that_needs_it),
         PROGRAM_TEST(a_seeded_draw_starts_the_same_now_and_ahead_of_time),
         PROGRAM_TEST(a_run_fails_with_the_same_error_now_and_ahead_of_time),
