@@ -114,9 +114,7 @@ static broadcast begin_broadcast(wf_tensor *const *operands, size_t count) {
     return state;
 }
 
-// Returns the layout that the operands, of which one is ragged, broadcast to. Replaces each with a
-// dense tensor that broadcasts against the flat values of that layout. Scalars stay as they are.
-static ragged_layout broadcast_to_flat_values(wf_tensor **operands, size_t count) {
+ragged_layout broadcast_to_flat_values(wf_tensor **operands, size_t count) {
     broadcast state = begin_broadcast(operands, count);
     wf_tensor **items = state.operands.items;
     state.count = common_size(&state, 0);

@@ -22,6 +22,10 @@ typedef wf_tensor *ternary_builder(wf_tensor *, wf_tensor *, wf_tensor *);
         }                                                                \
     } while (0)
 
+// Returns the layout that the operands, of which one is ragged, broadcast to. Replaces each with a
+// dense tensor that broadcasts against the flat values of that layout. Scalars stay as they are.
+ragged_layout broadcast_to_flat_values(wf_tensor **operands, size_t count);
+
 wf_tensor *map_one_ragged(unary_builder *build, wf_tensor *x);
 wf_tensor *map_two_ragged(binary_builder *build, wf_tensor *x, wf_tensor *y);
 wf_tensor *map_three_ragged(ternary_builder *build, wf_tensor *x, wf_tensor *y, wf_tensor *z);

@@ -3,8 +3,9 @@
 
 #include <string.h>
 
+#include "frontend/ops/elementwise.h"
 #include "frontend/ops/indices.h"
-#include "frontend/ops/ragged.h"
+#include "frontend/ops/ragged_reduction.h"
 #include "frontend/ops/strings.h"
 #include "ir/build.h"
 
@@ -35,6 +36,13 @@ const ir_node *join_elements(const ir_node *const *parts, size_t count, const ir
 }
 
 wf_tensor *join_tensors(wf_list inputs, const ir_node *separator) {
+    ragged_layout layout = {0};
+    if (any_is_ragged(inputs)) {
+        wf_tensor **flat =
+            ir_copy(separator->graph->context, inputs.items, inputs.count * sizeof(wf_tensor *));
+        layout = broadcast_to_flat_values(flat, inputs.count);
+        inputs.items = flat;
+    }
     wf_tensor *widest = inputs.items[0];
     for (size_t i = 0; i < inputs.count; i++) {
         wf_tensor *input = inputs.items[i];
@@ -47,11 +55,11 @@ wf_tensor *join_tensors(wf_list inputs, const ir_node *separator) {
         parts[i] = require_broadcast(part, &widest->node->shape, "cannot broadcast %T to %S", part,
                                      &widest->node->shape);
     }
-    return tensor_new(widest->graph, join_elements(parts, inputs.count, separator));
+    return ragged_new(widest->graph, join_elements(parts, inputs.count, separator), &layout);
 }
 
 wf_tensor *wf_string_join(wf_list inputs, const wf_string_join_options *options) {
-    BEGIN_OP_RETURNING(call_failure(&call), NULL, inputs);
+    BEGIN_ANY_OP(ACCEPT_RAGGED, call_failure(&call), NULL, inputs);
     return join_tensors(inputs,
                         separator_of(call.graph, options != NULL ? options->separator : NULL));
 }
@@ -87,6 +95,17 @@ static const ir_node *join_rows(const ir_node *values, const ir_node *splits,
         ir_transpose_matrices(ir_call_with(IR_ROUTINE_JOIN, operands, row_count(splits))), &shape);
 }
 
+// Along an axis with ragged ones inside it, a stable sort brings each result's strings together.
+static wf_tensor *join_across_rows(wf_tensor *x, int axis, const ir_node *separator) {
+    grouping groups = group_items(x, &WF_AXES(axis), ragged_rank(x));
+    const ir_node *order = ir_call(x->graph->ir, IR_ROUTINE_ORDER, ir_cast(groups.ids, WF_UINT64),
+                                   NULL, groups.ids->shape.sizes[0]);
+    const ir_node *joined =
+        join_rows(take_along(x->node, order, 0),
+                  splits_of_ids(take_along(groups.ids, order, 0), groups.count), separator);
+    return wf_squeeze(with_dense_tail(ragged_new(x->graph, joined, &groups.layout)), WF_AXES(axis));
+}
+
 static wf_tensor *join_one_axis(wf_tensor *x, int axis, const ir_node *separator) {
     ragged_layout layout = layout_of(x);
     if (layout.count == 0 || axis > layout.count) {
@@ -94,8 +113,7 @@ static wf_tensor *join_one_axis(wf_tensor *x, int axis, const ir_node *separator
             x->graph, join_dense_axes(x->node, &WF_AXES(axis - layout.count), separator), &layout);
     }
     if (axis < layout.count) {
-        ir_fail(context_of(x), WF_UNIMPLEMENTED, "cannot join along axis %d of %s", axis,
-                type_of(x));
+        return join_across_rows(x, axis, separator);
     }
     const ir_node *splits = layout.axes[--layout.count].splits;
     return ragged_new(x->graph, join_rows(x->node, splits, separator), &layout);

@@ -5,13 +5,6 @@
 #include "frontend/ops/ragged_axes.h"
 #include "ir/build.h"
 
-// Where the items at some axis go in the result.
-typedef struct grouping {
-    ragged_layout layout; // the result's, up to that axis
-    const ir_size *count; // of the result's items there
-    const ir_node *ids;   // for each item, the result's; NULL if nothing has been combined
-} grouping;
-
 // Keeps an axis whose rows are combined: each item goes to its position in the longer row.
 static void overlay_rows(wf_graph *graph, grouping *groups, ragged_axis own, const ir_size *items) {
     const ir_size *rows = groups->count;
@@ -33,7 +26,7 @@ static void overlay_rows(wf_graph *graph, grouping *groups, ragged_axis own, con
     groups->layout.axes[groups->layout.count++] = merged;
 }
 
-static grouping group_items(wf_tensor *x, const wf_axes *axes, int last) {
+grouping group_items(wf_tensor *x, const wf_axes *axes, int last) {
     ir_graph *graph = x->graph->ir;
     const ir_size *one = ir_size_constant(graph->context, 1);
     grouping groups = {.count = item_count(x, 0)};

@@ -6,6 +6,16 @@
 
 #include "frontend/builder.h"
 
+// Where the items at some axis go in the result.
+typedef struct grouping {
+    ragged_layout layout; // the result's, up to that axis
+    const ir_size *count; // of the result's items there
+    const ir_node *ids;   // for each item, the result's; NULL if nothing has been combined
+} grouping;
+
+// For the items at axis `last`, when the axes are reduced and kept with size 1.
+grouping group_items(wf_tensor *x, const wf_axes *axes, int last);
+
 // These two keep the axes, with size 1.
 wf_tensor *reduce_ragged(wf_tensor *x, ir_combiner combiner, const wf_axes *axes);
 wf_tensor *average_ragged(wf_tensor *x, const wf_axes *axes);

@@ -95,7 +95,7 @@ TEST(decoding_flattens_its_input) {
 
 TEST(encoding_checks_its_splits) {
     fields utf16 = text_attribute("output_encoding", "UTF-16-BE");
-    wf_list operands = WF_LIST(INTS("2", 'x'), INTS("3", 0, 2, 2), INTS("3", 0, 3, 2));
+    wf_list operands = WF_LIST(INTS("2", 'x'), INTS("3", 0, 2, 2), INTS("2", 0, 3));
     assert_joined(imported("y UnicodeEncode a b", "y", operands, utf16), "string[2]", "\0x\0y|");
     assert_fails(imported("y UnicodeEncode a c", "y", operands, utf16), "split 1 is 3");
 }

@@ -52,12 +52,26 @@ TEST(ragged_axes_are_joined) {
                   "ab|cd|ef");
 }
 
+TEST(an_outer_axis_joins_the_strings_at_each_position) {
+    assert_joined(wf_reduce_join(rows(), WF_AXES(0), DASH), "string[2]", "a-c|b");
+    wf_tensor *nested = wf_ragged_from_row_lengths(rows(), INTS("2", 0, 3));
+    assert_joined(wf_ragged_to_dense(wf_reduce_join(nested, WF_AXES(1), DASH), NULL),
+                  "string[2, 2]", "||a-c|b");
+}
+
+TEST(ragged_inputs_broadcast_too) {
+    wf_list inputs = WF_LIST(STRING_INPUT("3, 1", "x|y|z"), rows(), wf_string(graph, "."));
+    assert_joined(wf_ragged_flat_values(wf_string_join(inputs, NULL)), "string[3]", "xa.|xb.|zc.");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_ANY_CODE(elements_are_joined_with_broadcasting),
         WITH_ANY_SIZES(the_first_axis_given_varies_fastest),
         WITH_ANY_CODE(maps_join_each_element),
         WITH_ANY_SIZES(ragged_axes_are_joined),
+        WITH_ANY_SIZES(an_outer_axis_joins_the_strings_at_each_position),
+        WITH_FIXED_SIZES(ragged_inputs_broadcast_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -25,7 +25,7 @@ TEST(substrings_broadcast_and_count_from_either_end) {
     assert_joined(wf_substr(x, NUMBER(1), INPUT(WF_INT64, "3", 0, -1, INT64_MAX), NULL),
                   "string[2, 3]", "|bc|bc||xyz|xyz");
     assert_fails(wf_substr(x, NUMBER(-4), NUMBER(1), NULL),
-                 "substring [0, 0] starts at -4, which is outside its string");
+                 "substring 0 starts at -4, which is outside its string");
     assert_fails(wf_substr(STRING_INPUT("2", "ab|a"), NUMBER(2), NUMBER(0), NULL),
                  "substring 1 starts at 2");
     assert_fails(wf_substr(STRING_INPUT("", "a"), FLOATS("", 0), NUMBER(0), NULL), "the position");
