@@ -1,9 +1,10 @@
 // Lays an array out as NumPy does. The elements are walked twice: once to find the widest, and once
 // to write them in columns of that width.
+#include "frontend/array_print.h"
+
 #include <errno.h>
 #include <math.h>
 #include <string.h>
-#include <weft/eval.h>
 
 #include "frontend/file.h"
 #include "frontend/graph.h"
@@ -11,13 +12,6 @@
 #include "runtime/array.h"
 #include "runtime/error.h"
 #include "runtime/quote.h"
-
-enum {
-    // In a larger array, an axis shows only this many items at each end.
-    MOST_ELEMENTS_IN_FULL = 1000,
-    EDGE_ITEMS = 3,
-    LINE_WIDTH = 100,
-};
 
 typedef struct array_printer {
     const wf_array *array;
@@ -45,29 +39,29 @@ static void write_float(ir_text *text, wf_dtype dtype, uint64_t bits, bool shows
     }
 }
 
-static void write_element(array_printer *printer, int64_t position) {
-    const wf_array *array = printer->array;
-    ir_text *element = &printer->element;
+void write_array_element(ir_text *text, const wf_array *array, int64_t position) {
     wf_dtype part = ir_dtype_part(array->dtype);
-    element->bytes.count = 0;
     if (part == WF_STRING) {
         size_t length = 0;
         const char *bytes = wf_array_string(array, position, &length);
-        ir_write(element, "%s", rt_quote((rt_bytes){bytes, (int64_t)length}).text);
-        // Strings differ too much in length to line up.
-        ir_write(&printer->text, "%s", ir_text_string(element));
-        return;
-    }
-    if (part != array->dtype) {
-        write_float(element, part, ir_bits_load(part, array->data, 2 * position), false);
-        write_float(element, part, ir_bits_load(part, array->data, 2 * position + 1), true);
-        ir_write(element, "j");
+        ir_write(text, "%s", rt_quote((rt_bytes){bytes, (int64_t)length}).text);
+    } else if (part != array->dtype) {
+        write_float(text, part, ir_bits_load(part, array->data, 2 * position), false);
+        write_float(text, part, ir_bits_load(part, array->data, 2 * position + 1), true);
+        ir_write(text, "j");
     } else if (ir_dtype_is(part, IR_FLOAT)) {
-        write_float(element, part, ir_bits_load(part, array->data, position), false);
+        write_float(text, part, ir_bits_load(part, array->data, position), false);
     } else {
-        ir_print_scalar(element, part, ir_bits_load(part, array->data, position));
+        ir_print_scalar(text, part, ir_bits_load(part, array->data, position));
     }
-    if (printer->width < (int)element->bytes.count) {
+}
+
+static void write_element(array_printer *printer, int64_t position) {
+    ir_text *element = &printer->element;
+    element->bytes.count = 0;
+    write_array_element(element, printer->array, position);
+    // Strings differ too much in length to line up.
+    if (printer->array->dtype != WF_STRING && printer->width < (int)element->bytes.count) {
         printer->width = (int)element->bytes.count;
     }
     ir_write(&printer->text, "%*s", printer->width, ir_text_string(element));
@@ -142,7 +136,7 @@ static wf_status print_in(ir_context *context, const wf_array *array, FILE *file
     return rt_succeed(error);
 }
 
-wf_status wf_array_print(const wf_array *array, FILE *file, wf_error *error) {
+wf_status check_printable(const wf_array *array, const FILE *file, wf_error *error) {
     if (array == NULL || file == NULL) {
         return rt_error(error, WF_INVALID_ARGUMENT, "the %s is NULL",
                         array == NULL ? "array to print" : "file to print to");
@@ -152,11 +146,19 @@ wf_status wf_array_print(const wf_array *array, FILE *file, wf_error *error) {
         return rt_error(error, WF_INVALID_ARGUMENT, "cannot print %s, which %s",
                         rt_describe_type(array->dtype, &array->shape).text, fault.text);
     }
+    return WF_OK;
+}
+
+wf_status wf_array_print(const wf_array *array, FILE *file, wf_error *error) {
+    wf_status status = check_printable(array, file, error);
+    if (status != WF_OK) {
+        return status;
+    }
     ir_context *context = ir_context_new();
     if (context == NULL) {
         return rt_error(error, WF_RESOURCE_EXHAUSTED, "out of memory");
     }
-    wf_status status = print_in(context, array, file, error);
+    status = print_in(context, array, file, error);
     ir_context_free(context);
     return status;
 }

@@ -2,9 +2,10 @@
 // constants. So that graph's text is the same whatever their values, and serves as the cache's key.
 #include <weft/eval.h>
 
+#include "frontend/array_print.h"
 #include "frontend/compile.h"
 #include "frontend/eval_cache.h"
-#include "frontend/graph.h"
+#include "frontend/ports.h"
 #include "ir/build.h"
 #include "ir/print.h"
 #include "ir/rewrite.h"
@@ -19,7 +20,8 @@ enum {
 typedef struct evaluation {
     const wf_tensor *tensor;
     ir_context *context;
-    // The user's nodes with the tensor as their one output. It allocates from `context`.
+    tensor_ports ports;
+    // The user's nodes with the tensor's ports as their outputs. It allocates from `context`.
     ir_graph source;
     // By id in `source`: whether a constant stays one.
     bool *is_compiled_in;
@@ -128,13 +130,15 @@ static void prepare(void *argument) {
         .effects = whole->scope == NULL ? whole->effects : NULL,
         .definitions = whole->definitions,
     };
-    IR_PUSH(state->context, &state->source.outputs, (ir_output){"value", state->tensor->node});
+    for (size_t i = 0; i < state->ports.count; i++) {
+        IR_PUSH(state->context, &state->source.outputs, state->ports.items[i]);
+    }
     state->is_compiled_in = choose_compiled_constants(&state->source);
     state->copy = ir_rewrite(&state->source, copy_node, state);
     write_key(&state->key, state->copy);
 }
 
-static wf_status compile_and_run(const evaluation *state, wf_array *result, wf_error *error) {
+static wf_status compile_and_run(const evaluation *state, wf_array *results, wf_error *error) {
     const char *key = state->key.bytes.items;
     size_t key_size = state->key.bytes.count;
     cached_program *held = eval_cache_find(key, key_size);
@@ -152,8 +156,8 @@ static wf_status compile_and_run(const evaluation *state, wf_array *result, wf_e
     wf_run_options options = {.state = &graph->evaluations,
                               .callbacks = graph->callbacks.items,
                               .callback_count = graph->callbacks.count};
-    wf_status status =
-        wf_run(held->program, state->inputs.items, state->inputs.count, result, 1, &options, error);
+    wf_status status = wf_run(held->program, state->inputs.items, state->inputs.count, results,
+                              state->ports.count, &options, error);
     eval_cache_let_go(held);
     return status;
 }
@@ -173,31 +177,62 @@ static wf_status check_arguments(const wf_tensor *tensor, const wf_array *result
     return WF_OK;
 }
 
+// The ports of a ragged or a sparse tensor may be new nodes in its graph.
+static void find_ports(void *argument) {
+    evaluation *state = argument;
+    state->ports = ports_of(state->tensor, "value");
+}
+
+// Computes each of the tensor's ports into one of `results`, and counts them.
+static wf_status evaluate(const wf_tensor *tensor, wf_array *results, size_t *count,
+                          wf_error *error) {
+    evaluation state = {.tensor = tensor};
+    if (ir_try(tensor->graph->ir->context, find_ports, &state) != WF_OK) {
+        return wf_graph_status(tensor->graph, error);
+    }
+    *count = state.ports.count;
+    ir_context *context = state.context = state.key.context = ir_context_new();
+    if (context == NULL) {
+        return rt_error(error, WF_RESOURCE_EXHAUSTED, "out of memory");
+    }
+    wf_status status = ir_try(context, prepare, &state) == WF_OK
+                           ? compile_and_run(&state, results, error)
+                           : report_status(context, error);
+    ir_context_free(context);
+    return status;
+}
+
 wf_status wf_eval(const wf_tensor *tensor, wf_array *result, wf_error *error) {
+    static const char *const instead[] = {
+        [WF_RAGGED] = "a ragged tensor is not one array: evaluate wf_ragged_flat_values() and "
+                      "wf_ragged_row_splits(), or wf_ragged_to_dense()",
+        [WF_SPARSE] = "a sparse tensor is not one array: evaluate wf_sparse_values() and "
+                      "wf_sparse_indices(), or wf_sparse_tensor_to_dense()"};
     wf_error unread;
     error = error != NULL ? error : &unread;
     wf_status status = check_arguments(tensor, result, error);
     if (status != WF_OK) {
         return status;
     }
-    ir_context *context = ir_context_new();
-    if (context == NULL) {
-        return rt_error(error, WF_RESOURCE_EXHAUSTED, "out of memory");
+    if (wf_tensor_kind(tensor) != WF_DENSE) {
+        return rt_error(error, WF_INVALID_ARGUMENT, "%s, or show it with wf_print()",
+                        instead[wf_tensor_kind(tensor)]);
     }
-    evaluation state = {.tensor = tensor, .context = context, .key = {context}};
-    status = ir_try(context, prepare, &state) == WF_OK ? compile_and_run(&state, result, error)
-                                                       : report_status(context, error);
-    ir_context_free(context);
-    return status;
+    size_t count = 0;
+    return evaluate(tensor, result, &count, error);
 }
 
 wf_status wf_print(const wf_tensor *tensor) {
-    wf_array value = {0};
+    wf_array parts[WF_MAX_RANK] = {0};
+    size_t count = 0;
     wf_error error;
-    if (wf_eval(tensor, &value, &error) != WF_OK ||
-        wf_array_print(&value, stdout, &error) != WF_OK) {
+    if (check_arguments(tensor, parts, &error) != WF_OK ||
+        evaluate(tensor, parts, &count, &error) != WF_OK ||
+        print_ports(wf_tensor_kind(tensor), parts, count, stdout, &error) != WF_OK) {
         fprintf(stderr, "%s\n", error.message);
     }
-    wf_array_release(&value);
+    for (size_t i = 0; i < count; i++) {
+        wf_array_release(&parts[i]);
+    }
     return error.code;
 }

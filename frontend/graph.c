@@ -5,6 +5,7 @@
 
 #include "frontend/builder.h"
 #include "frontend/ops/rows.h"
+#include "frontend/ports.h"
 #include "frontend/size_list.h"
 #include "ir/build.h"
 #include "runtime/error.h"
@@ -76,7 +77,18 @@ const char *take_name(wf_graph *graph, const char *name) {
     return copy;
 }
 
-static ir_shape parse_input_shape(ir_context *context, const char *sizes) {
+static const ir_size *named_size(ir_context *context, const char *name, wf_kind kind) {
+    if (strcmp(name, "None") != 0) {
+        return ir_size_symbol(context, name);
+    }
+    if (kind != WF_RAGGED) {
+        ir_fail(context, WF_INVALID_ARGUMENT,
+                "None is a ragged axis, for wf_ragged_input(): an unknown size is \"?\"");
+    }
+    return NULL;
+}
+
+ir_shape parse_input_shape(ir_context *context, const char *sizes, wf_kind kind) {
     size_list list;
     size_list_status status = size_list_parse(sizes, &list);
     if (status.code != WF_OK) {
@@ -87,7 +99,7 @@ static ir_shape parse_input_shape(ir_context *context, const char *sizes) {
         if (list.names[axis].length > 0) {
             const char *name =
                 ir_format(context, "%.*s", list.names[axis].length, list.names[axis].start);
-            shape.sizes[axis] = ir_size_symbol(context, name);
+            shape.sizes[axis] = named_size(context, name, kind);
         } else if (list.shape.sizes[axis] == WF_UNKNOWN_SIZE) {
             // A name that a user gives starts with a letter, so none can clash with this one.
             shape.sizes[axis] = ir_size_fresh_symbol(context, "_");
@@ -102,21 +114,25 @@ wf_tensor *wf_input(wf_graph *graph, const char *name, wf_dtype dtype, const cha
     BEGIN_OP_IN(graph);
     name = take_name(graph, name);
     expect_known_dtype(graph->ir->context, dtype);
-    ir_shape shape = parse_input_shape(graph->ir->context, sizes);
+    ir_shape shape = parse_input_shape(graph->ir->context, sizes, WF_DENSE);
     return tensor_new(graph, ir_input(graph->ir, name, dtype, &shape));
 }
 
 void wf_output(const char *name, wf_tensor *tensor) {
-    BEGIN_OP_RETURNING(, NULL, OPERANDS(tensor));
+    BEGIN_ANY_OP(ACCEPT_ANY, , NULL, OPERANDS(tensor));
     name = take_name(tensor->graph, name);
     if (tensor->body != NULL) {
         FAIL_INVALID(tensor, "an output cannot be made in the body of a map, a branch or a loop");
     }
-    if (ir_map_get(&tensor->graph->ir->outputs_by_name, name, strlen(name)) != NULL) {
-        ir_fail(context_of(tensor), WF_ALREADY_EXISTS,
-                "the graph already has an output of this name");
+    tensor_ports ports = ports_of(tensor, name);
+    for (size_t i = 0; i < ports.count; i++) {
+        ir_output port = ports.items[i];
+        if (ir_map_get(&tensor->graph->ir->outputs_by_name, port.name, strlen(port.name)) != NULL) {
+            ir_fail(context_of(tensor), WF_ALREADY_EXISTS,
+                    "the graph already has an output of this name");
+        }
+        ir_add_output(tensor->graph->ir, port.name, port.node);
     }
-    ir_add_output(tensor->graph->ir, name, tensor->node);
 }
 
 typedef struct naming {

@@ -87,6 +87,9 @@ struct wf_graph {
 // Copies a user's name, and gives it to the public call in progress. It may not be NULL or empty.
 const char *take_name(wf_graph *graph, const char *name);
 
+// The sizes of an input, as its declaration lists them. A ragged one's "None" is NULL.
+ir_shape parse_input_shape(ir_context *context, const char *sizes, wf_kind kind);
+
 // The function that wf_callback() was given under this name, or NULL.
 const wf_named_callback *graph_find_callback(const wf_graph *graph, const char *name);
 

@@ -7,9 +7,11 @@
 #include <weft/eval.h>
 #include <weft/npy.h>
 
+#include "frontend/array_print.h"
 #include "frontend/cli/commands.h"
 #include "frontend/cli/memory.h"
 #include "frontend/file.h"
+#include "frontend/ports.h"
 
 static const char extension[] = ".npy";
 
@@ -72,11 +74,69 @@ static wf_status save_outputs(cli_job *job) {
     return status;
 }
 
+// Outputs that follow one another, and are one tensor by their names.
+typedef struct output_group {
+    size_t first;
+    size_t count;
+    wf_kind kind;
+    size_t name_length;
+} output_group;
+
+static bool goes_on_with(const cli_job *job, const output_group *group, const char *suffix) {
+    size_t next = group->first + group->count;
+    return next < job->output_count &&
+           strncmp(output_name(job, next), output_name(job, group->first), group->name_length) ==
+               0 &&
+           strcmp(output_name(job, next) + group->name_length, suffix) == 0;
+}
+
+static output_group find_group(const cli_job *job, size_t first) {
+    const char *name = output_name(job, first);
+    const char *dot = strrchr(name, '.');
+    if (dot == NULL || strcmp(dot, PORT_VALUES) != 0) {
+        return (output_group){first, 1, WF_DENSE};
+    }
+    output_group group = {first, 1, WF_RAGGED, (size_t)(dot - name)};
+    if (goes_on_with(job, &group, PORT_INDICES)) {
+        group.count++;
+        group.kind = goes_on_with(job, &group, PORT_DENSE_SHAPE) ? WF_SPARSE : WF_DENSE;
+        group.count++;
+        return group;
+    }
+    for (char suffix[] = PORT_ROW_SPLITS "0"; goes_on_with(job, &group, suffix); group.count++) {
+        suffix[strlen(PORT_ROW_SPLITS)]++;
+    }
+    return group;
+}
+
+// Prints nothing, and returns false, unless the outputs are a valid ragged or sparse value.
+static bool print_group(const cli_job *job, output_group group) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = group.kind == WF_DENSE ? NULL : open_memstream(&text, &size);
+    if (stream == NULL) {
+        return false;
+    }
+    wf_status status =
+        print_ports(group.kind, &job->outputs[group.first], group.count, stream, NULL);
+    bool is_valid = fclose(stream) == 0 && status == WF_OK;
+    if (is_valid) {
+        printf("%.*s: %s", (int)group.name_length, output_name(job, group.first), text);
+    }
+    free(text);
+    return is_valid;
+}
+
 static wf_status print_outputs(cli_job *job) {
     wf_status status = WF_OK;
-    for (size_t i = 0; i < job->output_count && status == WF_OK; i++) {
-        printf("%s: ", output_name(job, i));
-        status = wf_array_print(&job->outputs[i], stdout, &job->error);
+    for (size_t i = 0; i < job->output_count && status == WF_OK;) {
+        output_group group = find_group(job, i);
+        if (print_group(job, group)) {
+            i += group.count;
+        } else {
+            printf("%s: ", output_name(job, i));
+            status = wf_array_print(&job->outputs[i++], stdout, &job->error);
+        }
     }
     return status;
 }

@@ -40,12 +40,11 @@ const ir_node *check_splits_within(const ir_node *splits, const ir_size *count, 
             ? check_each(is_not_negative(splits), splits, what, "which is negative", NULL)
             : check_each(holds_at(splits, zero, zero), splits, what, "but the first must be 0",
                          NULL);
-    if (count != NULL) {
+    checked = check_each(rises(splits), checked, what, "which is less than the one before", NULL);
+    if (count != NULL && (freedoms & SPLITS_MAY_END_EARLY) != 0) {
         checked = check_each(is_at_most(splits, count), checked, what,
                              "which is past the end of the {} values", count);
-    }
-    checked = check_each(rises(splits), checked, what, "which is less than the one before", NULL);
-    if (count != NULL && (freedoms & SPLITS_MAY_END_EARLY) == 0) {
+    } else if (count != NULL) {
         checked = check_each(holds_at(splits, row_count(splits), count), checked, what,
                              "but the last must be the number of values, {}", count);
     }

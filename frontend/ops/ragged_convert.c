@@ -84,9 +84,11 @@ wf_tensor *wf_ragged_to_dense(wf_tensor *x, const wf_ragged_to_dense_options *op
     const ir_node *values =
         ir_concat((const ir_node *[]){x->node, ir_insert_axis(filler, 0)}, 2, 0);
     ir_shape shape = dense_shape(x, &options->shape);
-    ir_shape inner = join_shapes(&values->shape, 1, &shape, ragged_rank(x) + 1);
-    values = require_shape(values, &inner, "the shape %S cannot change that of a value, %S", &shape,
-                           &filler->shape);
+    for (int axis = 0; axis < filler->shape.rank; axis++) {
+        values =
+            require_equal(values, filler->shape.sizes[axis], shape.sizes[ragged_rank(x) + 1 + axis],
+                          "the shape %S cannot change that of a value, %S", &shape, &filler->shape);
+    }
     return tensor_new(x->graph, look_up(values, padded_items(x, &shape)));
 }
 

@@ -28,6 +28,10 @@ WF_API wf_tensor *wf_string(wf_graph *graph, const char *text);
 WF_API wf_tensor *wf_string_constant(wf_graph *graph, wf_shape shape, const char *const *strings,
                                      const size_t *lengths, size_t count);
 
+/// A constant from nested lists of equal lengths, as in "[[1, 2], [3, 4]]". Values are written as
+/// wf_print() shows them: `true`, `-3`, `1e-3`, `nan`, `1+2j`, or `"text"`, also in single quotes.
+WF_API wf_tensor *wf_nested_constant(wf_graph *graph, wf_dtype dtype, const char *text);
+
 /// A constant that is a copy of the array.
 WF_API wf_tensor *wf_convert_to_tensor(wf_graph *graph, wf_array array);
 

@@ -41,7 +41,9 @@ WF_API wf_status wf_graph_status(const wf_graph *graph, wf_error *error);
 /// name. Sizes with one name are equal in all inputs. "" declares a scalar.
 WF_API wf_tensor *wf_input(wf_graph *graph, const char *name, wf_dtype dtype, const char *sizes);
 
-/// Declares an output, whose name must be new.
+/// Declares an output, whose name must be new. A ragged tensor is the outputs `NAME.values`,
+/// `NAME.row_splits0`, `NAME.row_splits1` and so on, and a sparse one is `NAME.values`,
+/// `NAME.indices` and `NAME.dense_shape`.
 WF_API void wf_output(const char *name, wf_tensor *tensor);
 
 /// Names the operation that made the tensor, for errors and dumps, and returns the tensor. If that

@@ -11,6 +11,24 @@ extern "C" {
 
 // Making ----------------------------------------------------------------------------------------
 
+/// Declares an input, as wf_input() does, with "None" for each ragged axis: "batch, None, 3". A run
+/// takes it as the inputs `NAME.values`, `NAME.row_splits0`, `NAME.row_splits1` and so on, with
+/// int64 splits for each axis from the second to the last ragged one, and validates the splits.
+WF_API wf_tensor *wf_ragged_input(wf_graph *graph, const char *name, wf_dtype dtype,
+                                  const char *sizes);
+
+/// The zero value, or NULL, means the defaults.
+typedef struct wf_ragged_constant_options {
+    /// The last axis that is ragged. The lists along each later one must be equally long. Default:
+    /// the last axis.
+    int ragged_rank;
+} wf_ragged_constant_options;
+
+/// As wf_nested_constant(), for lists of any lengths: "[[1, 2], [], [3]]". A vector or a scalar is
+/// dense.
+WF_API wf_tensor *wf_ragged_constant(wf_graph *graph, wf_dtype dtype, const char *text,
+                                     const wf_ragged_constant_options *options);
+
 /// Divides the first axis of `values`, which may be ragged themselves, into rows: row i runs from
 /// row_splits[i] up to row_splits[i + 1]. The splits must rise from 0 to the number of values.
 WF_API wf_tensor *wf_ragged_from_row_splits(wf_tensor *values, wf_tensor *row_splits);

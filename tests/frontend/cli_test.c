@@ -117,6 +117,34 @@ TEST(run_prints_the_sinks) {
     assert_string_equal(succeed("run g.pb --input=x=x.npy"), "y: float32[1, 2]\n[[-4.0, -9.0]]\n");
 }
 
+static void write_parts(const char *outputs) {
+    char text[512];
+    snprintf(
+        text, sizeof(text),
+        "weft 1\ngraph {\n%%v: int32[2] = constant([7, 8])\n%%s: int64[3] = constant([0, 0, 2])\n"
+        "%%i: int64[2, 1] = constant([1, 4])\n%%d: int64[1] = constant([5])\n%s\n}\n",
+        outputs);
+    write_text("g.weft", text);
+}
+
+TEST(run_prints_the_parts_of_a_tensor_together_and_saves_them_apart) {
+    write_parts("output \"r.values\" = %v\noutput \"r.row_splits0\" = %s\noutput \"s.values\" = "
+                "%v\noutput \"s.indices\" = %i\noutput \"s.dense_shape\" = %d\n");
+    assert_string_equal(succeed("run g.weft"),
+                        "r: int32[2, None]\n[[], [7, 8]]\n"
+                        "s: sparse int32[5] with 2 values\n[1]: 7\n[4]: 8\n");
+    succeed("run g.weft --out-dir out");
+    assert_int_equal(count_entries("out"), 5);
+}
+
+TEST(run_prints_outputs_apart_that_only_look_like_parts) {
+    write_parts("output \"r.values\" = %v\noutput \"r.row_splits0\" = %d\noutput \"s.values\" = "
+                "%v\noutput \"s.indices\" = %d\n");
+    assert_string_equal(succeed("run g.weft"),
+                        "r.values: int32[2]\n[7, 8]\nr.row_splits0: int64[1]\n[5]\n"
+                        "s.values: int32[2]\n[7, 8]\ns.indices: int64[1]\n[5]\n");
+}
+
 TEST(run_saves_the_outputs_named) {
     write_files();
     assert_string_equal(succeed("run --input x=x.npy --input=spare=x.npy --output square "
@@ -250,6 +278,8 @@ int main(void) {
         FOLDER_TEST(help_and_version_succeed),
         FOLDER_TEST(bad_usage_exits_with_2),
         FOLDER_TEST(run_prints_the_sinks),
+        FOLDER_TEST(run_prints_the_parts_of_a_tensor_together_and_saves_them_apart),
+        FOLDER_TEST(run_prints_outputs_apart_that_only_look_like_parts),
         FOLDER_TEST(run_saves_the_outputs_named),
         FOLDER_TEST(the_common_options_keep_the_answer),
         FOLDER_TEST(an_inner_node_may_be_fed),

@@ -213,10 +213,21 @@ TEST(printing_shows_the_value_or_the_error) {
                         "INVALID_ARGUMENT: the tensor to evaluate is NULL\n");
 }
 
+TEST(ragged_and_sparse_tensors_are_printed_but_not_evaluated) {
+    wf_tensor *rows = wf_ragged_constant(graph, WF_STRING, "[[], ['a']]", NULL);
+    wf_tensor *sparse = wf_ragged_to_sparse(rows);
+    assert_string_equal(shown_on(stdout, rows, WF_OK), "string[2, None]\n[[], [\"a\"]]\n");
+    assert_string_equal(shown_on(stdout, sparse, WF_OK),
+                        "sparse string[2, 1] with 1 value\n[1, 0]: \"a\"\n");
+    assert_fails(rows, WF_INVALID_ARGUMENT, "evaluate wf_ragged_flat_values()");
+    assert_fails(sparse, WF_INVALID_ARGUMENT, "evaluate wf_sparse_values()");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(the_result_outlives_the_graph_and_the_cache, reset),
         cmocka_unit_test_setup(the_graph_is_left_unchanged, reset),
+        cmocka_unit_test_setup(ragged_and_sparse_tensors_are_printed_but_not_evaluated, reset),
         cmocka_unit_test_setup(new_values_reuse_the_program_and_new_structure_does_not, reset),
         cmocka_unit_test_setup(each_scalar_exponent_has_a_program_of_its_own, reset),
         cmocka_unit_test_setup(every_scalar_of_a_long_expression_counts, reset),

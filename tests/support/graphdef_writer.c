@@ -37,6 +37,7 @@ enum {
     VALUE_SHAPE = 7,
     VALUE_TENSOR = 8,
     VALUE_FUNCTION = 10,
+    LIST_TEXT = 2,
     LIST_INT = 3,
     SHAPE_DIMENSION = 2,
     DIMENSION_SIZE = 1,
@@ -98,6 +99,16 @@ fields ints_attribute(const char *name, const int *values, size_t count) {
     fields list = {0};
     for (size_t i = 0; i < count; i++) {
         list = join_fields(list, number_field(LIST_INT, values[i]));
+    }
+    return attribute(name, nested(VALUE_LIST, list));
+}
+
+fields texts_attribute(const char *name, const char *words) {
+    fields list = {0};
+    for (const char *at = words; *at != '\0'; at += strspn(at, " ")) {
+        size_t length = strcspn(at, " ");
+        list = join_fields(list, bytes_field(LIST_TEXT, at, length));
+        at += length;
     }
     return attribute(name, nested(VALUE_LIST, list));
 }

@@ -42,6 +42,7 @@ fields ints_attribute(const char *name, const int *values, size_t count);
 fields bool_attribute(const char *name, bool value);
 fields type_attribute(const char *name, int type);
 fields text_attribute(const char *name, const char *text);
+fields texts_attribute(const char *name, const char *words);
 fields function_attribute(const char *function);
 fields body_attribute(const char *name, const char *function);
 fields shape_attribute(wf_shape shape);

@@ -4,12 +4,15 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "frontend/array_print.h"
+#include "frontend/graph.h"
 #include "frontend/size_list.h"
 #include "ir/dtype.h"
 
 enum {
     MAX_INPUTS = 64,
     TEXT_BYTES = 128,
+    PRINTED_BYTES = 4096,
     // Enough for a composition of a few math functions.
     TOLERANCE_IN_EPSILONS = 8
 };
@@ -118,18 +121,86 @@ wf_tensor *fed_input(wf_dtype dtype, const char *shape, numbers elements) {
     return declare_input(shape);
 }
 
-static wf_status compute(wf_tensor *tensor, wf_array *result, wf_error *error) {
+static wf_tensor *fed_copy(wf_tensor *constant) {
+    assert_true(input_count < MAX_INPUTS);
+    wf_array *array = &inputs[input_count++];
+    *array = (wf_array){0};
+    assert_int_equal(wf_eval(constant, array, NULL), WF_OK);
+    char sizes[TEXT_BYTES] = "";
+    for (int axis = 0, length = 0; axis < array->shape.rank; axis++) {
+        length += snprintf(sizes + length, sizeof(sizes) - (size_t)length,
+                           sizes_are_symbolic ? "%s?" : "%s%lld", axis == 0 ? "" : ",",
+                           (long long)array->shape.sizes[axis]);
+    }
+    char name[TEXT_BYTES];
+    snprintf(name, sizeof(name), "input%zu", input_count);
+    return wf_input(graph, name, array->dtype, sizes);
+}
+
+wf_tensor *fed_like(wf_tensor *constant) {
+    if (wf_tensor_kind(constant) == WF_DENSE) {
+        return fed_copy(constant);
+    }
+    wf_tensor *values = fed_like(wf_ragged_values(constant));
+    return wf_ragged_from_row_splits(values, fed_copy(wf_ragged_row_splits(constant)));
+}
+
+// Computes each port of the tensor into one of `results`, and returns how many there are.
+static size_t compute(wf_tensor *tensor, wf_array *results, wf_error *error) {
     char name[TEXT_BYTES];
     snprintf(name, sizeof(name), "output%d", output_count++);
+    size_t first = graph->ir->outputs.count;
     wf_output(name, tensor);
+    const char *names[WF_MAX_RANK] = {name};
+    size_t count = graph->ir->outputs.count - first;
+    for (size_t i = 0; i < count; i++) {
+        names[i] = graph->ir->outputs.items[first + i].name;
+    }
     wf_compile_options options = {
-        .outputs = (const char *[]){name}, .output_count = 1, .unoptimized = is_unoptimized};
+        .outputs = names, .output_count = count > 0 ? count : 1, .unoptimized = is_unoptimized};
     wf_program *program = wf_compile(graph, &options, error);
     if (program != NULL) {
-        wf_run(program, inputs, input_count, result, 1, NULL, error);
+        wf_run(program, inputs, input_count, results, count, NULL, error);
     }
     wf_program_free(program);
-    return error->code;
+    return count;
+}
+
+static void release_all(wf_array *arrays, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        wf_array_release(&arrays[i]);
+    }
+}
+
+// Joins the lines, and drops the spaces that line values up.
+static void flatten_text(char *text) {
+    char *end = text;
+    bool is_quoted = false;
+    for (const char *next = text; *next != '\0'; next++) {
+        is_quoted ^= *next == '"' && next[-1] != '\\';
+        if (is_quoted || (*next != ' ' && *next != '\n')) {
+            *end++ = *next;
+        } else if (end[-1] != ' ' && end[-1] != '[' && next[1] != '\0') {
+            *end++ = ' ';
+        }
+    }
+    *end = '\0';
+}
+
+void check_printed(wf_tensor *tensor, const char *expected, const char *file, int line) {
+    wf_array results[WF_MAX_RANK] = {0};
+    wf_error error;
+    size_t count = compute(tensor, results, &error);
+    _assert_string_equal(error.message, "", file, line);
+    char text[PRINTED_BYTES] = "";
+    FILE *stream = fmemopen(text, sizeof(text) - 1, "w");
+    assert_non_null(stream);
+    print_ports(wf_tensor_kind(tensor), results, count, stream, &error);
+    fclose(stream);
+    release_all(results, count);
+    _assert_string_equal(error.message, "", file, line);
+    flatten_text(text);
+    _assert_string_equal(text, expected, file, line);
 }
 
 static void write_type(const wf_array *array, char *text) {
@@ -210,10 +281,9 @@ void check_joined(wf_tensor *tensor, const char *type, joined_strings expected, 
 }
 
 void check_failure(wf_tensor *tensor, const char *part, const char *file, int line) {
-    wf_array result = {0};
+    wf_array results[WF_MAX_RANK] = {0};
     wf_error error;
-    compute(tensor, &result, &error);
-    wf_array_release(&result);
+    release_all(results, compute(tensor, results, &error));
     free_graph(NULL);
     start_graph(sizes_are_symbolic, is_unoptimized);
     check_contains(error.message, part, file, line);

@@ -56,6 +56,10 @@ wf_array array_of_joined(wf_shape shape, joined_strings elements);
 #define STRING_INPUT(shape, literal) fed_strings(shape, JOINED(literal))
 wf_tensor *fed_strings(const char *shape, joined_strings elements);
 
+// Inputs with the parts of a dense or a ragged constant, such as the nested lists in a text.
+#define RAGGED(dtype, text) fed_like(wf_ragged_constant(graph, dtype, text, NULL))
+wf_tensor *fed_like(wf_tensor *constant);
+
 #define SCALAR(value) wf_scalar(graph, value)
 
 // Compiles and runs the tensor, and compares it with a type such as "float32[2, 3]" and elements.
@@ -75,6 +79,11 @@ void check_joined(wf_tensor *tensor, const char *type, joined_strings expected, 
                   int line);
 void check_array_joined(const wf_array *array, const char *type, joined_strings expected,
                         const char *file, int line);
+
+// Compares a tensor of any kind with what it prints, as one line with no padding, such as
+// "int32[2, None] [[1, 2], []]".
+#define assert_printed(tensor, text) check_printed(tensor, text, __FILE__, __LINE__)
+void check_printed(wf_tensor *tensor, const char *expected, const char *file, int line);
 
 // Asserts that building or running the tensor fails with a message that contains `part`.
 #define assert_fails(tensor, part) check_failure(tensor, part, __FILE__, __LINE__)
