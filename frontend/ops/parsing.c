@@ -24,19 +24,25 @@ static const ir_node *parse_or(const ir_node *strings, const ir_node *fallback) 
                            &strings->shape);
 }
 
-// The fallback is a mark: as a float, a NaN that no text gives. Any integer may be meant, so the
-// strings that gave the mark are read again with another fallback.
+// Where the numbers are a mark that stands for bad text. For a float that is a NaN which no text
+// gives. Any integer may be meant, so the strings are read again, with another fallback, where they
+// gave the mark.
+static const ir_node *is_bad_text(const ir_node *strings, const ir_node *numbers, uint64_t mark) {
+    const ir_node *is_marked = has_bits(numbers, mark);
+    if (ir_dtype_is(numbers->dtype, IR_FLOAT)) {
+        return is_marked;
+    }
+    const ir_node *empty = ir_splat(strings->graph, WF_STRING, &strings->shape, 0);
+    const ir_node *again = parse_or(ir_select(is_marked, strings, empty),
+                                    ir_scalar(strings->graph, numbers->dtype, 1));
+    return ir_binary(IR_AND, is_marked, has_bits(again, 1));
+}
+
 static const ir_node *parse_or_fail(const ir_node *strings, wf_dtype dtype) {
     ir_graph *graph = strings->graph;
     uint64_t mark = wf_dtype_size(dtype) == sizeof(uint32_t) ? 0x7fc0dead : 0x7ff8deaddeaddead;
     const ir_node *numbers = parse_or(strings, ir_scalar(graph, dtype, mark));
-    const ir_node *is_bad = has_bits(numbers, mark);
-    if (ir_dtype_is(dtype, IR_INTEGER)) {
-        const ir_node *marked =
-            ir_select(is_bad, strings, ir_splat(graph, WF_STRING, &strings->shape, 0));
-        is_bad =
-            ir_binary(IR_AND, is_bad, has_bits(parse_or(marked, ir_scalar(graph, dtype, 0)), 0));
-    }
+    const ir_node *is_bad = is_bad_text(strings, numbers, mark);
     const char *cause =
         ir_format(graph->context, "string {} is {}, which is not a valid %s", wf_dtype_name(dtype));
     const ir_node *checked = ir_check(ir_unary(IR_NOT, is_bad), strings, cause, NULL);

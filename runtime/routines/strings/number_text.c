@@ -237,6 +237,20 @@ static uint64_t float_bits(double value, wf_dtype dtype) {
     return bits;
 }
 
+// Whether an integer dtype of 32 or 64 bits holds the number. An unsigned one takes no minus sign.
+static bool integer_fits(wf_dtype dtype, bool is_negative, uint64_t magnitude) {
+    switch (dtype) {
+    case WF_INT32:
+        return magnitude <= (uint64_t)INT32_MAX + is_negative;
+    case WF_INT64:
+        return magnitude <= (uint64_t)INT64_MAX + is_negative;
+    case WF_UINT32:
+        return !is_negative && magnitude <= UINT32_MAX;
+    default:
+        return !is_negative;
+    }
+}
+
 bool rt_read_number(rt_bytes text, wf_dtype dtype, uint64_t *bits) {
     if (text.length == 0) {
         return false;
@@ -259,5 +273,5 @@ bool rt_read_number(rt_bytes text, wf_dtype dtype, uint64_t *bits) {
     bool overflows = false;
     bool is_valid = read_magnitude(rest, &magnitude, &overflows);
     *bits = is_negative ? -magnitude : magnitude;
-    return is_valid && !overflows && rt_integer_fits(dtype, is_negative, magnitude);
+    return is_valid && !overflows && integer_fits(dtype, is_negative, magnitude);
 }

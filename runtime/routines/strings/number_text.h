@@ -14,18 +14,4 @@
 // number of that dtype. A NaN has no payload.
 bool rt_read_number(rt_bytes text, wf_dtype dtype, uint64_t *bits);
 
-// Whether an integer dtype of 32 or 64 bits holds the number. An unsigned one takes no minus sign.
-static inline bool rt_integer_fits(wf_dtype dtype, bool is_negative, uint64_t magnitude) {
-    switch (dtype) {
-    case WF_INT32:
-        return magnitude <= (uint64_t)INT32_MAX + is_negative;
-    case WF_INT64:
-        return magnitude <= (uint64_t)INT64_MAX + is_negative;
-    case WF_UINT32:
-        return !is_negative && magnitude <= UINT32_MAX;
-    default:
-        return !is_negative;
-    }
-}
-
 #endif
