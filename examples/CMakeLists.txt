@@ -14,8 +14,21 @@ target_link_libraries(control_flow PRIVATE weft_shared)
 add_executable(dump dump.c)
 target_link_libraries(dump PRIVATE weft_static)
 
-add_custom_target(examples DEPENDS jit control_flow dump aot)
-foreach(example jit control_flow dump aot)
+add_executable(reviews_jit reviews_jit.c)
+target_link_libraries(reviews_jit PRIVATE weft_shared)
+add_custom_command(OUTPUT reviews.o reviews.h DEPENDS reviews_jit COMMAND reviews_jit reviews.o)
+add_executable(reviews_aot reviews_aot.c reviews.o reviews.h)
+target_include_directories(reviews_aot PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(reviews_aot PRIVATE weft_runtime Threads::Threads m)
+add_test(NAME example_reviews COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/same_output.sh
+                                      $<TARGET_FILE:reviews_jit> $<TARGET_FILE:reviews_aot>)
+
+pkg_check_modules(Jansson REQUIRED IMPORTED_TARGET jansson)
+add_executable(json_records json_records.c)
+target_link_libraries(json_records PRIVATE weft_shared PkgConfig::Jansson m)
+
+add_custom_target(examples DEPENDS jit control_flow dump aot reviews_aot json_records)
+foreach(example jit control_flow dump aot json_records)
   add_test(NAME example_${example} COMMAND ${example})
 endforeach()
 

@@ -88,21 +88,22 @@ INLINE __m256i has_flag(__m256i forms, int flag) {
     return (forms & words_of(flag)) == flag;
 }
 
-// Loads end where the fields do. For a field that is too long, is empty, or ends too early in its
-// page, the load takes `blank`, and finds no digit.
-INLINE short_decimals read_group(const rt_string *strings) {
+// Each load ends where its field does. A field that is too long, is empty, or ends too early in its
+// page gets a length of 0 here, and so has no digit.
+INLINE __m256i place_loads(const rt_string *strings, uint64_t *starts) {
     static const char blank[FIELD_BYTES] = {0};
     __m256i views = _mm256_loadu_si256((const __m256i *)strings);
     __m256i lengths = _mm256_srli_epi64(views, RT_STRING_ADDRESS_BITS);
     __m256i addresses = views & words_of(((int64_t)1 << RT_STRING_ADDRESS_BITS) - 1);
     __m256i fits = (lengths > 0) & (lengths <= FIELD_BYTES) &
                    ((views & words_of(RT_PAGE_BYTES - 1)) + lengths >= FIELD_BYTES);
-    uint64_t starts[GROUP];
     _mm256_storeu_si256(
         (__m256i *)starts,
         _mm256_blendv_epi8(words_of((intptr_t)blank), addresses + lengths - FIELD_BYTES, fits));
-    lengths &= fits;
+    return lengths & fits;
+}
 
+INLINE short_decimals read_group(const uint64_t *starts, __m256i lengths) {
     __m256i sums[2];
     __m256i even = read_pair(starts, lengths, 0, &sums[0]);
     __m256i odd = read_pair(starts, lengths, 1, &sums[1]);
@@ -167,18 +168,28 @@ INLINE __m256i store_integers(short_decimals group, wf_dtype dtype, bool is_narr
 }
 
 // Reads the whole groups among up to 64 fields. Returns a bit for each field that is still to read.
+// Each step has its own loop, which keeps chains of dependent instructions short enough to overlap.
 static RT_AVX2 uint64_t parse_batch(const rt_string *strings, int64_t count, wf_dtype dtype,
                                     int64_t width, char *results) {
     bool is_float = dtype == WF_FLOAT32 || dtype == WF_FLOAT64;
-    uint64_t left = 0;
-    int64_t index = 0;
-    for (; index + GROUP <= count; index += GROUP, results += GROUP * width) {
-        short_decimals group = read_group(strings + index);
-        __m256i refused = is_float ? store_floats(group, width == sizeof(float), results)
-                                   : store_integers(group, dtype, width == sizeof(float), results);
-        left |= (uint64_t)_mm256_movemask_pd((__m256d)refused) << index;
+    int64_t group_count = count / GROUP;
+    uint64_t starts[BATCH];
+    __m256i lengths[BATCH / GROUP];
+    short_decimals groups[BATCH / GROUP];
+    for (int64_t i = 0; i < group_count; i++) {
+        lengths[i] = place_loads(strings + (i * GROUP), starts + (i * GROUP));
     }
-    for (; index < count; index++) {
+    for (int64_t i = 0; i < group_count; i++) {
+        groups[i] = read_group(starts + (i * GROUP), lengths[i]);
+    }
+    uint64_t left = 0;
+    for (int64_t i = 0; i < group_count; i++, results += GROUP * width) {
+        __m256i refused = is_float
+                              ? store_floats(groups[i], width == sizeof(float), results)
+                              : store_integers(groups[i], dtype, width == sizeof(float), results);
+        left |= (uint64_t)_mm256_movemask_pd((__m256d)refused) << (i * GROUP);
+    }
+    for (int64_t index = group_count * GROUP; index < count; index++) {
         left |= (uint64_t)1 << index;
     }
     return left;

@@ -79,7 +79,7 @@ static void split_string(split_job *job, const split_row *row, int64_t element, 
     }
     rt_token_list places = places_of(job, row, element);
     if (places.next < places.end) {
-        rt_list_tokens(&row->splitter, text, places);
+        rt_list_tokens(&row->splitter, text, &places);
     }
 }
 
@@ -118,7 +118,7 @@ static void list_part(void *argument, rt_piece piece) {
     places.end = places.next + least(job->starts[piece.index + 1], count);
     places.next += least(job->starts[piece.index], count);
     if (places.next < places.end) {
-        rt_list_tokens(job->splitter, job->parts[piece.index], places);
+        rt_list_tokens(job->splitter, job->parts[piece.index], &places);
     }
 }
 

@@ -179,17 +179,17 @@ int64_t rt_count_tokens(const rt_splitter *splitter, rt_bytes text) {
     return splitter->has_avx2 ? count_with_avx2(splitter, text) : count_plainly(splitter, text);
 }
 
-void rt_list_tokens(const rt_splitter *splitter, rt_bytes text, rt_token_list list) {
+void rt_list_tokens(const rt_splitter *splitter, rt_bytes text, rt_token_list *list) {
     if (splitter->separator.length == 0) {
-        list.next = list_bytes(text, list);
+        list->next = list_bytes(text, *list);
     } else if (!takes_marks(splitter)) {
-        walk_tokens(splitter, text, &list);
+        walk_tokens(splitter, text, list);
     } else if (text.length > 0) {
-        list.next = splitter->has_avx2 ? list_with_avx2(splitter, text, &list)
-                                       : list_plainly(splitter, text, &list);
+        list->next = splitter->has_avx2 ? list_with_avx2(splitter, text, list)
+                                        : list_plainly(splitter, text, list);
     }
-    for (; list.next < list.end; list.next++) {
-        *list.next = 0;
+    for (; list->next < list->end; list->next++) {
+        *list->next = 0;
     }
 }
 

@@ -26,7 +26,7 @@ typedef struct rt_token_list {
 int64_t rt_count_tokens(const rt_splitter *splitter, rt_bytes text);
 
 // Fills all the places, of which there is at least one: with tokens, and then with empty strings.
-void rt_list_tokens(const rt_splitter *splitter, rt_bytes text, rt_token_list list);
+void rt_list_tokens(const rt_splitter *splitter, rt_bytes text, rt_token_list *list);
 
 // Whether a text's tokens are those before any one separator, followed by those after it.
 bool rt_splits_anywhere(const rt_splitter *splitter);
