@@ -46,12 +46,16 @@ static uint64_t library_bits(const char *text, wf_dtype dtype) {
 static void assert_like_library(const char *const *texts, int64_t count) {
     static rt_string strings[FIELDS];
     static uint64_t results[FIELDS];
+    rt_long_strings room = {0};
+    _Alignas(RT_ALIGNMENT) char scratch[1024];
     for (int64_t i = 0; i < count; i++) {
-        strings[i] = rt_string_of(NULL, (rt_bytes){texts[i], (int64_t)strlen(texts[i])});
+        strings[i] = rt_string_of(&room, (rt_bytes){texts[i], (int64_t)strlen(texts[i])});
     }
     for (size_t trial = 0; trial < 2 * sizeof(dtypes) / sizeof(*dtypes); trial++) {
         wf_dtype dtype = dtypes[trial / 2];
         rt_run run = {.options = &(wf_run_options){0},
+                      .scratch = scratch,
+                      .scratch_bytes = sizeof(scratch),
                       .cpu_level = trial % 2 == 0 ? RT_CPU_BASELINE : rt_host_cpu_level()};
         rt_rows arrays[] = {{&(uint64_t){FALLBACK}, dtype, 1, 1},
                             {strings, WF_STRING, 1, count},

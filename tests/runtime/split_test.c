@@ -77,8 +77,8 @@ static void assert_split(rule how, rt_cpu_level level, rt_string *strings, int64
                   .cpu_level = level,
                   .scratch = scratch,
                   .scratch_bytes = sizeof(scratch)};
-    rt_string separator =
-        rt_string_of(NULL, (rt_bytes){how.separator, (int64_t)strlen(how.separator)});
+    rt_string separator = rt_string_of(&(rt_long_strings){0},
+                                       (rt_bytes){how.separator, (int64_t)strlen(how.separator)});
     int64_t splits[MOST_STRINGS + 1] = {0};
     rt_rows arrays[5] = {{&separator, WF_STRING, 1, 1},
                          {(int64_t[]){how.kind, how.maxsplit}, WF_INT64, 1, 2},
