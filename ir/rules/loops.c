@@ -143,7 +143,7 @@ void result_rule(rule_state *rule) {
 static void expect_callback_operand(const rule_state *rule, size_t position) {
     const ir_node *operand = rule->node->operands[position];
     const ir_shape *shape = &operand->shape;
-    rule_expect_dtype(rule, operand, IR_ORDERED);
+    rule_expect_dtype(rule, operand, IR_ONE_PART);
     int rank = ir_callback_operand_type(rule->node, position).rank;
     EXPECT(rule,
            rank == shape->rank || (rank >= 0 && ir_size_is(shape->sizes[rank], 2) &&
