@@ -35,7 +35,7 @@ static const ir_node *text_like(const ir_node *x, const char *text) {
 static const ir_node *write_reals(wf_graph *graph, const ir_node *x,
                                   const wf_as_string_options *options) {
     ir_context *context = graph->ir->context;
-    char conversion = 'u';
+    int conversion = 'u';
     wf_dtype wide = WF_UINT64;
     if (ir_dtype_is(x->dtype, IR_SIGNED)) {
         conversion = 'd';

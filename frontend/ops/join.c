@@ -75,8 +75,8 @@ static const ir_node *join_dense_axes(const ir_node *x, const wf_axes *axes,
             order[kept++] = (uint8_t)axis;
         }
     }
-    for (int i = 0; i < axes->count; i++) {
-        order[x->shape.rank - 1 - i] = (uint8_t)axes->items[i];
+    for (int axis = kept; axis < x->shape.rank; axis++) {
+        order[axis] = (uint8_t)axes->items[x->shape.rank - 1 - axis];
     }
     return axes->count == 0 ? x : join_last_axes(ir_transpose(x, order), kept, separator);
 }

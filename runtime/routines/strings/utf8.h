@@ -34,6 +34,7 @@ static inline int64_t rt_utf8_block_length(rt_bytes text) {
 static inline int32_t rt_utf8_next(rt_bytes text, int64_t *position) {
     const uint8_t *bytes = (const uint8_t *)text.data;
     int32_t code = 0;
+    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro
     U8_NEXT(bytes, *position, text.length, code);
     return code;
 }

@@ -1,4 +1,6 @@
 // Decoding, splitting and encoding Unicode.
+#include "frontend/builder.h"
+#include "ir/build.h"
 #include "tests/support/ops.h"
 
 #define OPTIONS(...) (&(wf_unicode_options){__VA_ARGS__})
@@ -81,6 +83,30 @@ TEST(threads_share_one_huge_string) {
     assert_tensor(wf_index(flat(rows.offsets), "-6"), "int64[]", (11 * copies) - 1);
 }
 
+static wf_tensor *call(ir_routine routine, wf_list operands, int64_t size) {
+    const ir_node *nodes[4] = {0};
+    for (size_t i = 0; i < operands.count; i++) {
+        nodes[i] = operands.items[i]->node;
+    }
+    return tensor_new(graph,
+                      ir_call_with(routine, nodes, ir_size_constant(graph->ir->context, size)));
+}
+
+// A graph in the text form, or a masked element of a map, may pass a routine anything.
+TEST(routines_stay_in_bounds_whatever_the_splits) {
+    wf_tensor *options = INPUT(WF_INT64, "1, 3", 0, '?', 0);
+    wf_tensor *text = STRING_INPUT("1, 2", "abc|d");
+    wf_tensor *splits = INPUT(WF_INT64, "1, 3", 1, 3, 99);
+    assert_joined(call(IR_ROUTINE_DECODE_VIEWS, WF_LIST(options, text, splits, text), 5),
+                  "string[1, 5]", "|a|b|d|");
+    wf_tensor *falling = INPUT(WF_INT64, "1, 2", 2, -5);
+    assert_tensor(call(IR_ROUTINE_DECODE, WF_LIST(options, text, falling), 3), "int32[1, 3]", 0, 0,
+                  0);
+    assert_joined(call(IR_ROUTINE_JOIN, WF_LIST(text, splits, text), 3), "string[1, 3]", "d||");
+    assert_joined(call(IR_ROUTINE_ENCODE, WF_LIST(INTS("1, 2", 'x'), splits, options), 2),
+                  "string[1, 2]", "y|");
+}
+
 TEST(wrong_operands_and_options_are_reported) {
     assert_fails(wf_unicode_decode(INTS("1", 0), NULL), "int32[");
     assert_fails(wf_unicode_encode(INTS("", 0), NULL), "int32 with at least one axis");
@@ -101,6 +127,7 @@ int main(void) {
         WITH_FIXED_SIZES(numbers_that_are_not_characters_are_replaced_ignored_or_reported),
         WITH_FIXED_SIZES(utf16_and_utf32_are_big_endian),
         WITH_FIXED_SIZES(threads_share_one_huge_string),
+        WITH_FIXED_SIZES(routines_stay_in_bounds_whatever_the_splits),
         WITH_FIXED_SIZES(wrong_operands_and_options_are_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
