@@ -215,7 +215,7 @@ wf_tensor *wf_add_n(wf_list tensors) {
         for (size_t i = 1; i < tensors.count; i++) {
             total = wf_add(total, tensors.items[i]);
         }
-        return total;
+        return wf_identity(total);
     }
     wf_dtype dtype = common_dtype(tensors);
     wf_tensor *first = with_dtype(tensors.items[0], dtype);

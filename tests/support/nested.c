@@ -71,7 +71,7 @@ wf_tensor *nested_input(wf_dtype dtype, int ragged_rank, const char *text) {
 }
 
 wf_tensor *elements_of(wf_tensor *tensor) {
-    return wf_ragged_merge_dims(tensor, 0, -1);
+    return wf_ragged_merge_dims(wf_expand_dims(tensor, 0), 0, -1);
 }
 
 // The lengths of the lists at one depth, as a vector.

@@ -97,6 +97,13 @@ TEST(axes_can_be_merged_squeezed_tiled_and_reversed) {
     assert_nested_fails(wf_tile(ROWS, WF_SIZES(1, -1)), "the multiple for axis 1 is negative");
 }
 
+TEST(strings_move_like_other_values) {
+    wf_tensor *x = ROWS;
+    wf_tensor *words = wf_as_string(x, NULL);
+    wf_tensor *joined = wf_index(wf_concat(WF_LIST(words, wf_add(words, words)), 1), ":, ::-2");
+    assert_nested(wf_string_to_number(joined, WF_INT32, NULL), "[[33, 11, 2], [], [44]]");
+}
+
 TEST(sizes_that_all_rows_share_stay_in_the_type) {
     wf_tensor *x = PAIRS;
     assert_string_equal(type_of(wf_expand_dims(x, 0)), "int32[1, 3, None, 2]");
@@ -119,6 +126,7 @@ int main(void) {
         WITH_ANY_CODE(stack_adds_an_axis_anywhere),
         WITH_ANY_CODE(a_mask_merges_its_axes_unless_it_keeps_rows),
         WITH_ANY_CODE(axes_can_be_merged_squeezed_tiled_and_reversed),
+        WITH_ANY_CODE(strings_move_like_other_values),
         WITH_FIXED_SIZES(sizes_that_all_rows_share_stay_in_the_type),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -40,6 +40,12 @@ TEST(several_axes_and_dense_ones_can_be_reduced) {
     assert_tensor(wf_reduce_sum(PAIRS, WF_AXES(1), NULL), "int32[3, 2]", 4, 6, 0, 0, 5, 6);
 }
 
+TEST(complex_rows_have_products) {
+    wf_tensor *z = wf_complex(RAGGED_FLOATS(1, "[[1, 2], [], [3]]"), SCALAR(1));
+    assert_tensor(wf_reduce_prod(z, WF_AXES(1), NULL), "complex64[3]", 1, 3, 1, 0, 3, 1);
+    assert_tensor(wf_reduce_prod(z, WF_AXES(0), NULL), "complex64[2]", 2, 4, 2, 1);
+}
+
 TEST(softmax_and_moments_compare_each_element_with_its_group) {
     wf_tensor *logits = RAGGED_FLOATS(2, "[[[900, 900], []], [], [[-5], [1, -inf]]]");
     assert_nested(wf_softmax(logits), "[[[0.5, 0.5], []], [], [[1], [1, 0]]]");
@@ -78,6 +84,7 @@ int main(void) {
         WITH_ANY_CODE(each_row_is_reduced_and_an_empty_one_gives_a_finite_identity),
         WITH_ANY_CODE(an_outer_axis_combines_the_same_positions),
         WITH_ANY_CODE(several_axes_and_dense_ones_can_be_reduced),
+        WITH_FIXED_SIZES(complex_rows_have_products),
         WITH_ANY_CODE(softmax_and_moments_compare_each_element_with_its_group),
         WITH_ANY_CODE(running_totals_start_afresh_in_each_row),
         WITH_FIXED_SIZES(one_long_row_among_empty_ones_is_not_padded),
