@@ -111,6 +111,7 @@ static broadcast begin_broadcast(wf_tensor *const *operands, size_t count) {
             IR_PUSH(context_of(x), &state.operands, x);
         }
     }
+    IR_ASSERT(context_of(operands[0]), state.operands.items != NULL);
     return state;
 }
 

@@ -185,6 +185,7 @@ wf_tensor *accumulate_ragged(wf_tensor *x, ir_combiner combiner, int axis,
                              const wf_cumulative_options *options) {
     const ir_node *values = x->node;
     const ir_node *ids = group_items(x, &WF_AXES(axis), ragged_rank(x)).ids;
+    IR_ASSERT(context_of(x), ids != NULL);
     const ir_node *order = NULL;
     if (axis < ragged_rank(x)) {
         order = ir_call(ids->graph, IR_ROUTINE_ORDER, ir_cast(ids, WF_UINT64), NULL,
