@@ -79,8 +79,10 @@ static double operations_of(const ir_node *node) {
         int64_t count = ir_fixed_count(node->operands[i]);
         most = count > most ? count : most;
     }
-    // However small, a pack would be a kernel of its own.
-    return (double)most + (node->op == IR_PACK ? LEAST_OPERATIONS : 0);
+    // However small, a pack would be a kernel of its own, and a table hashes every word.
+    bool is_costly = node->op == IR_PACK ||
+                     (node->op == IR_CALL && node->routine == IR_ROUTINE_VOCABULARY_TABLE);
+    return (double)most + (is_costly ? LEAST_OPERATIONS : 0);
 }
 
 typedef IR_ARRAY(const ir_node *) node_list;
@@ -98,7 +100,9 @@ static double choose(const ir_graph *graph, node_facts *all, node_list *chosen) 
         const ir_node *node = graph->nodes.items[id];
         node_facts *facts = &all[id];
         bool is_wanted = facts->is_wanted || !facts->is_constant;
-        bool folds = is_wanted && facts->is_constant && does_work(node) && stays_small(node, facts);
+        // A string is an address, but what is computed from one may fold.
+        bool folds = is_wanted && facts->is_constant && does_work(node) &&
+                     stays_small(node, facts) && node->dtype != WF_STRING;
         if (folds) {
             IR_PUSH(graph->context, chosen, node);
             facts->is_evaluated = true;

@@ -105,6 +105,15 @@ bool attribute_bool(graphdef_node *node, const char *name, bool fallback) {
     return value == NULL ? fallback : value->flag;
 }
 
+byte_span attribute_bytes(graphdef_node *node, const char *name) {
+    const Pb__Value *value = attribute_find(node, name);
+    if (value == NULL) {
+        return (byte_span){0};
+    }
+    expect(node, name, value->has_text, "text");
+    return (byte_span){(const char *)value->text.data, value->text.len};
+}
+
 const char *attribute_text(graphdef_node *node, const char *name) {
     ProtobufCBinaryData bytes = attribute_required(node, name)->text;
     expect(node, name, bytes.data != NULL && memchr(bytes.data, '\0', bytes.len) == NULL, "text");
@@ -165,11 +174,12 @@ size_t attribute_choice(graphdef_node *node, const char *name, const char *const
     }
     ir_text allowed = {node->context};
     for (size_t i = 0; i < count; i++) {
-        if (value->text.data != NULL && value->text.len == strlen(choices[i]) &&
-            memcmp(value->text.data, choices[i], value->text.len) == 0) {
+        size_t length = strlen(choices[i]);
+        if (value->has_text && value->text.len == length &&
+            (length == 0 || memcmp(value->text.data, choices[i], length) == 0)) {
             return i;
         }
-        ir_write(&allowed, "%s%s", i == 0 ? "" : " or ", choices[i]);
+        ir_write(&allowed, "%s%s", i == 0 ? "" : " or ", length == 0 ? "empty" : choices[i]);
     }
     ir_fail(node->context, WF_INVALID_ARGUMENT, "the attribute \"%s\" must be %s", name,
             ir_text_string(&allowed));

@@ -18,7 +18,8 @@ void expect_dtype(const wf_tensor *tensor, unsigned classes) {
     } names[] = {{IR_BOOLEAN, "bools"},
                  {IR_INTEGER, "integers"},
                  {IR_FLOAT, "floats"},
-                 {IR_COMPLEX, "complex numbers"}};
+                 {IR_COMPLEX, "complex numbers"},
+                 {IR_STRING, "strings"}};
     if (ir_dtype_is(tensor->node->dtype, classes)) {
         return;
     }
@@ -96,6 +97,9 @@ wf_tensor *with_dtype(wf_tensor *tensor, wf_dtype dtype) {
             FAIL_INVALID(tensor, "expected %s, not %s", wf_dtype_name(dtype), type_of(tensor));
         }
         return tensor;
+    }
+    if (dtype == WF_STRING) {
+        FAIL_INVALID(tensor, "strings cannot be combined with numbers");
     }
     if (ir_dtype_is(dtype, IR_BITS) && !fits(weak, dtype)) {
         wf_dtype exact = weak->kind == WEAK_INTEGER ? WF_INT64 : WF_FLOAT64;

@@ -1,12 +1,10 @@
 #include "frontend/ops/indices.h"
 
 #include "frontend/ops/rows.h"
+#include <float.h>
+
 #include "ir/build.h"
 #include "ir/loops.h"
-
-const ir_node *splat_size(const ir_node *like, const ir_size *size) {
-    return ir_broadcast(ir_size_scalar(like->graph, like->dtype, size), &like->shape);
-}
 
 const ir_node *index_operand(wf_tensor *tensor, const char *what) {
     const ir_node *node = tensor->node;
@@ -68,29 +66,6 @@ const ir_node *as_row_ids(const wf_graph *graph, const ir_node *ids, const ir_si
     return matches ? row_ids(splits, ids->shape.sizes[0]) : NULL;
 }
 
-ir_shape join_shapes(const ir_shape *front, int count, const ir_shape *back, int from) {
-    ir_shape shape = {0};
-    for (int axis = 0; axis < count; axis++) {
-        shape.sizes[shape.rank++] = front->sizes[axis];
-    }
-    for (int axis = from; axis < back->rank; axis++) {
-        shape.sizes[shape.rank++] = back->sizes[axis];
-    }
-    return shape;
-}
-
-const ir_node *merge_axes(const ir_node *x, int first, int last) {
-    const ir_size *size = ir_shape_product(x->graph->context, &x->shape, first, last);
-    ir_shape others = join_shapes(&x->shape, first, &x->shape, last);
-    ir_shape shape = ir_shape_insert(&others, first, size);
-    return ir_reshape(x, &shape);
-}
-
-const ir_node *take_along(const ir_node *values, const ir_node *indices, int axis) {
-    ir_shape shape = ir_shape_replace(&values->shape, axis, indices->shape.sizes[0]);
-    return ir_gather(values, spread_along(indices, &shape, axis), axis);
-}
-
 const ir_node *previous_elements(const ir_node *vector) {
     // A gather shifts them with no copy.
     const ir_size *length = vector->shape.sizes[0];
@@ -98,6 +73,18 @@ const ir_node *previous_elements(const ir_node *vector) {
     const ir_node *one = ir_splat_like(positions, 1);
     positions = ir_binary(IR_SUBTRACT, ir_binary(IR_MAXIMUM, positions, one), one);
     return take_along(vector, positions, 0);
+}
+
+uint64_t empty_group_bits(wf_dtype dtype, ir_combiner combiner) {
+    if (combiner == IR_COMBINE_SUM || combiner == IR_COMBINE_PRODUCT) {
+        return ir_bits_from_double(ir_dtype_part(dtype), combiner == IR_COMBINE_PRODUCT);
+    }
+    bool is_minimum = combiner == IR_COMBINE_MINIMUM;
+    if (ir_dtype_is(dtype, IR_FLOAT)) {
+        double greatest = dtype == WF_FLOAT32 ? FLT_MAX : DBL_MAX;
+        return ir_bits_from_double(dtype, is_minimum ? greatest : -greatest);
+    }
+    return is_minimum ? ir_bits_highest(dtype) : ir_bits_lowest(dtype);
 }
 
 const ir_node *scatter_rows(const ir_node *initial, const ir_node *indices, const ir_node *updates,

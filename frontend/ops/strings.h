@@ -22,6 +22,9 @@ typedef struct byte_span {
 const ir_node *string_constant(ir_graph *graph, const ir_shape *shape, const byte_span *strings,
                                size_t count);
 
+// The elements of a constant, or NULL for any other node. A count of 1 stands for them all.
+const byte_span *known_strings(const ir_node *node, size_t *count);
+
 // Whether every element of the node is one constant string, and if so which.
 bool known_string(const ir_node *node, byte_span *string);
 
@@ -33,5 +36,11 @@ const ir_node *call_per_string(ir_routine routine, const ir_node *const *operand
 
 // An operand for that call from one that broadcasts to `shape`. A single element stays single.
 const ir_node *per_string_operand(const ir_node *x, const ir_shape *shape);
+
+// A routine's options, as an int64 vector.
+const ir_node *options_operand(ir_graph *graph, const ir_size *const *options, size_t count);
+
+// Equal, not equal or add, on dense strings that broadcast against each other.
+wf_tensor *apply_to_strings(ir_op op, wf_tensor *x, wf_tensor *y);
 
 #endif

@@ -21,7 +21,9 @@
 #include <weft/nn_ops.h>
 #include <weft/npy.h>
 #include <weft/order_ops.h>
+#include <weft/parsing_ops.h>
 #include <weft/program.h>
+#include <weft/ragged.h>
 #include <weft/random_ops.h>
 #include <weft/reduction_ops.h>
 #include <weft/runtime.h>
@@ -29,6 +31,8 @@
 #include <weft/selection_ops.h>
 #include <weft/shape_ops.h>
 #include <weft/sparse_ops.h>
+#include <weft/string_ops.h>
 #include <weft/text.h>
+#include <weft/unicode_ops.h>
 
 #endif

@@ -13,6 +13,7 @@ enum {
     DT_COMPLEX64 = 8,
     DT_INT64 = 9,
     DT_HALF = 19,
+    DT_RESOURCE = 20,
 };
 
 // The fields of a TensorProto that hold its elements.
@@ -41,6 +42,7 @@ fields ints_attribute(const char *name, const int *values, size_t count);
 fields bool_attribute(const char *name, bool value);
 fields type_attribute(const char *name, int type);
 fields text_attribute(const char *name, const char *text);
+fields texts_attribute(const char *name, const char *words);
 fields function_attribute(const char *function);
 fields body_attribute(const char *name, const char *function);
 fields shape_attribute(wf_shape shape);
