@@ -4,6 +4,12 @@
 //     next = copy(table); scatter into next; table = copy(next)  ->  scatter into table
 #include "passes/fusion/fusion.h"
 
+// Each merge, and later the grouping of each reader, looks through a home's accesses. So a long chain
+// of updates keeps a copy now and then, and takes linear time to compile.
+enum {
+    MAX_SOURCE_ACCESSES = 1024
+};
+
 typedef struct home_access {
     const fusion_store *store;
     const ir_size *rows;
@@ -98,7 +104,8 @@ static bool reads_own_element(const merger *state, const home_access *read) {
 
 static bool can_merge(const merger *state, const fusion_store *copy, const fusion_home *source) {
     const fusion_home *target = resolve(state, copy->home);
-    if (source == target || source->place != FUSION_MEMORY || source->scope != copy->scope) {
+    if (source == target || source->place != FUSION_MEMORY || source->scope != copy->scope ||
+        state->homes[source->id].accesses.count > MAX_SOURCE_ACCESSES) {
         return false;
     }
     source_life life = find_life(state, copy, source);
@@ -122,6 +129,11 @@ static bool can_merge(const merger *state, const fusion_store *copy, const fusio
 static void merge(merger *state, fusion_home *source, fusion_home *target) {
     home_facts *from = &state->homes[source->id];
     home_facts *into = &state->homes[target->id];
+    if (from->accesses.count > into->accesses.count) {
+        home_facts longer = *from;
+        *from = *into;
+        *into = longer;
+    }
     for (size_t i = 0; i < from->accesses.count; i++) {
         IR_PUSH(state->context, &into->accesses, from->accesses.items[i]);
     }
