@@ -151,6 +151,14 @@ static LLVMValueRef managed_block(emitter *out, size_t number) {
     return frame_slot(out, BLOCK_SLOT, number);
 }
 
+static void emit_read(emitter *out, const loop_step *step) {
+    LLVMValueRef source = emit_runtime_call(
+        out, "wf_rt_size_source", VALUES(out->function->run, buffer_address(out, step->buffer)));
+    LLVMValueRef value =
+        LLVMBuildLoad2(out->builder, memory_type(out, step->buffer->dtype, 1), source, "");
+    define_symbol(out, step->size, LLVMBuildSExtOrBitCast(out->builder, value, out->int64, ""));
+}
+
 static void emit_measure(emitter *out, const loop_step *step) {
     LLVMValueRef field = add_bytes(out, managed_block(out, step->buffer->place),
                                    emit_integer(out, offsetof(rt_block, bytes)));
@@ -182,12 +190,22 @@ typedef IR_ARRAY(LLVMValueRef) part_list;
 
 static part_list emit_parts(emitter *out, const loop_step *steps, size_t count);
 
-static void call_parts(const emitter *out, const part_list *parts, LLVMValueRef frame) {
+// `loop` is the one whose body they are, or NULL.
+static void call_parts(const emitter *out, const part_list *parts, LLVMValueRef frame,
+                       const open_loop *loop) {
     const emit_function *caller = out->function;
     for (size_t i = 0; i < parts->count; i++) {
         LLVMValueRef goes_on = emit_call(
             out, parts->items[i], VALUES(caller->run, LLVMGetParam(caller->value, INPUTS), frame));
-        stop_if(out, LLVMBuildIsNull(out->builder, goes_on, ""), NULL, NULL);
+        LLVMValueRef has_failed = LLVMBuildIsNull(out->builder, goes_on, "");
+        if (loop == NULL) {
+            stop_if(out, has_failed, NULL, NULL);
+            continue;
+        }
+        LLVMBasicBlockRef after = begin_cold_path(out, has_failed);
+        call_or_stop(out, "wf_rt_skips_body", VALUES(caller->run), NULL);
+        LLVMBuildBr(out->builder, loop->after);
+        move_to(out, after);
     }
 }
 
@@ -204,13 +222,14 @@ static void emit_repeat(emitter *out, const loop_step *step) {
     LLVMValueRef count = emit_size(out, repeat->go_count);
     LLVMValueRef limit = emit_size(out, repeat->limit);
     stop_on_overflow(out);
-    open_loop loop = begin_loop(out, repeat->iteration, emit_integer(out, 0), limit);
+    open_loop loop =
+        begin_loop(out, repeat->iteration, emit_integer(out, 0), emit_integer(out, INT64_MAX));
     define_symbol(out, repeat->iteration, loop.index);
     LLVMValueRef runs =
-        emit_runtime_call(out, "wf_rt_iterates", VALUES(part->run, go, count, loop.index));
+        emit_runtime_call(out, "wf_rt_iterates", VALUES(part->run, go, count, loop.index, limit));
     stop_if(out, emit_compare(out, LLVMIntSLT, runs, 0), NULL, NULL);
     leave_loop_if(out, &loop, LLVMBuildIsNull(out->builder, runs, ""));
-    call_parts(out, &body, LLVMGetParam(part->value, FRAME));
+    call_parts(out, &body, LLVMGetParam(part->value, FRAME), &loop);
     end_loop(out, &loop, 1);
 }
 
@@ -221,12 +240,9 @@ static void emit_step(emitter *out, const loop_step *step) {
         define_symbol(out, step->size, load_from_input(out, out->int64, step->place, offset));
         break;
     }
-    case LOOP_STEP_READ: {
-        LLVMValueRef value = LLVMBuildLoad2(out->builder, memory_type(out, step->buffer->dtype, 1),
-                                            buffer_address(out, step->buffer), "");
-        define_symbol(out, step->size, LLVMBuildSExtOrBitCast(out->builder, value, out->int64, ""));
+    case LOOP_STEP_READ:
+        emit_read(out, step);
         break;
-    }
     case LOOP_STEP_CHECK:
         emit_condition(out, step);
         break;
@@ -293,7 +309,7 @@ LLVMValueRef emit_entry(emitter *out) {
                         emit_integer(out, (int64_t)(out->frame_words * sizeof(int64_t))),
                         sizeof(int64_t));
     }
-    call_parts(out, &parts, frame);
+    call_parts(out, &parts, frame, NULL);
     LLVMBuildRet(out->builder, emit_integer(out, 1));
     end_function(out);
     return entry.value;

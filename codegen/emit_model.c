@@ -100,16 +100,6 @@ static LLVMValueRef describe_callbacks(const emitter *out) {
     return add_table(out, rows, count);
 }
 
-static bool reads_a_size(const loop_program *program) {
-    for (size_t i = 0; i < program->steps.count; i++) {
-        loop_step_kind kind = program->steps.items[i].kind;
-        if (kind == LOOP_STEP_READ || kind == LOOP_STEP_MEASURE) {
-            return true;
-        }
-    }
-    return false;
-}
-
 void emit_model(emitter *out, const char *name, LLVMValueRef entry) {
     const loop_program *program = out->program;
     LLVMValueRef fields[] = {
@@ -120,7 +110,7 @@ void emit_model(emitter *out, const char *name, LLVMValueRef entry) {
         emit_integer(out, (int64_t)program->outputs.count),
         describe_ports(out, program->outputs.items, program->outputs.count),
         describe_sites(out),
-        emit_integer(out, reads_a_size(program)),
+        emit_integer(out, loop_memory_depends_on_data(program)),
         entry,
         emit_integer(out, (int64_t)program->callbacks.count),
         describe_callbacks(out),

@@ -32,3 +32,60 @@ void loop_pack_weights(const loop_program *program, void *memory) {
                (size_t)ir_size_constant_part(loop_buffer_bytes(buffer)));
     }
 }
+
+// `read` holds the ids of symbols.
+static bool uses_any(const ir_map *read, const ir_size *const *sizes, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < sizes[i]->leaf_count; j++) {
+            const size_t *id = &sizes[i]->leaves[j]->size->id;
+            if (ir_map_get(read, id, sizeof(*id)) != NULL) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool step_depends_on(const loop_program *program, const loop_step *step,
+                            const ir_map *read) {
+    switch (step->kind) {
+    case LOOP_STEP_BIND:
+    case LOOP_STEP_READ:
+    case LOOP_STEP_REPEAT:
+        return false;
+    case LOOP_STEP_MEASURE:
+        return true;
+    case LOOP_STEP_CHECK:
+        return uses_any(read, (const ir_size *[]){step->condition->left, step->condition->right},
+                        2);
+    case LOOP_STEP_OUTPUT: {
+        const ir_shape *shape = &program->outputs.items[step->place].node->shape;
+        return uses_any(read, shape->sizes, (size_t)shape->rank);
+    }
+    case LOOP_STEP_LAUNCH: {
+        const loop_kernel *kernel = step->kernel;
+        const ir_size *sizes[] = {loop_range_of(kernel->tile).end, kernel->tile_cycles,
+                                  kernel->scratch_bytes};
+        return uses_any(read, sizes, IR_COUNT(sizes));
+    }
+    case LOOP_STEP_CALL:
+    case LOOP_STEP_CALLBACK:
+        return read->count > 0;
+    default:
+        return uses_any(read, &step->size, 1);
+    }
+}
+
+bool loop_memory_depends_on_data(const loop_program *program) {
+    ir_map read = {0};
+    for (size_t i = 0; i < program->steps.count; i++) {
+        const loop_step *step = &program->steps.items[i];
+        if (step_depends_on(program, step, &read)) {
+            return true;
+        }
+        if (step->kind == LOOP_STEP_READ) {
+            ir_map_put(program->context, &read, &step->size->id, sizeof(step->size->id), step);
+        }
+    }
+    return false;
+}

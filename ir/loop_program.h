@@ -137,6 +137,10 @@ const loop_site *loop_add_site(loop_program *program, loop_site site);
 
 void loop_add_callback(loop_program *program, const char *name);
 
+// Whether a size from data may decide how much memory a run takes, or whether it fails. One that
+// only limits a loop does not.
+bool loop_memory_depends_on_data(const loop_program *program);
+
 const ir_size *loop_buffer_bytes(const loop_buffer *buffer);
 
 // Rounds a number of bytes up to LOOP_ALIGNMENT.

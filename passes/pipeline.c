@@ -3,6 +3,7 @@
 
 #include "ir/rewrite.h"
 #include "ir/verify.h"
+#include "passes/carry_updates.h"
 #include "passes/demote_sizes.h"
 #include "passes/eliminate_transposes.h"
 #include "passes/expand_dots.h"
@@ -20,6 +21,7 @@ static const pass passes[] = {
     {"simplify_loops", simplify_loops, .is_optimization = true},
     {"demote_sizes", demote_sizes, .is_optimization = true},
     {"lift_maps", lift_maps},
+    {"carry_updates", carry_updates, .is_optimization = true},
     {"split_complex", split_complex},
     {"simplify", simplify, .is_optimization = true},
     {"eliminate_transposes", eliminate_transposes, .is_optimization = true},

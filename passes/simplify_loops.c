@@ -116,7 +116,7 @@ static const ir_node *prune_node(ir_rewriter *rewriter, const ir_node *old) {
     return has_value ? standing_for(old, ir_rewritten(rewriter, old->operands[0])) : NULL;
 }
 
-static const ir_graph *prune_loops(const ir_graph *graph) {
+const ir_graph *prune_loops(const ir_graph *graph) {
     ir_context *context = graph->context;
     size_t count = graph->nodes.count;
     pruning state = {IR_NEW_ARRAY(context, const ir_node *, count),

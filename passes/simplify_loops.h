@@ -13,4 +13,7 @@
 
 const ir_graph *simplify_loops(const ir_graph *graph, const pass_options *options);
 
+// Only the first of those steps.
+const ir_graph *prune_loops(const ir_graph *graph);
+
 #endif

@@ -90,7 +90,15 @@ WF_API int64_t wf_rt_any(const void *bools, int64_t count);
 
 // Whether a loop of the entry runs this iteration, given its `go`, which is NULL for true: 1 or 0,
 // or -1 if the run was cancelled. A dry run takes each loop once.
-WF_API int64_t wf_rt_iterates(rt_run *run, const void *go, int64_t count, int64_t iteration);
+WF_API int64_t wf_rt_iterates(rt_run *run, const void *go, int64_t count, int64_t iteration,
+                              int64_t limit);
+
+// Where to read a size that a kernel has written. A dry run runs no kernels, and reads 0.
+WF_API const void *wf_rt_size_source(const rt_run *run, const void *written);
+
+// Whether the run goes on after the loop in whose body it has just failed. Only a dry run does,
+// since a real one may never enter that body.
+WF_API int64_t wf_rt_skips_body(rt_run *run);
 
 // The run's cancel flag, or else one that stays 0, for the loops in kernels to watch.
 WF_API const volatile int *wf_rt_cancel_flag(rt_run *run);
@@ -168,7 +176,9 @@ WF_API rt_tile_routine wf_rt_irfft;
     X(wf_rt_resize, "pppi")     \
     X(wf_rt_copy, "ppppii")     \
     X(wf_rt_any, "ipi")         \
-    X(wf_rt_iterates, "ippii")  \
+    X(wf_rt_iterates, "ippiii") \
+    X(wf_rt_size_source, "ppp") \
+    X(wf_rt_skips_body, "ip")   \
     X(wf_rt_cancel_flag, "pp")  \
     X(wf_rt_callback, "ipp")    \
     X(wf_rt_launch, "ipppiii")  \

@@ -66,14 +66,32 @@ int64_t wf_rt_any(const void *bools, int64_t count) {
     return 0;
 }
 
-int64_t wf_rt_iterates(rt_run *run, const void *go, int64_t count, int64_t iteration) {
+int64_t wf_rt_iterates(rt_run *run, const void *go, int64_t count, int64_t iteration,
+                       int64_t limit) {
     if (run->is_dry) {
         return iteration == 0;
+    }
+    if (iteration >= limit) {
+        return 0;
     }
     if (rt_stops_for_cancel(run)) {
         return -1;
     }
     return go == NULL || wf_rt_any(go, count);
+}
+
+const void *wf_rt_size_source(const rt_run *run, const void *written) {
+    static const int64_t zero;
+    return run->is_dry ? &zero : written;
+}
+
+int64_t wf_rt_skips_body(rt_run *run) {
+    if (!run->is_dry || run->status != WF_INVALID_ARGUMENT) {
+        return 0;
+    }
+    atomic_store(&run->failed_site, INT64_MAX);
+    run->status = rt_succeed(run->error);
+    return 1;
 }
 
 const volatile int *wf_rt_cancel_flag(rt_run *run) {

@@ -33,11 +33,16 @@ static void place_result(placer *state, const ir_node *result) {
         home->place == FUSION_BLOCK ? add_block_home(state, result, home->port) : home;
 }
 
-static const ir_node *without_views(const ir_node *node) {
+// What to store so that a scatter's operand is complete beforehand. A part of a stored value is
+// copied out, since that value may be the one that the scatter changes.
+static const ir_node *stored_for_update(const ir_node *operand) {
+    const ir_node *node = operand;
     while (ir_ops[node->op].kind == IR_VIEW) {
         node = node->operands[0];
     }
-    return node;
+    bool is_part =
+        reason_of_its_own(node) != NULL && estimate_count(operand) < estimate_count(node);
+    return is_part ? operand : node;
 }
 
 // Scatters can update a carried value in place only after all else has read it. So those that serve
@@ -53,7 +58,7 @@ static void place_updates_last(placer *state, const ir_node *next, size_t epoch)
            state->user_counts[value->id] == 1;
          value = value->operands[0]) {
         for (size_t i = 1; i < value->operand_count; i++) {
-            const ir_node *read = without_views(value->operands[i]);
+            const ir_node *read = stored_for_update(value->operands[i]);
             if (read->scope == next->scope && read->operand_count > 0 && read->op != IR_ELEMENT) {
                 state->facts[read->id].reason = "it is needed for an update in place";
             }
@@ -90,6 +95,11 @@ static void place_carried(placer *state, const ir_node *carried) {
 
 static void place_go(placer *state, const ir_node *loop) {
     fusion_scope *body = fusion_scope_of(state->plan, loop->scope);
+    // Otherwise a cond's second branch would work its predicate out again, from values that the
+    // first could then not update in place.
+    if (loop->shape.rank == 0 && ir_loop_is_branch(loop) && loop->operands[0]->op == IR_NOT) {
+        state->facts[loop->operands[0]->operands[0]->id].reason = "two branches test it";
+    }
     if (!ir_loop_is_counted(loop) || state->facts[loop->id].uses.count > 0) {
         place_carried(state, loop);
         body->go = lasting_home(state, loop);

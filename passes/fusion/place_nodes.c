@@ -67,6 +67,10 @@ static const char *reason_to_store(const placer *state, const ir_node *node) {
             (facts->cost > 0 && user->store->code_cost > MAX_STORE_COST)) {
             return "its user is too large";
         }
+        if (node->op == IR_CHECK &&
+            user->store->scope != fusion_scope_of(state->plan, node->scope)) {
+            return "it must be checked even if a body that uses it never runs";
+        }
         if (node->op == IR_REDUCE && is_outer_product(node->operands[0]) &&
             !suits_register_tile(node, user)) {
             return "its user would not let it run as a register tile";

@@ -107,11 +107,12 @@ static volatile int cancel;
 
 ENTRY(iterate_until_cancelled) {
     assert_ptr_equal(wf_rt_cancel_flag(run), &cancel);
-    assert_int_equal(wf_rt_iterates(run, NULL, 0, 5), 1);
-    assert_int_equal(wf_rt_iterates(run, (bool[]){false, true}, 2, 5), 1);
-    assert_int_equal(wf_rt_iterates(run, (bool[]){false, true}, 1, 0), 0);
+    assert_int_equal(wf_rt_iterates(run, NULL, 0, 5, 9), 1);
+    assert_int_equal(wf_rt_iterates(run, NULL, 0, 9, 9), 0);
+    assert_int_equal(wf_rt_iterates(run, (bool[]){false, true}, 2, 5, 9), 1);
+    assert_int_equal(wf_rt_iterates(run, (bool[]){false, true}, 1, 0, 9), 0);
     cancel = 1;
-    assert_int_equal(wf_rt_iterates(run, NULL, 0, 6), -1);
+    assert_int_equal(wf_rt_iterates(run, NULL, 0, 6, 9), -1);
 }
 
 ENTRY(watch_the_flag) {
@@ -130,7 +131,7 @@ enum {
 
 ENTRY(copy_in_an_endless_loop) {
     rt_block block = {0};
-    for (int64_t iteration = 0; wf_rt_iterates(run, &(bool){false}, 1, iteration); iteration++) {
+    for (int64_t iteration = 0; wf_rt_iterates(run, &(bool){false}, 1, iteration, 9); iteration++) {
         wf_rt_copy(run, &block, NULL, LARGE_BYTES, false);
         wf_rt_copy(run, &block, NULL, LARGE_BYTES, true);
     }
