@@ -122,7 +122,8 @@ TEST(a_map_is_a_batch) {
     assert_tensor(wf_map_fn(solve_for, FLOATS("2, 2, 1", 1), &options), "float32[2, 2, 1]", 0.5,
                   0.5, 1, 1.5);
     assert_tensor(wf_map_fn(invert, FLOATS("2, 1, 1", 1), NULL), "float32[2, 1, 1]", 1, 0.5);
-    assert_fails(wf_map_fn(invert, FLOATS("3, 1, 1", -2), NULL), "matrix 2 of the batch");
+    assert_fails(wf_map_fn(invert, FLOATS("3, 1, 1", -2), NULL),
+                 "in element 2: matrix 0 of the batch");
 }
 
 // Larger matrices ---------------------------------------------------------------------------------
