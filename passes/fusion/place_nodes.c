@@ -70,6 +70,10 @@ static const char *reason_to_store(const placer *state, const ir_node *node) {
         if (node->op == IR_CHECK && fusion_is_commit(user->store->scope, user->store->epoch)) {
             return "it may fail, and its user updates a variable";
         }
+        if (node->op == IR_CHECK &&
+            user->store->scope != fusion_scope_of(state->plan, node->scope)) {
+            return "it must be checked even if a body that uses it never runs";
+        }
         if (node->op == IR_REDUCE && is_outer_product(node->operands[0]) &&
             !suits_register_tile(node, user)) {
             return "its user would not let it run as a register tile";

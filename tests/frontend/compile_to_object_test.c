@@ -222,7 +222,7 @@ TEST(the_first_bad_index_is_reported_on_any_threads_now_and_ahead_of_time) {
 
 TEST(the_first_bad_segment_is_reported_on_any_threads_now_and_ahead_of_time) {
     wf_tensor *x = float_column();
-    assert_reported(wf_segment_sum(x, as_indices(x)), 5, "segment_sum: segment id 70001 is 5,");
+    assert_reported(wf_segment_sum(x, as_indices(x)), 5, "segment_sum: segment id 70000 is followed by 5,");
     x = float_column();
     assert_reported(wf_unsorted_segment_max(x, as_indices(x), WF_SIZE(INDEX_COUNT)), 1e9F,
                     "unsorted_segment_max: segment id 70001 is 1000000000,");
