@@ -174,8 +174,8 @@ TEST(no_load_leaves_the_page_of_a_field) {
     char *pages = mmap(NULL, 3UL * RT_PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     char *page = pages + RT_PAGE_BYTES;
     assert_int_equal(mprotect(page, RT_PAGE_BYTES, PROT_READ | PROT_WRITE), 0);
-    const char *first = strcpy(page, "123456789012345");
-    const char *last = strcpy(page + RT_PAGE_BYTES - 3, "-7");
+    const char *first = memcpy(page, "123456789012345", 16);
+    const char *last = memcpy(page + RT_PAGE_BYTES - 3, "-7", 3);
     assert_like_library((const char *[]){first, first + 14, last, last + 2}, 4);
     munmap(pages, 3UL * RT_PAGE_BYTES);
 }
