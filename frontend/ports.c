@@ -124,3 +124,34 @@ wf_tensor *wf_ragged_input(wf_graph *graph, const char *name, wf_dtype dtype, co
     }
     return ragged_new(graph, values, &layout);
 }
+
+// Sparse inputs ---------------------------------------------------------------------------------
+
+wf_tensor *wf_sparse_input(wf_graph *graph, const char *name, wf_dtype dtype, const char *sizes) {
+    BEGIN_OP_IN(graph);
+    ir_context *context = graph->ir->context;
+    name = take_name(graph, name);
+    expect_known_dtype(context, dtype);
+    ir_shape declared = parse_input_shape(context, sizes, WF_SPARSE);
+    const ir_size *count = ir_size_fresh_symbol(context, "_");
+    const ir_size *rank = ir_size_constant(context, declared.rank);
+    const ir_node *values =
+        ir_input(graph->ir, port_name(context, name, PORT_VALUES), dtype, &(ir_shape){1, {count}});
+    const ir_node *indices = ir_input(graph->ir, port_name(context, name, PORT_INDICES), WF_INT64,
+                                      &(ir_shape){2, {count, rank}});
+    const ir_node *given = ir_input(graph->ir, port_name(context, name, PORT_DENSE_SHAPE), WF_INT64,
+                                    &(ir_shape){1, {rank}});
+    size_vector actual = tensor_sizes(tensor_new(graph, given), "the dense shape");
+    wf_sizes shape = {.count = declared.rank};
+    for (int axis = 0; axis < declared.rank; axis++) {
+        const ir_size *size = actual.items[axis];
+        if (is_defined(graph->ir, declared.sizes[axis])) {
+            size = declared.sizes[axis];
+            indices = require_equal(indices, size, actual.items[axis],
+                                    "axis %d of \"%s\" must have the size %Z, but has %Z", axis,
+                                    name, size, actual.items[axis]);
+        }
+        shape.items[axis] = WF_SIZE(size_tensor(graph, WF_INT64, size));
+    }
+    return wf_sparse_tensor(tensor_new(graph, indices), tensor_new(graph, values), shape);
+}

@@ -23,22 +23,22 @@ static wf_tensor *apply_division(ir_op op, unsigned classes, wf_tensor *x, wf_te
 }
 
 wf_tensor *wf_add(wf_tensor *x, wf_tensor *y) {
-    BEGIN_ELEMENTWISE(wf_add, x, y);
+    BEGIN_ELEMENTWISE_OR_SPARSE(wf_add, wf_sparse_add(x, y), x, y);
     return apply_binary(IR_ADD, IR_NUMBER | IR_STRING, x, y);
 }
 
 wf_tensor *wf_subtract(wf_tensor *x, wf_tensor *y) {
-    BEGIN_ELEMENTWISE(wf_subtract, x, y);
+    BEGIN_ELEMENTWISE_OR_SPARSE(wf_subtract, subtract_sparse(x, y), x, y);
     return apply_binary(IR_SUBTRACT, IR_NUMBER, x, y);
 }
 
 wf_tensor *wf_multiply(wf_tensor *x, wf_tensor *y) {
-    BEGIN_ELEMENTWISE(wf_multiply, x, y);
+    BEGIN_ELEMENTWISE_OR_SPARSE(wf_multiply, multiply_sparse(x, y), x, y);
     return apply_binary(IR_MULTIPLY, IR_NUMBER, x, y);
 }
 
 wf_tensor *wf_divide(wf_tensor *x, wf_tensor *y) {
-    BEGIN_ELEMENTWISE(wf_divide, x, y);
+    BEGIN_ELEMENTWISE_OR_SPARSE(wf_divide, divide_sparse(x, y), x, y);
     match_dtypes(&x, &y, IR_NUMBER);
     if (is_in(x, IR_INTEGER)) {
         wf_dtype dtype = wf_dtype_size(x->node->dtype) <= sizeof(int16_t) ? WF_FLOAT32 : WF_FLOAT64;
@@ -146,18 +146,18 @@ wf_tensor *wf_squared_difference(wf_tensor *x, wf_tensor *y) {
 }
 
 wf_tensor *wf_negative(wf_tensor *x) {
-    BEGIN_ELEMENTWISE(wf_negative, x);
+    BEGIN_KEEPING_ZERO(wf_negative, x);
     return apply_unary(IR_NEGATE, IR_NUMBER, x);
 }
 
 wf_tensor *wf_abs(wf_tensor *x) {
-    BEGIN_ELEMENTWISE(wf_abs, x);
+    BEGIN_KEEPING_ZERO(wf_abs, x);
     expect_dtype(x, IR_NUMBER);
     return is_in(x, IR_COMPLEX) ? wf_complex_abs(x) : apply_unary(IR_ABS, IR_REAL, x);
 }
 
 wf_tensor *wf_sign(wf_tensor *x) {
-    BEGIN_ELEMENTWISE(wf_sign, x);
+    BEGIN_KEEPING_ZERO(wf_sign, x);
     wf_tensor *magnitude = wf_abs(x);
     if (is_in(x, IR_COMPLEX)) {
         return wf_complex(wf_div_no_nan(wf_real(x), magnitude),
@@ -179,7 +179,7 @@ wf_tensor *wf_inv(wf_tensor *x) {
 }
 
 wf_tensor *wf_square(wf_tensor *x) {
-    BEGIN_ELEMENTWISE(wf_square, x);
+    BEGIN_KEEPING_ZERO(wf_square, x);
     return wf_multiply(x, x);
 }
 

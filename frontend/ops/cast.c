@@ -49,8 +49,8 @@ wf_tensor *wf_angle(wf_tensor *x) {
 }
 
 wf_tensor *wf_cast(wf_tensor *x, wf_dtype dtype) {
-    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
-    if (x->ragged != NULL) {
+    BEGIN_OP_ACCEPTING(ACCEPT_ANY, x);
+    if (wf_tensor_kind(x) != WF_DENSE) {
         return with_flat_values(x, wf_cast(flat_values(x), dtype));
     }
     expect_known_dtype(context_of(x), dtype);
@@ -77,22 +77,22 @@ wf_tensor *wf_cast(wf_tensor *x, wf_dtype dtype) {
 }
 
 wf_tensor *wf_to_float(wf_tensor *x) {
-    BEGIN_ELEMENTWISE(wf_to_float, x);
+    BEGIN_KEEPING_ZERO(wf_to_float, x);
     return wf_cast(x, WF_FLOAT32);
 }
 
 wf_tensor *wf_to_double(wf_tensor *x) {
-    BEGIN_ELEMENTWISE(wf_to_double, x);
+    BEGIN_KEEPING_ZERO(wf_to_double, x);
     return wf_cast(x, WF_FLOAT64);
 }
 
 wf_tensor *wf_to_int32(wf_tensor *x) {
-    BEGIN_ELEMENTWISE(wf_to_int32, x);
+    BEGIN_KEEPING_ZERO(wf_to_int32, x);
     return wf_cast(x, WF_INT32);
 }
 
 wf_tensor *wf_to_int64(wf_tensor *x) {
-    BEGIN_ELEMENTWISE(wf_to_int64, x);
+    BEGIN_KEEPING_ZERO(wf_to_int64, x);
     return wf_cast(x, WF_INT64);
 }
 

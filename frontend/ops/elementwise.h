@@ -4,6 +4,7 @@
 #define FRONTEND_OPS_ELEMENTWISE_H
 
 #include "frontend/ops/ragged_axes.h"
+#include "frontend/ops/sparse.h"
 
 typedef wf_tensor *unary_builder(wf_tensor *);
 typedef wf_tensor *binary_builder(wf_tensor *, wf_tensor *);
@@ -11,8 +12,22 @@ typedef wf_tensor *ternary_builder(wf_tensor *, wf_tensor *, wf_tensor *);
 
 // BEGIN_OP for the public builder `self`, whose arguments are all operands. The lines after it see
 // only dense tensors.
-#define BEGIN_ELEMENTWISE(self, ...)                                     \
-    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, __VA_ARGS__);                      \
+#define BEGIN_ELEMENTWISE(self, ...)                \
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, __VA_ARGS__); \
+    RETURN_IF_RAGGED(self, __VA_ARGS__)
+
+// The same for one that takes sparse operands too, and then returns the value of `sparse_result`.
+#define BEGIN_ELEMENTWISE_OR_SPARSE(self, sparse_result, ...) \
+    BEGIN_OP_ACCEPTING(ACCEPT_ANY, __VA_ARGS__);              \
+    if (any_is_sparse(OPERANDS(__VA_ARGS__))) {               \
+        return sparse_result;                                 \
+    }                                                         \
+    RETURN_IF_RAGGED(self, __VA_ARGS__)
+
+// The same for a function that takes 0 to 0, and so need see only a sparse operand's values.
+#define BEGIN_KEEPING_ZERO(self, x) BEGIN_ELEMENTWISE_OR_SPARSE(self, map_flat_values(x, self), x)
+
+#define RETURN_IF_RAGGED(self, ...)                                      \
     do {                                                                 \
         if (any_is_ragged(OPERANDS(__VA_ARGS__))) {                      \
             return _Generic(&(self),                                     \

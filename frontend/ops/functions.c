@@ -12,7 +12,7 @@ static wf_tensor *analytic(ir_op op, complex_function *complex_form, wf_tensor *
 }
 
 wf_tensor *wf_sqrt(wf_tensor *x) {
-    BEGIN_ELEMENTWISE(wf_sqrt, x);
+    BEGIN_KEEPING_ZERO(wf_sqrt, x);
     return analytic(IR_SQRT, complex_sqrt, x);
 }
 

@@ -25,7 +25,10 @@ static wf_tensor *reduce(wf_tensor *x, ir_combiner combiner, unsigned classes, w
 }
 
 wf_tensor *wf_reduce_sum(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {
-    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
+    BEGIN_OP_ACCEPTING(ACCEPT_ANY, x);
+    if (x->sparse != NULL) {
+        return wf_sparse_reduce_sum(x, axes, options);
+    }
     return finish(reduce(x, IR_COMBINE_SUM, IR_NUMBER, axes), axes, options);
 }
 

@@ -18,6 +18,14 @@ wf_tensor *sparse_new(wf_graph *graph, sparse_parts parts) {
     return tensor_laid_out(graph, parts.values, NULL, layout);
 }
 
+bool any_is_sparse(wf_list tensors) {
+    bool is_any = false;
+    for (size_t i = 0; i < tensors.count; i++) {
+        is_any = is_any || tensors.items[i]->sparse != NULL;
+    }
+    return is_any;
+}
+
 const ir_node *sparse_shape_vector(const sparse_parts *parts) {
     ir_graph *graph = parts->values->graph;
     const ir_shape *shape = &parts->dense_shape;

@@ -28,11 +28,14 @@ const ir_node *sparse_column(const ir_node *indices, int axis);
 // The indices that have these vectors, one at least, as their coordinates.
 const ir_node *sparse_indices_of_columns(const ir_node *const *columns, int rank);
 
-// The elements of a dense tensor, broadcast to the shape of a sparse one, at that one's indices. A
-// scalar stays as it is.
-wf_tensor *dense_at_indices(wf_tensor *dense, const wf_tensor *sparse);
+bool any_is_sparse(wf_list tensors);
 
-// For the importer, whose operands are dense ----------------------------------------------------
+// What the ordinary operations do when an operand is sparse.
+wf_tensor *subtract_sparse(wf_tensor *x, wf_tensor *y);
+wf_tensor *multiply_sparse(wf_tensor *x, wf_tensor *y);
+wf_tensor *divide_sparse(wf_tensor *x, wf_tensor *y);
+
+// From dense operands ---------------------------------------------------------------------------
 
 // The parts that these are, given that their shapes agree. The indices are not checked.
 sparse_parts match_sparse_parts(wf_tensor *indices, wf_tensor *values, const ir_shape *dense_shape);

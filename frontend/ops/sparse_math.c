@@ -1,6 +1,6 @@
 // Arithmetic on sparse tensors.
 #include "frontend/ops/indices.h"
-#include "frontend/ops/rows.h"
+#include "frontend/ops/ragged.h"
 #include "frontend/ops/sparse.h"
 #include "frontend/ops/sparse_sums.h"
 #include "ir/build.h"
@@ -40,7 +40,7 @@ static wf_axes first_axes(int count) {
 static void match_values(wf_tensor *sparse, wf_tensor *other, const ir_node **values,
                          const ir_node **others) {
     wf_tensor *first = wf_sparse_values(sparse);
-    wf_tensor *second = other->sparse != NULL ? wf_sparse_values(other) : other;
+    wf_tensor *second = other->sparse != NULL ? flat_values(other) : other;
     match_dtypes(&first, &second, IR_NUMBER);
     *values = first->node;
     *others = second->node;
@@ -61,7 +61,16 @@ static const ir_node *require_fits(const ir_node *x, int count, const ir_shape *
 
 // Elementwise -----------------------------------------------------------------------------------
 
-wf_tensor *dense_at_indices(wf_tensor *dense, const wf_tensor *sparse) {
+static void expect_one_sparse(const wf_tensor *x, const wf_tensor *y) {
+    if (x->sparse != NULL && y->sparse != NULL) {
+        ir_fail(context_of(x), WF_UNIMPLEMENTED, "only one of %s and %s can be sparse", type_of(x),
+                type_of(y));
+    }
+}
+
+// The elements of a dense tensor, broadcast to the shape of a sparse one, at that one's indices. A
+// scalar stays as it is.
+static wf_tensor *dense_at_indices(wf_tensor *dense, const wf_tensor *sparse) {
     expect_kind(dense, WF_DENSE, "the other operand");
     const ir_shape *shape = &dense->node->shape;
     if (shape->rank == 0) {
@@ -74,6 +83,21 @@ wf_tensor *dense_at_indices(wf_tensor *dense, const wf_tensor *sparse) {
     const ir_node *flat =
         merge_axes(require_fits(dense->node, shape->rank, &points.shape), 0, shape->rank);
     return tensor_new(dense->graph, take_along(flat, positions_in(&points, shape), 0));
+}
+
+wf_tensor *multiply_sparse(wf_tensor *x, wf_tensor *y) {
+    expect_one_sparse(x, y);
+    wf_tensor *sparse = x->sparse != NULL ? x : y;
+    wf_tensor *factors = dense_at_indices(x->sparse != NULL ? y : x, sparse);
+    return wf_sparse_with_values(sparse, wf_multiply(wf_sparse_values(sparse), factors));
+}
+
+wf_tensor *divide_sparse(wf_tensor *x, wf_tensor *y) {
+    if (y->sparse != NULL) {
+        ir_fail(context_of(y), WF_UNIMPLEMENTED, "a sparse divisor such as %s is not supported",
+                type_of(y));
+    }
+    return wf_sparse_with_values(x, wf_divide(wf_sparse_values(x), dense_at_indices(y, x)));
 }
 
 static wf_tensor *add_dense(wf_tensor *sparse, wf_tensor *dense) {
@@ -132,6 +156,12 @@ wf_tensor *wf_sparse_add(wf_tensor *a, wf_tensor *b) {
         return add_sparse(a, b);
     }
     return a->sparse != NULL ? add_dense(a, b) : add_dense(b, a);
+}
+
+wf_tensor *subtract_sparse(wf_tensor *x, wf_tensor *y) {
+    // A weak scalar takes its dtype before it is negated.
+    y = y->weak.kind != WEAK_NONE ? with_dtype(y, x->node->dtype) : y;
+    return wf_sparse_add(x, wf_negative(y));
 }
 
 // Reductions ------------------------------------------------------------------------------------
@@ -213,10 +243,7 @@ wf_tensor *wf_sparse_dense_matmul(wf_tensor *a, wf_tensor *b, const wf_matmul_op
     options = options != NULL ? options : &(wf_matmul_options){0};
     factor left = factor_of(a, "a", options->transpose_a, options->adjoint_a);
     factor right = factor_of(b, "b", options->transpose_b, options->adjoint_b);
-    if (a->sparse != NULL && b->sparse != NULL) {
-        ir_fail(context_of(a), WF_UNIMPLEMENTED, "only one of %s and %s can be sparse", type_of(a),
-                type_of(b));
-    }
+    expect_one_sparse(a, b);
     if (b->sparse == NULL) {
         expect_kind(a, WF_SPARSE, "a or b");
         return tensor_new(a->graph, multiply_sparse_by_dense(left, right));
@@ -229,8 +256,8 @@ wf_tensor *wf_sparse_dense_matmul(wf_tensor *a, wf_tensor *b, const wf_matmul_op
 // Embeddings ------------------------------------------------------------------------------------
 
 static const ir_node *weights_of(wf_tensor *weights, const wf_tensor *ids, wf_dtype dtype) {
-    tensor_check_accepting(ids->graph, weights, ACCEPT_SPARSE);
-    weights = wf_cast(weights->sparse != NULL ? wf_sparse_values(weights) : weights, dtype);
+    tensor_check_accepting(ids->graph, weights, ACCEPT_ANY);
+    weights = wf_cast(flat_values(weights), dtype);
     return require_shape(weights->node, &ids->node->shape, "the weights %T do not match the ids %T",
                          weights->node, ids->node);
 }
@@ -255,6 +282,7 @@ wf_tensor *wf_embedding_lookup_sparse(wf_tensor *params, wf_tensor *ids,
         FAIL_INVALID(params, "%d is not a combiner", (int)options->combiner);
     }
     expect_kind(params, WF_DENSE, "params");
+    ids = ids->ragged != NULL ? wf_ragged_to_sparse(ids) : ids;
     expect_kind(ids, WF_SPARSE, "the ids");
     expect_dtype(params, options->combiner == WF_COMBINER_SUM ? IR_NUMBER : IR_FLOAT);
     expect_rank_at_least(params, 1, "params");

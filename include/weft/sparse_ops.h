@@ -19,6 +19,12 @@ extern "C" {
 /// The sparse tensor that has values[i] at indices[i]. The indices may have any integer dtype.
 WF_API wf_tensor *wf_sparse_tensor(wf_tensor *indices, wf_tensor *values, wf_sizes dense_shape);
 
+/// Declares the three inputs NAME.values, NAME.indices and NAME.dense_shape, in that order. `sizes`
+/// is as for wf_input(). Each run checks the dense shape against its numbers, and against those of
+/// its names that an earlier dense input has. Any other name is like "?".
+WF_API wf_tensor *wf_sparse_input(wf_graph *graph, const char *name, wf_dtype dtype,
+                                  const char *sizes);
+
 /// The elements of a dense tensor that are not 0, false or the empty string, in row-major order.
 WF_API wf_tensor *wf_sparse_from_dense(wf_tensor *x);
 
@@ -85,15 +91,16 @@ typedef enum wf_embedding_combiner {
 
 /// The zero value, or NULL, means the defaults.
 typedef struct wf_embedding_options {
-    /// A weight for each id: a dense vector, or a sparse tensor whose values are that vector and
-    /// whose indices are not read. It is cast to the dtype of `params`. Default: all 1.
+    /// A weight for each id: a dense vector, or a sparse or ragged tensor of which only the values
+    /// are read. It is cast to the dtype of `params`. Default: all 1.
     wf_tensor *weights;
     wf_embedding_combiner combiner;
 } wf_embedding_options;
 
 /// For each row of the sparse integers `ids`, the combination of the rows of `params` that it
 /// names. The shape is ids.shape[:-1] + params.shape[1:]. Where the divisor is 0, as in an empty
-/// row, the result is 0. `params` must be floats, or for a sum any numbers.
+/// row, the result is 0. `params` must be floats, or for a sum any numbers. Ragged ids are first
+/// given to wf_ragged_to_sparse().
 WF_API wf_tensor *wf_embedding_lookup_sparse(wf_tensor *params, wf_tensor *ids,
                                              const wf_embedding_options *options);
 
