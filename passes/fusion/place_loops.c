@@ -40,11 +40,22 @@ static const ir_node *without_views(const ir_node *node) {
     return node;
 }
 
+// Whether the value is scatters into something that is made in the scope.
+static bool may_update_in_place(const ir_node *value, const ir_scope *scope) {
+    if (without_reshapes(value)->op != IR_SCATTER) {
+        return false;
+    }
+    while (value->op == IR_RESHAPE || value->op == IR_SCATTER) {
+        value = value->operands[0];
+    }
+    return value->scope == scope;
+}
+
 // Scatters can update a carried value in place only after all else has read it. So those that serve
 // nothing but its `next` go last, and what they read is computed beforehand.
 static void place_updates_last(placer *state, const ir_node *next, size_t epoch) {
     const ir_node *value = next->operands[1];
-    if (without_reshapes(value)->op != IR_SCATTER) {
+    if (!may_update_in_place(value, next->scope)) {
         return;
     }
     state->facts[next->id].epoch = epoch;
