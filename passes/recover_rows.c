@@ -175,13 +175,14 @@ static const ir_node *count_by_rows(const ir_node *draft) {
 // Whether a call of nonzero, in the old graph, asks for just the positions that there are.
 static bool takes_all_positions(const ir_node *call) {
     const ir_node *mask = call->operands[0];
+    const ir_size *length = mask->shape.sizes[0];
     const ir_size *count = call->sizes[0];
     for (size_t i = 0; i < count->leaf_count; i++) {
         const ir_atom *symbol = count->leaves[i];
         const ir_node *definition = ir_symbol_definition(call->graph, symbol);
         if (definition != NULL && definition->op == IR_DEFINE_SIZE &&
             counted_mask(before(IR_RESHAPE, definition->operands[0])) == mask &&
-            count == ir_size_minimum(at_least_zero(symbol->size), mask->shape.sizes[0])) {
+            count == ir_size_minimum(at_least_zero(symbol->size), length)) {
             return true;
         }
     }
