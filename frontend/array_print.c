@@ -67,12 +67,21 @@ static void write_element(array_printer *printer, int64_t position) {
     ir_write(&printer->text, "%*s", printer->width, ir_text_string(element));
 }
 
+static size_t width_of(array_printer *printer, int64_t position) {
+    if (printer->array->dtype != WF_STRING) {
+        return (size_t)printer->width;
+    }
+    printer->element.bytes.count = 0;
+    write_array_element(&printer->element, printer->array, position);
+    return printer->element.bytes.count;
+}
+
 // Rows go on lines of their own, and larger blocks have a blank line between them.
-static void write_separator(array_printer *printer, int axis) {
+static void write_separator(array_printer *printer, int axis, int64_t next) {
     ir_text *text = &printer->text;
     int inner_axes = printer->array->shape.rank - 1 - axis;
     size_t next_end =
-        text->bytes.count - printer->line_start + strlen(", ") + (size_t)printer->width;
+        text->bytes.count - printer->line_start + strlen(", ") + width_of(printer, next);
     size_t closing = (size_t)printer->array->shape.rank;
     if (inner_axes == 0 && next_end + closing <= LINE_WIDTH) {
         ir_write(text, ", ");
@@ -93,12 +102,12 @@ static void write_block(array_printer *printer, int axis, int64_t position) {
     ir_write(&printer->text, "[");
     for (int64_t index = 0; index < size; index++) {
         if (index > 0) {
-            write_separator(printer, axis);
+            write_separator(printer, axis, position * size + index);
         }
         if (printer->elides && index == EDGE_ITEMS && size - EDGE_ITEMS > index) {
             ir_write(&printer->text, "...");
-            write_separator(printer, axis);
             index = size - EDGE_ITEMS;
+            write_separator(printer, axis, position * size + index);
         }
         write_block(printer, axis + 1, position * size + index);
     }

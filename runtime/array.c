@@ -255,12 +255,13 @@ wf_status wf_array_from_strings(wf_array *array, wf_shape shape, const char *con
         }
     }
     wf_status status = wf_array_allocate_strings(array, shape, (size_t)total, error);
-    for (int64_t index = 0; status == WF_OK && index < count; index++) {
+    int64_t *offsets = array == NULL ? NULL : array->offsets; // NULL after a failure
+    for (int64_t index = 0; offsets != NULL && index < count; index++) {
         size_t length = given_length(strings, lengths, index);
         if (length > 0) {
-            memcpy((char *)array->data + array->offsets[index], strings[index], length);
+            memcpy((char *)array->data + offsets[index], strings[index], length);
         }
-        array->offsets[index + 1] = array->offsets[index] + (int64_t)length;
+        offsets[index + 1] = offsets[index] + (int64_t)length;
     }
     return status;
 }

@@ -8,7 +8,9 @@
 #ifndef RUNTIME_STRINGS_H
 #define RUNTIME_STRINGS_H
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef uint64_t rt_string;
 
@@ -33,6 +35,11 @@ static inline rt_bytes rt_bytes_of_string(rt_string string) {
 // For fewer than RT_LONG_STRING bytes.
 static inline rt_string rt_short_string(rt_bytes bytes) {
     return (uintptr_t)bytes.data | ((uint64_t)bytes.length << RT_STRING_ADDRESS_BITS);
+}
+
+static inline bool rt_bytes_equal(rt_bytes a, rt_bytes b) {
+    return a.length == b.length &&
+           (a.length == 0 || a.data == b.data || memcmp(a.data, b.data, (size_t)a.length) == 0);
 }
 
 // Room for the rt_bytes of the long strings that a routine makes, which any thread may take.

@@ -117,6 +117,7 @@ const ir_node *call_per_string(ir_routine routine, const ir_node *const *operand
     size_t count = (size_t)ir_routine_operand_count(routine);
     const ir_node **rows = IR_NEW_ARRAY(context, const ir_node *, count);
     for (size_t i = 0; i < count; i++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the signature counts the operands
         rows[i] = merge_axes(operands[i], 0, operands[i]->shape.rank);
     }
     const ir_size *size = ir_routines[routine].takes_size ? ir_shape_count(context, shape) : NULL;

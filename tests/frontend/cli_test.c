@@ -273,6 +273,15 @@ TEST(compile_writes_an_object_and_its_header) {
     assert_contains(read_text("squares.h"), "squares");
 }
 
+TEST(run_takes_and_prints_strings) {
+    write_text("g.weft", "weft 1 graph { %x: string[n] = input(\"x\") output \"y\" = %x }");
+    wf_array array = wf_array_wrap_strings(WF_SHAPE(2), "a\tb", 3, (int64_t[]){0, 2, 3});
+    assert_int_equal(wf_npy_save("x.npy", &array, NULL), WF_OK);
+    succeed("run g.weft --input x=x.npy --out-dir out");
+    assert_string_equal(succeed("run g.weft --input x=out/y.npy"),
+                        "y: string[2]\n[\"a\\t\", \"b\"]\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FOLDER_TEST(help_and_version_succeed),
@@ -291,6 +300,7 @@ int main(void) {
         FOLDER_TEST(dump_shows_the_stage_asked_for),
         FOLDER_TEST(bench_reports_two_times),
         FOLDER_TEST(compile_writes_an_object_and_its_header),
+        FOLDER_TEST(run_takes_and_prints_strings),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -302,6 +302,20 @@ TEST(a_failed_compilation_keeps_the_earlier_object) {
     assert_int_equal(count_entries("."), 1);
 }
 
+TEST(an_object_links_only_the_string_routines_that_it_calls) {
+    wf_tensor *names = wf_constant(graph, WF_STRING, WF_SHAPE(2), (const char *[]){"a", "b"}, 2);
+    wf_tensor *picks = wf_to_int32(wf_round(float_input("x", "n, 2")));
+    wf_output("y", wf_equal(wf_gather(names, picks, 0, NULL), wf_string(graph, "b")));
+    link_model(NULL);
+    write_bytes("input", (float[]){1, 0}, 2 * sizeof(float));
+    assert_succeeds("./run_model", "1", "2", "1");
+    assert_memory_equal(read_text("output"), "\1\0", 2);
+    assert_succeeds("sh", "-c", "nm --format=just-symbols run_model | grep ^wf_rt_ > symbols");
+    assert_contains(read_text("symbols"), "wf_rt_equal_strings");
+    assert_int_equal(count_occurrences(read_text("symbols"), "wf_rt_join"), 0);
+    assert_int_equal(count_occurrences(read_text("symbols"), "wf_rt_first_equal"), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(every_thread_count_gives_the_same_bits_now_and_ahead_of_time),
@@ -319,6 +333,7 @@ int main(void) {
         PROGRAM_TEST(a_path_that_names_no_object_leaves_no_file),
         PROGRAM_TEST(a_path_that_cannot_be_written_leaves_no_file),
         PROGRAM_TEST(a_failed_compilation_keeps_the_earlier_object),
+        PROGRAM_TEST(an_object_links_only_the_string_routines_that_it_calls),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

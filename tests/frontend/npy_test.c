@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "tests/support/folder.h"
+#include "tests/support/ops.h"
 
 #define HEADER(descr, order, shape) \
     "{'descr': '" descr "', 'fortran_order': " order ", 'shape': " shape ", }\n"
@@ -169,6 +170,59 @@ TEST(missing_arguments_are_errors) {
     assert_int_equal(count_entries("."), 0);
 }
 
+#define assert_loads_strings(type, literal)                           \
+    do {                                                              \
+        wf_array loaded;                                              \
+        assert_int_equal(wf_npy_load("a.npy", &loaded, NULL), WF_OK); \
+        assert_array_joined(&loaded, type, literal);                  \
+        wf_array_release(&loaded);                                    \
+    } while (0)
+
+TEST(padded_bytes_and_code_points_become_strings) {
+    write_npy(1, HEADER("|S3", "True", "(2, 2)"),
+              "a\0b"
+              "c\0\0"
+              "\0\0\0"
+              "def",
+              12);
+    assert_loads_strings("string[2, 2]", "a\0b||c|def");
+    write_npy(1, HEADER("<U3", "False", "(2,)"), (uint32_t[]){0xe9, 0, 0x1f600, 0x20ac, 0, 0}, 24);
+    assert_loads_strings("string[2]", "\xc3\xa9\0\xf0\x9f\x98\x80|\xe2\x82\xac");
+    write_npy(1, HEADER(">U2", "False", "()"), "\0\0\0a\0\0\1\0", 8);
+    assert_loads_strings("string[]", "a\xc4\x80");
+    write_npy(1, HEADER("|S0", "False", "(2,)"), "", 0);
+    assert_loads_strings("string[2]", "|");
+    write_npy(1, HEADER("<U1", "False", "(2,)"), (uint32_t[]){'a', 0xd800}, 8);
+    assert_refused(WF_INVALID_ARGUMENT, "string 1 has a code point that UTF-8 cannot encode");
+    write_npy(1, HEADER("|S5", "False", "(2,)"), "abc", 3);
+    assert_refused(WF_DATA_LOSS, "3 of 10 bytes");
+}
+
+TEST(saved_strings_are_padded_to_the_longest) {
+    wf_array array = array_of_joined(WF_SHAPE(3), JOINED("a\0b||c\0"));
+    assert_int_equal(wf_npy_save("a.npy", &array, NULL), WF_OK);
+    assert_contains(read_text("a.npy") + 10, "'descr': '|S3'");
+    assert_loads_strings("string[3]", "a\0b||c");
+    array.offsets[1] = -1;
+    assert_int_equal(wf_npy_save("a.npy", &array, NULL), WF_INVALID_ARGUMENT);
+    wf_array_release(&array);
+}
+
+TEST(wide_padding_reads_back) {
+    enum {
+        WIDTH = 100 * 1000
+    };
+    static char bytes[WIDTH + 1];
+    memset(bytes, 'a', sizeof(bytes));
+    const int64_t offsets[] = {0, 1, WIDTH + 1, WIDTH + 1};
+    wf_array array = wf_array_wrap_strings(WF_SHAPE(3), bytes, sizeof(bytes), offsets);
+    assert_int_equal(wf_npy_save("a.npy", &array, NULL), WF_OK);
+    assert_int_equal(wf_npy_load("a.npy", &array, NULL), WF_OK);
+    assert_memory_equal(array.offsets, offsets, sizeof(offsets));
+    assert_memory_equal(array.data, bytes, sizeof(bytes));
+    wf_array_release(&array);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FOLDER_TEST(every_dtype_and_shape_reads_back),
@@ -183,6 +237,9 @@ int main(void) {
         FOLDER_TEST(a_missing_or_foreign_file_is_refused),
         FOLDER_TEST(several_arrays_are_saved_together_or_not_at_all),
         FOLDER_TEST(missing_arguments_are_errors),
+        FOLDER_TEST(padded_bytes_and_code_points_become_strings),
+        FOLDER_TEST(saved_strings_are_padded_to_the_longest),
+        FOLDER_TEST(wide_padding_reads_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,7 +10,7 @@ TEST(statuses_and_dtypes_have_names) {
     assert_string_equal(wf_dtype_name(WF_COMPLEX64), "complex64");
     assert_int_equal(wf_dtype_size(WF_COMPLEX64), 8);
     assert_null(wf_dtype_name(WF_NO_DTYPE));
-    assert_int_equal(wf_dtype_size(WF_COMPLEX128 + 1), 0);
+    assert_int_equal(wf_dtype_size(WF_STRING + 1), 0);
 }
 
 TEST(a_wrapped_array_borrows_its_data) {

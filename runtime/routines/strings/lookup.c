@@ -75,9 +75,7 @@ static inline bool is_word(const vocabulary *words, int64_t number, rt_bytes tex
     if (number < 0 || number >= words->word_count) {
         return false;
     }
-    rt_bytes word = word_at(words, number);
-    return word.length == text.length &&
-           (word.length == 0 || memcmp(word.data, text.data, (size_t)word.length) == 0);
+    return rt_bytes_equal(word_at(words, number), text);
 }
 
 // The slot that holds the text, or else the free one where it belongs, or NULL if there is none.

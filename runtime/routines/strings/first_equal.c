@@ -1,4 +1,4 @@
-// Which strings are equal: pairs from two arrays, and any within a row.
+// Finds where each string first appears in its row.
 #include <stdatomic.h>
 #include <string.h>
 
@@ -6,33 +6,12 @@
 #include "runtime/routines/strings/fingerprint.h"
 
 enum {
-    COMPARE_BYTE_CYCLES = 1,
     // Most of it is the wait for a slot.
     INSERT_BYTE_CYCLES = 4,
     LOOK_UP_CYCLES = 10,
     // Memory holds no row with more strings than this many bits can count.
     POSITION_BITS = 45,
 };
-
-static inline bool are_equal(rt_bytes a, rt_bytes b) {
-    return a.length == b.length &&
-           (a.length == 0 || a.data == b.data || memcmp(a.data, b.data, (size_t)a.length) == 0);
-}
-
-static void compare_span(const rt_string_span *span) {
-    const rt_rows *arrays = span->arrays;
-    bool *results = rt_row_of(&arrays[2], span->row, sizeof(bool));
-    for (int64_t index = span->start; index < span->end; index++) {
-        results[index] = are_equal(rt_string_at(&arrays[0], span->row, index),
-                                   rt_string_at(&arrays[1], span->row, index));
-    }
-}
-
-int64_t wf_rt_equal_strings(rt_run *run, const rt_rows *arrays) {
-    const rt_rows *longer = &arrays[arrays[1].length > arrays[0].length];
-    return rt_for_each_string(
-        run, (rt_string_work){compare_span, arrays, &arrays[2], longer, COMPARE_BYTE_CYCLES});
-}
 
 // A hash table for each row, which all threads fill at once. A slot is 0, or has a string's
 // position plus 1 below some bits of its fingerprint. The least position wins, so the threads'
@@ -55,7 +34,7 @@ static int64_t insert(_Atomic uint64_t *slots, uint64_t last_slot, const rt_stri
             return (int64_t)slot;
         }
         if ((found ^ mine) <= position_mask &&
-            are_equal(bytes, rt_bytes_of_string(strings[(found & position_mask) - 1]))) {
+            rt_bytes_equal(bytes, rt_bytes_of_string(strings[(found & position_mask) - 1]))) {
             while (mine < found && !atomic_compare_exchange_weak(&slots[slot], &found, mine)) {
             }
             return (int64_t)slot;
