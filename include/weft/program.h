@@ -23,6 +23,18 @@ typedef struct wf_compile_options {
     bool unoptimized;
     /// "x86-64", "x86-64-v2", "x86-64-v3" (AVX2), "x86-64-v4" (AVX-512) or "native", the default.
     const char *cpu;
+    /// The names of the updates whose assignments happen: see wf_begin_update(). Default: all of
+    /// them. But if `outputs` are named in a graph with assignments, there is no default: name the
+    /// updates too, or set `no_updates`.
+    const char *const *updates;
+    size_t update_count;
+    /// No assignment happens, as when predicting.
+    bool no_updates;
+    /// The program has no outputs, and runs only for its updates and its stateful callbacks.
+    bool no_outputs;
+    /// Compiles, in place of any outputs and updates, a program that does the work of
+    /// wf_store_initialize() on the store that it is run with.
+    bool initializer;
 } wf_compile_options;
 
 /// Compiles the graph to native code. Returns NULL on failure, which includes any earlier error

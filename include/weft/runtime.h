@@ -204,6 +204,41 @@ WF_API wf_status wf_call_set_string(wf_call *call, size_t output, int64_t index,
 /// the code, for the function to return. A code that is not a failure's becomes WF_UNKNOWN.
 WF_API wf_status wf_call_fail(wf_call *call, wf_status code, const char *message);
 
+// Stores ----------------------------------------------------------------------------------------
+
+/// The values of variables, by name. Any number of programs and threads may share one: a run or a
+/// call that changes it waits for all others, and they for it. A callback whose run uses a store
+/// never waits for one, but gets WF_ABORTED.
+typedef struct wf_store wf_store;
+
+/// An empty store, or NULL if there is no memory.
+WF_API wf_store *wf_store_new(void);
+
+/// Frees the store, which nothing may be using. Accepts NULL.
+WF_API void wf_store_free(wf_store *store);
+
+/// The number of variables in the store.
+WF_API size_t wf_store_count(const wf_store *store);
+
+/// A variable in a store. None of this ever changes, and the name lives as long as the store.
+typedef struct wf_stored_variable {
+    const char *name;
+    wf_dtype dtype;
+    wf_shape shape;
+} wf_stored_variable;
+
+/// Describes a variable, in the order of their adding. Past the last one, the result is zeroed.
+WF_API wf_stored_variable wf_store_variable(const wf_store *store, size_t index);
+
+/// Copies a variable into `value`, which is an output as wf_array describes. Fails with
+/// WF_NOT_FOUND if the store has none of this name.
+WF_API wf_status wf_store_get(const wf_store *store, const char *name, wf_array *value,
+                              wf_error *error);
+
+/// Copies `value` into a variable, which must have its dtype and shape, or else into a new one.
+WF_API wf_status wf_store_set(wf_store *store, const char *name, const wf_array *value,
+                              wf_error *error);
+
 // Running ---------------------------------------------------------------------------------------
 
 /// A host's own threads, to be used in place of Weft's.
@@ -241,13 +276,15 @@ typedef struct wf_run_options {
     /// call are ignored. An object compiled ahead of time has no functions but these.
     const wf_named_callback *callbacks;
     size_t callback_count;
+    /// Holds the model's variables, if it has any. A run that fails leaves them as they were.
+    wf_store *store;
 } wf_run_options;
 
 /// Compiled code with its description: a symbol in an object compiled ahead of time, or the result
 /// of wf_program_model(). It never changes, and may be run from many threads at once.
 typedef struct wf_model wf_model;
 
-/// An input or an output of a model. The strings live as long as the model.
+/// An input, an output or a variable of a model. The strings live as long as the model.
 typedef struct wf_port {
     const char *name;
     wf_dtype dtype;
@@ -257,6 +294,8 @@ typedef struct wf_port {
     const char *type;
     /// False for an input that no output depends on. Any array may stand for it, even a zeroed one.
     bool needed;
+    /// True for a variable that a run may change.
+    bool updated;
 } wf_port;
 
 /// The number of inputs: all that the graph declares.
@@ -270,6 +309,12 @@ WF_API wf_port wf_model_input(const wf_model *model, size_t index);
 
 /// Describes an output. Past the last one, the result is zeroed.
 WF_API wf_port wf_model_output(const wf_model *model, size_t index);
+
+/// The number of variables that the model reads or updates. They are not among its inputs.
+WF_API size_t wf_model_variable_count(const wf_model *model);
+
+/// Describes a variable, in the order of declaration. Past the last one, the result is zeroed.
+WF_API wf_port wf_model_variable(const wf_model *model, size_t index);
 
 /// The number of different callbacks that the model may call.
 WF_API size_t wf_model_callback_count(const wf_model *model);

@@ -34,5 +34,6 @@
 #include <weft/string_ops.h>
 #include <weft/text.h>
 #include <weft/unicode_ops.h>
+#include <weft/variables.h>
 
 #endif
