@@ -64,6 +64,7 @@ typedef struct ir_condition {
 //                   position, its second takes the value, and any more take `sizes`. The first
 //                   `axis` axes are those of maps: they are reported apart from the position.
 //                   A "{_}" takes its turn like a "{}", but shows nothing. A string is quoted.
+//                   With `exclusive`, the last of `sizes` is shown in place of the position.
 //   divide, remainder, floor_divide, floor_mod, power
 //                   On integers, the first two truncate. None can trap: a divisor of 0 or a
 //                   negative exponent gives some value, and a builder puts a check on that operand.

@@ -22,6 +22,11 @@ const ir_node *ir_element(const ir_node *loop, const ir_node *rows, int axis) {
     return add_in(loop, &(ir_node){IR_ELEMENT, 1, &rows, .axis = axis});
 }
 
+const ir_node *ir_element_of_lengths(const ir_node *loop, const ir_node *lengths,
+                                     const ir_size *total) {
+    return add_in(loop, &(ir_node){IR_ELEMENT, 1, &lengths, .size_count = 1, .sizes = &total});
+}
+
 // No two of a loop's nodes have one position.
 static int unused_part(const ir_node *loop) {
     return (int)(loop->graph->nodes.count - loop->id);

@@ -14,7 +14,8 @@
 //            those of every carried value, and where it is false the body must change nothing,
 //            since any part of the loop may stop as soon as its own `go` is false throughout.
 //   element  axis. This iteration's part of its operand, whose axis is as long as the limit. The
-//            axis stays, with size 1.
+//            axis stays, with size 1. With a size, the operand is an int64 vector of lengths, which
+//            are trusted not to be negative and to add up to that size.
 //   carried  part: any number that tells it from the loop's others. Its operand, from outside the
 //            loop, and after that its `next`, if it has one. With a '$' symbol as its one size it
 //            is a vector whose length, that symbol, may change.
@@ -42,6 +43,8 @@ const ir_node *ir_begin_loop(ir_graph *graph, const ir_node *go, const ir_size *
 
 // These build in the loop's scope, even while the graph is in one further in.
 const ir_node *ir_element(const ir_node *loop, const ir_node *rows, int axis);
+const ir_node *ir_element_of_lengths(const ir_node *loop, const ir_node *lengths,
+                                     const ir_size *total);
 const ir_node *ir_carried(const ir_node *loop, const ir_node *initial);
 const ir_node *ir_carried_vector(const ir_node *loop, const ir_node *initial); // of changing length
 const ir_node *ir_carried_unset(const ir_node *loop, wf_dtype dtype, const ir_shape *shape);

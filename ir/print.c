@@ -27,10 +27,13 @@ const char *ir_size_key(ir_op op) {
     if (op == IR_CALL || op == IR_REDUCE) {
         return op == IR_CALL ? "size" : "block";
     }
-    return "symbol";
+    return op == IR_ELEMENT ? "total" : "symbol";
 }
 
 const char *ir_flag_word(ir_op op) {
+    if (op == IR_CHECK) {
+        return "placed";
+    }
     return op == IR_CALLBACK ? "stateful" : "exclusive";
 }
 

@@ -6,6 +6,7 @@
 #include "passes/demote_sizes.h"
 #include "passes/eliminate_transposes.h"
 #include "passes/expand_dots.h"
+#include "passes/flatten_maps.h"
 #include "passes/fold_constants.h"
 #include "passes/hoist_slices.h"
 #include "passes/infer_shapes.h"
@@ -19,6 +20,7 @@
 static const pass passes[] = {
     {"infer_shapes", infer_shapes},
     {"simplify_loops", simplify_loops, .is_optimization = true},
+    {"flatten_maps", flatten_maps, .is_optimization = true},
     {"demote_sizes", demote_sizes, .is_optimization = true},
     {"lift_maps", lift_maps},
     {"split_complex", split_complex},

@@ -2,10 +2,11 @@
 
 #include "frontend/graphdef/ops.h"
 #include "frontend/ops/indices.h"
+#include "frontend/ops/ragged_pieces.h"
 #include "ir/build.h"
 
 static const ir_size *length_of(graphdef_value list) {
-    return list.tensor->node->shape.sizes[0];
+    return axis_size(list.tensor, 0);
 }
 
 static graphdef_value filled_with(graphdef_value list, const ir_node *items) {
@@ -128,13 +129,32 @@ static const ir_node *grow_to(const ir_node *items, const ir_size *end) {
 
 wf_tensor *list_read_span(graphdef_value list, list_span span) {
     const ir_size *start = span_start(span, length_of(list));
-    const ir_node *rows =
-        require_inside(list.tensor->node, start, ir_size_add(start, span.count), length_of(list));
-    rows = ir_slice_axis(rows, 0, start, span.count, NULL);
-    return tensor_new(list.tensor->graph, span.descends ? reverse_axis(rows, 0) : rows);
+    const wf_tensor *items = list.tensor;
+    const ir_node *values =
+        require_inside(items->node, start, ir_size_add(start, span.count), length_of(list));
+    return slice_rows(tensor_laid_out(items->graph, values, items->ragged, NULL), start, span.count,
+                      span.descends);
+}
+
+// A variant has no zero to stand for an item that was never set, so the rows must be all of them.
+static graphdef_value write_encoded_span(graphdef_value list, list_span span, wf_tensor *rows) {
+    const ir_size *length = length_of(list);
+    const ir_size *start = span_start(span, length);
+    if (list.list.state != LIST_BLANK || !ir_size_is(start, 0)) {
+        ir_fail(context_of(rows), WF_UNIMPLEMENTED, "one loop must set all of a list of variants");
+    }
+    const ir_node *values =
+        require_equal(rows->node, span.count, length, "the loop sets %Z of a list of %Z variants",
+                      span.count, length);
+    rows = tensor_laid_out(rows->graph, values, rows->ragged, NULL);
+    list.list.state = LIST_FILLED;
+    return graphdef_carried_by(list, slice_rows(rows, start, span.count, span.descends));
 }
 
 graphdef_value list_write_span(graphdef_value list, list_span span, wf_tensor *rows, bool grows) {
+    if (list.list.is_encoded) {
+        return write_encoded_span(list, span, rows);
+    }
     const ir_node *added = match_items(&list, rows);
     const ir_size *zero = ir_size_constant(context_of(rows), 0);
     const ir_size *start = span_start(span, length_of(list));
@@ -157,17 +177,22 @@ graphdef_value list_write_span(graphdef_value list, list_span span, wf_tensor *r
 
 // Ops ---------------------------------------------------------------------------------------------
 
-static void expect_item_dtype(graphdef_node *node, wf_tensor *items) {
-    const Pb__Value *stated = attribute_find(node, "element_dtype");
-    if (stated != NULL) {
-        graphdef_expect_type(node->context, (graphdef_value){.tensor = items}, stated->type,
-                             "element_dtype");
-    }
-}
-
 static graphdef_value list_operand(const graphdef_node *node) {
     graphdef_expect_kind(node->context, node->values.items[0], GRAPHDEF_LIST, "input 0");
     return node->values.items[0];
+}
+
+// What the node gives for one item of its list or for several, which must have the dtype it states.
+static graphdef_values read_result(graphdef_node *node, wf_tensor *tensor, bool is_one) {
+    graphdef_value value = {GRAPHDEF_TENSOR, tensor};
+    if (list_operand(node).list.is_encoded) {
+        value.kind = is_one ? GRAPHDEF_ENCODED : GRAPHDEF_ENCODED_ROWS;
+    }
+    const Pb__Value *stated = attribute_find(node, "element_dtype");
+    if (stated != NULL) {
+        graphdef_expect_type(node->context, value, stated->type, "element_dtype");
+    }
+    return graphdef_one_value(node->context, value);
 }
 
 static wf_tensor *scalar_operand(const graphdef_node *node, size_t operand, const char *what) {
@@ -178,8 +203,15 @@ static wf_tensor *scalar_operand(const graphdef_node *node, size_t operand, cons
 // The items of the node's list, which must have the shape that an operand states.
 static wf_tensor *items_to_read(graphdef_node *node, size_t shape_operand) {
     const wf_shape *stated = stated_shape(node, shape_operand);
-    graphdef_value list = fill_if_known(list_operand(node), stated);
-    expect_item_dtype(node, list.tensor);
+    graphdef_value list = list_operand(node);
+    if (list.list.is_encoded) {
+        if (list.list.state != LIST_FILLED) {
+            ir_fail(node->context, WF_UNIMPLEMENTED,
+                    "the variants are read before a loop sets them");
+        }
+        return list.tensor;
+    }
+    list = fill_if_known(list, stated);
     if (list.list.state == LIST_BLANK) {
         ir_fail(node->context, WF_UNIMPLEMENTED,
                 "the list is read before any item is set, so it needs a full element shape");
@@ -187,11 +219,11 @@ static wf_tensor *items_to_read(graphdef_node *node, size_t shape_operand) {
     return ensure_items(list.tensor, stated);
 }
 
-static graphdef_values one_tensor(const graphdef_node *node, wf_tensor *tensor) {
-    return graphdef_tensor_values(node->context, WF_LIST(tensor));
-}
-
 static graphdef_values import_from_tensor(graphdef_node *node) {
+    if (node->values.items[0].kind == GRAPHDEF_ENCODED_ROWS) {
+        graphdef_value list = {GRAPHDEF_LIST, node->values.items[0].tensor, {.is_encoded = true}};
+        return graphdef_one_value(node->context, list);
+    }
     expect_rank_at_least(operand_tensor(node, 0), 1, "the tensor");
     const wf_shape *stated = stated_shape(node, 1);
     graphdef_value list = {GRAPHDEF_LIST, ensure_items(node->in[0], stated), {.declared = stated}};
@@ -201,11 +233,13 @@ static graphdef_values import_from_tensor(graphdef_node *node) {
 static graphdef_values import_reserve(graphdef_node *node) {
     static const char what[] = "the number of items";
     ir_shape shape = {1, {tensor_sizes(scalar_operand(node, 1, what), what).items[0]}};
-    wf_dtype dtype = attribute_dtype(node, "element_dtype", WF_NO_DTYPE);
+    // Until a loop fills a list of variants, only its length counts.
+    bool is_encoded = attribute_required(node, "element_dtype")->type == GRAPHDEF_VARIANT;
+    wf_dtype dtype = is_encoded ? WF_BOOL : attribute_dtype(node, "element_dtype", WF_NO_DTYPE);
     graphdef_value list = {
         GRAPHDEF_LIST,
         tensor_new(node->graph, graphdef_unset_items(node->graph->ir, dtype, &shape)),
-        {LIST_BLANK, stated_shape(node, 0)}};
+        {LIST_BLANK, is_encoded ? NULL : stated_shape(node, 0), .is_encoded = is_encoded}};
     return graphdef_one_value(node->context, fill_if_known(list, NULL));
 }
 
@@ -214,11 +248,11 @@ static graphdef_values import_get_item(graphdef_node *node) {
     for (const graphdef_row *row = list_operand(node).list.rows; row != NULL; row = row->next) {
         if (row->reader == node->proto) {
             const wf_shape *stated = stated_shape(node, 2);
-            expect_item_dtype(node, row->item);
-            return one_tensor(node, stated != NULL ? ensure_shape(row->item, stated) : row->item);
+            bool has_shape = stated != NULL && !list_operand(node).list.is_encoded;
+            return read_result(node, has_shape ? ensure_shape(row->item, stated) : row->item, true);
         }
     }
-    return one_tensor(node, wf_gather(items_to_read(node, 2), index, 0, NULL));
+    return read_result(node, wf_gather(items_to_read(node, 2), index, 0, NULL), true);
 }
 
 static const ir_node *replace_row(const ir_node *items, const ir_node *index, const ir_node *row) {
@@ -234,12 +268,18 @@ static const ir_node *replace_row(const ir_node *items, const ir_node *index, co
 static graphdef_values import_set_item(graphdef_node *node) {
     graphdef_value list = list_operand(node);
     const ir_node *index = index_operand(scalar_operand(node, 1, "the index"), "the index");
-    wf_tensor *item = operand_tensor(node, 2);
+    graphdef_expect_kind(node->context, node->values.items[2],
+                         list.list.is_encoded ? GRAPHDEF_ENCODED : GRAPHDEF_TENSOR, "input 2");
+    wf_tensor *item = node->values.items[2].tensor;
     bool grows = attribute_bool(node, "resize_if_index_out_of_bounds", false);
     if (list.list.state == LIST_STACKED) {
         list.tensor = item;
         list.list.grows = grows;
         return graphdef_one_value(node->context, list);
+    }
+    if (list.list.is_encoded) {
+        ir_fail(node->context, WF_UNIMPLEMENTED,
+                "only a loop that sets one item after another can set variants");
     }
     const ir_node *row = match_items(&list, tensor_new(node->graph, ir_insert_axis(item->node, 0)));
     const ir_node *items = list.tensor->node;
@@ -251,23 +291,25 @@ static graphdef_values import_set_item(graphdef_node *node) {
 }
 
 static graphdef_values import_stack(graphdef_node *node) {
-    const ir_node *items = items_to_read(node, 1)->node;
+    const wf_tensor *list = items_to_read(node, 1);
+    const ir_node *items = list->node;
     int stated = attribute_int(node, "num_elements", -1);
     if (stated != -1) {
-        const ir_size *length = items->shape.sizes[0];
+        const ir_size *length = axis_size(list, 0);
         items = require_equal(items, length, ir_size_constant(node->context, stated),
                               "the list has %Z items, not %d", length, stated);
     }
-    return one_tensor(node, tensor_new(node->graph, items));
+    return read_result(node, tensor_laid_out(node->graph, items, list->ragged, NULL), false);
 }
 
 static graphdef_values import_gather(graphdef_node *node) {
     expect_rank(operand_tensor(node, 1), 1, "the indices");
-    return one_tensor(node, wf_gather(items_to_read(node, 2), node->in[1], 0, NULL));
+    return read_result(node, wf_gather(items_to_read(node, 2), node->in[1], 0, NULL), false);
 }
 
 static graphdef_values import_length(graphdef_node *node) {
-    return one_tensor(node, size_tensor(node->graph, WF_INT32, length_of(list_operand(node))));
+    wf_tensor *length = size_tensor(node->graph, WF_INT32, length_of(list_operand(node)));
+    return graphdef_tensor_values(node->context, WF_LIST(length));
 }
 
 const graphdef_op graphdef_list_ops[] = {

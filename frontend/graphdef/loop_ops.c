@@ -32,6 +32,7 @@ typedef struct while_loop {
     bool is_map; // nothing but counters would be carried, so nothing is
     bool has_token;
     bool must_retry;
+    bool *is_encoded; // for each of the body's results: whether it is an item of a list of variants
 } while_loop;
 
 // A counter's value after these numbers of iterations.
@@ -125,10 +126,15 @@ static wf_list trace_iteration(wf_list arguments, void *context) {
     }
     for (size_t i = 0; i < values.count; i++) {
         if (loop->pattern.uses[i].kind == USE_STACKED) {
+            loop->is_encoded[results.count] = trace.results.items[i].list.is_encoded;
             IR_PUSH(node->context, &results, trace.results.items[i].tensor);
         }
     }
     return LIST_OF(results);
+}
+
+static bool stacks_variants(size_t position, void *context) {
+    return ((const while_loop *)context)->is_encoded[position];
 }
 
 // Building ----------------------------------------------------------------------------------------
@@ -201,7 +207,8 @@ static while_loop begin_loop(graphdef_node *node) {
                        .body = node->entry->bodies.items[1],
                        .initial = graphdef_new_values(node->context, count),
                        .shapes = control_stated_shapes(node, count),
-                       .variables = IR_NEW_ARRAY(node->context, variable, count)};
+                       .variables = IR_NEW_ARRAY(node->context, variable, count),
+                       .is_encoded = IR_NEW_ARRAY(node->context, bool, count + 1)};
     control_expect_signature(node, loop.condition, count, 1);
     control_expect_signature(node, loop.body, count, count);
     for (size_t i = 0; i < count; i++) {
@@ -226,6 +233,7 @@ graphdef_values import_while(graphdef_node *node) {
                             .sequences = list_sequences(&loop),
                             .limit = loop.pattern.count,
                             .body = {trace_iteration, &loop},
+                            .stacks_ragged = stacks_variants,
                             .is_unordered = attribute_int(node, "parallel_iterations", 10) > 1};
     if (loop.pattern.count == NULL) {
         request.condition = (traced_body){trace_condition, &loop};

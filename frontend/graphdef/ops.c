@@ -30,7 +30,7 @@ const graphdef_op *graphdef_find_op(const char *name) {
 
 bool graphdef_find_port(const graphdef_op *op, graphdef_node *node, const char *output,
                         size_t length, size_t *port) {
-    if (op->list_adapter == NULL) {
+    if (op->list_adapter == NULL && op->outputs == NULL) {
         return true;
     }
     size_t index = *port;

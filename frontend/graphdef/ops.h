@@ -23,7 +23,7 @@ typedef struct graphdef_op {
     graphdef_values (*value_adapter)(graphdef_node *node); // the only one for more than tensors
     // The attribute that states the result's dtype, if the builder doesn't take it.
     const char *result;
-    // With a list_adapter, TensorFlow's name for each result. NULL if they are one list, "output".
+    // With several results, TensorFlow's name for each result. NULL if they are one list, "output".
     const char *outputs;
     // If the first of those names a list of results, the attribute that says how many.
     const char *first_output_count;

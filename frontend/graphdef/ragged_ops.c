@@ -198,7 +198,52 @@ static wf_tensor *import_to_dense(graphdef_node *node) {
     return tensor_new(node->graph, dense);
 }
 
+// Variants --------------------------------------------------------------------------------------
+
+static graphdef_values import_to_variant(graphdef_node *node) {
+    for (size_t i = 0; i < node->values.count; i++) {
+        operand_tensor(node, i);
+    }
+    bool has_splits = attribute_required_int(node, "RAGGED_RANK") != 0 || node->values.count != 1;
+    wf_tensor *x = NULL;
+    if (has_splits) {
+        x = ragged_operand(node, list_length(node, "RAGGED_RANK", 1), "Tvalues", 0);
+    } else {
+        attribute_find(node, "Tsplits");
+        check_dtypes(node, "Tvalues", 0, 1);
+        x = node->in[0];
+    }
+    if (!attribute_bool(node, "batched_input", false)) {
+        return graphdef_one_value(node->context, (graphdef_value){GRAPHDEF_ENCODED, x});
+    }
+    expect_rank_at_least(x, 1, "batched values");
+    x = wf_tensor_rank(x) > 1 ? with_ragged_rank(x, 1) : x;
+    return graphdef_one_value(node->context, (graphdef_value){GRAPHDEF_ENCODED_ROWS, x});
+}
+
+static graphdef_values import_from_variant(graphdef_node *node) {
+    graphdef_value encoded = node->values.items[0];
+    bool is_vector = encoded.kind == GRAPHDEF_ENCODED_ROWS;
+    if (!is_vector) {
+        graphdef_expect_kind(node->context, encoded, GRAPHDEF_ENCODED, "input 0");
+    }
+    wf_tensor *x = encoded.tensor;
+    int output_rank = attribute_required_int(node, "output_ragged_rank");
+    int input_rank = attribute_required_int(node, "input_ragged_rank");
+    if (output_rank != ragged_rank(x) ||
+        (input_rank != -1 && input_rank != output_rank - is_vector)) {
+        FAIL_INVALID(x, "the ragged ranks %d and %d do not fit %s of %s", input_rank, output_rank,
+                     is_vector ? "the rows" : "a variant", type_of(x));
+    }
+    graphdef_check_dtypes(node, "Tvalues", graphdef_tensor_values(node->context, WF_LIST(x)));
+    return graphdef_tensor_values(node->context, ragged_results(node, x));
+}
+
 const graphdef_op graphdef_ragged_ops[] = {
+    {"RaggedTensorToVariant", .value_adapter = import_to_variant},
+    {"RaggedTensorFromVariant", "_", .value_adapter = import_from_variant,
+     .outputs = "output_nested_splits output_dense_values",
+     .first_output_count = "output_ragged_rank"},
     {"RaggedRange", "T T T", .list_adapter = import_range,
      .outputs = "rt_nested_splits rt_dense_values"},
     {"RaggedGather", .list_adapter = import_gather,

@@ -33,6 +33,16 @@ static wf_list import_shapes(graphdef_node *node) {
     return (wf_list){node->operands.count, shapes};
 }
 
+// tf.map_fn asks a vector of variants for its length.
+static graphdef_values import_shape(graphdef_node *node) {
+    graphdef_value x = node->values.items[0];
+    wf_tensor *shape =
+        x.kind == GRAPHDEF_ENCODED_ROWS
+            ? wf_expand_dims(size_tensor(node->graph, WF_INT64, axis_size(x.tensor, 0)), 0)
+            : wf_shape_of(operand_tensor(node, 0));
+    return graphdef_tensor_values(node->context, WF_LIST(wf_cast(shape, out_type(node))));
+}
+
 static wf_tensor *import_size(graphdef_node *node) {
     return wf_cast(wf_size_of(node->in[0]), out_type(node));
 }
@@ -181,7 +191,7 @@ static wf_tensor *import_matrix_band_part(graphdef_node *node) {
 }
 
 const graphdef_op graphdef_shape_ops[] = {
-    {"Shape", "T", .list_adapter = import_shapes},
+    {"Shape", "T", .value_adapter = import_shape},
     {"ShapeN", "T*", .list_adapter = import_shapes},
     {"Size", "T", .adapter = import_size},
     {"Rank", "T", .adapter = import_rank},

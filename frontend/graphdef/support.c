@@ -34,7 +34,8 @@ static void note_dtypes(survey *found, const Pb__Node *node, bool takes_lists) {
         }
         const char *missing = graphdef_missing_dtype(found->context, value->type);
         bool is_list = takes_lists && value->type == GRAPHDEF_VARIANT &&
-                       strcmp(node->attribute[i]->key, "T") == 0;
+                       (strcmp(node->attribute[i]->key, "T") == 0 ||
+                        strcmp(node->attribute[i]->key, "element_dtype") == 0);
         if (missing != NULL && !is_list) {
             note(found, &found->dtypes, missing, node);
         }

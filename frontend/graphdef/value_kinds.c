@@ -4,8 +4,10 @@
 #include "ir/build.h"
 #include "ir/loops.h"
 
-static const char *const kind_names[] = {
-    [GRAPHDEF_TENSOR] = "a tensor", [GRAPHDEF_LIST] = "a list"};
+static const char *const kind_names[] = {[GRAPHDEF_TENSOR] = "a tensor",
+                                         [GRAPHDEF_LIST] = "a list",
+                                         [GRAPHDEF_ENCODED] = "a variant",
+                                         [GRAPHDEF_ENCODED_ROWS] = "a vector of variants"};
 
 graphdef_values graphdef_new_values(ir_context *context, size_t count) {
     return (graphdef_values){count, IR_NEW_ARRAY(context, graphdef_value, count)};
@@ -34,7 +36,7 @@ void graphdef_expect_kind(ir_context *context, graphdef_value value, graphdef_ki
                           const char *what) {
     if (value.kind != kind) {
         // TensorFlow has tensors of lists.
-        ir_fail(context, kind == GRAPHDEF_TENSOR ? WF_UNIMPLEMENTED : WF_INVALID_ARGUMENT,
+        ir_fail(context, kind != GRAPHDEF_LIST ? WF_UNIMPLEMENTED : WF_INVALID_ARGUMENT,
                 "%s must be %s, not %s", what, kind_names[kind], kind_names[value.kind]);
     }
 }
@@ -87,6 +89,11 @@ static graphdef_value zeros_in_form(graphdef_value list, graphdef_value form) {
 }
 
 graphdef_value graphdef_in_form(ir_context *context, graphdef_value value, graphdef_value form) {
+    if (value.list.is_encoded || (value.kind != GRAPHDEF_TENSOR && value.kind != GRAPHDEF_LIST)) {
+        ir_fail(
+            context, WF_UNIMPLEMENTED,
+            "variants of ragged tensors can only leave a loop that sets one item after another");
+    }
     const ir_node *wanted = form.tensor->node;
     graphdef_expect_kind(context, value, form.kind, "a result");
     if (value.kind == GRAPHDEF_LIST && value.list.state != form.list.state) {

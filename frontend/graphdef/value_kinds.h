@@ -9,6 +9,10 @@
 typedef enum graphdef_kind {
     GRAPHDEF_TENSOR,
     GRAPHDEF_LIST, // a TensorList: `tensor` has a row for each item
+    // A variant that holds `tensor`, which is ragged or a row of one, and a vector of variants that
+    // each hold one of its rows.
+    GRAPHDEF_ENCODED,
+    GRAPHDEF_ENCODED_ROWS,
 } graphdef_kind;
 
 // An item that a loop has read already, on behalf of one TensorListGetItem in its body.
@@ -26,7 +30,8 @@ typedef struct graphdef_list {
     } state;
     const wf_shape *declared; // what the list was told of its items' shape, or NULL
     const graphdef_row *rows;
-    bool grows; // if it is stacked: whether the item may lie past its end
+    bool grows;      // if it is stacked: whether the item may lie past its end
+    bool is_encoded; // whether each item is a variant that holds a row of `tensor`
 } graphdef_list;
 
 typedef struct graphdef_value {

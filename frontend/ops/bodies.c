@@ -4,8 +4,9 @@
 static wf_list made_here(wf_graph *graph, wf_list tensors) {
     tensor_array copies = {0};
     for (size_t i = 0; i < tensors.count; i++) {
-        wf_tensor *copy = tensor_new(graph, tensors.items[i]->node);
-        copy->weak = tensors.items[i]->weak;
+        const wf_tensor *tensor = tensors.items[i];
+        wf_tensor *copy = tensor_laid_out(graph, tensor->node, tensor->ragged, tensor->sparse);
+        copy->weak = tensor->weak;
         IR_PUSH(graph->ir->context, &copies, copy);
     }
     return LIST_OF(copies);
@@ -62,7 +63,7 @@ wf_list resume_call(suspended_call call, wf_list results, const char *what) {
         if (results.items == NULL || results.items[i] == NULL) {
             ir_fail(context, WF_INVALID_ARGUMENT, "%s returned NULL", what);
         }
-        tensor_check(call.graph, results.items[i]);
+        tensor_check_accepting(call.graph, results.items[i], ACCEPT_ANY);
     }
     return made_here(call.graph, results);
 }

@@ -1,67 +1,125 @@
 #include "frontend/ops/boundary.h"
 
 #include "frontend/ops/complex.h"
+#include "frontend/ops/ragged.h"
+#include "frontend/ops/sparse.h"
 #include "ir/build.h"
 #include "ir/loops.h"
 
 // Parts -------------------------------------------------------------------------------------------
 
-static bool is_flattened(const tensor_parts *parts, int part) {
-    for (int axis = 0; part < PART_SIZES && axis < parts->shape.rank; axis++) {
-        if (parts->nodes[PART_SIZES + axis] != NULL) {
+bool is_flattened(const tensor_parts *parts, int part) {
+    for (int size = PART_SIZES; part < PART_SIZES && size < PART_COUNT; size++) {
+        if (parts->nodes[size] != NULL) {
             return true;
         }
     }
     return false;
 }
 
+static const ir_node *size_part(const wf_graph *graph, const ir_size *size) {
+    return ir_size_scalar(graph->ir, WF_INT64, size);
+}
+
 tensor_parts take_apart(wf_tensor *tensor, wf_axes changing) {
-    const ir_shape *shape = &tensor->node->shape;
-    tensor_parts parts = {tensor->graph, *shape, {tensor->node}};
+    wf_graph *graph = tensor->graph;
+    tensor_parts parts = {graph, {wf_tensor_rank(tensor)}, {tensor->node}, ragged_rank(tensor)};
     if (ir_dtype_is(tensor->node->dtype, IR_COMPLEX)) {
-        complex_parts z = complex_split(tensor);
+        complex_parts z = complex_split(flat_values(tensor));
         parts.nodes[PART_REAL] = z.x->node;
         parts.nodes[PART_IMAGINARY] = z.y->node;
     }
-    for (int axis = 0; axis < shape->rank; axis++) {
-        if (changing.all || axes_contain(&changing, axis)) {
-            parts.nodes[PART_SIZES + axis] =
-                ir_size_scalar(tensor->graph->ir, WF_INT64, shape->sizes[axis]);
+    if (tensor->sparse != NULL) {
+        parts.nodes[PART_INDICES] = tensor->sparse->indices;
+        parts.nodes[PART_VALUE_COUNT] = size_part(graph, tensor->node->shape.sizes[0]);
+    }
+    for (int axis = 0; axis < parts.shape.rank; axis++) {
+        const ir_size *size = parts.shape.sizes[axis] = axis_size(tensor, axis);
+        if (size == NULL) {
+            parts.nodes[PART_SPLITS + axis] = tensor->ragged->axes[axis - 1].splits;
+            parts.nodes[PART_SIZES + axis] = size_part(graph, item_count(tensor, axis));
+        } else if (changing.all || axes_contain(&changing, axis)) {
+            parts.nodes[PART_SIZES + axis] = size_part(graph, size);
         }
     }
     for (int part = 0; part < PART_SIZES; part++) {
-        if (parts.nodes[part] != NULL && is_flattened(&parts, part)) {
-            ir_shape flat = {1, {ir_shape_count(context_of(tensor), shape)}};
-            parts.nodes[part] = ir_reshape(parts.nodes[part], &flat);
+        const ir_node *node = parts.nodes[part];
+        if (node != NULL && is_flattened(&parts, part)) {
+            parts.nodes[part] = merge_axes(node, 0, node->shape.rank);
         }
     }
     return parts;
 }
 
-wf_tensor *put_together(const tensor_parts *parts) {
+static const ir_size *size_in_part(const tensor_parts *parts, int part) {
+    return count_as_size(tensor_new(parts->graph, parts->nodes[part]), NULL);
+}
+
+static wf_tensor *values_in_parts(const tensor_parts *parts, const ir_shape *shape) {
     wf_graph *graph = parts->graph;
-    ir_shape shape = parts->shape;
-    for (int axis = 0; axis < shape.rank; axis++) {
-        const ir_node *size = parts->nodes[PART_SIZES + axis];
-        if (size != NULL) {
-            shape.sizes[axis] = count_as_size(tensor_new(graph, size), NULL);
-        }
-    }
-    wf_tensor *real = tensor_new(graph, ir_reshape(parts->nodes[PART_REAL], &shape));
+    wf_tensor *real = tensor_new(graph, ir_reshape(parts->nodes[PART_REAL], shape));
     const ir_node *imaginary = parts->nodes[PART_IMAGINARY];
     if (imaginary == NULL) {
         return real;
     }
-    return complex_join((complex_parts){real, tensor_new(graph, ir_reshape(imaginary, &shape))});
+    return complex_join((complex_parts){real, tensor_new(graph, ir_reshape(imaginary, shape))});
+}
+
+static wf_tensor *sparse_in_parts(const tensor_parts *parts, const ir_shape *shape) {
+    const ir_size *count = size_in_part(parts, PART_VALUE_COUNT);
+    ir_shape indices = {2, {count, ir_size_constant(count->context, shape->rank)}};
+    return sparse_new(parts->graph,
+                      (sparse_parts){ir_reshape(parts->nodes[PART_INDICES], &indices),
+                                     values_in_parts(parts, &(ir_shape){1, {count}})->node,
+                                     *shape});
+}
+
+static wf_tensor *ragged_in_parts(const tensor_parts *parts, const ir_shape *shape) {
+    ragged_layout layout = {parts->ragged_rank};
+    const ir_size *items = shape->sizes[0];
+    for (int axis = 1; axis <= layout.count; axis++) {
+        const ir_node *splits = parts->nodes[PART_SPLITS + axis];
+        if (splits != NULL) {
+            ir_shape vector = {1, {ir_size_offset(items, 1)}};
+            layout.axes[axis - 1].splits = ir_reshape(splits, &vector);
+            items = shape->sizes[axis];
+        } else {
+            layout.axes[axis - 1] = uniform_axis(parts->graph->ir, items, shape->sizes[axis]);
+            items = ir_size_multiply(items, shape->sizes[axis]);
+        }
+    }
+    ir_shape flat = join_shapes(&(ir_shape){1, {items}}, 1, shape, layout.count + 1);
+    return ragged_new(parts->graph, values_in_parts(parts, &flat)->node, &layout);
+}
+
+wf_tensor *put_together(const tensor_parts *parts) {
+    ir_shape shape = parts->shape;
+    for (int axis = 0; axis < shape.rank; axis++) {
+        if (parts->nodes[PART_SIZES + axis] != NULL) {
+            shape.sizes[axis] = size_in_part(parts, PART_SIZES + axis);
+        }
+    }
+    if (parts->nodes[PART_INDICES] != NULL) {
+        return sparse_in_parts(parts, &shape);
+    }
+    return parts->ragged_rank > 0 ? ragged_in_parts(parts, &shape) : values_in_parts(parts, &shape);
 }
 
 tensor_parts keep_other_sizes(tensor_parts parts, wf_axes changing) {
     for (int axis = 0; axis < parts.shape.rank; axis++) {
-        if (!axes_contain(&changing, axis)) {
+        if (parts.nodes[PART_SPLITS + axis] == NULL && !axes_contain(&changing, axis)) {
             parts.nodes[PART_SIZES + axis] = NULL;
         }
     }
     return parts;
+}
+
+bool have_same_parts(const wf_tensor *a, const wf_tensor *b) {
+    bool have = wf_tensor_kind(a) == wf_tensor_kind(b) && wf_tensor_rank(a) == wf_tensor_rank(b);
+    for (int axis = 0; have && axis < wf_tensor_rank(a); axis++) {
+        have = (axis_size(a, axis) == NULL) == (axis_size(b, axis) == NULL);
+    }
+    return have;
 }
 
 // Into the body -----------------------------------------------------------------------------------
@@ -90,22 +148,13 @@ static bool is_defined_inside(const boundary *edge, const ir_size *size) {
 
 wf_axes axes_sized_inside(const boundary *edge, const wf_tensor *tensor) {
     wf_axes axes = {0};
-    for (int axis = 0; axis < tensor->node->shape.rank; axis++) {
-        if (is_defined_inside(edge, tensor->node->shape.sizes[axis])) {
+    for (int axis = 0; axis < wf_tensor_rank(tensor); axis++) {
+        const ir_size *size = axis_size(tensor, axis);
+        if (size != NULL && is_defined_inside(edge, size)) {
             axes.items[axes.count++] = axis;
         }
     }
     return axes;
-}
-
-tensor_parts row_of(const boundary *edge, tensor_parts rows) {
-    rows.shape = ir_shape_remove(&rows.shape, 0);
-    for (int part = 0; part < PART_SIZES; part++) {
-        if (rows.nodes[part] != NULL) {
-            rows.nodes[part] = ir_remove_axis(ir_element(edge->loop, rows.nodes[part], 0), 0);
-        }
-    }
-    return rows;
 }
 
 tensor_parts carry(const boundary *edge, tensor_parts initial) {
@@ -137,17 +186,17 @@ tensor_parts carry_unset(const boundary *edge, tensor_parts next) {
 
 // Out of the body ---------------------------------------------------------------------------------
 
-static const ir_node *add_sink(boundary *edge, const ir_node *sink) {
+const ir_node *send_sink(boundary *edge, const ir_node *sink) {
     IR_PUSH(sink->graph->context, &edge->sinks, sink);
     return sink;
 }
 
-static const ir_node *send_stacked_node(boundary *edge, const ir_node *node) {
-    return add_sink(edge, ir_stack(ir_insert_axis(node, 0), 0));
+const ir_node *send_stacked_node(boundary *edge, const ir_node *node) {
+    return send_sink(edge, ir_stack(ir_insert_axis(node, 0), 0));
 }
 
 const ir_node *send_next_node(boundary *edge, const ir_node *carried, const ir_node *next) {
-    return add_sink(edge, ir_next(carried, next));
+    return send_sink(edge, ir_next(carried, next));
 }
 
 tensor_parts send_next(boundary *edge, tensor_parts carried, tensor_parts next) {
@@ -159,19 +208,7 @@ tensor_parts send_next(boundary *edge, tensor_parts carried, tensor_parts next) 
     return carried;
 }
 
-tensor_parts send_row(boundary *edge, wf_tensor *row) {
-    tensor_parts parts = take_apart(row, axes_sized_inside(edge, row));
-    for (int part = 0; part < PART_COUNT; part++) {
-        const ir_node *node = parts.nodes[part];
-        if (node != NULL) {
-            parts.nodes[part] = is_flattened(&parts, part) ? add_sink(edge, ir_append(node))
-                                                           : send_stacked_node(edge, node);
-        }
-    }
-    return parts;
-}
-
-static const ir_node *reduce_vector(const ir_node *vector, ir_combiner combiner) {
+const ir_node *reduce_vector(const ir_node *vector, ir_combiner combiner) {
     return ir_remove_axis(ir_reduce(vector, combiner, 0), 0);
 }
 
@@ -202,36 +239,4 @@ tensor_parts last_value(const boundary *edge, tensor_parts sinks) {
         }
     }
     return sinks;
-}
-
-// The one value of each row's size along an axis. It is negative if there are no rows.
-static const ir_node *common_size(const ir_node *sizes, int axis) {
-    ir_context *context = sizes->graph->context;
-    const ir_size *zero = ir_size_constant(context, 0);
-    const ir_size *one_if_any = ir_size_minimum(sizes->shape.sizes[0], ir_size_offset(zero, 1));
-    const ir_node *first =
-        reduce_vector(ir_slice_axis(sizes, 0, zero, one_if_any, NULL), IR_COMBINE_SUM);
-    const char *cause =
-        ir_format(context,
-                  "the result for element {} has size {} along axis %d, but the first has size {}: "
-                  "results that differ in size are ragged, and cannot be stacked",
-                  axis);
-    const ir_node *agrees = ir_binary(IR_EQUAL, sizes, ir_broadcast(first, &sizes->shape));
-    return reduce_vector(ir_check(agrees, sizes, cause, ir_as_size(first)), IR_COMBINE_MAXIMUM);
-}
-
-wf_tensor *stacked_rows(const boundary *edge, tensor_parts sinks, bool last_first) {
-    tensor_parts rows = last_value(edge, sinks);
-    tensor_parts stack = {rows.graph,
-                          ir_shape_insert(&rows.shape, 0, ir_loop_limit(edge->loop)),
-                          {rows.nodes[PART_REAL], rows.nodes[PART_IMAGINARY]}};
-    for (int axis = 0; axis < rows.shape.rank; axis++) {
-        const ir_node *sizes = rows.nodes[PART_SIZES + axis];
-        if (sizes != NULL) {
-            sizes = last_first ? reverse_axis(sizes, 0) : sizes;
-            stack.nodes[PART_SIZES + axis + 1] = common_size(sizes, axis);
-        }
-    }
-    wf_tensor *result = put_together(&stack);
-    return last_first ? tensor_new(rows.graph, reverse_axis(result->node, 0)) : result;
 }

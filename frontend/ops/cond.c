@@ -8,7 +8,7 @@
 // both forms, of which one stays dead.
 typedef struct first_result {
     wf_tensor *tensor;
-    tensor_parts whole; // unless the branch defines one of its sizes
+    tensor_parts whole; // if it is dense, and the branch defines none of its sizes
     tensor_parts flattened;
 } first_result;
 
@@ -33,7 +33,8 @@ static void build_first_branch(cond_state *state, const ir_node *go, traced_body
     wf_list results = trace_body(state->graph, body, NO_OPERANDS, NULL);
     for (size_t i = 0; i < results.count; i++) {
         first_result first = {results.items[i]};
-        if (axes_sized_inside(&edge, first.tensor).count == 0) {
+        if (wf_tensor_kind(first.tensor) == WF_DENSE &&
+            axes_sized_inside(&edge, first.tensor).count == 0) {
             first.whole = send_over_unset(&edge, first.tensor, WF_NO_AXES);
         }
         if (first.tensor->node->shape.rank > 0) {
@@ -59,23 +60,23 @@ static _Noreturn void refuse_results(const cond_state *state, size_t position,
 // The axes whose sizes may differ between the branches, which must agree in all else.
 static wf_axes differing_axes(const cond_state *state, size_t position, const wf_tensor *second) {
     const wf_tensor *first = state->firsts.items[position].tensor;
-    const ir_shape *yes = &first->node->shape;
-    const ir_shape *no = &second->node->shape;
     if (first->node->dtype != second->node->dtype && first->weak.kind == WEAK_NONE &&
         second->weak.kind == WEAK_NONE) {
         refuse_results(state, position, second, WF_INVALID_ARGUMENT);
     }
-    if (yes->rank != no->rank) {
+    if (!have_same_parts(first, second)) {
         refuse_results(state, position, second,
                        state->fixed_sizes_may_differ ? WF_UNIMPLEMENTED : WF_INVALID_ARGUMENT);
     }
     wf_axes axes = {0};
-    for (int axis = 0; axis < yes->rank; axis++) {
-        if (yes->sizes[axis] == no->sizes[axis]) {
+    for (int axis = 0; axis < wf_tensor_rank(first); axis++) {
+        const ir_size *yes = axis_size(first, axis);
+        const ir_size *no = axis_size(second, axis);
+        if (yes == no) {
             continue;
         }
-        if (!state->fixed_sizes_may_differ && ir_size_is_constant(yes->sizes[axis], NULL) &&
-            ir_size_is_constant(no->sizes[axis], NULL)) {
+        if (!state->fixed_sizes_may_differ && ir_size_is_constant(yes, NULL) &&
+            ir_size_is_constant(no, NULL)) {
             refuse_results(state, position, second, WF_INVALID_ARGUMENT);
         }
         axes.items[axes.count++] = axis;
@@ -88,8 +89,8 @@ static tensor_parts send_over_first(const cond_state *state, boundary *edge, siz
     const first_result *first = &state->firsts.items[position];
     wf_axes changing = differing_axes(state, position, second);
     wf_dtype dtype = common_dtype(OPERANDS(first->tensor, second));
-    tensor_parts initial =
-        changing.count == 0 ? first->whole : keep_other_sizes(first->flattened, changing);
+    bool is_whole = changing.count == 0 && wf_tensor_kind(second) == WF_DENSE;
+    tensor_parts initial = is_whole ? first->whole : keep_other_sizes(first->flattened, changing);
     if (first->tensor->weak.kind != WEAK_NONE) {
         // Only now is its dtype known, but a constant needs no branch to compute it.
         state->graph->ir->scope = edge->loop->scope->outer;

@@ -23,7 +23,7 @@ typedef struct loop_request {
     wf_list initial; // the values to carry
     // For each of those, or NULL for none: the axes whose sizes may change between iterations.
     const wf_axes *changing_axes;
-    wf_list sequences; // each iteration takes one row of each
+    wf_list sequences; // dense or ragged: each iteration takes one row of each
     // The number of iterations, or NULL for the sequences' length. With a condition, the most, or
     // NULL for no limit.
     const ir_size *limit;
@@ -34,6 +34,9 @@ typedef struct loop_request {
     // From the carried values and then the rows, to the next carried values and then any number of
     // values to stack. A loop with a condition has neither rows nor stacks.
     traced_body body;
+    // If set, it is asked after the body, with the body's context, whether the result at a position
+    // is to be stacked as the rows of a ragged tensor. A ragged result always is.
+    bool (*stacks_ragged)(size_t position, void *context);
     bool stacks_carried; // whether the next carried values are also the first values to stack
     // Effects of different iterations may interleave, as long as nothing is carried.
     bool is_unordered;

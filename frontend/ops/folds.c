@@ -1,5 +1,6 @@
 // wf_scan(), wf_foldl() and wf_foldr(): loops that carry accumulators along rows.
 #include "frontend/ops/bodies.h"
+#include "frontend/ops/ragged_pieces.h"
 #include "ir/build.h"
 
 // One of the two functions is set.
@@ -46,19 +47,20 @@ static wf_list fold_from_first_rows(wf_list elems, user_fold fold) {
     elems = align_sequences(elems, NULL);
     const ir_size *zero = ir_size_constant(context, 0);
     const ir_size *one = ir_size_constant(context, 1);
-    const ir_size *length = elems.items[0]->node->shape.sizes[0];
+    const ir_size *length = axis_size(elems.items[0], 0);
     const ir_size *others = ir_size_maximum(ir_size_offset(length, -1), zero);
     tensor_array firsts = {0};
     tensor_array rests = {0};
     for (size_t i = 0; i < elems.count; i++) {
-        const ir_node *rows = require_at_least(elems.items[i]->node, length, 1,
-                                               "elems is empty, and there is no initializer");
+        axis_view view = view_axis(elems.items[i], 0);
+        const ir_node *rows =
+            require_at_least(view.node, length, 1, "elems is empty, and there is no initializer");
         const ir_node *first =
             ir_slice_axis(rows, 0, fold.runs_backwards ? others : zero, one, NULL);
         const ir_node *rest =
             ir_slice_axis(rows, 0, fold.runs_backwards ? zero : one, others, NULL);
-        IR_PUSH(context, &firsts, tensor_new(fold.graph, ir_remove_axis(first, 0)));
-        IR_PUSH(context, &rests, tensor_new(fold.graph, rest));
+        IR_PUSH(context, &firsts, apply_view(&view, ir_remove_axis(first, 0)));
+        IR_PUSH(context, &rests, apply_view(&view, rest));
     }
     wf_list results = fold_from(LIST_OF(firsts), LIST_OF(rests), fold);
     if (!fold.is_scan) {
@@ -66,12 +68,11 @@ static wf_list fold_from_first_rows(wf_list elems, user_fold fold) {
     }
     tensor_array scans = {0};
     for (size_t i = 0; i < elems.count; i++) {
-        const ir_node *pieces[2];
-        pieces[fold.runs_backwards] = ir_insert_axis(firsts.items[i]->node, 0);
-        pieces[!fold.runs_backwards] = results.items[i]->node;
-        const ir_node *scan = ir_concat(pieces, IR_COUNT(pieces), 0);
-        IR_PUSH(context, &scans,
-                tensor_new(fold.graph, ir_slice_axis(scan, 0, zero, length, NULL)));
+        wf_tensor *pieces[2];
+        pieces[fold.runs_backwards] = wf_expand_dims(firsts.items[i], 0);
+        pieces[!fold.runs_backwards] = results.items[i];
+        wf_tensor *scan = wf_concat((wf_list){IR_COUNT(pieces), pieces}, 0);
+        IR_PUSH(context, &scans, slice_rows(scan, zero, length, false));
     }
     return LIST_OF(scans);
 }
@@ -90,7 +91,7 @@ static wf_list fold_lists(wf_list elems, wf_list initializers, user_fold fold) {
     tensor_array initial = {0};
     for (size_t i = 0; i < initializers.count; i++) {
         wf_tensor *value = initializers.items[i];
-        tensor_check(fold.graph, value);
+        tensor_check_accepting(fold.graph, value, ACCEPT_ANY);
         if (value->weak.kind != WEAK_NONE && initializers.count == elems.count) {
             value = with_dtype(value, elems.items[i]->node->dtype);
         }
@@ -109,38 +110,38 @@ static user_fold scan_with(wf_graph *graph, const wf_scan_options *options) {
 }
 
 wf_tensor *wf_foldl(wf_fold_body *body, wf_tensor *elems, wf_tensor *initializer, void *context) {
-    BEGIN_OP(elems);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, elems);
     return fold_one(elems, initializer, (user_fold){call.graph, context, .one = body});
 }
 
 wf_tensor *wf_foldr(wf_fold_body *body, wf_tensor *elems, wf_tensor *initializer, void *context) {
-    BEGIN_OP(elems);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, elems);
     return fold_one(elems, initializer,
                     (user_fold){call.graph, context, .one = body, .runs_backwards = true});
 }
 
 wf_tensor *wf_scan(wf_fold_body *body, wf_tensor *elems, wf_tensor *initializer,
                    const wf_scan_options *options) {
-    BEGIN_OP(elems);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, elems);
     user_fold scan = scan_with(call.graph, options);
     scan.one = body;
     return fold_one(elems, initializer, scan);
 }
 
 wf_list wf_foldl_list(wf_list_fold_body *body, wf_list elems, wf_list initializers, void *context) {
-    BEGIN_OP_RETURNING(call_failure_list(&call), NULL, elems);
+    BEGIN_ANY_OP(ACCEPT_RAGGED, call_failure_list(&call), NULL, elems);
     return fold_lists(elems, initializers, (user_fold){call.graph, context, .several = body});
 }
 
 wf_list wf_foldr_list(wf_list_fold_body *body, wf_list elems, wf_list initializers, void *context) {
-    BEGIN_OP_RETURNING(call_failure_list(&call), NULL, elems);
+    BEGIN_ANY_OP(ACCEPT_RAGGED, call_failure_list(&call), NULL, elems);
     return fold_lists(elems, initializers,
                       (user_fold){call.graph, context, .several = body, .runs_backwards = true});
 }
 
 wf_list wf_scan_list(wf_list_fold_body *body, wf_list elems, wf_list initializers,
                      const wf_scan_options *options) {
-    BEGIN_OP_RETURNING(call_failure_list(&call), NULL, elems);
+    BEGIN_ANY_OP(ACCEPT_RAGGED, call_failure_list(&call), NULL, elems);
     user_fold scan = scan_with(call.graph, options);
     scan.several = body;
     return fold_lists(elems, initializers, scan);

@@ -35,12 +35,23 @@ static wf_list call_body(wf_list elements, void *context) {
                 "the number of the body's results is %zu, but dtype_count is %zu", rows.count,
                 options->dtype_count);
     }
+    if (options->ragged_results != NULL && options->ragged_count != rows.count) {
+        ir_fail(map->graph->ir->context, WF_INVALID_ARGUMENT,
+                "the number of the body's results is %zu, but ragged_count is %zu", rows.count,
+                options->ragged_count);
+    }
     tensor_array declared = {0};
     for (size_t i = 0; i < rows.count; i++) {
         wf_dtype dtype = options->dtypes != NULL ? options->dtypes[i] : options->dtype;
         IR_PUSH(map->graph->ir->context, &declared, with_declared_dtype(rows.items[i], dtype));
     }
     return LIST_OF(declared);
+}
+
+static bool is_declared_ragged(size_t position, void *context) {
+    const wf_map_options *options = ((const user_map *)context)->options;
+    return options->ragged ||
+           (options->ragged_results != NULL && options->ragged_results[position]);
 }
 
 static wf_list map_over(wf_list elems, user_map map) {
@@ -61,16 +72,17 @@ static wf_list map_over(wf_list elems, user_map map) {
         .graph = map.graph,
         .sequences = elems,
         .body = {call_body, &map},
+        .stacks_ragged = is_declared_ragged,
         .is_unordered = map.options->parallel_iterations != 1,
     });
 }
 
 wf_tensor *wf_map_fn(wf_map_body *body, wf_tensor *elems, const wf_map_options *options) {
-    BEGIN_OP(elems);
+    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, elems);
     return wf_item(map_over(OPERANDS(elems), (user_map){call.graph, options, .one = body}), 0);
 }
 
 wf_list wf_map_fn_list(wf_list_body *body, wf_list elems, const wf_map_options *options) {
-    BEGIN_OP_RETURNING(call_failure_list(&call), NULL, elems);
+    BEGIN_ANY_OP(ACCEPT_RAGGED, call_failure_list(&call), NULL, elems);
     return map_over(elems, (user_map){call.graph, options, .several = body});
 }

@@ -37,6 +37,15 @@ wf_tensor *apply_view(const axis_view *view, const ir_node *picked) {
     return nest_like(x, axis - view->axis, take_rows(items_at(x, axis), result));
 }
 
+wf_tensor *slice_rows(wf_tensor *x, const ir_size *start, const ir_size *count, bool last_first) {
+    if (ir_size_is(start, 0) && count == axis_size(x, 0) && !last_first) {
+        return x;
+    }
+    axis_view view = view_axis(x, 0);
+    const ir_node *rows = ir_slice_axis(view.node, view.axis, start, count, NULL);
+    return apply_view(&view, last_first ? reverse_axis(rows, view.axis) : rows);
+}
+
 // Along a ragged axis ---------------------------------------------------------------------------
 
 wf_tensor *take_within_rows(wf_tensor *x, int axis, const ir_node *splits,

@@ -18,6 +18,9 @@ axis_view view_axis(wf_tensor *x, int axis);
 // `picked` is the view's node with any number of axes in place of its one.
 wf_tensor *apply_view(const axis_view *view, const ir_node *picked);
 
+// `count` of x's rows from `start`, which is x itself if that is all of them in their order.
+wf_tensor *slice_rows(wf_tensor *x, const ir_size *start, const ir_size *count, bool last_first);
+
 // Along a ragged axis -----------------------------------------------------------------------------
 
 // x with new rows, which `splits` divide. Each of their items is the one at its position in the old

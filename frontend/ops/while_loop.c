@@ -32,7 +32,7 @@ static const ir_size *most_iterations(wf_graph *graph, wf_tensor *maximum) {
 
 wf_list wf_while_loop(wf_loop_condition *cond, wf_list_body *body, wf_list loop_vars,
                       const wf_while_options *options) {
-    BEGIN_OP_RETURNING(call_failure_list(&call), NULL, loop_vars);
+    BEGIN_ANY_OP(ACCEPT_ANY, call_failure_list(&call), NULL, loop_vars);
     options = options != NULL ? options : &(wf_while_options){0};
     if (cond == NULL || body == NULL) {
         FAIL_INVALID(loop_vars.items[0], "the %s is NULL", cond == NULL ? "condition" : "body");

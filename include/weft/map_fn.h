@@ -26,12 +26,20 @@ typedef struct wf_map_options {
     /// 1 runs the stateful callbacks of each element before any of the next. Other values leave the
     /// order, and the number of threads, to Weft.
     int parallel_iterations;
+    /// Whether a result's first axis may have another length in each element. Each result that has
+    /// axes is then stacked as the rows of a ragged tensor.
+    bool ragged;
+    /// The same for only some results: one flag for each.
+    const bool *ragged_results;
+    size_t ragged_count;
 } wf_map_options;
 
 /// Stacks body(elems[i]) for every i, as one fused loop. The body is called once, before this
 /// function returns. It may use tensors made outside it, and may hold maps, branches and loops. No
 /// tensor that is made in it can be used after it has returned. Sizes in the body may depend on the
-/// element's values, but each element's result must have the same shape.
+/// element's values, but each element's result must have the same shape, unless it is ragged or
+/// the options say so. An element of a ragged tensor has one axis fewer, and is dense if it has no
+/// other ragged axis.
 WF_API wf_tensor *wf_map_fn(wf_map_body *body, wf_tensor *elems, const wf_map_options *options);
 
 /// The same for one or more tensors of one length. The body takes an element of each, and every

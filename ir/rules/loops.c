@@ -52,6 +52,8 @@ void element_rule(rule_state *rule) {
     EXPECT(rule, node->shape.sizes[node->axis] == ir_loop_limit(loop),
            "axis %d of %s is not as long as the loop's limit, %s", node->axis, type_of(node),
            ir_size_text(ir_loop_limit(loop)));
+    EXPECT(rule, node->size_count == 0 || (node->dtype == WF_INT64 && node->shape.rank == 1),
+           "only an int64 vector can have a total, unlike %s", type_of(node));
     node->shape.sizes[node->axis] = rule->one;
 }
 

@@ -1,19 +1,7 @@
 // An ordinary node does for each element what it did for one: its axes move behind those of maps.
 #include "ir/build.h"
+#include "passes/leading_axes.h"
 #include "passes/lifting/lifter.h"
-
-static const ir_size *const *batched_slice_sizes(const ir_node *old, int added) {
-    ir_context *context = old->graph->context;
-    int rank = added + old->shape.rank;
-    const ir_size **sizes = IR_NEW_ARRAY(context, const ir_size *, 2 * (size_t)rank);
-    for (int axis = 0; axis < rank; axis++) {
-        int from = axis - added;
-        sizes[axis] = from < 0 ? ir_size_constant(context, 0) : old->sizes[from];
-        sizes[rank + axis] =
-            from < 0 ? ir_size_constant(context, 1) : old->sizes[old->shape.rank + from];
-    }
-    return sizes;
-}
 
 static batch add_batched(const lifter *state, const ir_node *old, const batch *operands,
                          map_set maps) {
@@ -22,20 +10,10 @@ static batch add_batched(const lifter *state, const ir_node *old, const batch *o
     for (size_t i = 0; i < old->operand_count; i++) {
         nodes[i] = aligned(operands[i], old->scope, maps);
     }
-    int added = count_maps(maps);
     ir_node draft = *old;
     draft.operands = nodes;
     draft.shape = batched_shape(&old->shape, old->scope, maps);
-    draft.axis += added;
-    for (int axis = 0; axis < draft.shape.rank; axis++) {
-        int from = axis < added ? axis : added + old->permutation[axis - added];
-        draft.permutation[axis] = (uint8_t)from;
-    }
-    if (old->op == IR_SLICE) {
-        draft.sizes = batched_slice_sizes(old, added);
-        draft.size_count = 2 * (size_t)draft.shape.rank;
-    }
-    return (batch){ir_add_node(state->rewriter->graph, &draft), maps};
+    return (batch){add_with_leading_axes(draft, count_maps(maps)), maps};
 }
 
 // x, with one value in all idle elements.

@@ -108,6 +108,71 @@ TEST(a_dense_tensor_comes_from_splits_or_ids) {
         "row partition 0 must be ROW_SPLITS");
 }
 
+static fields to_variant(int ragged_rank, bool is_batched) {
+    return join_fields(int_attribute("RAGGED_RANK", ragged_rank),
+                       bool_attribute("batched_input", is_batched));
+}
+
+static fields from_variant(int ragged_rank) {
+    return join_fields(int_attribute("input_ragged_rank", -1),
+                       int_attribute("output_ragged_rank", ragged_rank));
+}
+
+static wf_tensor *decoded(int ragged_rank, const char *output) {
+    graphdef def = {0};
+    add_node(&def, "v RaggedTensorToVariant a b", to_variant(1, true));
+    add_node(&def, "y RaggedTensorFromVariant v", from_variant(ragged_rank));
+    return import(&def, output, WF_LIST(LONGS("3", 0, 1, 3), INTS("3", 4)));
+}
+
+TEST(variants_give_back_the_rows_that_they_were_made_of) {
+    assert_tensor(decoded(1, "y:0"), "int64[3]", 0, 1, 3);
+    assert_tensor(decoded(1, "y:1"), "int32[3]", 4, 5, 6);
+    assert_fails(decoded(2, "y:1"), "the ragged ranks -1 and 2 do not fit");
+}
+
+// What tf.map_fn writes for flat values that each element adds to themselves.
+static wf_tensor *mapped_rows(int ragged_rank, const char *output, wf_list operands) {
+    graphdef def = {0};
+    add_function(&def, "more i n one rows out -> less:z:0", body_node("less Less i n", NO_FIELDS));
+    fields body = body_node("next AddV2 i one", NO_FIELDS);
+    body = join_fields(body, body_node("v TensorListGetItem rows i one", NO_FIELDS));
+    body = join_fields(
+        body, body_node("r RaggedTensorFromVariant v:item:0", from_variant(ragged_rank - 1)));
+    body = join_fields(
+        body, body_node("s AddV2 r:output_dense_values:0 r:output_dense_values:0", NO_FIELDS));
+    body = join_fields(
+        body, body_node(ragged_rank == 1 ? "w RaggedTensorToVariant s:z:0"
+                                         : "w RaggedTensorToVariant r:output_nested_splits:0 s:z:0",
+                        to_variant(ragged_rank - 1, false)));
+    body = join_fields(body, body_node("set TensorListSetItem out i w:e:0", NO_FIELDS));
+    add_function(&def, "step i n one rows out -> next:z:0 n one rows set:h:0", body);
+    add_int(&def, "zero", 0);
+    add_int(&def, "one", 1);
+    add_node(&def,
+             ragged_rank == 1 ? "v RaggedTensorToVariant a b" : "v RaggedTensorToVariant a b c",
+             to_variant(ragged_rank, true));
+    add_node(&def, "shape Shape v", NO_FIELDS);
+    add_node(&def, "n Squeeze shape", NO_FIELDS);
+    add_node(&def, "rows TensorListFromTensor v one", NO_FIELDS);
+    add_node(&def, "out TensorListReserve one n", type_attribute("element_dtype", DT_VARIANT));
+    add_node(&def, "loop While zero n one rows out",
+             join_fields(body_attribute("cond", "more"), body_attribute("body", "step")));
+    add_node(&def, "all TensorListStack loop:4 one", NO_FIELDS);
+    add_node(&def, "y RaggedTensorFromVariant all", from_variant(ragged_rank));
+    return import(&def, output, operands);
+}
+
+TEST(a_loop_over_variants_is_a_map_over_rows) {
+    wf_list operands = WF_LIST(LONGS("4", 0, 1, 1, 3), INTS("3, 2", 1));
+    assert_tensor(mapped_rows(1, "y:1", operands), "int32[3, 2]", 2, 4, 6, 8, 10, 12);
+}
+
+TEST(the_rows_in_variants_may_be_ragged) {
+    wf_list operands = WF_LIST(LONGS("3", 0, 2, 3), LONGS("4", 0, 1, 1, 3), INTS("3", 1));
+    assert_tensor(mapped_rows(2, "y:1", operands), "int64[4]", 0, 1, 1, 3);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_FIXED_SIZES(a_range_has_splits_of_the_dtype_asked_for),
@@ -115,6 +180,9 @@ int main(void) {
         WITH_FIXED_SIZES(a_function_finds_the_values_after_a_list_of_splits),
         WITH_FIXED_SIZES(a_sparse_tensor_comes_as_its_parts),
         WITH_FIXED_SIZES(a_dense_tensor_comes_from_splits_or_ids),
+        WITH_ANY_SIZES(variants_give_back_the_rows_that_they_were_made_of),
+        WITH_ANY_SIZES(a_loop_over_variants_is_a_map_over_rows),
+        WITH_ANY_SIZES(the_rows_in_variants_may_be_ragged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,6 +13,7 @@ enum {
     DT_COMPLEX64 = 8,
     DT_INT64 = 9,
     DT_HALF = 19,
+    DT_VARIANT = 21,
     DT_RESOURCE = 20,
 };
 
@@ -27,7 +28,7 @@ enum {
 // Some encoded fields.
 typedef struct fields {
     size_t size;
-    unsigned char bytes[512];
+    unsigned char bytes[768];
 } fields;
 
 #define NO_FIELDS ((fields){0})
