@@ -8,15 +8,15 @@
 #include "frontend/builder.h"
 
 enum {
-    PART_REAL,
-    PART_IMAGINARY,
-    PART_INDICES,
-    PART_SPLITS, // one for each axis, if it is ragged
+    PART_REAL = 0,
+    PART_IMAGINARY = 1,
+    PART_INDICES = 2,
+    PART_SPLITS = 3, // one for each axis, if it is ragged
     // Then int64 scalars. For each axis its size, if that may change, or for a ragged axis the
     // number of its items. If there are any of these, the parts above are flattened.
     PART_SIZES = PART_SPLITS + WF_MAX_RANK,
     PART_VALUE_COUNT = PART_SIZES + WF_MAX_RANK, // of a sparse tensor
-    PART_COUNT
+    PART_COUNT = PART_VALUE_COUNT + 1,
 };
 
 typedef struct tensor_parts {

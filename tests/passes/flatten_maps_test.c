@@ -172,6 +172,25 @@ TEST(nested_maps) {
     assert_int_equal(compare_with_loop(mapped(each_softmax, rows_of_rows())), 0);
 }
 
+static wf_tensor *scaled_softmaxes(wf_tensor *factor, void *all) {
+    return wf_ragged_flat_values(mapped(a_softmax_body, wf_multiply(all, factor)));
+}
+
+TEST(an_ordinary_map_around_a_flattened_one_is_lifted) {
+    wf_map_options options = {.context = ragged_floats()};
+    wf_tensor *factors = wf_index(table(), ":, 0");
+    assert_int_equal(compare_with_loop(wf_map_fn(scaled_softmaxes, factors, &options)), 0);
+}
+
+FLATTENS(strings_are_stripped_and_hashed, 0,
+         wf_string_to_hash_bucket(wf_bytes_split(wf_string_strip(as_line(x))), 100))
+
+TEST(a_row_that_is_surely_empty_fails_only_the_run) {
+    wf_tensor *empty = wf_ragged_from_row_splits(FLOATS("0", 0), INTS("3", 0, 0, 0));
+    wf_tensor *firsts = mapped(an_empty_row_has_no_first_value_body, empty);
+    assert_fails(firsts, "in element 0");
+}
+
 TEST(a_softmax_reads_the_values_where_they_are) {
     wf_output("y", mapped(a_softmax_body, ragged_floats()));
     const char *text = dumped("fold_constants", NULL);
@@ -208,6 +227,9 @@ int main(void) {
         PROGRAM_TEST(a_map_over_the_values_of_each_row),
         PROGRAM_TEST(elements_that_are_ragged),
         PROGRAM_TEST(nested_maps),
+        PROGRAM_TEST(an_ordinary_map_around_a_flattened_one_is_lifted),
+        PROGRAM_TEST(strings_are_stripped_and_hashed),
+        PROGRAM_TEST(a_row_that_is_surely_empty_fails_only_the_run),
         PROGRAM_TEST(a_softmax_reads_the_values_where_they_are),
         PROGRAM_TEST(a_sort_keeps_its_loop),
     };
