@@ -6,11 +6,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "frontend/file.h"
 #include "frontend/graph.h"
 #include "ir/number.h"
 #include "runtime/array.h"
 #include "runtime/error.h"
+#include "runtime/file.h"
 #include "runtime/quote.h"
 
 typedef struct array_printer {
@@ -140,7 +140,7 @@ static wf_status print_in(ir_context *context, const wf_array *array, FILE *file
     char gap = array->shape.rank == 0 || count == 0 ? ' ' : '\n';
     if (fprintf(file, "%s%c%s\n", rt_describe_type(array->dtype, &array->shape).text, gap,
                 ir_text_string(&printer.text)) < 0) {
-        return file_error(error, "write", "the stream", errno);
+        return rt_file_error(error, "write", "the stream", errno);
     }
     return rt_succeed(error);
 }

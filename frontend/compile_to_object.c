@@ -2,8 +2,8 @@
 
 #include "codegen/generate.h"
 #include "frontend/compilation.h"
-#include "frontend/file.h"
 #include "frontend/graph.h"
+#include "runtime/file.h"
 
 typedef struct object_request {
     const char *path;
@@ -28,11 +28,11 @@ static void write_object(const compilation *job, void *argument) {
         program, &(codegen_options){CODEGEN_OBJECT, ir_format(context, "%s_model", prefix),
                                     .holds_weights = true, .optimize = job->options.optimize});
     const char *header = generate_header(program, prefix);
-    file_contents files[] = {
+    rt_file_contents files[] = {
         {path, object.bytes, object.size},
         {ir_format(context, "%.*s.h", (int)(dot - path), path), header, strlen(header)},
     };
-    request->write_error.code = file_write_all(files, IR_COUNT(files), &request->write_error);
+    request->write_error.code = rt_file_write_all(files, IR_COUNT(files), &request->write_error);
 }
 
 wf_status wf_compile_to_object(const wf_graph *graph, const char *path,

@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "frontend/array_print.h"
-#include "frontend/file.h"
 #include "frontend/graph.h"
 #include "runtime/array.h"
 #include "runtime/error.h"
+#include "runtime/file.h"
 
 typedef struct composite_printer {
     const wf_array *values;
@@ -204,7 +204,7 @@ static wf_status print_composite(void (*write)(void *), composite_printer printe
     ir_try(context, write, &printer);
     status = report_status(context, error);
     if (status == WF_OK && fprintf(file, "%s\n", ir_text_string(&printer.text)) < 0) {
-        status = file_error(error, "write", "the stream", errno);
+        status = rt_file_error(error, "write", "the stream", errno);
     }
     ir_context_free(context);
     return status;

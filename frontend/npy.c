@@ -8,12 +8,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "frontend/file.h"
 #include "frontend/npy_header.h"
 #include "frontend/npy_strings.h"
 #include "ir/dtype.h"
 #include "runtime/array.h"
 #include "runtime/error.h"
+#include "runtime/file.h"
 
 enum {
     LAST_VERSION = 3,
@@ -44,7 +44,7 @@ static size_t data_size(size_t item_size, const wf_shape *shape) {
 // Each step of reading returns false once it has filled in the reader's error.
 
 static bool fail_errno(reader *in, int number) {
-    file_error(&in->error, "read", in->path, number);
+    rt_file_error(&in->error, "read", in->path, number);
     return false;
 }
 
@@ -210,7 +210,7 @@ wf_status wf_npy_load(const char *path, wf_array *array, wf_error *error) {
     }
     reader in = {.file = fopen(path, "rbe"), .path = path};
     if (in.file == NULL) {
-        return file_error(error, "read", path, errno);
+        return rt_file_error(error, "read", path, errno);
     }
     bool is_read = read_array(&in, array);
     fclose(in.file);
@@ -260,15 +260,15 @@ static wf_status check_savable(const char *const *paths, const wf_array *arrays,
     return rt_succeed(error);
 }
 
-static file_contents contents_of(const char *path, const wf_array *array, char *header) {
+static rt_file_contents contents_of(const char *path, const wf_array *array, char *header) {
     if (array->dtype == WF_STRING) {
-        return (file_contents){path, header,
-                               npy_header_write(array, npy_strings_width(array), header), array,
-                               .write_body = npy_strings_write};
+        return (rt_file_contents){path, header,
+                                  npy_header_write(array, npy_strings_width(array), header), array,
+                                  .write_body = npy_strings_write};
     }
     size_t item_size = wf_dtype_size(array->dtype);
-    return (file_contents){path, header, npy_header_write(array, item_size, header), array->data,
-                           data_size(item_size, &array->shape)};
+    return (rt_file_contents){path, header, npy_header_write(array, item_size, header), array->data,
+                              data_size(item_size, &array->shape)};
 }
 
 wf_status wf_npy_save_all(const char *const *paths, const wf_array *arrays, size_t count,
@@ -277,15 +277,15 @@ wf_status wf_npy_save_all(const char *const *paths, const wf_array *arrays, size
     if (status != WF_OK || count == 0) {
         return status;
     }
-    file_contents *files = calloc(count, sizeof(*files));
+    rt_file_contents *files = calloc(count, sizeof(*files));
     char(*headers)[NPY_HEADER_CAPACITY] = calloc(count, sizeof(*headers));
     if (files == NULL || headers == NULL) {
-        status = file_error(error, "write", paths[0], ENOMEM);
+        status = rt_file_error(error, "write", paths[0], ENOMEM);
     } else {
         for (size_t i = 0; i < count; i++) {
             files[i] = contents_of(paths[i], &arrays[i], headers[i]);
         }
-        status = file_write_all(files, count, error);
+        status = rt_file_write_all(files, count, error);
     }
     free(files);
     free(headers);

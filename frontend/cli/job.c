@@ -10,12 +10,12 @@
 #include <weft/text.h>
 
 #include "frontend/cli/memory.h"
-#include "frontend/file.h"
 #include "runtime/error.h"
+#include "runtime/file.h"
 
 wf_status cli_read_files(cli_job *job) {
     const cli_arguments *arguments = job->arguments;
-    wf_status status = file_read(arguments->graph, &job->source, &job->source_size, &job->error);
+    wf_status status = rt_file_read(arguments->graph, &job->source, &job->source_size, &job->error);
     job->files = CLI_NEW_ARRAY(wf_array, arguments->input_count);
     for (size_t i = 0; i < arguments->input_count && status == WF_OK; i++) {
         status = wf_npy_load(arguments->inputs[i].path, &job->files[i], &job->error);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "frontend/cli/commands.h"
-#include "frontend/file.h"
+#include "runtime/file.h"
 
 enum {
     EXIT_USAGE = 2
@@ -43,7 +43,7 @@ static wf_status perform(cli_job *job) {
         return job->error.code;
     }
     if (fflush(stdout) != 0 || ferror(stdout)) {
-        return file_error(&job->error, "write", "standard output", errno);
+        return rt_file_error(&job->error, "write", "standard output", errno);
     }
     return WF_OK;
 }

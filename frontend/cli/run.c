@@ -10,8 +10,8 @@
 #include "frontend/array_print.h"
 #include "frontend/cli/commands.h"
 #include "frontend/cli/memory.h"
-#include "frontend/file.h"
 #include "frontend/ports.h"
+#include "runtime/file.h"
 
 static const char extension[] = ".npy";
 
@@ -49,7 +49,7 @@ static wf_status create_folders(char *path, wf_error *error) {
     for (char *slash = strchr(path + 1, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         if (mkdir(path, ACCESSPERMS) != 0 && errno != EEXIST) {
-            return file_error(error, "create the folder", path, errno);
+            return rt_file_error(error, "create the folder", path, errno);
         }
         *slash = '/';
     }

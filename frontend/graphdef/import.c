@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "frontend/file.h"
 #include "frontend/graphdef/assertions.h"
 #include "frontend/graphdef/build.h"
 #include "frontend/graphdef/inputs.h"
 #include "frontend/graphdef/support.h"
+#include "runtime/file.h"
 
 typedef struct import {
     wf_graph *graph;
@@ -68,7 +68,7 @@ static void check_arguments(ir_context *context, const import *job) {
 
 static void read_file(ir_context *context, import *job) {
     wf_error error;
-    if (file_read(job->path, &job->file, &job->size, &error) != WF_OK) {
+    if (rt_file_read(job->path, &job->file, &job->size, &error) != WF_OK) {
         ir_fail(context, error.code, "%s", error.message + strlen(wf_status_name(error.code)) + 2);
     }
     job->bytes = job->file;

@@ -1,4 +1,4 @@
-#include "frontend/file.h"
+#include "runtime/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,17 +11,17 @@
 #include "tests/support/folder.h"
 
 TEST(a_file_is_its_head_then_its_body) {
-    file_contents files[] = {{"a", "head ", 5, "body", 4}, {"empty"}};
-    assert_int_equal(file_write_all(files, 2, NULL), WF_OK);
+    rt_file_contents files[] = {{"a", "head ", 5, "body", 4}, {"empty"}};
+    assert_int_equal(rt_file_write_all(files, 2, NULL), WF_OK);
     assert_int_equal(count_entries("."), 2);
 
     char *bytes = NULL;
     size_t size = 0;
-    assert_int_equal(file_read("a", &bytes, &size, NULL), WF_OK);
+    assert_int_equal(rt_file_read("a", &bytes, &size, NULL), WF_OK);
     assert_int_equal(size, 9);
     assert_string_equal(bytes, "head body");
     free(bytes);
-    assert_int_equal(file_read("empty", &bytes, &size, NULL), WF_OK);
+    assert_int_equal(rt_file_read("empty", &bytes, &size, NULL), WF_OK);
     assert_int_equal(size, 0);
     assert_string_equal(bytes, "");
     free(bytes);
@@ -31,26 +31,26 @@ TEST(a_failed_read_names_the_path_and_the_cause) {
     char *bytes = NULL;
     size_t size = 0;
     wf_error error;
-    assert_int_equal(file_read("absent", &bytes, &size, &error), WF_NOT_FOUND);
+    assert_int_equal(rt_file_read("absent", &bytes, &size, &error), WF_NOT_FOUND);
     assert_string_equal(error.message,
                         "NOT_FOUND: cannot read \"absent\": No such file or directory");
-    assert_int_equal(file_read(".", &bytes, &size, &error), WF_FAILED_PRECONDITION);
+    assert_int_equal(rt_file_read(".", &bytes, &size, &error), WF_FAILED_PRECONDITION);
     assert_contains(error.message, "Is a directory");
     assert_null(bytes);
 }
 
 TEST(each_cause_has_its_status) {
-    assert_int_equal(file_error(NULL, "write", "a", EACCES), WF_PERMISSION_DENIED);
-    assert_int_equal(file_error(NULL, "write", "a", ENOSPC), WF_RESOURCE_EXHAUSTED);
-    assert_int_equal(file_error(NULL, "write", "a", ENAMETOOLONG), WF_INVALID_ARGUMENT);
-    assert_int_equal(file_error(NULL, "write", "a", EIO), WF_UNKNOWN);
+    assert_int_equal(rt_file_error(NULL, "write", "a", EACCES), WF_PERMISSION_DENIED);
+    assert_int_equal(rt_file_error(NULL, "write", "a", ENOSPC), WF_RESOURCE_EXHAUSTED);
+    assert_int_equal(rt_file_error(NULL, "write", "a", ENAMETOOLONG), WF_INVALID_ARGUMENT);
+    assert_int_equal(rt_file_error(NULL, "write", "a", EIO), WF_UNKNOWN);
 }
 
 TEST(one_failure_keeps_every_file_as_it_was) {
     write_text("old", "before");
-    file_contents files[] = {{"old", "after", 5}, {"new", "x", 1}, {"absent/last", "x", 1}};
+    rt_file_contents files[] = {{"old", "after", 5}, {"new", "x", 1}, {"absent/last", "x", 1}};
     wf_error error;
-    assert_int_equal(file_write_all(files, 3, &error), WF_NOT_FOUND);
+    assert_int_equal(rt_file_write_all(files, 3, &error), WF_NOT_FOUND);
     assert_contains(error.message, "cannot write \"absent/last\"");
     assert_string_equal(read_text("old"), "before");
     assert_int_equal(count_entries("."), 1);
@@ -61,7 +61,7 @@ TEST(running_out_of_room_is_an_error_and_leaves_nothing) {
     getrlimit(RLIMIT_FSIZE, &usual);
     signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){4, usual.rlim_max});
-    wf_status status = file_write_all(&(file_contents){"a", "head ", 5, "body", 4}, 1, NULL);
+    wf_status status = rt_file_write_all(&(rt_file_contents){"a", "head ", 5, "body", 4}, 1, NULL);
     setrlimit(RLIMIT_FSIZE, &usual);
     assert_int_equal(status, WF_RESOURCE_EXHAUSTED);
     assert_int_equal(count_entries("."), 0);
@@ -69,17 +69,29 @@ TEST(running_out_of_room_is_an_error_and_leaves_nothing) {
 
 TEST(a_new_file_follows_the_umask) {
     mode_t usual = umask(S_IWGRP | S_IRWXO);
-    assert_int_equal(file_write_all(&(file_contents){"a"}, 1, NULL), WF_OK);
+    assert_int_equal(rt_file_write_all(&(rt_file_contents){"a"}, 1, NULL), WF_OK);
     umask(usual);
     struct stat facts;
     assert_int_equal(stat("a", &facts), 0);
     assert_int_equal(facts.st_mode & ACCESSPERMS, S_IRUSR | S_IWUSR | S_IRGRP);
 }
 
+TEST(a_replaced_file_keeps_its_permissions) {
+    write_text("a", "before");
+    assert_int_equal(chmod("a", S_IRUSR | S_IWUSR), 0);
+    rt_file_contents file = {"a", "after", 5, .is_durable = true};
+    assert_int_equal(rt_file_write_all(&file, 1, NULL), WF_OK);
+    assert_string_equal(read_text("a"), "after");
+    struct stat facts;
+    assert_int_equal(stat("a", &facts), 0);
+    assert_int_equal(facts.st_mode & ACCESSPERMS, S_IRUSR | S_IWUSR);
+}
+
 TEST(a_pipe_is_written_to_and_not_replaced) {
     assert_int_equal(mkfifo("pipe", S_IRUSR | S_IWUSR), 0);
     int reader = open("pipe", O_RDONLY | O_NONBLOCK);
-    assert_int_equal(file_write_all(&(file_contents){"pipe", "text", 4}, 1, NULL), WF_OK);
+    rt_file_contents file = {"pipe", "text", 4, .is_durable = true};
+    assert_int_equal(rt_file_write_all(&file, 1, NULL), WF_OK);
     char text[8] = "";
     assert_int_equal(read(reader, text, sizeof(text)), 4);
     assert_string_equal(text, "text");
@@ -94,6 +106,7 @@ int main(void) {
         FOLDER_TEST(one_failure_keeps_every_file_as_it_was),
         FOLDER_TEST(running_out_of_room_is_an_error_and_leaves_nothing),
         FOLDER_TEST(a_new_file_follows_the_umask),
+        FOLDER_TEST(a_replaced_file_keeps_its_permissions),
         FOLDER_TEST(a_pipe_is_written_to_and_not_replaced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

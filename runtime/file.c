@@ -1,4 +1,4 @@
-#include "frontend/file.h"
+#include "runtime/file.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -47,7 +47,7 @@ static wf_status status_of_errno(int number) {
     }
 }
 
-wf_status file_error(wf_error *error, const char *action, const char *path, int number) {
+wf_status rt_file_error(wf_error *error, const char *action, const char *path, int number) {
     // Unlike strerror(), this is the same in every locale. A long path must not crowd it out.
     const char *cause = strerrordesc_np(number);
     return rt_error(error, status_of_errno(number), "cannot %s \"%.800s\": %s", action, path,
@@ -78,12 +78,12 @@ static int read_to_end(FILE *file, char **bytes, size_t *size) {
     }
 }
 
-wf_status file_read(const char *path, char **bytes, size_t *size, wf_error *error) {
+wf_status rt_file_read(const char *path, char **bytes, size_t *size, wf_error *error) {
     *bytes = NULL;
     *size = 0;
     FILE *file = fopen(path, "rbe");
     if (file == NULL) {
-        return file_error(error, "read", path, errno);
+        return rt_file_error(error, "read", path, errno);
     }
     int failure = read_to_end(file, bytes, size);
     fclose(file);
@@ -91,7 +91,7 @@ wf_status file_read(const char *path, char **bytes, size_t *size, wf_error *erro
         free(*bytes);
         *bytes = NULL;
         *size = 0;
-        return file_error(error, "read", path, failure);
+        return rt_file_error(error, "read", path, failure);
     }
     return rt_succeed(error);
 }
@@ -100,11 +100,17 @@ static bool write_part(FILE *file, const void *bytes, size_t size) {
     return size == 0 || fwrite(bytes, 1, size, file) == size;
 }
 
-static int write_and_close(FILE *file, const file_contents *contents) {
+static bool reach_disk(FILE *file) {
+    // EINVAL is from a pipe or a device, which has no disk to reach.
+    return fflush(file) == 0 && (fsync(fileno(file)) == 0 || errno == EINVAL);
+}
+
+static int write_and_close(FILE *file, const rt_file_contents *contents) {
     bool written =
         write_part(file, contents->head, contents->head_size) &&
         (contents->write_body != NULL ? contents->write_body(file, contents->body)
-                                      : write_part(file, contents->body, contents->body_size));
+                                      : write_part(file, contents->body, contents->body_size)) &&
+        (!contents->is_durable || reach_disk(file));
     int failure = written ? 0 : errno;
     // A full disk may show only when the last buffer is flushed.
     return fclose(file) != 0 && written ? errno : failure;
@@ -134,7 +140,7 @@ static FILE *create_temporary(const char *path, char **temporary) {
     }
 }
 
-static int write_file(const file_contents *contents, char **temporary) {
+static int write_file(const rt_file_contents *contents, char **temporary) {
     struct stat facts;
     bool exists = stat(contents->path, &facts) == 0;
     if (!exists && errno != ENOENT) {
@@ -143,22 +149,29 @@ static int write_file(const file_contents *contents, char **temporary) {
     // A rename would replace a device or a pipe, so those are written in place.
     FILE *file = exists && !S_ISREG(facts.st_mode) ? fopen(contents->path, "wbe")
                                                    : create_temporary(contents->path, temporary);
-    return file == NULL ? errno : write_and_close(file, contents);
+    if (file == NULL) {
+        return errno;
+    }
+    if (exists && *temporary != NULL) {
+        // A private file stays private. This fails only on a file system without permissions.
+        fchmod(fileno(file), facts.st_mode & ACCESSPERMS);
+    }
+    return write_and_close(file, contents);
 }
 
-wf_status file_write_all(const file_contents *files, size_t count, wf_error *error) {
+wf_status rt_file_write_all(const rt_file_contents *files, size_t count, wf_error *error) {
     wf_status status = rt_succeed(error);
     if (count == 0) {
         return status;
     }
     char **temporaries = calloc(count, sizeof(*temporaries));
     if (temporaries == NULL) {
-        return file_error(error, "write", files[0].path, ENOMEM);
+        return rt_file_error(error, "write", files[0].path, ENOMEM);
     }
     for (size_t i = 0; i < count && status == WF_OK; i++) {
         int failure = write_file(&files[i], &temporaries[i]);
         if (failure != 0) {
-            status = file_error(error, "write", files[i].path, failure);
+            status = rt_file_error(error, "write", files[i].path, failure);
         }
     }
     for (size_t i = 0; i < count; i++) {
@@ -166,7 +179,7 @@ wf_status file_write_all(const file_contents *files, size_t count, wf_error *err
             continue;
         }
         if (status == WF_OK && rename(temporaries[i], files[i].path) != 0) {
-            status = file_error(error, "write", files[i].path, errno);
+            status = rt_file_error(error, "write", files[i].path, errno);
         }
         if (status != WF_OK) {
             unlink(temporaries[i]);
