@@ -82,6 +82,7 @@ struct wf_graph {
     // The functions given to wf_callback(), each once.
     IR_ARRAY(wf_named_callback) callbacks;
     ir_map callbacks_by_name;
+    ir_map custom_rules; // by name: see frontend/gradients/custom.h
 };
 
 // Copies a user's name, and gives it to the public call in progress. It may not be NULL or empty.

@@ -149,6 +149,10 @@ const ir_node *ir_require(const ir_node *x, ir_condition condition) {
                                          .text = condition.cause});
 }
 
+const ir_node *ir_identity(const ir_node *x) {
+    return add_with_operand(x, (ir_node){IR_IDENTITY, .part = (int)x->graph->nodes.count});
+}
+
 const ir_node *ir_unary(ir_op op, const ir_node *x) {
     return add_with_operand(x, (ir_node){op});
 }

@@ -67,6 +67,9 @@ const ir_node *ir_windows(const ir_node *x, int axis, ir_window window);
 // x, given that the condition holds. The condition's origin is ignored.
 const ir_node *ir_require(const ir_node *x, ir_condition condition);
 
+// x, as a node that no earlier one equals.
+const ir_node *ir_identity(const ir_node *x);
+
 // Elementwise: all operands have the same sizes, pointer for pointer ------------------------------
 
 // Also serves stop_gradient, pack, unpack_complex and pack_complex.

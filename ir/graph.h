@@ -57,6 +57,10 @@ typedef struct ir_condition {
 //   windows         axis, sizes: count, length, stride, dilation, none negative. The axis becomes
 //                   [count, length], where element (i, k) is element i * stride + k * dilation.
 //   require         relation, text: the cause, sizes: left, right, values. Its operand, unchanged.
+//   identity        part: any number that tells it from others. Its operand, unchanged.
+//   custom_gradient text: the name of a rule, sizes: its parameters. Operands: the rule's results,
+//                   of which the first is the value, and its arguments.
+//   custom_result   part. Operands: that result of a custom_gradient, and the custom_gradient.
 //   cast, bitcast   dtype. A bitcast keeps the width.
 //   select          Operands: a bool, the value where it is true, the value where it is false.
 //   check           text: the cause. Operands: a bool, and a value that is also the result. Where

@@ -53,3 +53,8 @@ bool ir_routine_runs_in_tiles(ir_routine routine) {
     return routine == IR_ROUTINE_FFT || routine == IR_ROUTINE_IFFT || routine == IR_ROUTINE_RFFT ||
            routine == IR_ROUTINE_IRFFT;
 }
+
+bool ir_op_steers_gradients(ir_op op) {
+    return op == IR_STOP_GRADIENT || op == IR_IDENTITY || op == IR_CUSTOM_GRADIENT ||
+           op == IR_CUSTOM_RESULT;
+}

@@ -30,6 +30,9 @@ enum {
     X(IR_WINDOWS, "windows", IR_VIEW, 1, IR_ANY_DTYPE)                      \
     X(IR_REQUIRE, "require", IR_VIEW, 1, IR_ANY_DTYPE)                      \
     X(IR_STOP_GRADIENT, "stop_gradient", IR_VIEW, 1, IR_ANY_DTYPE)          \
+    X(IR_IDENTITY, "identity", IR_VIEW, 1, IR_ANY_DTYPE) \
+    X(IR_CUSTOM_GRADIENT, "custom_gradient", IR_VIEW, IR_VARIADIC, IR_ANY_DTYPE) \
+    X(IR_CUSTOM_RESULT, "custom_result", IR_VIEW, 2, IR_ANY_DTYPE) \
     X(IR_CAST, "cast", IR_ELEMENTWISE, 1, IR_ORDERED)                       \
     X(IR_BITCAST, "bitcast", IR_ELEMENTWISE, 1, IR_REAL | IR_STRING)        \
     X(IR_SELECT, "select", IR_ELEMENTWISE, 3, IR_ANY_DTYPE)                 \
@@ -124,6 +127,9 @@ typedef struct ir_op_info {
 } ir_op_info;
 
 extern const ir_op_info ir_ops[IR_OP_COUNT];
+
+// Whether the primitive only tells gradients where to go. Its value is its first operand's.
+bool ir_op_steers_gradients(ir_op op);
 
 // How a reduction or a scan folds its elements. A combiner with two parts takes two operands.
 // X(enumerator, text, parts, dtypes of the first operand)

@@ -175,7 +175,7 @@ static const ir_node *copy_node(ir_rewriter *rewriter, const ir_node *old) {
         return result_without_loop(rewriter, old);
     }
     ir_node draft = ir_rewrite_draft(rewriter, old);
-    if (old->op == IR_REQUIRE || old->op == IR_STOP_GRADIENT) {
+    if (old->op == IR_REQUIRE || ir_op_steers_gradients(old->op)) {
         return draft.operands[0];
     }
     if (old->op == IR_DEFINE_SIZE) {

@@ -10,6 +10,7 @@
 #include <weft/creation_ops.h>
 #include <weft/eval.h>
 #include <weft/fourier_ops.h>
+#include <weft/gradients.h>
 #include <weft/graph.h>
 #include <weft/graphdef.h>
 #include <weft/indexing_ops.h>

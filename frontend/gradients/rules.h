@@ -1,0 +1,23 @@
+// The rule of each primitive. rules.c has the table.
+#ifndef FRONTEND_GRADIENTS_RULES_H
+#define FRONTEND_GRADIENTS_RULES_H
+
+#include "frontend/gradients/sweep.h"
+
+// NULL if the primitive has no gradient.
+gradient_rule *gradient_rule_of(ir_op op);
+
+// elementwise.c
+gradient_rule elementwise_gradient;
+
+// views.c
+gradient_rule reshape_gradient, transpose_gradient, slice_gradient, broadcast_gradient;
+gradient_rule concat_gradient, unpack_complex_gradient, pack_complex_gradient;
+
+// reductions.c
+gradient_rule reduce_gradient, scan_gradient, dot_gradient;
+
+// custom.c
+gradient_rule custom_gradient, custom_result_gradient;
+
+#endif
