@@ -12,7 +12,8 @@ static const ir_node *marked_result(const ir_node *mark, size_t position, size_t
         return mark;
     }
     const ir_node *operands[] = {mark->operands[position], mark};
-    return ir_add_node(mark->graph, &(ir_node){IR_CUSTOM_RESULT, 2, operands, .part = (int)position});
+    return ir_add_node(mark->graph,
+                       &(ir_node){IR_CUSTOM_RESULT, 2, operands, .part = (int)position});
 }
 
 void mark_results(wf_graph *graph, const custom_call *call, const ir_node **results) {

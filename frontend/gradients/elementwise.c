@@ -8,8 +8,8 @@
 static const ir_node *sign_of(const ir_node *x) {
     const ir_node *zero = ir_splat_like(x, 0);
     // What is neither positive nor negative is 0 or NaN, and so is its sign.
-    const ir_node *rest = ir_select(ir_binary(IR_LESS, x, zero), ir_splat_like(x, -1),
-                                    ir_unary(IR_STOP_GRADIENT, x));
+    const ir_node *rest =
+        ir_select(ir_binary(IR_LESS, x, zero), ir_splat_like(x, -1), ir_unary(IR_STOP_GRADIENT, x));
     return ir_select(is_positive(x), ir_splat_like(x, 1), rest);
 }
 
@@ -65,7 +65,8 @@ static const ir_node *of_function(ir_op op, const ir_node *x, const ir_node *y, 
     }
 }
 
-static const ir_node *of_power(const gradient_sweep *sweep, const ir_node *node, bool is_base, const ir_node *gradient) {
+static const ir_node *of_power(const gradient_sweep *sweep, const ir_node *node, bool is_base,
+                               const ir_node *gradient) {
     const ir_node *x = node->operands[0];
     const ir_node *y = node->operands[1];
     uint64_t bits = 0;
@@ -86,7 +87,8 @@ static const ir_node *truncated(const ir_node *x) {
 }
 
 // The gradient of the first operand or of the second.
-static const ir_node *of_pair(const gradient_sweep *sweep, const ir_node *node, bool is_first, const ir_node *gradient) {
+static const ir_node *of_pair(const gradient_sweep *sweep, const ir_node *node, bool is_first,
+                              const ir_node *gradient) {
     const ir_node *x = node->operands[0];
     const ir_node *y = node->operands[1];
     switch (node->op) {
@@ -120,7 +122,8 @@ static const ir_node *of_pair(const gradient_sweep *sweep, const ir_node *node, 
     }
 }
 
-static const ir_node *of_operand(const gradient_sweep *sweep, const ir_node *node, size_t position, const ir_node *gradient) {
+static const ir_node *of_operand(const gradient_sweep *sweep, const ir_node *node, size_t position,
+                                 const ir_node *gradient) {
     const ir_node *x = node->operands[position];
     switch (node->op) {
     case IR_CAST:

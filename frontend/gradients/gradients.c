@@ -120,7 +120,8 @@ static void add_returned(gradient_sweep *sweep, const ir_node *x, wf_tensor *gra
     const ir_node *node = with_dtype(gradient, x->dtype)->node;
     node = gradient->weak.kind == WEAK_NONE ? node : ir_broadcast(node, &x->shape);
     add_gradient(sweep, x,
-                 require_shape(node, &x->shape, "the custom gradient for xs[%d] is %T, but must be %T",
+                 require_shape(node, &x->shape,
+                               "the custom gradient for xs[%d] is %T, but must be %T",
                                (int)position, node, x));
 }
 
@@ -169,7 +170,8 @@ wf_list wf_custom_gradient(wf_list ys, wf_list xs, wf_gradient_fn *gradient, voi
     }
     user_rule *user = IR_NEW(graph->ir->context, user_rule);
     const char *name = ir_format(graph->ir->context, "custom_%zu", graph->custom_rules.count);
-    *user = (user_rule){{name, call_user_rule, ys.count, .checks_arguments = true}, gradient, context};
+    *user =
+        (user_rule){{name, call_user_rule, ys.count, .checks_arguments = true}, gradient, context};
     const ir_node **results = nodes_of(graph, ys);
     mark_results(graph, &(custom_call){&user->rule, nodes_of(graph, xs), xs.count}, results);
     return tensors_of(graph, results, results, ys.count);

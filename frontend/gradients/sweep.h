@@ -58,8 +58,8 @@ void add_scattered_gradient(gradient_sweep *sweep, const ir_node *node, scattere
 void add_sliced_gradient(gradient_sweep *sweep, const ir_node *slice, const ir_node *gradient);
 
 // A step with several results, such as a loop's `end`, is an earlier node than each of them. Their
-// rule hands it their gradients, and its own rule is then called once, with a NULL gradient. Several
-// of the nodes may be the same result.
+// rule hands it their gradients, and its own rule is then called once, with a NULL gradient.
+// Several of the nodes may be the same result.
 void defer_gradient(gradient_sweep *sweep, const ir_node *step, node_gradient result);
 node_gradients deferred_gradients(const gradient_sweep *sweep, const ir_node *step);
 

@@ -37,8 +37,9 @@ static const ir_node *zeros_along(const ir_node *like, int axis, const ir_size *
 static const ir_node *dilate(const ir_node *values, int axis, int64_t step) {
     ir_context *context = values->graph->context;
     const ir_node *spaced = ir_insert_axis(values, axis + 1);
-    spaced = pad_axis(spaced, axis + 1, ir_size_constant(context, 0),
-                      ir_size_constant(context, step - 1), ir_scalar(values->graph, values->dtype, 0));
+    spaced =
+        pad_axis(spaced, axis + 1, ir_size_constant(context, 0),
+                 ir_size_constant(context, step - 1), ir_scalar(values->graph, values->dtype, 0));
     spaced = merge_axes(spaced, axis, axis + 2);
     const ir_size *length = ir_size_offset(spaced->shape.sizes[axis], 1 - step);
     return ir_slice_axis(spaced, axis, ir_size_constant(context, 0), length, NULL);
@@ -74,9 +75,10 @@ static void extend(layer *row, const ir_node *like, int axis, const ir_size *end
 // A slice that is not empty lies inside its operand. An empty one may start anywhere.
 static bool fits(const layer *row, piece cut, int axis, const ir_size *length) {
     const ir_size *count = cut.values->shape.sizes[axis];
-    bool is_inside = count->range.low >= 1 || ir_size_at_most(ir_size_add(cut.start, count), length);
-    bool follows = (row->parts.count == 0 && count->range.low >= 1) ||
-                   ir_size_at_most(row->end, cut.start);
+    bool is_inside =
+        count->range.low >= 1 || ir_size_at_most(ir_size_add(cut.start, count), length);
+    bool follows =
+        (row->parts.count == 0 && count->range.low >= 1) || ir_size_at_most(row->end, cut.start);
     return ir_size_is(cut.step, 1) && is_inside && follows;
 }
 
