@@ -145,6 +145,10 @@ wf_tensor *fed_like(wf_tensor *constant) {
     return wf_ragged_from_row_splits(values, fed_copy(wf_ragged_row_splits(constant)));
 }
 
+fed_arrays fed_inputs(void) {
+    return (fed_arrays){inputs, input_count, is_unoptimized};
+}
+
 // Computes each port of the tensor into one of `results`, and returns how many there are.
 static size_t compute(wf_tensor *tensor, wf_array *results, wf_error *error) {
     char name[TEXT_BYTES];

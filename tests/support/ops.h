@@ -60,6 +60,14 @@ wf_tensor *fed_strings(const char *shape, joined_strings elements);
 #define RAGGED(dtype, text) fed_like(wf_ragged_constant(graph, dtype, text, NULL))
 wf_tensor *fed_like(wf_tensor *constant);
 
+// What each run is given, in the order of the graph's inputs, and how it is compiled.
+typedef struct fed_arrays {
+    wf_array *items;
+    size_t count;
+    bool is_unoptimized;
+} fed_arrays;
+fed_arrays fed_inputs(void);
+
 #define SCALAR(value) wf_scalar(graph, value)
 
 // Compiles and runs the tensor, and compares it with a type such as "float32[2, 3]" and elements.
