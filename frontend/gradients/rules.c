@@ -15,6 +15,11 @@ static gradient_rule *const rules[IR_OP_COUNT] = {
     [IR_SCAN] = scan_gradient,
     [IR_DOT] = dot_gradient,
 
+    [IR_GATHER] = gather_gradient,
+    [IR_SCATTER] = scatter_gradient,
+    [IR_SEGMENT] = segment_gradient,
+    [IR_CALL] = call_gradient,
+
     [IR_CUSTOM_GRADIENT] = custom_gradient,
     [IR_CUSTOM_RESULT] = custom_result_gradient,
 };

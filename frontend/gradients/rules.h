@@ -17,6 +17,12 @@ gradient_rule concat_gradient, unpack_complex_gradient, pack_complex_gradient;
 // reductions.c
 gradient_rule reduce_gradient, scan_gradient, dot_gradient;
 
+// indexing.c
+gradient_rule gather_gradient, scatter_gradient, segment_gradient;
+
+// routines.c
+gradient_rule call_gradient;
+
 // custom.c
 gradient_rule custom_gradient, custom_result_gradient;
 

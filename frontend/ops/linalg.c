@@ -1,6 +1,7 @@
 // Linear algebra: checks the operands, and reduces each operation to one of linalg_methods.
 #include <math.h>
 
+#include "frontend/gradients/linalg.h"
 #include "frontend/ops/indices.h"
 #include "frontend/ops/linalg_methods.h"
 #include "ir/build.h"
@@ -96,25 +97,33 @@ static void match_system(wf_tensor **a, wf_tensor **b, bool batch_broadcasts) {
 wf_tensor *wf_matrix_determinant(wf_tensor *x) {
     BEGIN_OP(x);
     x = square_matrices(x);
-    return wf_squeeze(methods_for(x)->determinant(x), WF_AXES(-2, -1));
+    wf_tensor *determinants = methods_for(x)->determinant(x);
+    return wf_squeeze(with_gradient(determinants, &determinant_rule, OPERANDS(x)), WF_AXES(-2, -1));
 }
 
 wf_tensor *wf_matrix_solve(wf_tensor *matrix, wf_tensor *rhs,
                            const wf_matrix_solve_options *options) {
     BEGIN_OP(matrix, rhs);
     match_system(&matrix, &rhs, false);
-    return methods_for(matrix)->solve(adjoint_if(options != NULL && options->adjoint, matrix), rhs);
+    matrix = adjoint_if(options != NULL && options->adjoint, matrix);
+    return with_gradient(methods_for(matrix)->solve(matrix, rhs), &solve_rule,
+                         OPERANDS(matrix, rhs));
 }
 
 wf_tensor *wf_matrix_inverse(wf_tensor *x, const wf_matrix_solve_options *options) {
     BEGIN_OP(x);
-    x = square_matrices(x);
+    x = adjoint_if(options != NULL && options->adjoint, square_matrices(x));
     ir_shape shape = {2, {rows_of(x), rows_of(x)}};
     wf_dtype dtype = index_dtype(rows_of(x));
     const ir_node *rows = axis_indices(x->graph->ir, dtype, &shape, 0);
     const ir_node *is_one = ir_binary(IR_EQUAL, rows, axis_indices(x->graph->ir, dtype, &shape, 1));
     wf_tensor *identity = tensor_new(x->graph, ir_broadcast(is_one, &x->node->shape));
-    return wf_matrix_solve(x, wf_cast(identity, x->node->dtype), options);
+    wf_tensor *inverse = methods_for(x)->solve(x, wf_cast(identity, x->node->dtype));
+    return with_gradient(inverse, &inverse_rule, OPERANDS(x));
+}
+
+static wf_tensor *solve_lower(wf_tensor *a, wf_tensor *b) {
+    return with_gradient(methods_for(a)->solve_lower(a, b), &solve_lower_rule, OPERANDS(a, b));
 }
 
 wf_tensor *wf_matrix_triangular_solve(wf_tensor *matrix, wf_tensor *rhs,
@@ -122,18 +131,17 @@ wf_tensor *wf_matrix_triangular_solve(wf_tensor *matrix, wf_tensor *rhs,
     BEGIN_OP(matrix, rhs);
     options = options != NULL ? options : &(wf_matrix_triangular_solve_options){0};
     match_system(&matrix, &rhs, true);
-    const linalg_methods *methods = methods_for(matrix);
     matrix = adjoint_if(options->adjoint, matrix);
     if (options->upper == options->adjoint) {
-        return methods->solve_lower(matrix, rhs);
+        return solve_lower(matrix, rhs);
     }
     // With the equations and the unknowns in reverse order, an upper triangle is a lower one.
     wf_tensor *lower = wf_reverse(matrix, WF_AXES(-2, -1));
-    return wf_reverse(methods->solve_lower(lower, wf_reverse(rhs, WF_AXES(-2))), WF_AXES(-2));
+    return wf_reverse(solve_lower(lower, wf_reverse(rhs, WF_AXES(-2))), WF_AXES(-2));
 }
 
 wf_tensor *wf_cholesky(wf_tensor *x) {
     BEGIN_OP(x);
     x = square_matrices(x);
-    return methods_for(x)->cholesky(x);
+    return with_gradient(methods_for(x)->cholesky(x), &cholesky_rule, OPERANDS(x));
 }

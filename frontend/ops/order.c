@@ -1,4 +1,5 @@
 // Sorting and searching. The routines work on rows of keys, along the last axis.
+#include "frontend/gradients/custom.h"
 #include "frontend/ops/indices.h"
 #include "frontend/ops/keys.h"
 #include "ir/build.h"
@@ -21,15 +22,33 @@ static const ir_node *swap_with_last_axis(const ir_node *x, int axis) {
     return ir_transpose(x, permutation);
 }
 
+// The positions of the first `count` elements of each row, if it were sorted stably.
+static const ir_node *order_of_rows(const ir_node *x, bool descending, const ir_size *count) {
+    return ir_call(x->graph, IR_ROUTINE_ORDER, tying_keys(x, descending), NULL, count);
+}
+
 static const ir_node *sorted_rows(const ir_node *x, bool descending) {
     const ir_node *keys = reversible_keys(x, descending);
     return values_of_keys(ir_call(x->graph, IR_ROUTINE_SORT, keys, NULL, NULL), x->dtype,
                           descending);
 }
 
-// The positions of the first `count` elements of each row, if it were sorted stably.
-static const ir_node *order_of_rows(const ir_node *x, bool descending, const ir_size *count) {
-    return ir_call(x->graph, IR_ROUTINE_ORDER, tying_keys(x, descending), NULL, count);
+// No gradient passes through keys. It is that of a gather in the stable order.
+static void unsort_gradient(gradient_sweep *sweep, const custom_step *step) {
+    const ir_node *x = step->arguments[0];
+    const ir_node *order = order_of_rows(x, ir_size_is(step->parameters[0], true), row_length(x));
+    add_scattered_gradient(sweep, x, (scattered_term){order, step->gradients[0], last_axis(x)});
+}
+
+// `sorted`, which holds the rows of x in order, with its gradient.
+static const ir_node *as_sorted(wf_graph *graph, const ir_node *sorted, const ir_node *x,
+                                bool descending) {
+    static const custom_rule rule = {"sort", unsort_gradient, 1};
+    if (ir_dtype_is(x->dtype, IR_FLOAT)) {
+        const ir_size *direction = ir_size_constant(graph->ir->context, descending);
+        mark_results(graph, &(custom_call){&rule, &x, 1, &direction, 1}, &sorted);
+    }
+    return sorted;
 }
 
 wf_tensor *wf_sort(wf_tensor *x, int axis, const wf_sort_options *options) {
@@ -37,7 +56,8 @@ wf_tensor *wf_sort(wf_tensor *x, int axis, const wf_sort_options *options) {
     expect_dtype(x, IR_ORDERED);
     axis = resolve_axis(x, axis);
     const ir_node *rows = swap_with_last_axis(x->node, axis);
-    rows = sorted_rows(rows, options != NULL && options->descending);
+    bool descending = options != NULL && options->descending;
+    rows = as_sorted(x->graph, sorted_rows(rows, descending), rows, descending);
     return tensor_new(x->graph, swap_with_last_axis(rows, axis));
 }
 
@@ -87,7 +107,8 @@ static const ir_node *all_descending(wf_tensor *x) {
     const ir_node *pieces[] = {
         sorted_rows(ir_slice_axis(rows, 0, zero, sorted, NULL), true),
         greatest(ir_slice_axis(rows, 0, sorted, ir_size_subtract(count, sorted), NULL), length)};
-    return ir_reshape(ir_concat(pieces, IR_COUNT(pieces), 0), &x->node->shape);
+    rows = ir_reshape(ir_concat(pieces, IR_COUNT(pieces), 0), &x->node->shape);
+    return as_sorted(x->graph, rows, x->node, true);
 }
 
 wf_values_and_indices wf_top_k(wf_tensor *x, wf_size k, const wf_top_k_options *options) {

@@ -1,5 +1,6 @@
 // Between ragged tensors and dense or sparse ones. Each result is gathered, so threads share the
 // work evenly however the rows differ.
+#include "frontend/gradients/custom.h"
 #include "frontend/ops/indices.h"
 #include "frontend/ops/ragged.h"
 #include "frontend/ops/sparse.h"
@@ -28,6 +29,17 @@ static const ir_node *look_up(const ir_node *table, const ir_node *indices) {
     }
     return ir_gather(ir_broadcast(table, &spread), ir_broadcast(indices, &shape), rank - 1);
 }
+
+// That of its primitives would have a copy of the table for each row of the indices.
+static void look_up_gradient(gradient_sweep *sweep, const custom_step *step) {
+    const ir_node *indices = step->arguments[1];
+    int rank = indices->shape.rank;
+    add_scattered_gradient(
+        sweep, step->arguments[0],
+        (scattered_term){merge_axes(indices, 0, rank), merge_axes(step->gradients[0], 0, rank), 0});
+}
+
+static const custom_rule look_up_rule = {"look_up", look_up_gradient, 1};
 
 // To dense --------------------------------------------------------------------------------------
 
@@ -89,7 +101,9 @@ wf_tensor *wf_ragged_to_dense(wf_tensor *x, const wf_ragged_to_dense_options *op
             require_equal(values, filler->shape.sizes[axis], shape.sizes[ragged_rank(x) + 1 + axis],
                           "the shape %S cannot change that of a value, %S", &shape, &filler->shape);
     }
-    return tensor_new(x->graph, look_up(values, padded_items(x, &shape)));
+    wf_tensor *items = tensor_new(x->graph, padded_items(x, &shape));
+    return with_gradient(tensor_new(x->graph, look_up(values, items->node)), &look_up_rule,
+                         OPERANDS(tensor_new(x->graph, values), items));
 }
 
 // From dense ------------------------------------------------------------------------------------

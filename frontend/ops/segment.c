@@ -104,12 +104,15 @@ static grouping group_sorted(wf_tensor *data, wf_tensor *segment_ids, wf_tensor 
     return groups;
 }
 
-// Puts the rows of each segment together, in their order, and those with negative ids last.
+// Puts the rows of each segment together, in their order. Those with negative ids come last, as one
+// more segment, since splits must cover every row.
 static void sort_groups(grouping *groups) {
     const ir_node *keys = ir_cast(ir_cast(groups->ids, WF_INT64), WF_UINT64);
     const ir_node *order = ir_call(keys->graph, IR_ROUTINE_ORDER, keys, NULL, keys->shape.sizes[0]);
     groups->rows = take_along(groups->rows, order, 0);
-    groups->splits = find_splits(take_along(keys, order, 0), groups->count);
+    const ir_node *pieces[] = {find_splits(take_along(keys, order, 0), groups->count), NULL};
+    pieces[1] = ir_insert_axis(ir_size_scalar(keys->graph, WF_INT64, keys->shape.sizes[0]), 0);
+    groups->splits = ir_concat(pieces, IR_COUNT(pieces), 0);
 }
 
 // Reducing --------------------------------------------------------------------------------------
@@ -229,11 +232,14 @@ wf_tensor *wf_unsorted_segment_sum(wf_tensor *data, wf_tensor *segment_ids, wf_s
 wf_tensor *wf_unsorted_segment_prod(wf_tensor *data, wf_tensor *segment_ids, wf_size num_segments) {
     BEGIN_OP(data, segment_ids);
     grouping groups = group_unsorted(data, segment_ids, num_segments);
-    // A scatter has no complex product.
-    if (ir_dtype_is(data->node->dtype, IR_COMPLEX)) {
-        sort_groups(&groups);
+    if (!ir_dtype_is(data->node->dtype, IR_COMPLEX)) {
+        return reduce_segments(groups, IR_COMBINE_PRODUCT, IR_NUMBER);
     }
-    return reduce_segments(groups, IR_COMBINE_PRODUCT, IR_NUMBER);
+    // A scatter has no complex product.
+    sort_groups(&groups);
+    const ir_node *products = reduce_rows(&groups, groups.rows, IR_COMBINE_PRODUCT);
+    const ir_size *zero = ir_size_constant(context_of(data), 0);
+    return tensor_new(data->graph, ir_slice_axis(products, 0, zero, groups.count, NULL));
 }
 
 wf_tensor *wf_unsorted_segment_min(wf_tensor *data, wf_tensor *segment_ids, wf_size num_segments) {
