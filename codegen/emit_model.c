@@ -35,7 +35,8 @@ static LLVMValueRef add_table(const emitter *out, LLVMValueRef *items, size_t co
     _Static_assert(IR_COUNT(fields) * sizeof(int64_t) == sizeof(type), "a field is missing")
 
 static LLVMValueRef describe_port(const emitter *out, const loop_port *port) {
-    const ir_shape *shape = &port->node->shape;
+    loop_port_type type = loop_type_of_port(port);
+    const ir_shape *shape = &type.shape;
     if (shape->rank > WF_MAX_RANK) {
         ir_fail(out->context, WF_UNIMPLEMENTED, "\"%s\" has %d axes, and the limit is %d",
                 port->name, shape->rank, WF_MAX_RANK);
@@ -48,11 +49,12 @@ static LLVMValueRef describe_port(const emitter *out, const loop_port *port) {
     }
     LLVMValueRef fields[] = {
         emit_text(out, port->name),
-        emit_text(out, ir_type_text(out->context, port->node->dtype, shape)),
-        emit_integer(out, port->node->dtype),
+        emit_text(out, ir_type_text(out->context, type.dtype, shape)),
+        emit_integer(out, type.dtype),
         emit_integer(out, port->is_needed),
         emit_integer(out, shape->rank),
         add_table(out, sizes, (size_t)shape->rank),
+        emit_integer(out, port->is_updated),
     };
     ASSERT_FILLS(fields, rt_port);
     return make_struct(out, fields, IR_COUNT(fields));
@@ -106,8 +108,8 @@ void emit_model(emitter *out, const char *name, LLVMValueRef entry) {
     LLVMValueRef fields[] = {
         emit_integer(out, RT_ABI_VERSION),
         emit_integer(out, program->target->level),
-        emit_integer(out, (int64_t)program->inputs.count),
-        describe_ports(out, program->inputs.items, program->inputs.count),
+        emit_integer(out, (int64_t)program->given_count),
+        describe_ports(out, program->inputs.items, program->given_count),
         emit_integer(out, (int64_t)program->outputs.count),
         describe_ports(out, program->outputs.items, program->outputs.count),
         describe_sites(out),
@@ -115,6 +117,9 @@ void emit_model(emitter *out, const char *name, LLVMValueRef entry) {
         entry,
         emit_integer(out, (int64_t)program->callbacks.count),
         describe_callbacks(out),
+        emit_integer(out, (int64_t)program->variable_count),
+        describe_ports(out, loop_variables(program), program->variable_count),
+        emit_integer(out, loop_initializes(program)),
     };
     ASSERT_FILLS(fields, wf_model);
     add_constant(out, make_struct(out, fields, IR_COUNT(fields)), name);

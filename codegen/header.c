@@ -25,13 +25,30 @@ const char *header_prefix_of(ir_context *context, const char *name) {
 }
 
 // A name is quoted and escaped, and never ends its line, so it cannot get out of the comment.
+static void write_port(ir_text *text, const loop_port *port, const char *remark) {
+    loop_port_type type = loop_type_of_port(port);
+    ir_print_string(text, port->name);
+    ir_write(text, "  %s%s\n", ir_type_text(text->context, type.dtype, &type.shape), remark);
+}
+
 static void write_ports(ir_text *text, const char *array, const loop_port *ports, size_t count) {
     for (size_t i = 0; i < count; i++) {
         ir_write(text, "//   %s[%zu]  ", array, i);
-        ir_print_string(text, ports[i].name);
-        ir_write(text, "  %s%s\n",
-                 ir_type_text(text->context, ports[i].node->dtype, &ports[i].node->shape),
-                 ports[i].is_needed ? "" : ", not needed");
+        write_port(text, &ports[i], ports[i].is_needed ? "" : ", not needed");
+    }
+}
+
+static void write_variables(ir_text *text, const loop_program *program) {
+    bool initializes = loop_initializes(program);
+    if (program->variable_count > 0) {
+        ir_write(text, "// The options' `store` %s:\n",
+                 initializes ? "gains those of these variables that it lacks"
+                             : "must hold these variables");
+    }
+    for (size_t i = 0; i < program->variable_count; i++) {
+        const loop_port *port = &loop_variables(program)[i];
+        ir_write(text, "//   ");
+        write_port(text, port, port->is_updated && !initializes ? ", updated" : "");
     }
 }
 
@@ -84,8 +101,9 @@ const char *generate_header(const loop_program *program, const char *prefix) {
              "extern const wf_model %s_model;\n\n"
              "// Runs the model, as wf_model_run() does. `options` and `error` may be NULL.\n",
              prefix, prefix, prefix);
-    write_ports(&text, "inputs", program->inputs.items, program->inputs.count);
+    write_ports(&text, "inputs", program->inputs.items, program->given_count);
     write_ports(&text, "outputs", program->outputs.items, program->outputs.count);
+    write_variables(&text, program);
     write_callbacks(&text, program);
     ir_write(&text,
              "static inline wf_status %s_run(\n"
@@ -94,6 +112,6 @@ const char *generate_header(const loop_program *program, const char *prefix) {
              "    return wf_model_run(&%s_model, inputs, %zu, outputs, %zu, options, error);\n"
              "}\n\n"
              "#ifdef __cplusplus\n}\n#endif\n\n#endif\n",
-             prefix, prefix, program->inputs.count, program->outputs.count);
+             prefix, prefix, program->given_count, program->outputs.count);
     return ir_text_string(&text);
 }

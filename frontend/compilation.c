@@ -32,13 +32,29 @@ static const pass_binding *parse_bindings(ir_context *context, const wf_compile_
     return bindings;
 }
 
-static void apply_options(pass_options *passes, const wf_compile_options *options) {
-    ir_context *context = passes->context;
-    for (size_t i = 0; i < options->output_count; i++) {
-        if (options->outputs == NULL || options->outputs[i] == NULL) {
-            ir_fail(context, WF_INVALID_ARGUMENT, "the name of output %zu is NULL", i);
+// `kind` is "output" or "update".
+static void check_names(ir_context *context, const char *kind, const char *const *names,
+                        size_t count, bool wants_none) {
+    if (count > 0 && wants_none) {
+        ir_fail(context, WF_INVALID_ARGUMENT,
+                "%ss are named, but `no_%ss` or `initializer` asks for none", kind, kind);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (names == NULL || names[i] == NULL) {
+            ir_fail(context, WF_INVALID_ARGUMENT, "the name of %s %zu is NULL", kind, i);
         }
     }
+}
+
+static void apply_options(pass_options *passes, const wf_compile_options *options) {
+    ir_context *context = passes->context;
+    passes->initializer = options->initializer;
+    passes->no_outputs = options->no_outputs || options->initializer;
+    passes->no_updates = options->no_updates || options->initializer;
+    check_names(context, "output", options->outputs, options->output_count, passes->no_outputs);
+    check_names(context, "update", options->updates, options->update_count, passes->no_updates);
+    passes->updates = options->updates;
+    passes->update_count = options->update_count;
     bool is_native = options->cpu == NULL || strcmp(options->cpu, "native") == 0;
     passes->target = is_native ? ir_target_of_level(rt_host_cpu_level())
                                : ir_target_named(context, options->cpu);

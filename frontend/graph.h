@@ -66,6 +66,9 @@ struct wf_tensor {
     // A tensor that has one of these is composite. Neither changes, so tensors share them.
     const ragged_layout *ragged;
     const sparse_layout *sparse;
+    // Set if the tensor is a variable, whose assignments change `node`. So no builder may return or
+    // keep an operand itself: see tensor_value().
+    ir_variable *variable;
 };
 
 struct wf_graph {
@@ -82,7 +85,10 @@ struct wf_graph {
     // The functions given to wf_callback(), each once.
     IR_ARRAY(wf_named_callback) callbacks;
     ir_map callbacks_by_name;
-    ir_map custom_rules; // by name: see frontend/gradients/custom.h
+    IR_ARRAY(wf_tensor *) variables;
+    struct variable_frame *frame; // of the innermost loop in progress
+    const char *update;           // from wf_begin_update(), or NULL
+    ir_map custom_rules;          // by name: see frontend/gradients/custom.h
 };
 
 // Copies a user's name, and gives it to the public call in progress. It may not be NULL or empty.

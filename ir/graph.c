@@ -18,7 +18,7 @@ enum {
 };
 
 static const unsigned attributes[IR_OP_COUNT] = {
-    [IR_INPUT] = HAS_TYPE | IR_HAS_TEXT,
+    [IR_INPUT] = HAS_TYPE | IR_HAS_TEXT | IR_HAS_PART,
     [IR_CONSTANT] = HAS_TYPE | IR_HAS_DATA,
     [IR_SIZES] = HAS_TYPE | IR_HAS_SIZES,
     [IR_IOTA] = HAS_TYPE,
@@ -50,6 +50,8 @@ static const unsigned attributes[IR_OP_COUNT] = {
     [IR_CALLBACK] = IR_HAS_TEXT | IR_HAS_PART | IR_HAS_EXCLUSIVE | IR_HAS_SIZES,
     [IR_RETURNED] = IR_HAS_PART | IR_HAS_SIZES,
     [IR_DEFINE_SIZE] = IR_HAS_SIZES,
+    [IR_VARIABLE] = IR_HAS_TEXT | IR_HAS_EXCLUSIVE,
+    [IR_ASSIGNED] = IR_HAS_TEXT,
 };
 
 bool ir_op_has(ir_op op, unsigned wanted) {
@@ -193,6 +195,12 @@ static const ir_node *store(ir_graph *graph, const ir_node *draft) {
         IR_PUSH(context, &graph->inputs, node);
         ir_map_put(context, &graph->inputs_by_name, node->text, strlen(node->text), node);
     }
+    if (node->op == IR_VARIABLE) {
+        ir_variable *variable = IR_NEW(context, ir_variable);
+        *variable = (ir_variable){node, node, graph->variables.count};
+        IR_PUSH(context, &graph->variables, variable);
+        ir_map_put(context, &graph->variables_by_name, node->text, strlen(node->text), variable);
+    }
     IR_PUSH(context, &graph->nodes, node);
     return node;
 }
@@ -217,6 +225,22 @@ const ir_node *ir_add_node(ir_graph *graph, const ir_node *draft) {
         ir_map_put(graph->context, &graph->interned, key.bytes.items, key.bytes.count, result);
     }
     return result;
+}
+
+ir_variable *ir_find_variable(const ir_graph *graph, const char *name) {
+    return ir_map_get(&graph->variables_by_name, name, strlen(name));
+}
+
+bool ir_is_stored(const ir_node *node) {
+    return node->op == IR_INPUT && (node->part == IR_STORED || node->part == IR_STORED_PAIRS);
+}
+
+size_t ir_given_input_count(const ir_graph *graph) {
+    size_t count = graph->inputs.count;
+    while (count > 0 && graph->inputs.items[count - 1]->part != IR_GIVEN) {
+        count--;
+    }
+    return count;
 }
 
 void ir_add_condition(ir_graph *graph, const ir_condition *condition) {

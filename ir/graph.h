@@ -45,7 +45,9 @@ typedef struct ir_condition {
 // What each primitive means, and the attributes that it reads. `dtype` and `shape` are inferred
 // unless they are listed.
 //
-//   input           dtype, shape, text: its name. Each size is a constant or one symbol.
+//   input           dtype, shape, text: its name, part: an ir_input_role. Each size is a constant
+//   or
+//                   one symbol.
 //   constant        dtype, shape, data: the elements, in row-major order.
 //   sizes           dtype, shape, sizes: the elements.
 //   iota            dtype, shape of rank 1: 0, 1, 2, ...
@@ -103,6 +105,12 @@ typedef struct ir_condition {
 //   returned        part. That output of its operand, a callback. One whose sizes the function
 //                   decides is flattened, with sizes: a '$' symbol for its length.
 //   define_size     sizes: a '$' symbol, which takes the value of the scalar operand.
+//   variable        text: its name, exclusive: whether it is trainable. Its value as the run
+//   starts.
+//                   The operand is its initial value, which only an initialiser computes.
+//   assigned        text: the name of an update. Operands: a variable's value so far, and the value
+//                   that is the result instead if that update is chosen. Shape inference removes
+//                   both of these, and no gradient passes through either.
 //   unpack_complex  complex[...] as float[..., 2], and pack_complex the reverse.
 struct ir_node {
     ir_op op;
@@ -131,6 +139,15 @@ struct ir_node {
     size_t condition_count;
     const ir_condition *conditions;
 };
+
+// Where an input's value comes from. The caller's inputs are first in the graph's list.
+typedef enum ir_input_role {
+    IR_GIVEN,
+    IR_STORED,       // a variable
+    IR_STORED_PAIRS, // a complex variable, as float[..., 2]
+    IR_MISSING,      // an initialiser's last input: for each variable, whether the store lacked it
+    IR_INPUT_ROLE_COUNT
+} ir_input_role;
 
 // Where each of the sizes of a windows node is.
 enum {
@@ -165,6 +182,12 @@ typedef struct ir_output {
     const ir_node *node;
 } ir_output;
 
+typedef struct ir_variable {
+    const ir_node *node;
+    const ir_node *value; // after the assignments so far
+    size_t position;      // among the graph's
+} ir_variable;
+
 struct ir_graph {
     ir_context *context;
     IR_ARRAY(const ir_node *) nodes;
@@ -173,9 +196,11 @@ struct ir_graph {
     // A bool scalar that depends on every effect, and so keeps them all live. NULL if there is
     // none.
     const ir_node *effects;
-    // The `next` of each input that a run overwrites, as it does a variable. That happens only once
-    // nothing can fail any more, and every node that uses the input sees its old value. Adding such
-    // a node lists it.
+    // Adding a `variable` node lists it. Each is live, as its value is.
+    IR_ARRAY(ir_variable *) variables;
+    // The `next` of each stored input that a run overwrites. That happens only once nothing can
+    // fail any more, and every node that uses the input sees its old value. Adding such a node
+    // lists it.
     IR_ARRAY(const ir_node *) updates;
     ir_scope *scope; // that of the nodes being added, unless they can leave it
     // Shape inference moves the conditions of live nodes here, so that rewrites cannot lose them.
@@ -186,6 +211,7 @@ struct ir_graph {
     ir_map nexts;        // see ir_next_of()
     ir_map inputs_by_name;
     ir_map outputs_by_name;
+    ir_map variables_by_name;
 };
 
 ir_graph *ir_graph_new(ir_context *context);
@@ -198,6 +224,14 @@ const ir_node *ir_add_node(ir_graph *graph, const ir_node *draft);
 
 // A name that another node has as an output fails with WF_ALREADY_EXISTS.
 void ir_add_output(ir_graph *graph, const char *name, const ir_node *node);
+
+// NULL if there is none.
+ir_variable *ir_find_variable(const ir_graph *graph, const char *name);
+
+// Whether the node is an input that holds a variable.
+bool ir_is_stored(const ir_node *node);
+
+size_t ir_given_input_count(const ir_graph *graph);
 
 // Adds a condition to the graph's, unless it is proved. One that is disproved fails, unless it
 // is in a body, which may never run.

@@ -69,6 +69,10 @@ static void keep_needs(liveness *state, const ir_node *node) {
 bool *ir_live_nodes(const ir_graph *graph) {
     liveness state = {graph, IR_NEW_ARRAY(graph->context, bool, graph->nodes.count)};
     keep(&state, graph->effects);
+    for (size_t i = 0; i < graph->variables.count; i++) {
+        keep(&state, graph->variables.items[i]->node);
+        keep(&state, graph->variables.items[i]->value);
+    }
     for (size_t i = 0; i < graph->updates.count; i++) {
         keep(&state, graph->updates.items[i]);
     }

@@ -2,6 +2,23 @@
 
 #include <string.h>
 
+loop_port_type loop_type_of_port(const loop_port *port) {
+    const ir_node *node = port->node;
+    if (!port->holds_pairs) {
+        return (loop_port_type){node->dtype, node->shape};
+    }
+    return (loop_port_type){ir_dtype_of(IR_COMPLEX, 2 * wf_dtype_size(node->dtype)),
+                            ir_shape_remove(&node->shape, node->shape.rank - 1)};
+}
+
+const loop_port *loop_variables(const loop_program *program) {
+    return program->variable_count == 0 ? NULL : &program->inputs.items[program->given_count];
+}
+
+bool loop_initializes(const loop_program *program) {
+    return program->inputs.count > program->given_count + program->variable_count;
+}
+
 const loop_site *loop_add_site(loop_program *program, loop_site site) {
     site.index = program->sites.count;
     const loop_site *added = ir_copy(program->context, &site, sizeof(site));

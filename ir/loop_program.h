@@ -120,14 +120,16 @@ typedef struct loop_port {
     const char *name;
     const ir_node *node; // for its dtype and shape
     bool is_needed;
-    bool is_updated; // an input that the run overwrites
-    bool is_read;    // for such an input: its old values matter
+    bool is_updated;  // a variable that the run overwrites
+    bool holds_pairs; // a complex variable
 } loop_port;
 
 typedef struct loop_program {
     ir_context *context;
     const ir_target *target;
-    IR_ARRAY(loop_port) inputs;
+    IR_ARRAY(loop_port) inputs; // the caller's, the variables, and any that says which are missing
+    size_t given_count;
+    size_t variable_count;
     IR_ARRAY(loop_port) outputs;
     IR_ARRAY(const char *) callbacks; // the name of each function that it may call, once
     ir_map callbacks_by_name;
@@ -138,6 +140,16 @@ typedef struct loop_program {
     size_t weight_bytes;
     IR_ARRAY(const loop_buffer *) temporaries;
 } loop_program;
+
+// As the caller sees it, for whom a complex variable is not pairs.
+typedef struct loop_port_type {
+    wf_dtype dtype;
+    ir_shape shape;
+} loop_port_type;
+loop_port_type loop_type_of_port(const loop_port *port);
+
+const loop_port *loop_variables(const loop_program *program);
+bool loop_initializes(const loop_program *program);
 
 const loop_site *loop_add_site(loop_program *program, loop_site site);
 

@@ -109,6 +109,8 @@ enum {
     X(IR_CALLBACK, "callback", IR_STRUCTURED, IR_VARIADIC, IR_BOOLEAN)           \
     X(IR_RETURNED, "returned", IR_STRUCTURED, 1, IR_SIGNED)                      \
     X(IR_DEFINE_SIZE, "define_size", IR_STRUCTURED, 1, IR_SIGNED)                \
+    X(IR_VARIABLE, "variable", IR_STRUCTURED, 1, IR_ANY_DTYPE)                   \
+    X(IR_ASSIGNED, "assigned", IR_STRUCTURED, 2, IR_ANY_DTYPE)                   \
     X(IR_UNPACK_COMPLEX, "unpack_complex", IR_STRUCTURED, 1, IR_COMPLEX)         \
     X(IR_PACK_COMPLEX, "pack_complex", IR_STRUCTURED, 1, IR_FLOAT)
 

@@ -7,6 +7,7 @@
 #include "ir/build.h"
 #include "ir/condition.h"
 #include "ir/loops.h"
+#include "ir/rewrite.h"
 
 enum {
     // A person can read a list of this many elements. A longer one is written as base64.
@@ -23,6 +24,9 @@ typedef struct graph_printer {
 
 const char *const ir_window_keys[IR_WINDOW_SIZES] = {"count", "length", "stride", "dilation"};
 
+const char *const ir_input_role_words[IR_INPUT_ROLE_COUNT] = {
+    [IR_STORED] = "variable", [IR_STORED_PAIRS] = "complex_variable", [IR_MISSING] = "missing"};
+
 const char *ir_size_key(ir_op op) {
     if (op == IR_CALL || op == IR_REDUCE) {
         return op == IR_CALL ? "size" : "block";
@@ -34,7 +38,10 @@ const char *ir_flag_word(ir_op op) {
     if (op == IR_CHECK) {
         return "placed";
     }
-    return op == IR_CALLBACK ? "stateful" : "exclusive";
+    if (op == IR_CALLBACK || op == IR_VARIABLE) {
+        return op == IR_CALLBACK ? "stateful" : "trainable";
+    }
+    return "exclusive";
 }
 
 bool ir_is_word_character(char character) {
@@ -229,7 +236,9 @@ static void print_attributes(graph_printer *printer, const ir_node *node) {
     if (ir_op_has(node->op, IR_HAS_AXIS) && (node->op != IR_CHECK || node->axis != 0)) {
         ir_write(argument(printer, "axis="), "%d", node->axis);
     }
-    if (node->part != 0 && node->op != IR_CARRIED && node->op != IR_CALLBACK) {
+    if (node->op == IR_INPUT && node->part != IR_GIVEN) {
+        argument(printer, ir_input_role_words[node->part]);
+    } else if (node->part != 0 && node->op != IR_CARRIED && node->op != IR_CALLBACK) {
         ir_write(argument(printer, "part="), "%d", node->part);
     }
     if (node->exclusive) {
@@ -243,7 +252,7 @@ static void print_attributes(graph_printer *printer, const ir_node *node) {
         ir_write(printer->text, "]");
     }
     print_size_attributes(printer, node);
-    if (node->op == IR_INPUT) {
+    if (node->op == IR_INPUT || node->op == IR_VARIABLE || node->op == IR_ASSIGNED) {
         ir_print_string(argument(printer, ""), node->text);
     }
     if (node->op == IR_CONSTANT) {
@@ -305,7 +314,8 @@ static void mark_text(text_layout *layout, const ir_node *call) {
 static void lay_out(text_layout *layout, const ir_graph *graph) {
     ir_context *context = graph->context;
     const bool *live = ir_live_nodes(graph);
-    bool shows_all = graph->outputs.count == 0 && graph->effects == NULL;
+    bool shows_all = graph->outputs.count == 0 && graph->effects == NULL &&
+                     graph->updates.count == 0 && !ir_graph_has(graph, IR_ASSIGNED);
     layout->bodies = IR_NEW_ARRAY(context, text_block *, graph->nodes.count);
     layout->is_text = IR_NEW_ARRAY(context, bool, graph->nodes.count);
     for (size_t id = 0; id < graph->nodes.count; id++) {
@@ -362,6 +372,13 @@ void ir_print_graph(ir_text *text, const ir_graph *graph) {
                              layout.is_text};
     ir_write(text, "weft %d\ngraph {\n", IR_TEXT_VERSION);
     print_block(&printer, &layout, NULL);
+    for (size_t i = 0; i < graph->variables.count; i++) {
+        const ir_variable *variable = graph->variables.items[i];
+        if (variable->value != variable->node) {
+            ir_write(text, "  last %%%zu = %%%zu\n", number_of(&printer, variable->node),
+                     number_of(&printer, variable->value));
+        }
+    }
     if (graph->effects != NULL) {
         ir_write(text, "  effects = %%%zu\n", number_of(&printer, graph->effects));
     }

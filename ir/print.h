@@ -11,7 +11,7 @@ enum {
 };
 
 // Appends the whole graph: its inputs, and the nodes that its outputs need, or every node if it
-// has neither outputs nor effects.
+// has no outputs, effects or assignments.
 void ir_print_graph(ir_text *text, const ir_graph *graph);
 
 // Appends one node for a person to read, with no newline and with a large constant cut short:
@@ -30,6 +30,7 @@ const char *ir_size_key(ir_op op);
 const char *ir_flag_word(ir_op op);
 
 // The keys of a windows node's sizes.
+extern const char *const ir_input_role_words[IR_INPUT_ROLE_COUNT]; // none for IR_GIVEN
 extern const char *const ir_window_keys[IR_WINDOW_SIZES];
 
 #endif

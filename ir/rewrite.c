@@ -106,6 +106,13 @@ ir_graph *ir_rewrite(const ir_graph *graph, ir_rewrite_rule *rule, void *state) 
         condition.scope = ir_rewritten_scope(&rewriter, condition.scope);
         IR_PUSH(context, &rewriter.graph->conditions, condition);
     }
+    for (size_t i = 0; i < graph->variables.count; i++) {
+        const ir_variable *old = graph->variables.items[i];
+        ir_variable *kept = ir_find_variable(rewriter.graph, old->node->text);
+        if (kept != NULL) {
+            kept->value = ir_rewritten(&rewriter, old->value);
+        }
+    }
     rewriter.graph->scope = NULL;
     rewriter.graph->effects =
         graph->effects == NULL ? NULL : ir_rewritten(&rewriter, graph->effects);

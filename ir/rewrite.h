@@ -1,6 +1,6 @@
 // How a pass builds a new graph from an old one: it visits the inputs and the live nodes in order,
-// and says what each becomes. Outputs, effects, conditions, scopes and origins carry over by
-// themselves.
+// and says what each becomes. Outputs, effects, conditions, scopes, origins and the last values of
+// variables carry over by themselves.
 //
 //     static const ir_node *drop_negations(ir_rewriter *rewriter, const ir_node *old) {
 //         return old->op == IR_NEGATE ? ir_rewritten(rewriter, old->operands[0])

@@ -72,6 +72,8 @@ static primitive_rule *const rules[IR_OP_COUNT] = {
     [IR_CALLBACK] = callback_rule,
     [IR_RETURNED] = returned_rule,
     [IR_DEFINE_SIZE] = define_size_rule,
+    [IR_VARIABLE] = variable_rule,
+    [IR_ASSIGNED] = assigned_rule,
     [IR_UNPACK_COMPLEX] = unpack_complex_rule,
     [IR_PACK_COMPLEX] = pack_complex_rule,
 };

@@ -96,11 +96,13 @@ static void need_symbols(program_builder *state, const ir_size *const *sizes, si
 static void describe_inputs(program_builder *state) {
     const ir_graph *graph = state->graph;
     const bool *live = ir_live_nodes(graph);
+    state->shared.program->given_count = ir_given_input_count(graph);
     for (size_t port = 0; port < graph->inputs.count; port++) {
         const ir_node *input = graph->inputs.items[port];
         IR_PUSH(state->context, &state->shared.program->inputs,
                 (loop_port){input->text, input, live[input->id], ir_next_of(input) != NULL,
-                            state->shared.plan->home_of[input->id]->readers.count > 0});
+                            input->part == IR_STORED_PAIRS});
+        state->shared.program->variable_count += ir_is_stored(input);
         if (live[input->id]) {
             note_symbols(state, port);
         }

@@ -9,6 +9,7 @@
 #include "ir/condition.h"
 #include "ir/loops.h"
 #include "passes/infer_bodies.h"
+#include "passes/resolve_variables.h"
 #include "passes/substitution.h"
 
 typedef struct inference {
@@ -49,7 +50,7 @@ static const ir_node *find_input(const ir_graph *graph, const char *name) {
     const ir_node *node = ir_map_get(&graph->inputs_by_name, name, strlen(name));
     if (node == NULL) {
         ir_text list = {graph->context};
-        for (size_t i = 0; i < graph->inputs.count; i++) {
+        for (size_t i = 0, count = ir_given_input_count(graph); i < count; i++) {
             list_name(&list, graph->inputs.items[i]->text);
         }
         fail_not_found(&list, "input", name);
@@ -62,7 +63,9 @@ static ir_graph select_outputs(const ir_graph *graph, const pass_options *option
     ir_context *context = options->context;
     ir_graph selected = *graph;
     selected.context = context;
-    if (options->outputs != NULL && options->output_count > 0) {
+    selected.effects = options->initializer ? NULL : graph->effects;
+    selected.updates.count = options->no_updates ? 0 : graph->updates.count;
+    if (options->no_outputs || options->output_count > 0) {
         memset(&selected.outputs, 0, sizeof(selected.outputs));
         for (size_t i = 0; i < options->output_count; i++) {
             const char *name = options->outputs[i];
@@ -70,11 +73,19 @@ static ir_graph select_outputs(const ir_graph *graph, const pass_options *option
                     (ir_output){name, find_output(context, graph, name)});
         }
     }
-    if (selected.outputs.count == 0 && selected.effects == NULL) {
-        ir_fail(context, WF_INVALID_ARGUMENT,
-                "the graph has no outputs: name one with wf_output()");
-    }
     return selected;
+}
+
+static void expect_work(const ir_graph *graph, const pass_options *options) {
+    if (graph->outputs.count > 0 || graph->effects != NULL || graph->updates.count > 0) {
+        return;
+    }
+    if (options->initializer) {
+        ir_fail(graph->context, WF_INVALID_ARGUMENT, "the graph has no variables to initialise");
+    }
+    ir_fail(graph->context, WF_INVALID_ARGUMENT, "%s",
+            options->no_outputs ? "the program would have neither outputs nor updates"
+                                : "the graph has no outputs: name one with wf_output()");
 }
 
 static const char *type_so_far(substitution *known, const ir_node *input) {
@@ -290,5 +301,7 @@ static const ir_graph *apply_equalities(const ir_graph *graph) {
 
 const ir_graph *infer_shapes(const ir_graph *graph, const pass_options *options) {
     ir_graph selected = select_outputs(graph, options);
-    return apply_equalities(apply_bindings(&selected, options));
+    const ir_graph *resolved = resolve_variables(&selected, options);
+    expect_work(resolved, options);
+    return apply_equalities(apply_bindings(resolved, options));
 }

@@ -18,6 +18,12 @@ typedef struct pass_options {
     bool optimize;
     const char *const *outputs; // NULL for all
     size_t output_count;
+    // These are as in wf_compile_options. An initialiser has both `no_outputs` and `no_updates`.
+    const char *const *updates;
+    size_t update_count;
+    bool no_updates;
+    bool no_outputs;
+    bool initializer;
     const pass_binding *bindings;
     size_t binding_count;
     // Compiles and runs a graph whose outputs have fixed shapes and need no input. It writes

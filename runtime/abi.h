@@ -7,7 +7,7 @@
 
 // Raise this whenever anything in this file, or the layout of wf_array, changes.
 enum {
-    RT_ABI_VERSION = 3
+    RT_ABI_VERSION = 4
 };
 
 // Every block that the runtime hands to compiled code is aligned to a cache line, except an output
@@ -26,6 +26,7 @@ typedef struct rt_port {
     int64_t needed;
     int64_t rank;
     const int64_t *sizes; // WF_UNKNOWN_SIZE where symbolic
+    int64_t updated;
 } rt_port;
 
 // A place where a run can fail.
@@ -56,6 +57,11 @@ struct wf_model {
     // Compiled code gives only the names. A program in this process adds its graph's functions.
     int64_t callback_count;
     const wf_named_callback *callbacks;
+    // The entry takes these after its inputs, and reads only their `data`.
+    int64_t variable_count;
+    const rt_port *variables;
+    // If 1, it then takes a bool for each: whether the store lacked it, so that it holds no values.
+    int64_t initializes;
 };
 
 // Computes the tiles from `first` up to `last`, with `scratch` to itself.

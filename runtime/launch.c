@@ -146,6 +146,7 @@ int64_t wf_rt_launch(rt_run *run, rt_kernel *kernel, const void *arguments, int6
 }
 
 int64_t wf_rt_commit(rt_run *run, int64_t scratch_bytes) {
+    rt_pack_string_outputs(run);
     tile_loop widest = {.run = run,
                         .threads = scratch_bytes > 0 ? rt_thread_limit(run->options) : 1};
     if (!reserve_scratch(&widest, scratch_bytes) || rt_stops_for_cancel(run)) {

@@ -30,6 +30,7 @@ static wf_port describe_port(const rt_port *port) {
         .dtype = (wf_dtype)port->dtype,
         .type = port->type,
         .needed = port->needed != 0,
+        .updated = port->updated != 0,
     };
     rt_set_shape(&described.shape, port->rank, port->sizes);
     return described;
@@ -43,6 +44,15 @@ wf_port wf_model_input(const wf_model *model, size_t index) {
 wf_port wf_model_output(const wf_model *model, size_t index) {
     return index < wf_model_output_count(model) ? describe_port(&model->outputs[index])
                                                 : (wf_port){0};
+}
+
+size_t wf_model_variable_count(const wf_model *model) {
+    return is_readable(model) ? (size_t)model->variable_count : 0;
+}
+
+wf_port wf_model_variable(const wf_model *model, size_t index) {
+    return index < wf_model_variable_count(model) ? describe_port(&model->variables[index])
+                                                  : (wf_port){0};
 }
 
 size_t wf_model_callback_count(const wf_model *model) {

@@ -12,6 +12,7 @@
 #include "runtime/memory.h"
 #include "runtime/quote.h"
 #include "runtime/string_arrays.h"
+#include "runtime/variables.h"
 
 enum {
     // Scratch on the stack for a caller that gives none, so that a small model allocates nothing.
@@ -267,7 +268,7 @@ static void *hold_views(rt_run *run, int64_t index, const wf_shape *shape, int64
     return views;
 }
 
-static void pack_string_outputs(rt_run *run) {
+void rt_pack_string_outputs(rt_run *run) {
     for (const rt_held_views *held = run->held_views; held != NULL && run->status == WF_OK;
          held = held->next) {
         rt_string_pieces pieces;
@@ -277,6 +278,7 @@ static void pack_string_outputs(rt_run *run) {
             rt_pack_strings(run, held->views, &pieces, &run->outputs[held->index]);
         }
     }
+    run->held_views = NULL;
 }
 
 void *wf_rt_output(rt_run *run, int64_t index, const int64_t *sizes) {
@@ -327,6 +329,13 @@ static void choose_scratch(rt_run *run, char *local) {
     }
 }
 
+static void enter(rt_run *run, const wf_array *arrays) {
+    run->callers_float_mode = rt_set_float_mode();
+    run->model->entry(run, arrays);
+    rt_restore_float_mode(run->callers_float_mode);
+    rt_pack_string_outputs(run);
+}
+
 static void call_entry(rt_run *run, const wf_array *inputs) {
     int64_t count = run->model->output_count;
     bool local_is_new[LOCAL_OUTPUTS] = {false};
@@ -338,11 +347,10 @@ static void call_entry(rt_run *run, const wf_array *inputs) {
         memset(run->is_new, 0, (size_t)count);
     }
     inputs = rt_view_string_inputs(run, inputs);
-    if (run->status == WF_OK) {
-        run->callers_float_mode = rt_set_float_mode();
-        run->model->entry(run, inputs);
-        rt_restore_float_mode(run->callers_float_mode);
-        pack_string_outputs(run);
+    if (run->status == WF_OK && run->model->variable_count > 0) {
+        rt_with_variables(run, inputs, enter);
+    } else if (run->status == WF_OK) {
+        enter(run, inputs);
     }
     if (run->status != WF_OK && !run->is_dry) {
         release_new_outputs(run);

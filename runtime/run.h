@@ -61,6 +61,9 @@ typedef struct rt_request {
 // `scratch_bytes` to the scratch that a real one would use.
 wf_status rt_execute(const rt_request *request, size_t *scratch_bytes);
 
+// Gives the outputs of strings their bytes, once the entry has written their views. It may fail.
+void rt_pack_string_outputs(rt_run *run);
+
 // Memory that lasts until the next temporary, or the next call for more than 0 bytes. NULL on
 // failure. `bytes` is as for wf_rt_temporary().
 void *rt_launch_scratch(rt_run *run, int64_t bytes);
@@ -96,7 +99,7 @@ bool rt_can_view(rt_run *run, const void *data, int64_t bytes);
 // The most threads that a launch may use.
 int rt_thread_limit(const wf_run_options *options);
 
-// Fails with an error about one of the model's ports. `role` is "input" or "output".
+// Fails with an error about one of the model's ports. `role` is "input", "output" or "variable".
 wf_status rt_port_error(wf_error *error, wf_status code, const char *role, const rt_port *port,
                         const char *format, ...) __attribute__((format(printf, 5, 6)));
 

@@ -23,7 +23,7 @@ wf_status rt_store_enter(const wf_store *store, rt_access access, const volatile
 // Ends the access that rt_store_enter() gave this thread.
 void rt_store_leave(const wf_store *store);
 
-// These need access --------------------------------------------------------------------------------
+// These need access -----------------------------------------------------------------------------
 
 // `index` is below wf_store_count().
 const rt_variable *rt_store_at(const wf_store *store, size_t index);

@@ -3,6 +3,7 @@
 #include "frontend/ops/complex.h"
 #include "frontend/ops/ragged.h"
 #include "frontend/ops/sparse.h"
+#include "frontend/variables.h"
 #include "ir/build.h"
 #include "ir/loops.h"
 
@@ -126,13 +127,14 @@ bool have_same_parts(const wf_tensor *a, const wf_tensor *b) {
 
 boundary open_boundary(wf_graph *graph, const ir_node *go, const ir_size *limit, bool is_ordered) {
     ir_graph *ir = graph->ir;
-    boundary edge = {.outer_effects = ir->effects, .is_ordered = is_ordered};
+    boundary edge = {graph, .outer_effects = ir->effects, .is_ordered = is_ordered};
     edge.loop = ir_begin_loop(ir, go, limit);
     if (is_ordered) {
         const ir_node *before = ir->effects != NULL ? ir->effects : ir_scalar(ir, WF_BOOL, true);
         ir->effects = ir_carried(edge.loop, before);
     }
     edge.first_effects = ir->effects;
+    carry_variables(graph, edge.loop);
     return edge;
 }
 
@@ -219,7 +221,14 @@ void close_boundary(boundary *edge) {
         sink = edge->is_ordered ? send_next_node(edge, edge->first_effects, graph->effects)
                                 : send_stacked_node(edge, graph->effects);
     }
+    const variable_frame *frame = send_variables(edge->graph);
+    for (size_t i = 0; i < frame->variables.count; i++) {
+        if (frame->variables.items[i].next != NULL) {
+            add_sink(edge, frame->variables.items[i].next);
+        }
+    }
     edge->end = ir_end_loop(edge->loop, edge->sinks.items, edge->sinks.count);
+    receive_variables(edge->graph, edge->end);
     graph->effects = sink != NULL ? ir_result(edge->end, sink) : edge->outer_effects;
     if (sink != NULL && !edge->is_ordered) {
         graph->effects = reduce_vector(graph->effects, IR_COMBINE_MINIMUM);

@@ -42,6 +42,7 @@ typedef struct ragged_element {
 
 // A loop or a branch that is being built.
 typedef struct boundary {
+    wf_graph *graph;
     const ir_node *loop;
     const ir_node *end;
     IR_ARRAY(const ir_node *) sinks;

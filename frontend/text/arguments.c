@@ -244,6 +244,16 @@ static ir_routine routine_argument(text_parser *parser) {
     ir_fail(parser->lexer.context, WF_UNIMPLEMENTED, "there is no routine named %s", name);
 }
 
+static ir_input_role role_argument(text_parser *parser) {
+    for (ir_input_role role = IR_STORED; role < IR_INPUT_ROLE_COUNT; role++) {
+        if (lexer_accept(&parser->lexer, ir_input_role_words[role])) {
+            end_argument(parser);
+            return role;
+        }
+    }
+    return IR_GIVEN;
+}
+
 static void permutation_argument(text_parser *parser, ir_node *draft) {
     size_t rank = (size_t)draft->operands[0]->shape.rank;
     size_t count = 0;
@@ -266,7 +276,7 @@ static void result_operands(text_parser *parser, ir_node *draft) {
     ir_context *context = parser->lexer.context;
     const named_value *sink = parse_value_anywhere(parser);
     const ir_scope *body = sink->node->scope;
-    if (!ir_op_is_sink(sink->node->op) || body->end == NULL) {
+    if (!ir_op_is_sink(sink->node->op) || body == NULL || body->end == NULL) {
         ir_fail(context, WF_INVALID_ARGUMENT,
                 "%%%s is not a next, a stack or an append of a loop that has ended", sink->name);
     }
@@ -308,7 +318,9 @@ static void scalar_arguments(text_parser *parser, ir_node *draft) {
         expect_key(parser, "axis");
         draft->axis = integer_argument(parser, IR_MAX_RANK - 1);
     }
-    if (op == IR_CARRIED) {
+    if (op == IR_INPUT) {
+        draft->part = (int)role_argument(parser);
+    } else if (op == IR_CARRIED) {
         draft->part = (int)parser->graph->nodes.count;
     } else if (op != IR_CALLBACK && ir_op_has(op, IR_HAS_PART) && accept_key(parser, "part")) {
         draft->part = integer_argument(parser, INT_MAX);

@@ -3,18 +3,19 @@
 #include <string.h>
 #include <weft/text.h>
 
-#include "frontend/graph.h"
 #include "frontend/text/arguments.h"
+#include "frontend/variables.h"
 #include "ir/build.h"
 #include "ir/loops.h"
 #include "ir/print.h"
 
 typedef struct text_job {
     text_parser parser;
+    wf_graph *graph;
     const char *text;
     size_t size;
     IR_ARRAY(const named_value *) results; // those that may become outputs
-    bool has_outputs;                      // or effects
+    bool has_outputs;                      // or effects, or updates
 } text_job;
 
 static void parse_header(text_job *job) {
@@ -79,7 +80,7 @@ static void name_value(text_job *job, const char *name, ir_op op, const ir_node 
     named_value *value = IR_NEW(context, named_value);
     *value = (named_value){name, node, parser->graph->scope};
     ir_map_put(context, &parser->values, name, strlen(name), value);
-    if (op != IR_INPUT && op != IR_DEFINE_SIZE && value->scope == NULL) {
+    if (op != IR_INPUT && op != IR_VARIABLE && op != IR_DEFINE_SIZE && value->scope == NULL) {
         IR_PUSH(context, &job->results, value);
     }
 }
@@ -137,6 +138,7 @@ static void parse_definition(text_job *job) {
     }
     context->origin = NULL;
     name_value(job, name, draft.op, node);
+    job->has_outputs |= draft.op == IR_NEXT && node->scope == NULL;
     if (draft.op == IR_LOOP) {
         parse_body(job, node, start);
     }
@@ -174,6 +176,27 @@ static void parse_effects(text_job *job) {
     job->has_outputs = true;
 }
 
+// last %variable = %value
+static void parse_last_value(text_job *job) {
+    text_parser *parser = &job->parser;
+    ir_context *context = parser->lexer.context;
+    const ir_node *node = parse_value(parser);
+    ir_variable *variable =
+        node->op == IR_VARIABLE ? ir_find_variable(parser->graph, node->text) : NULL;
+    if (variable == NULL || variable->value != node) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "\"last\" takes a variable, and each only once");
+    }
+    lexer_expect(&parser->lexer, "=");
+    const ir_node *value = parse_value(parser);
+    if (value->op != IR_ASSIGNED && value->op != IR_RESULT && value->op != IR_PACK_COMPLEX) {
+        ir_fail(context, WF_INVALID_ARGUMENT,
+                "a variable's last value comes from an assigned, or from a loop that has one");
+    }
+    expect_declared_type(value, node);
+    variable->value = value;
+    job->has_outputs = true;
+}
+
 static bool accept_outside_loops(text_parser *parser, const char *statement) {
     bool is_there = lexer_accept(&parser->lexer, statement);
     if (is_there && parser->graph->scope != NULL) {
@@ -191,6 +214,8 @@ static void parse_statements(text_job *job) {
             parse_output(job);
         } else if (accept_outside_loops(parser, "effects")) {
             parse_effects(job);
+        } else if (accept_outside_loops(parser, "last")) {
+            parse_last_value(job);
         } else if (lexer_accept(&parser->lexer, "condition")) {
             parse_graph_condition(parser);
         } else {
@@ -220,6 +245,7 @@ static void parse_text(void *argument) {
     if (!job->has_outputs) {
         add_unused_values_as_outputs(job);
     }
+    adopt_variables(job->graph);
 }
 
 static void parse_with_positions(void *argument) {
@@ -242,7 +268,7 @@ static void parse_with_positions(void *argument) {
 
 wf_status wf_parse(wf_graph *graph, const char *text, size_t size, wf_error *error) {
     if (wf_graph_status(graph, NULL) == WF_OK) {
-        text_job job = {{.lexer = {graph->ir->context}, .graph = graph->ir}, text, size};
+        text_job job = {{.lexer = {graph->ir->context}, .graph = graph->ir}, graph, text, size};
         ir_try(graph->ir->context, parse_with_positions, &job);
     }
     return wf_graph_status(graph, error);

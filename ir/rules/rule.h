@@ -46,6 +46,8 @@ void rule_expect_axis(const rule_state *rule);
 void rule_expect_size_count(const rule_state *rule, size_t count);
 void rule_expect_new_symbol(const rule_state *rule); // as the first of its sizes
 void rule_expect_addressable(const rule_state *rule);
+void rule_expect_new_name(const rule_state *rule); // among inputs and variables
+void rule_expect_input_role(const rule_state *rule);
 
 // Checks the axis and the operands that the combiner takes, which come first, and sets the dtype.
 void rule_apply_combiner(const rule_state *rule, size_t other_operands);
@@ -58,5 +60,6 @@ primitive_rule dot_rule, concat_rule, reduce_rule, scan_rule, define_size_rule;
 primitive_rule unpack_complex_rule, pack_complex_rule;
 primitive_rule loop_rule, element_rule, carried_rule, next_rule, stack_rule, append_rule;
 primitive_rule end_rule, result_rule, callback_rule, returned_rule;
+primitive_rule variable_rule, assigned_rule;
 
 #endif

@@ -1,16 +1,12 @@
 // The rules of the primitives that have no operands.
-#include <string.h>
-
 #include "ir/build.h"
 #include "ir/rules/rule.h"
 
 static void input_rule(const rule_state *rule) {
     const ir_node *node = rule->node;
-    if (ir_map_get(&node->graph->inputs_by_name, node->text, strlen(node->text)) != NULL) {
-        ir_fail(rule->context, WF_ALREADY_EXISTS, "the graph already has an input named \"%s\"",
-                node->text);
-    }
-    if (node->shape.rank > WF_MAX_RANK) {
+    rule_expect_new_name(rule);
+    rule_expect_input_role(rule);
+    if (node->shape.rank - (node->part == IR_STORED_PAIRS) > WF_MAX_RANK) {
         ir_fail(rule->context, WF_UNIMPLEMENTED, "the input \"%s\" has %d axes, and the most is %d",
                 node->text, node->shape.rank, WF_MAX_RANK);
     }
