@@ -88,10 +88,6 @@ void tensor_check_accepting(wf_graph *graph, const wf_tensor *tensor, unsigned k
 // Fails if the node has more than WF_MAX_RANK axes.
 wf_tensor *tensor_new(wf_graph *graph, const ir_node *node);
 
-// The tensor, or for a variable its present value. A builder whose result may be its operand
-// returns this instead.
-wf_tensor *tensor_value(wf_tensor *tensor);
-
 static inline ir_context *context_of(const wf_tensor *tensor) {
     return tensor->graph->ir->context;
 }

@@ -67,7 +67,7 @@ struct wf_tensor {
     const ragged_layout *ragged;
     const sparse_layout *sparse;
     // Set if the tensor is a variable, whose assignments change `node`. So no builder may return or
-    // keep an operand itself: see tensor_value().
+    // keep an operand itself, but only its wf_identity().
     ir_variable *variable;
 };
 

@@ -71,6 +71,8 @@ static void reach_operands(search *state, swept_node *user) {
     size_t first = 0;
     switch (node->op) {
     case IR_STOP_GRADIENT:
+    case IR_VARIABLE:
+    case IR_ASSIGNED:
     case IR_END:
     case IR_FLOOR:
     case IR_CEIL:

@@ -224,7 +224,7 @@ void close_boundary(boundary *edge) {
     const variable_frame *frame = send_variables(edge->graph);
     for (size_t i = 0; i < frame->variables.count; i++) {
         if (frame->variables.items[i].next != NULL) {
-            add_sink(edge, frame->variables.items[i].next);
+            send_sink(edge, frame->variables.items[i].next);
         }
     }
     edge->end = ir_end_loop(edge->loop, edge->sinks.items, edge->sinks.count);

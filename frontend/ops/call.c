@@ -148,10 +148,6 @@ wf_tensor *tensor_new(wf_graph *graph, const ir_node *node) {
     return tensor_laid_out(graph, node, NULL, NULL);
 }
 
-wf_tensor *tensor_value(wf_tensor *tensor) {
-    return tensor->variable != NULL ? tensor_new(tensor->graph, tensor->node) : tensor;
-}
-
 const char *type_of(const wf_tensor *tensor) {
     ir_context *context = context_of(tensor);
     wf_kind kind = wf_tensor_kind(tensor);
