@@ -1,5 +1,8 @@
 #include "passes/expand_dots.h"
 
+#include <math.h>
+#include <string.h>
+
 #include "ir/build.h"
 #include "ir/loops.h"
 #include "ir/rewrite.h"
@@ -22,6 +25,8 @@ enum {
     LONG_INNER_AXIS = 4 * INNER_BLOCK,
     SMALL_RESULT_ELEMENTS = 1 << 18,
     FEW_ROWS = 512,
+    // Blocks that leave no rest may be this many times shorter.
+    MOST_BLOCK_SHORTFALL = 3,
     // A few rows times a large matrix that is not packed read this many of its rows side by side,
     // for each of theirs, so that prefetchers can follow and the rows fit one set of the cache.
     STREAMED_ROWS = 8,
@@ -170,6 +175,115 @@ static const ir_node *sum_products_in_blocks(const ir_node *x, const ir_node *y,
     return ir_reshape(ir_reduce(ir_add_node(x->graph, &blocks), IR_COMBINE_SUM, axis), result);
 }
 
+// The axes of an image that the inner axis of x runs over, outermost first. Any other inner axis
+// is its own only factor.
+static ir_shape factors_of_inner_axis(const ir_node *x) {
+    ir_context *context = x->graph->context;
+    int axis = x->shape.rank - 1;
+    ir_shape factors = {1, {x->shape.sizes[axis]}};
+    while (x->op == IR_TRANSPOSE || x->op == IR_RESHAPE) {
+        const ir_shape *from = &x->operands[0]->shape;
+        if (x->op == IR_TRANSPOSE) {
+            axis = x->permutation[axis];
+            x = x->operands[0];
+            continue;
+        }
+        const ir_size *before = ir_shape_product(context, &x->shape, 0, axis);
+        int first = 0;
+        while (first < from->rank && ir_shape_product(context, from, 0, first) != before) {
+            first++;
+        }
+        int end = first;
+        while (end <= from->rank &&
+               ir_shape_product(context, from, first, end) != factors.sizes[0]) {
+            end++;
+        }
+        if (end > from->rank || end == first) {
+            break;
+        }
+        if (end > first + 1) {
+            factors.rank = end - first;
+            memcpy((void *)factors.sizes, (const void *)(from->sizes + first),
+                   (size_t)factors.rank * sizeof(*factors.sizes));
+            break;
+        }
+        axis = first;
+        x = x->operands[0];
+    }
+    return factors;
+}
+
+// The divisor of a size that is nearest to `wanted` by ratio. 1 divides any size.
+static int64_t nearest_divisor(const ir_size *size, double wanted) {
+    int64_t best = 1;
+    for (int64_t divisor = 2; (double)(divisor * best) < wanted * wanted; divisor++) {
+        if (ir_size_is_constant(size, NULL) && size->range.low % divisor == 0) {
+            best = divisor;
+        }
+    }
+    return best;
+}
+
+// A block of windows is whole images, or whole rows of one, so that its indices need no division.
+static const ir_size *choose_block_of_windows(const ir_node *x) {
+    ir_shape factors = factors_of_inner_axis(x);
+    const ir_size *block = ir_size_constant(x->graph->context, 1);
+    int axis = factors.rank - 1;
+    for (;
+         axis > 0 && ir_size_estimate(block) * ir_size_estimate(factors.sizes[axis]) <= INNER_BLOCK;
+         axis--) {
+        block = ir_size_multiply(block, factors.sizes[axis]);
+    }
+    double wanted = fmax(INNER_BLOCK / fmax(ir_size_estimate(block), 1), 1);
+    int64_t count = nearest_divisor(factors.sizes[axis], wanted);
+    if ((double)count * MOST_BLOCK_SHORTFALL >= wanted) {
+        return ir_size_scale(block, count);
+    }
+    // Only the outermost axis can leave a rest.
+    return axis == 0 ? ir_size_scale(block, (int64_t)wanted)
+                     : ir_size_multiply(block, factors.sizes[axis]);
+}
+
+// `count` blocks of `length` from `start` along one of a matrix's axes, as a batch of matrices.
+static const ir_node *as_blocks(const ir_node *x, int axis, const ir_size *count,
+                                const ir_size *length) {
+    const ir_size *zero = ir_size_constant(count->context, 0);
+    x = ir_slice_axis(x, axis, zero, ir_size_multiply(count, length), NULL);
+    ir_shape cut = ir_shape_replace(&x->shape, axis, length);
+    cut = ir_shape_insert(&cut, axis, count);
+    x = ir_reshape(x, &cut);
+    return axis == cut.rank - 2 ? swap_axes(x, axis - 1) : x;
+}
+
+// Each whole block is a product of its own, and so is what they leave.
+static const ir_node *sum_products_of_windows(const ir_node *x, const ir_node *y,
+                                              const ir_shape *result) {
+    int last = result->rank - 1;
+    const ir_size *inner = x->shape.sizes[last];
+    const ir_size *block = choose_block_of_windows(x);
+    const ir_size *count = ir_size_exact_divide(inner, block);
+    count = count != NULL ? count : ir_size_floor_divide(inner, block);
+    ir_shape partial = ir_shape_insert(result, last - 1, count);
+    const ir_node *sums = sum_products(as_blocks(x, last, count, block),
+                                       as_blocks(y, last - 1, count, block), &partial);
+    sums = ir_reshape(ir_reduce(sums, IR_COMBINE_SUM, last - 1), result);
+    const ir_size *done = ir_size_multiply(count, block);
+    const ir_size *rest = ir_size_subtract(inner, done);
+    if (ir_size_is(rest, 0)) {
+        return sums;
+    }
+    return ir_binary(IR_ADD, sums,
+                     sum_products(ir_slice_axis(x, last, done, rest, NULL),
+                                  ir_slice_axis(y, last - 1, done, rest, NULL), result));
+}
+
+// Whether the inner axis runs over many windows, as in the gradient of a convolution's filter.
+static bool sums_over_windows(const ir_node *x) {
+    int last = x->shape.rank - 1;
+    return x->op == IR_TRANSPOSE && x->permutation[last] != last &&
+           look_through_views(x).has_windows && size_from_end(x, 1) >= 2 * INNER_BLOCK;
+}
+
 // The length of the inner axis's blocks, or 0 to leave it whole.
 static int64_t choose_block(const ir_node *x, const ir_node *y, double rows, double results) {
     double inner = size_from_end(y, 2);
@@ -231,6 +345,9 @@ static const ir_node *expand_rule(ir_rewriter *rewriter, const ir_node *old) {
     leave_loops_around(x);
     x = lay_out_left(x, size_from_end(y, 1));
     rewriter->graph->scope = scope;
+    if (!has_weights && sums_over_windows(x)) {
+        return sum_products_of_windows(x, y, &old->shape);
+    }
     return block > 0 ? sum_products_in_blocks(x, y, &old->shape, block)
                      : sum_products(x, y, &old->shape);
 }

@@ -7,13 +7,14 @@ static gradient_rule *const rules[IR_OP_COUNT] = {
     [IR_TRANSPOSE] = transpose_gradient,
     [IR_SLICE] = slice_gradient,
     [IR_BROADCAST] = broadcast_gradient,
+    [IR_WINDOWS] = windows_gradient,
     [IR_CONCAT] = concat_gradient,
     [IR_UNPACK_COMPLEX] = unpack_complex_gradient,
     [IR_PACK_COMPLEX] = pack_complex_gradient,
 
-    [IR_REDUCE] = reduce_gradient,
+    [IR_REDUCE] = reduce_or_pooling_gradient,
     [IR_SCAN] = scan_gradient,
-    [IR_DOT] = dot_gradient,
+    [IR_DOT] = dot_or_convolution_gradient,
 
     [IR_GATHER] = gather_gradient,
     [IR_SCATTER] = scatter_gradient,

@@ -23,6 +23,9 @@ gradient_rule gather_gradient, scatter_gradient, segment_gradient;
 // routines.c
 gradient_rule call_gradient;
 
+// sliding.c
+gradient_rule windows_gradient, dot_or_convolution_gradient, reduce_or_pooling_gradient;
+
 // custom.c
 gradient_rule custom_gradient, custom_result_gradient;
 

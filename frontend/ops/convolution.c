@@ -18,37 +18,24 @@ static sliding slide_filter(wf_tensor *input, wf_tensor *filter, const wf_conv2d
 // Each of these three gives the elements of [batch, rows, columns, output channels].
 
 static const ir_node *mix_all_channels(const ir_node *windows, const ir_node *filter) {
-    ir_context *context = windows->graph->context;
-    const ir_size *pixels = ir_shape_product(context, &windows->shape, 0, WINDOW_ELEMENTS);
-    const ir_size *terms = ir_shape_product(context, &filter->shape, 0, FILTER_OUTPUTS);
-    return ir_dot(ir_reshape(windows, &(ir_shape){2, {pixels, terms}}),
-                  ir_reshape(filter, &(ir_shape){2, {terms, filter->shape.sizes[FILTER_OUTPUTS]}}));
+    return ir_dot(windows_as_matrix(windows), merge_axes(filter, 0, FILTER_OUTPUTS));
 }
 
 static const ir_node *mix_within_groups(const ir_node *windows, const ir_node *filter,
                                         const ir_size *groups, const ir_size *outputs) {
     static const uint8_t swap_first_two[] = {1, 0, 2};
-    ir_context *context = windows->graph->context;
-    const ir_size *pixels = ir_shape_product(context, &windows->shape, 0, WINDOW_ELEMENTS);
-    const ir_size *elements = windows->shape.sizes[WINDOW_ELEMENTS];
-    const ir_size *inputs = filter->shape.sizes[FILTER_INPUTS];
-    const ir_size *terms = ir_size_multiply(elements, inputs);
-    windows = ir_reshape(windows, &(ir_shape){4, {pixels, elements, groups, inputs}});
-    windows = ir_reshape(ir_transpose(windows, (uint8_t[]){2, 0, 1, 3}),
-                         &(ir_shape){3, {groups, pixels, terms}});
-    filter = ir_reshape(filter, &(ir_shape){3, {terms, groups, outputs}});
+    windows = windows_as_matrices(windows, groups, filter->shape.sizes[FILTER_INPUTS]);
+    filter = ir_reshape(filter, &(ir_shape){3, {windows->shape.sizes[2], groups, outputs}});
     return ir_transpose(ir_dot(windows, ir_transpose(filter, swap_first_two)), swap_first_two);
 }
 
 static const ir_node *filter_each_channel(const ir_node *windows, const ir_node *filter,
                                           const ir_size *multiplier) {
-    const ir_size *elements = windows->shape.sizes[WINDOW_ELEMENTS];
-    const ir_size *outputs = ir_size_multiply(windows->shape.sizes[WINDOW_CHANNELS], multiplier);
-    ir_shape repeated = ir_shape_insert(&windows->shape, WINDOW_RANK, multiplier);
-    ir_shape shape = ir_shape_replace(&windows->shape, WINDOW_CHANNELS, outputs);
-    windows = ir_reshape(ir_broadcast(ir_insert_axis(windows, WINDOW_RANK), &repeated), &shape);
-    filter = ir_broadcast(ir_reshape(filter, &(ir_shape){2, {elements, outputs}}), &shape);
-    return ir_reduce(ir_binary(IR_MULTIPLY, windows, filter), IR_COMBINE_SUM, WINDOW_ELEMENTS);
+    windows = repeat_channels(windows, multiplier);
+    const ir_size *const *sizes = windows->shape.sizes;
+    filter = ir_reshape(filter, &(ir_shape){2, {sizes[WINDOW_ELEMENTS], sizes[WINDOW_CHANNELS]}});
+    return ir_reduce(ir_binary(IR_MULTIPLY, windows, ir_broadcast(filter, &windows->shape)),
+                     IR_COMBINE_SUM, WINDOW_ELEMENTS);
 }
 
 wf_tensor *wf_conv2d(wf_tensor *input, wf_tensor *filter, const wf_conv2d_options *options) {

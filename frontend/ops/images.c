@@ -110,20 +110,40 @@ static const ir_node *pad_for_windows(sliding *slide, int i, const ir_node *imag
     return pad_axis(images, IMAGE_HEIGHT + i, before, after, value);
 }
 
+const ir_node *view_windows(const ir_node *padded, const ir_window along[SPATIAL_AXES]) {
+    const ir_node *windows =
+        ir_windows(ir_windows(padded, IMAGE_WIDTH, along[1]), IMAGE_HEIGHT, along[0]);
+    ir_shape shape = {WINDOW_RANK,
+                      {padded->shape.sizes[IMAGE_BATCH], along[0].count, along[1].count,
+                       ir_size_multiply(along[0].length, along[1].length),
+                       padded->shape.sizes[IMAGE_CHANNELS]}};
+    return ir_reshape(ir_transpose(windows, (uint8_t[]){0, 1, 3, 2, 4, 5}), &shape);
+}
+
+const ir_node *windows_as_matrix(const ir_node *windows) {
+    return merge_axes(merge_axes(windows, WINDOW_ELEMENTS, WINDOW_RANK), 0, WINDOW_ELEMENTS);
+}
+
+const ir_node *windows_as_matrices(const ir_node *windows, const ir_size *groups,
+                                   const ir_size *inputs) {
+    ir_context *context = windows->graph->context;
+    const ir_size *pixels = ir_shape_product(context, &windows->shape, 0, WINDOW_ELEMENTS);
+    const ir_size *elements = windows->shape.sizes[WINDOW_ELEMENTS];
+    windows = ir_reshape(windows, &(ir_shape){4, {pixels, elements, groups, inputs}});
+    return merge_axes(ir_transpose(windows, (uint8_t[]){2, 0, 1, 3}), 2, 4);
+}
+
+const ir_node *repeat_channels(const ir_node *windows, const ir_size *multiplier) {
+    ir_shape repeated = ir_shape_insert(&windows->shape, WINDOW_RANK, multiplier);
+    return merge_axes(ir_broadcast(ir_insert_axis(windows, WINDOW_RANK), &repeated),
+                      WINDOW_CHANNELS, repeated.rank);
+}
+
 const ir_node *take_windows(sliding *slide, const ir_node *images, uint64_t padding_bits) {
     check_padding(slide);
     const ir_node *value = ir_scalar(images->graph, images->dtype, padding_bits);
-    const ir_size *channels = images->shape.sizes[IMAGE_CHANNELS];
-    const ir_size *batch = images->shape.sizes[IMAGE_BATCH];
     // Going outwards leaves the padding of the height as whole rows.
     const ir_node *padded =
         pad_for_windows(slide, 0, pad_for_windows(slide, 1, images, value), value);
-    ir_window rows = slide->windows[0];
-    ir_window columns = slide->windows[1];
-    const ir_node *windows =
-        ir_windows(ir_windows(padded, IMAGE_WIDTH, columns), IMAGE_HEIGHT, rows);
-    const ir_size *elements = ir_size_multiply(rows.length, columns.length);
-    return ir_reshape(
-        ir_transpose(windows, (uint8_t[]){0, 1, 3, 2, 4, 5}),
-        &(ir_shape){WINDOW_RANK, {batch, rows.count, columns.count, elements, channels}});
+    return view_windows(padded, slide->windows);
 }

@@ -44,6 +44,18 @@ const ir_node *as_images(const sliding *slide);
 // A view of every window of the images, which are padded with a scalar that has these bits.
 const ir_node *take_windows(sliding *slide, const ir_node *images, uint64_t padding_bits);
 
+// The same for images that need no more padding, given the windows along the height and the width.
+const ir_node *view_windows(const ir_node *padded, const ir_window along[SPATIAL_AXES]);
+
+// Windows as the left operand of a convolution's dot: [pixels, elements * channels], or with groups
+// of `inputs` channels, [groups, pixels, elements * inputs].
+const ir_node *windows_as_matrix(const ir_node *windows);
+const ir_node *windows_as_matrices(const ir_node *windows, const ir_size *groups,
+                                   const ir_size *inputs);
+
+// Windows with each channel repeated, once for each of its depthwise filters.
+const ir_node *repeat_channels(const ir_node *windows, const ir_size *multiplier);
+
 // The elements of [batch, rows, columns, channels], in any shape, in the layout of the input.
 wf_tensor *as_result(const sliding *slide, const ir_node *elements, const ir_size *channels);
 

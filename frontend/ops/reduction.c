@@ -103,7 +103,7 @@ wf_mean_and_variance wf_moments(wf_tensor *x, wf_axes axes, const wf_reduce_opti
     expect_dtype(x, IR_FLOAT);
     // A second pass over the distances, where the mean of the squares would cancel.
     wf_tensor *mean = wf_reduce_mean(x, axes, WF_KEEPDIMS);
-    wf_tensor *center = spread_reduction(wf_stop_gradient(mean), x, axes);
+    wf_tensor *center = spread_reduction(mean, x, axes);
     wf_tensor *variance = wf_reduce_mean(wf_squared_difference(x, center), axes, options);
     return (wf_mean_and_variance){finish(mean, axes, options), variance};
 }
