@@ -21,6 +21,7 @@
 #include <weft/matrix_ops.h>
 #include <weft/nn_ops.h>
 #include <weft/npy.h>
+#include <weft/optimizers.h>
 #include <weft/order_ops.h>
 #include <weft/parsing_ops.h>
 #include <weft/program.h>
