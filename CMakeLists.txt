@@ -40,7 +40,7 @@ function(weft_layer name)
   target_link_libraries(weft_${name}_layer PRIVATE ${ARGN})
 endfunction()
 
-weft_layer(runtime Threads::Threads PkgConfig::Lapack PkgConfig::ICU Weft::FFTW)
+weft_layer(runtime Threads::Threads PkgConfig::Lapack PkgConfig::ICU PkgConfig::Jansson Weft::FFTW)
 weft_layer(ir)
 weft_layer(passes)
 weft_layer(codegen Weft::LLVM)
@@ -55,7 +55,7 @@ function(weft_library target kind file_name)
   target_link_libraries(${target} PRIVATE Threads::Threads m)
   if(codegen IN_LIST ARGN)
     target_link_libraries(${target} PRIVATE Weft::LLVM PkgConfig::ProtobufC PkgConfig::Lapack
-                                            PkgConfig::ICU Weft::FFTW)
+                                            PkgConfig::ICU PkgConfig::Jansson Weft::FFTW)
   endif()
 endfunction()
 

@@ -3,6 +3,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(ProtobufC REQUIRED IMPORTED_TARGET libprotobuf-c)
 pkg_check_modules(Lapack REQUIRED IMPORTED_TARGET lapacke openblas)
 pkg_check_modules(ICU REQUIRED IMPORTED_TARGET icu-uc)
+pkg_check_modules(Jansson REQUIRED IMPORTED_TARGET jansson>=2.11)
 find_program(WEFT_PROTOC_C protoc-c REQUIRED)
 
 # llvm-config describes the C API and its shared library without needing a C++ compiler.

@@ -23,7 +23,6 @@ target_link_libraries(reviews_aot PRIVATE weft_runtime Threads::Threads m)
 add_test(NAME example_reviews COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/same_output.sh
                                       $<TARGET_FILE:reviews_jit> $<TARGET_FILE:reviews_aot>)
 
-pkg_check_modules(Jansson REQUIRED IMPORTED_TARGET jansson)
 add_executable(json_records json_records.c)
 target_link_libraries(json_records PRIVATE weft_shared PkgConfig::Jansson m)
 

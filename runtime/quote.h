@@ -17,4 +17,9 @@ typedef struct rt_quoted {
 // "a\tb\xff". After RT_QUOTED_BYTES it stops, and gives the length: "abc"... (1000 bytes).
 rt_quoted rt_quote(rt_bytes bytes);
 
+// The same for text that ends with a NUL.
+static inline rt_quoted rt_quote_text(const char *text) {
+    return rt_quote((rt_bytes){text, (int64_t)strlen(text)});
+}
+
 #endif

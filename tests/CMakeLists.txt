@@ -20,20 +20,26 @@ target_compile_definitions(runtime_pool_test PRIVATE
                            WEFT_SHARED_LIBRARY="$<TARGET_FILE:weft_shared>")
 
 add_dependencies(frontend_cli_test weft)
-target_compile_definitions(frontend_cli_test PRIVATE WEFT_COMMAND="$<TARGET_FILE:weft>")
+set_property(SOURCE support/commands.c PROPERTY COMPILE_DEFINITIONS
+                                                WEFT_COMMAND="$<TARGET_FILE:weft>")
 foreach(test frontend_graphdef_ops_test frontend_graphdef_control_test)
     target_compile_definitions(${test} PRIVATE
                                FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/frontend/fixtures")
 endforeach()
 
-add_dependencies(frontend_compile_to_object_test weft_runtime)
-target_compile_definitions(
-  frontend_compile_to_object_test
-  PRIVATE C_COMPILER="${CMAKE_C_COMPILER}" INCLUDE_FOLDER="${PROJECT_SOURCE_DIR}/include"
-          RUNTIME_LIBRARY="$<TARGET_FILE:weft_runtime>"
-          RUN_MODEL_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/frontend/fixtures/run_model.c"
-          RUN_CALLBACKS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/frontend/fixtures/run_callbacks.c"
-          SANITIZER_FLAG="-f$<IF:$<BOOL:${WEFT_SANITIZE}>,,no->sanitize=address,undefined")
+# These link programs of their own.
+foreach(test frontend_compile_to_object_test variable_file_test)
+  add_dependencies(${test} weft_runtime)
+  target_compile_definitions(
+    ${test}
+    PRIVATE C_COMPILER="${CMAKE_C_COMPILER}" INCLUDE_FOLDER="${PROJECT_SOURCE_DIR}/include"
+            RUNTIME_LIBRARY="$<TARGET_FILE:weft_runtime>"
+            RUN_MODEL_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/frontend/fixtures/run_model.c"
+            RUN_CALLBACKS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/frontend/fixtures/run_callbacks.c"
+            SANITIZER_FLAG="-f$<IF:$<BOOL:${WEFT_SANITIZE}>,,no->sanitize=address,undefined")
+endforeach()
+target_compile_definitions(variable_file_test PRIVATE
+                           FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/variable/fixtures")
 
 add_test(NAME exports_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports_test.sh
                                    $<TARGET_FILE:weft_shared> $<TARGET_FILE:weft_static>

@@ -239,6 +239,17 @@ WF_API wf_status wf_store_get(const wf_store *store, const char *name, wf_array 
 WF_API wf_status wf_store_set(wf_store *store, const char *name, const wf_array *value,
                               wf_error *error);
 
+/// Writes every variable to a safetensors file. Equal stores give equal bytes. A save that fails or
+/// is killed leaves an earlier file whole. A complex128 is written as two float64s on a last axis.
+/// With libweft_runtime, this function and the next need Jansson: link with -ljansson.
+WF_API wf_status wf_store_save(const wf_store *store, const char *path, wf_error *error);
+
+/// Sets a variable from each tensor of a safetensors file, and adds those that the store lacks. F16
+/// and BF16 become float32. The file must have every variable that the store has already, or this
+/// fails with WF_NOT_FOUND, and with the same type, or it fails with WF_FAILED_PRECONDITION. A
+/// truncated file gives WF_DATA_LOSS. A failure leaves the store as it was.
+WF_API wf_status wf_store_restore(wf_store *store, const char *path, wf_error *error);
+
 // Running ---------------------------------------------------------------------------------------
 
 /// A host's own threads, to be used in place of Weft's.

@@ -1,58 +1,14 @@
 // Runs the `weft` command as a user does.
-#include <fcntl.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #include <weft/npy.h>
 
+#include "tests/support/commands.h"
 #include "tests/support/folder.h"
 #include "tests/support/graphdef_writer.h"
-
-enum {
-    MAX_WORDS = 16
-};
-
-// Leaves the command's output in the files "stdout" and "stderr", and returns its exit status.
-static int weft(const char *line) {
-    char *words = strdup(line);
-    char *argv[MAX_WORDS + 1] = {"weft"};
-    char *rest = NULL;
-    for (int i = 1; i < MAX_WORDS; i++) {
-        argv[i] = strtok_r(i == 1 ? words : NULL, " ", &rest);
-    }
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    int flags = O_WRONLY | O_CREAT | O_TRUNC;
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "stdout", flags, DEFFILEMODE);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "stderr", flags, DEFFILEMODE);
-    pid_t child = 0;
-    assert_int_equal(posix_spawn(&child, WEFT_COMMAND, &actions, NULL, argv, environ), 0);
-    posix_spawn_file_actions_destroy(&actions);
-    free(words);
-    int status = 0;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_true(WIFEXITED(status));
-    return WEXITSTATUS(status);
-}
-
-// Returns what the command printed.
-static const char *succeed(const char *line) {
-    int status = weft(line);
-    assert_string_equal(read_text("stderr"), "");
-    assert_int_equal(status, 0);
-    return read_text("stdout");
-}
-
-static void assert_fails(const char *line, int status, const char *cause) {
-    int actual = weft(line);
-    assert_contains(read_text("stderr"), cause);
-    assert_int_equal(actual, status);
-    assert_string_equal(read_text("stdout"), "");
-}
 
 static void save_array(const char *path, wf_dtype dtype, wf_shape shape, const void *data) {
     wf_array array = wf_array_wrap(dtype, shape, data);
@@ -108,7 +64,7 @@ TEST(bad_usage_exits_with_2) {
         {"compile g.pb", "needs -o"},
     };
     for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
-        assert_fails(cases[i][0], 2, cases[i][1]);
+        assert_weft_fails(cases[i][0], 2, cases[i][1]);
     }
 }
 
@@ -174,7 +130,7 @@ TEST(an_unknown_rank_comes_from_the_file_or_the_shape) {
     save_graph(&def);
     assert_string_equal(succeed("run g.pb --input=x=x.npy"), "y: int32[] 2\n");
     assert_contains(succeed("dump g.pb --shape=x=4,5,6"), "float32[4, 5, 6]");
-    assert_fails("dump g.pb", 1, "rank is unknown");
+    assert_weft_fails("dump g.pb", 1, "rank is unknown");
 }
 
 TEST(names_cannot_leave_the_folder_or_collide) {
@@ -220,7 +176,7 @@ TEST(a_failure_exits_with_1_and_names_its_cause) {
         {"compile g.pb -o absent/model.o", "NOT_FOUND: cannot write"},
     };
     for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
-        assert_fails(cases[i][0], 1, cases[i][1]);
+        assert_weft_fails(cases[i][0], 1, cases[i][1]);
     }
     assert_int_not_equal(access("out", F_OK), 0);
 }
@@ -231,7 +187,8 @@ TEST(bad_data_names_the_node_and_writes_nothing) {
     add_node(&def, "ratio FloorDiv n n", NO_FIELDS);
     save_graph(&def);
     save_array("n.npy", WF_INT32, WF_SHAPE(2), (int32_t[]){1, 0});
-    assert_fails("run g.pb --input=n=n.npy --out-dir=.", 1, "INVALID_ARGUMENT: FloorDiv \"ratio\"");
+    assert_weft_fails("run g.pb --input=n=n.npy --out-dir=.", 1,
+                      "INVALID_ARGUMENT: FloorDiv \"ratio\"");
     assert_contains(read_text("stderr"), "in ratio = FloorDiv(int32[n_0], int32[n_0])");
     assert_int_not_equal(access("ratio.npy", F_OK), 0);
 }
@@ -242,9 +199,9 @@ TEST(a_dumped_graph_runs) {
     succeed("run g.weft --input=x=x.npy --output=square --shape=x=1,2 --out-dir=out");
     assert_pair("out/square.npy", 4, 9);
     assert_int_equal(count_entries("out"), 1);
-    assert_fails("run g.weft --input=z=x.npy", 1, "no input \"z\"; the inputs are \"x\"");
-    assert_fails("run g.weft --input=x=x.npy --output=z", 1, "square");
-    assert_fails("run g.weft --input=x=x.npy --shape=x=5,2", 1, "float32[5, 2]");
+    assert_weft_fails("run g.weft --input=z=x.npy", 1, "no input \"z\"; the inputs are \"x\"");
+    assert_weft_fails("run g.weft --input=x=x.npy --output=z", 1, "square");
+    assert_weft_fails("run g.weft --input=x=x.npy --shape=x=5,2", 1, "float32[5, 2]");
 }
 
 TEST(dump_shows_the_stage_asked_for) {

@@ -1,25 +1,13 @@
-#include <spawn.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "tests/support/commands.h"
 #include "tests/support/folder.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/programs.h"
 
-#define assert_succeeds(...) assert_int_equal(run_command((const char *[]){__VA_ARGS__, NULL}), 0)
-
 static const int thread_counts[] = {1, 2, 5};
-
-static int run_command(const char **arguments) {
-    pid_t child = 0;
-    int status = 0;
-    assert_int_equal(posix_spawnp(&child, arguments[0], NULL, NULL, (char **)arguments, environ),
-                     0);
-    assert_int_equal(waitpid(child, &status, 0), child);
-    return status;
-}
 
 static void write_object(const char *path, const wf_compile_options *options) {
     wf_error error;
@@ -222,7 +210,8 @@ TEST(the_first_bad_index_is_reported_on_any_threads_now_and_ahead_of_time) {
 
 TEST(the_first_bad_segment_is_reported_on_any_threads_now_and_ahead_of_time) {
     wf_tensor *x = float_column();
-    assert_reported(wf_segment_sum(x, as_indices(x)), 5, "segment_sum: segment id 70000 is followed by 5,");
+    assert_reported(wf_segment_sum(x, as_indices(x)), 5,
+                    "segment_sum: segment id 70000 is followed by 5,");
     x = float_column();
     assert_reported(wf_unsorted_segment_max(x, as_indices(x), WF_SIZE(INDEX_COUNT)), 1e9F,
                     "unsorted_segment_max: segment id 70001 is 1000000000,");
