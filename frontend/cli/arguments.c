@@ -33,6 +33,14 @@ static const char help[] =
     "  --cpu=NAME          x86-64, x86-64-v2, x86-64-v3, x86-64-v4 or native (the default)\n"
     "  --shape=NAME=SIZES  fix an input's sizes, as in x=32,128; ? leaves a size as it is\n"
     "\n"
+    "For a graph with variables:\n"
+    "  --variables=FILE       their values, as safetensors (default: their initial values);\n"
+    "                         dump and compile freeze them into constants\n"
+    "  --update=NAME          an update to make (default: all, unless outputs are named)\n"
+    "  --no-updates           make none\n"
+    "  --save-variables=FILE  run: write them afterwards, as safetensors\n"
+    "  --initializer          dump, compile: the program that gives them their initial values\n"
+    "\n"
     "The exit status is 0 for success, 1 for a failure and 2 for bad usage.\n"
     "\n"
     "Stages:";
@@ -55,6 +63,11 @@ enum {
     OPTION_THREADS,
     OPTION_CPU,
     OPTION_SHAPE,
+    OPTION_VARIABLES,
+    OPTION_SAVE_VARIABLES,
+    OPTION_UPDATE,
+    OPTION_NO_UPDATES,
+    OPTION_INITIALIZER,
     OPTION_VERSION,
 };
 
@@ -69,6 +82,11 @@ static const struct option long_options[] = {
     {"threads", required_argument, NULL, OPTION_THREADS},
     {"cpu", required_argument, NULL, OPTION_CPU},
     {"shape", required_argument, NULL, OPTION_SHAPE},
+    {"variables", required_argument, NULL, OPTION_VARIABLES},
+    {"save-variables", required_argument, NULL, OPTION_SAVE_VARIABLES},
+    {"update", required_argument, NULL, OPTION_UPDATE},
+    {"no-updates", no_argument, NULL, OPTION_NO_UPDATES},
+    {"initializer", no_argument, NULL, OPTION_INITIALIZER},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, OPTION_VERSION},
     {0},
@@ -117,13 +135,13 @@ static bool add_shape(cli_arguments *arguments, char *text) {
     return true;
 }
 
-static void add_output(cli_arguments *arguments, const char *name) {
-    for (size_t i = 0; i < arguments->output_count; i++) {
-        if (strcmp(arguments->outputs[i], name) == 0) {
+static void add_name(const char **names, size_t *count, const char *name) {
+    for (size_t i = 0; i < *count; i++) {
+        if (strcmp(names[i], name) == 0) {
             return;
         }
     }
-    arguments->outputs[arguments->output_count++] = name;
+    names[(*count)++] = name;
 }
 
 static bool set_threads(cli_arguments *arguments, const char *text) {
@@ -146,7 +164,7 @@ static bool take_option(cli_arguments *arguments, int option, char *value) {
     case OPTION_INPUT:
         return add_input(arguments, value);
     case OPTION_OUTPUT:
-        add_output(arguments, value);
+        add_name(arguments->outputs, &arguments->output_count, value);
         return true;
     case OPTION_OUT_DIR:
         return set_text(&arguments->out_dir, "--out-dir", value);
@@ -161,6 +179,19 @@ static bool take_option(cli_arguments *arguments, int option, char *value) {
         return set_text(&arguments->cpu, "--cpu", value);
     case OPTION_SHAPE:
         return add_shape(arguments, value);
+    case OPTION_VARIABLES:
+        return set_text(&arguments->variables, "--variables", value);
+    case OPTION_SAVE_VARIABLES:
+        return set_text(&arguments->save_variables, "--save-variables", value);
+    case OPTION_UPDATE:
+        add_name(arguments->updates, &arguments->update_count, value);
+        return true;
+    case OPTION_NO_UPDATES:
+        arguments->no_updates = true;
+        return true;
+    case OPTION_INITIALIZER:
+        arguments->initializer = true;
+        return true;
     case 'o':
         return set_text(&arguments->object, "-o", value);
     case 'O':
@@ -188,12 +219,15 @@ static bool take_operand(cli_arguments *arguments, int position, const char *tex
 static bool check_command(const cli_arguments *arguments) {
     cli_command command = arguments->command;
     const char *name = command_names[command];
+    bool runs = command == CLI_RUN || command == CLI_BENCH;
     const struct {
         const char *option;
         bool given;
         bool allowed;
     } rules[] = {
-        {"--input", arguments->input_count > 0, command == CLI_RUN || command == CLI_BENCH},
+        {"--input", arguments->input_count > 0, runs},
+        {"--save-variables", arguments->save_variables != NULL, command == CLI_RUN},
+        {"--initializer", arguments->initializer, !runs},
         {"--out-dir", arguments->out_dir != NULL, command == CLI_RUN},
         {"--json", arguments->json, command == CLI_BENCH},
         {"--stage", arguments->stage != NULL, command == CLI_DUMP},
@@ -235,6 +269,7 @@ static bool parse(int argc, char **argv, cli_arguments *arguments) {
 bool cli_parse_arguments(int argc, char **argv, cli_arguments *arguments) {
     *arguments = (cli_arguments){.inputs = CLI_NEW_ARRAY(cli_input, argc),
                                  .outputs = CLI_NEW_ARRAY(const char *, argc),
+                                 .updates = CLI_NEW_ARRAY(const char *, argc),
                                  .shapes = CLI_NEW_ARRAY(wf_shape_binding, argc)};
     if (!parse(argc, argv, arguments)) {
         fputs("Try 'weft --help'.\n", stderr);
@@ -246,5 +281,6 @@ bool cli_parse_arguments(int argc, char **argv, cli_arguments *arguments) {
 void cli_release_arguments(cli_arguments *arguments) {
     free(arguments->inputs);
     free((void *)arguments->outputs);
+    free((void *)arguments->updates);
     free(arguments->shapes);
 }

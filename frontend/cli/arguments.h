@@ -25,8 +25,12 @@ typedef struct cli_arguments {
     size_t input_count;
     const char **outputs;
     size_t output_count;
+    const char **updates;
+    size_t update_count;
     wf_shape_binding *shapes;
     size_t shape_count;
+    const char *variables;
+    const char *save_variables;
     const char *out_dir;
     const char *stage;
     const char *object;
@@ -34,6 +38,8 @@ typedef struct cli_arguments {
     int threads;
     bool json;
     bool unoptimized;
+    bool no_updates;
+    bool initializer;
 } cli_arguments;
 
 // Returns false after explaining bad usage on standard error.

@@ -53,10 +53,18 @@ static double median(double *samples, size_t count) {
 
 wf_status cli_bench(cli_job *job) {
     double start = seconds_now();
-    if (cli_build_graph(job) != WF_OK || cli_compile_program(job) != WF_OK) {
+    if (cli_build_graph(job) != WF_OK) {
         return job->error.code;
     }
-    double compile_ms = (seconds_now() - start) * 1e3;
+    double build_seconds = seconds_now() - start;
+    if (cli_initialize_variables(job) != WF_OK) {
+        return job->error.code;
+    }
+    start = seconds_now();
+    if (cli_compile_program(job) != WF_OK) {
+        return job->error.code;
+    }
+    double compile_ms = (build_seconds + seconds_now() - start) * 1e3;
 
     double *samples = CLI_NEW_ARRAY(double, MAX_SAMPLES);
     size_t runs = time_runs(job, warm_up_seconds, samples);

@@ -1,5 +1,6 @@
 #include "frontend/cli/job.h"
 
+#include <errno.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,10 +9,20 @@
 #include <weft/graphdef.h>
 #include <weft/npy.h>
 #include <weft/text.h>
+#include <weft/variables.h>
 
 #include "frontend/cli/memory.h"
 #include "runtime/error.h"
 #include "runtime/file.h"
+
+static wf_status read_variables(cli_job *job) {
+    job->store = wf_store_new();
+    if (job->store == NULL) {
+        return rt_error(&job->error, WF_RESOURCE_EXHAUSTED, "out of memory");
+    }
+    const char *path = job->arguments->variables;
+    return path == NULL ? WF_OK : wf_store_restore(job->store, path, &job->error);
+}
 
 wf_status cli_read_files(cli_job *job) {
     const cli_arguments *arguments = job->arguments;
@@ -20,7 +31,7 @@ wf_status cli_read_files(cli_job *job) {
     for (size_t i = 0; i < arguments->input_count && status == WF_OK; i++) {
         status = wf_npy_load(arguments->inputs[i].path, &job->files[i], &job->error);
     }
-    return status;
+    return status != WF_OK ? status : read_variables(job);
 }
 
 static bool is_text_form(const char *path) {
@@ -61,6 +72,12 @@ wf_status cli_build_graph(cli_job *job) {
     job->graph = wf_graph_new();
     job->options.unoptimized = arguments->unoptimized;
     job->options.cpu = arguments->cpu;
+    job->options.updates = arguments->updates;
+    job->options.update_count = arguments->update_count;
+    job->options.no_updates = arguments->no_updates;
+    job->options.initializer = arguments->initializer;
+    bool freezes = arguments->command == CLI_DUMP || arguments->command == CLI_COMPILE;
+    job->options.frozen = freezes && arguments->variables != NULL ? job->store : NULL;
     wf_status status = is_text_form(arguments->graph) ? parse_text(job) : import_graphdef(job);
     free(job->source);
     job->source = NULL;
@@ -106,12 +123,8 @@ static wf_status match_inputs(cli_job *job) {
     return WF_OK;
 }
 
-wf_status cli_compile_program(cli_job *job) {
-    job->program = wf_compile(job->graph, &job->options, &job->error);
-    // The program has its own weights, and the heap would keep most of what compiling has freed.
-    wf_graph_free(job->graph);
-    job->graph = NULL;
-    malloc_trim(0);
+static wf_status load_program(cli_job *job, const wf_compile_options *options) {
+    job->program = wf_compile(job->graph, options, &job->error);
     if (job->program == NULL) {
         return job->error.code;
     }
@@ -123,8 +136,45 @@ wf_status cli_compile_program(cli_job *job) {
     return match_inputs(job);
 }
 
+static void release_program(cli_job *job) {
+    cli_release_outputs(job);
+    free(job->outputs);
+    free(job->inputs);
+    wf_program_free(job->program);
+    job->program = NULL;
+    job->inputs = job->outputs = NULL;
+    job->input_count = job->output_count = 0;
+}
+
+// With a program, since an initial value may depend on an input.
+wf_status cli_initialize_variables(cli_job *job) {
+    if (job->arguments->variables != NULL || wf_variables(job->graph).count == 0) {
+        return WF_OK;
+    }
+    wf_compile_options options = {.shapes = job->options.shapes,
+                                  .shape_count = job->options.shape_count,
+                                  .unoptimized = job->options.unoptimized,
+                                  .cpu = job->options.cpu,
+                                  .initializer = true};
+    wf_status status = load_program(job, &options);
+    if (status == WF_OK) {
+        status = cli_run_program(job);
+    }
+    release_program(job);
+    return status;
+}
+
+wf_status cli_compile_program(cli_job *job) {
+    wf_status status = load_program(job, &job->options);
+    // The program has its own weights, and the heap would keep most of what compiling has freed.
+    wf_graph_free(job->graph);
+    job->graph = NULL;
+    malloc_trim(0);
+    return status;
+}
+
 wf_status cli_run_program(cli_job *job) {
-    wf_run_options options = {.threads = job->arguments->threads};
+    wf_run_options options = {.threads = job->arguments->threads, .store = job->store};
     return wf_run(job->program, job->inputs, job->input_count, job->outputs, job->output_count,
                   &options, &job->error);
 }
@@ -135,11 +185,15 @@ void cli_release_outputs(cli_job *job) {
     }
 }
 
+wf_status cli_flush_output(cli_job *job) {
+    return fflush(stdout) != 0 || ferror(stdout)
+               ? rt_file_error(&job->error, "write", "standard output", errno)
+               : WF_OK;
+}
+
 void cli_release_job(cli_job *job) {
-    cli_release_outputs(job);
-    free(job->outputs);
-    free(job->inputs);
-    wf_program_free(job->program);
+    release_program(job);
+    wf_store_free(job->store);
     wf_graph_free(job->graph);
     for (size_t i = 0; job->files != NULL && i < job->arguments->input_count; i++) {
         wf_array_release(&job->files[i]);

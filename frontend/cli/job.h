@@ -14,6 +14,7 @@ typedef struct cli_job {
     char *source; // the graph's file, until the graph is built
     size_t source_size;
     wf_array *files; // one for each --input
+    wf_store *store; // with what --variables gives
 
     wf_graph *graph;
     wf_compile_options options;
@@ -27,11 +28,16 @@ typedef struct cli_job {
 
 wf_status cli_read_files(cli_job *job);
 wf_status cli_build_graph(cli_job *job);
+// Without --variables, puts the initial values in the store.
+wf_status cli_initialize_variables(cli_job *job);
 wf_status cli_compile_program(cli_job *job);
 
 // Runs the program into `outputs`.
 wf_status cli_run_program(cli_job *job);
 void cli_release_outputs(cli_job *job);
+
+// Fails if anything that was printed could not be written.
+wf_status cli_flush_output(cli_job *job);
 
 // Frees what the steps have made, however far they came.
 void cli_release_job(cli_job *job);

@@ -1,11 +1,9 @@
 // The `weft` command. docs/cli.md is its manual.
-#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "frontend/cli/commands.h"
-#include "runtime/file.h"
 
 enum {
     EXIT_USAGE = 2
@@ -42,10 +40,7 @@ static wf_status perform(cli_job *job) {
     } else if (cli_read_files(job) != WF_OK || commands[command](job) != WF_OK) {
         return job->error.code;
     }
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        return rt_file_error(&job->error, "write", "standard output", errno);
-    }
-    return WF_OK;
+    return cli_flush_output(job);
 }
 
 int main(int argc, char **argv) {

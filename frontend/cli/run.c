@@ -1,4 +1,4 @@
-// `weft run`: runs a graph once, and prints or saves its outputs.
+// `weft run`: runs a graph once, and prints or saves its outputs, and then its variables.
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -142,9 +142,16 @@ static wf_status print_outputs(cli_job *job) {
 }
 
 wf_status cli_run(cli_job *job) {
-    if (cli_build_graph(job) != WF_OK || cli_compile_program(job) != WF_OK ||
-        cli_run_program(job) != WF_OK) {
+    if (cli_build_graph(job) != WF_OK || cli_initialize_variables(job) != WF_OK ||
+        cli_compile_program(job) != WF_OK || cli_run_program(job) != WF_OK) {
         return job->error.code;
     }
-    return job->arguments->out_dir == NULL ? print_outputs(job) : save_outputs(job);
+    // The variables come last, so that a run that fails can be repeated from the same file.
+    wf_status status = job->arguments->out_dir == NULL ? print_outputs(job) : save_outputs(job);
+    const char *path = job->arguments->save_variables;
+    if (status != WF_OK || path == NULL) {
+        return status;
+    }
+    return cli_flush_output(job) != WF_OK ? job->error.code
+                                          : wf_store_save(job->store, path, &job->error);
 }

@@ -35,6 +35,10 @@ typedef struct wf_compile_options {
     /// Compiles, in place of any outputs and updates, a program that does the work of
     /// wf_store_initialize() on the store that it is run with.
     bool initializer;
+    /// Freezes the variables: each that the outputs read becomes a constant, with its value in this
+    /// store, and the program needs no store. No assignment happens, and none may be chosen.
+    /// Whatever would change the store waits until compiling ends.
+    const wf_store *frozen;
 } wf_compile_options;
 
 /// Compiles the graph to native code. Returns NULL on failure, which includes any earlier error
