@@ -3,10 +3,12 @@
 #include <string.h>
 
 #include "frontend/compile.h"
+#include "frontend/freeze.h"
 #include "frontend/graph.h"
 #include "frontend/size_list.h"
 #include "runtime/cpu.h"
 #include "runtime/error.h"
+#include "runtime/store.h"
 
 typedef struct request {
     compilation job;
@@ -48,9 +50,15 @@ static void check_names(ir_context *context, const char *kind, const char *const
 
 static void apply_options(pass_options *passes, const wf_compile_options *options) {
     ir_context *context = passes->context;
+    if (options->frozen != NULL && (options->update_count > 0 || options->initializer)) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "frozen variables cannot change, so %s",
+                options->initializer ? "they have no initialiser" : "no update can be chosen");
+    }
+    passes->frozen = options->frozen;
+    passes->freeze = freeze_variables;
     passes->initializer = options->initializer;
     passes->no_outputs = options->no_outputs || options->initializer;
-    passes->no_updates = options->no_updates || options->initializer;
+    passes->no_updates = options->no_updates || options->initializer || options->frozen != NULL;
     check_names(context, "output", options->outputs, options->output_count, passes->no_outputs);
     check_names(context, "update", options->updates, options->update_count, passes->no_updates);
     passes->updates = options->updates;
@@ -72,8 +80,8 @@ static void serve(void *argument) {
     asked->action(&asked->job, asked->argument);
 }
 
-wf_status with_compilation(const ir_graph *graph, const wf_compile_options *options,
-                           compilation_action *action, void *argument, wf_error *error) {
+static wf_status with_context(const ir_graph *graph, const wf_compile_options *options,
+                              compilation_action *action, void *argument, wf_error *error) {
     ir_context *context = ir_context_new();
     if (context == NULL) {
         return rt_error(error, WF_RESOURCE_EXHAUSTED, "out of memory");
@@ -83,6 +91,19 @@ wf_status with_compilation(const ir_graph *graph, const wf_compile_options *opti
     ir_try(context, serve, &asked);
     wf_status status = report_status(context, error);
     ir_context_free(context);
+    return status;
+}
+
+wf_status with_compilation(const ir_graph *graph, const wf_compile_options *options,
+                           compilation_action *action, void *argument, wf_error *error) {
+    if (options == NULL || options->frozen == NULL) {
+        return with_context(graph, options, action, argument, error);
+    }
+    wf_status status = rt_store_enter(options->frozen, RT_READS, NULL, error);
+    if (status == WF_OK) {
+        status = with_context(graph, options, action, argument, error);
+        rt_store_leave(options->frozen);
+    }
     return status;
 }
 

@@ -110,7 +110,9 @@ char *wf_dump(const wf_graph *graph, const char *stage, const wf_compile_options
     if (wf_graph_status(graph, error) != WF_OK) {
         return NULL;
     }
-    dumper state = {stage == NULL ? wf_dump_stage(0) : stage, .graph = graph->ir};
+    // The first pass is the one that freezes.
+    size_t by_default = options != NULL && options->frozen != NULL ? 1 : 0;
+    dumper state = {stage == NULL ? wf_dump_stage(by_default) : stage, .graph = graph->ir};
     with_compilation(graph->ir, options, dump, &state, error);
     return state.result;
 }

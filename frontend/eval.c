@@ -1,15 +1,19 @@
 // Evaluates a tensor. What it depends on is copied into a graph of its own, whose inputs are the
 // constants. So that graph's text is the same whatever their values, and serves as the cache's key.
+// Variables are frozen first, and so become inputs too.
 #include <weft/eval.h>
 
 #include "frontend/array_print.h"
 #include "frontend/compile.h"
 #include "frontend/eval_cache.h"
+#include "frontend/freeze.h"
 #include "frontend/ports.h"
 #include "ir/build.h"
 #include "ir/print.h"
 #include "ir/rewrite.h"
+#include "passes/resolve_variables.h"
 #include "runtime/error.h"
+#include "runtime/store.h"
 
 enum {
     // A kernel with hundreds of inputs compiles ten times slower than one with as many constants,
@@ -19,6 +23,7 @@ enum {
 
 typedef struct evaluation {
     const wf_tensor *tensor;
+    const wf_store *store; // or NULL
     ir_context *context;
     tensor_ports ports;
     // The user's nodes with the tensor's ports as their outputs. It allocates from `context`.
@@ -119,6 +124,27 @@ static void write_key(ir_text *key, const ir_graph *graph) {
     }
 }
 
+static void freeze_source(evaluation *state, const ir_graph *whole) {
+    ir_context *context = state->context;
+    for (size_t i = 0; i < whole->variables.count; i++) {
+        // The last value is not needed, and may lie in a body that is still being built.
+        ir_variable *unassigned = IR_NEW_ARRAY(context, ir_variable, 1);
+        *unassigned = *whole->variables.items[i];
+        unassigned->value = unassigned->node;
+        IR_PUSH(context, &state->source.variables, unassigned);
+    }
+    const ir_graph *resolved =
+        resolve_variables(&state->source, &(pass_options){context, .no_updates = true});
+    size_t first = ir_given_input_count(resolved);
+    if (state->store == NULL && first < resolved->inputs.count) {
+        ir_fail(context, WF_FAILED_PRECONDITION,
+                "cannot evaluate a tensor that reads the variable \"%s\" without a store: use "
+                "wf_eval_with() or wf_print_with()",
+                resolved->inputs.items[first]->text);
+    }
+    state->source = *freeze_variables(resolved, state->store);
+}
+
 static void prepare(void *argument) {
     evaluation *state = argument;
     const ir_graph *whole = state->tensor->graph->ir;
@@ -132,6 +158,9 @@ static void prepare(void *argument) {
     };
     for (size_t i = 0; i < state->ports.count; i++) {
         IR_PUSH(state->context, &state->source.outputs, state->ports.items[i]);
+    }
+    if (whole->variables.count > 0) {
+        freeze_source(state, whole);
     }
     state->is_compiled_in = choose_compiled_constants(&state->source);
     state->copy = ir_rewrite(&state->source, copy_node, state);
@@ -183,10 +212,23 @@ static void find_ports(void *argument) {
     state->ports = ports_of(state->tensor, "value");
 }
 
+static wf_status prepare_and_run(evaluation *state, wf_array *results, wf_error *error) {
+    if (state->store != NULL && rt_store_enter(state->store, RT_READS, NULL, error) != WF_OK) {
+        return error->code;
+    }
+    wf_status status = ir_try(state->context, prepare, state) == WF_OK
+                           ? compile_and_run(state, results, error)
+                           : report_status(state->context, error);
+    if (state->store != NULL) {
+        rt_store_leave(state->store);
+    }
+    return status;
+}
+
 // Computes each of the tensor's ports into one of `results`, and counts them.
-static wf_status evaluate(const wf_tensor *tensor, wf_array *results, size_t *count,
-                          wf_error *error) {
-    evaluation state = {.tensor = tensor};
+static wf_status evaluate(const wf_tensor *tensor, const wf_store *store, wf_array *results,
+                          size_t *count, wf_error *error) {
+    evaluation state = {tensor, store};
     if (ir_try(tensor->graph->ir->context, find_ports, &state) != WF_OK) {
         return wf_graph_status(tensor->graph, error);
     }
@@ -195,14 +237,13 @@ static wf_status evaluate(const wf_tensor *tensor, wf_array *results, size_t *co
     if (context == NULL) {
         return rt_error(error, WF_RESOURCE_EXHAUSTED, "out of memory");
     }
-    wf_status status = ir_try(context, prepare, &state) == WF_OK
-                           ? compile_and_run(&state, results, error)
-                           : report_status(context, error);
+    wf_status status = prepare_and_run(&state, results, error);
     ir_context_free(context);
     return status;
 }
 
-wf_status wf_eval(const wf_tensor *tensor, wf_array *result, wf_error *error) {
+wf_status wf_eval_with(const wf_tensor *tensor, const wf_store *store, wf_array *result,
+                       wf_error *error) {
     static const char *const instead[] = {
         [WF_RAGGED] = "a ragged tensor is not one array: evaluate wf_ragged_flat_values() and "
                       "wf_ragged_row_splits(), or wf_ragged_to_dense()",
@@ -219,15 +260,19 @@ wf_status wf_eval(const wf_tensor *tensor, wf_array *result, wf_error *error) {
                         instead[wf_tensor_kind(tensor)]);
     }
     size_t count = 0;
-    return evaluate(tensor, result, &count, error);
+    return evaluate(tensor, store, result, &count, error);
 }
 
-wf_status wf_print(const wf_tensor *tensor) {
+wf_status wf_eval(const wf_tensor *tensor, wf_array *result, wf_error *error) {
+    return wf_eval_with(tensor, NULL, result, error);
+}
+
+wf_status wf_print_with(const wf_tensor *tensor, const wf_store *store) {
     wf_array parts[WF_MAX_RANK] = {0};
     size_t count = 0;
     wf_error error;
     if (check_arguments(tensor, parts, &error) != WF_OK ||
-        evaluate(tensor, parts, &count, &error) != WF_OK ||
+        evaluate(tensor, store, parts, &count, &error) != WF_OK ||
         print_ports(wf_tensor_kind(tensor), parts, count, stdout, &error) != WF_OK) {
         fprintf(stderr, "%s\n", error.message);
     }
@@ -235,4 +280,8 @@ wf_status wf_print(const wf_tensor *tensor) {
         wf_array_release(&parts[i]);
     }
     return error.code;
+}
+
+wf_status wf_print(const wf_tensor *tensor) {
+    return wf_print_with(tensor, NULL);
 }

@@ -303,5 +303,8 @@ const ir_graph *infer_shapes(const ir_graph *graph, const pass_options *options)
     ir_graph selected = select_outputs(graph, options);
     const ir_graph *resolved = resolve_variables(&selected, options);
     expect_work(resolved, options);
+    if (options->frozen != NULL) {
+        resolved = options->freeze(resolved, options->frozen);
+    }
     return apply_equalities(apply_bindings(resolved, options));
 }

@@ -24,6 +24,9 @@ typedef struct pass_options {
     bool no_updates;
     bool no_outputs;
     bool initializer;
+    // If there is a store, `freeze` gives the graph with its values in place of the stored inputs.
+    const wf_store *frozen;
+    const ir_graph *(*freeze)(const ir_graph *graph, const wf_store *store);
     const pass_binding *bindings;
     size_t binding_count;
     // Compiles and runs a graph whose outputs have fixed shapes and need no input. It writes

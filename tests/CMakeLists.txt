@@ -20,6 +20,7 @@ target_compile_definitions(runtime_pool_test PRIVATE
                            WEFT_SHARED_LIBRARY="$<TARGET_FILE:weft_shared>")
 
 add_dependencies(frontend_cli_test weft)
+add_dependencies(variable_cli_test weft)
 set_property(SOURCE support/commands.c PROPERTY COMPILE_DEFINITIONS
                                                 WEFT_COMMAND="$<TARGET_FILE:weft>")
 foreach(test frontend_graphdef_ops_test frontend_graphdef_control_test)
@@ -28,7 +29,7 @@ foreach(test frontend_graphdef_ops_test frontend_graphdef_control_test)
 endforeach()
 
 # These link programs of their own.
-foreach(test frontend_compile_to_object_test variable_file_test)
+foreach(test frontend_compile_to_object_test variable_file_test variable_freeze_test)
   add_dependencies(${test} weft_runtime)
   target_compile_definitions(
     ${test}
@@ -39,7 +40,7 @@ foreach(test frontend_compile_to_object_test variable_file_test)
             SANITIZER_FLAG="-f$<IF:$<BOOL:${WEFT_SANITIZE}>,,no->sanitize=address,undefined")
 endforeach()
 target_compile_definitions(variable_file_test PRIVATE
-                           FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/variable/fixtures")
+                           FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/safetensors")
 
 add_test(NAME exports_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports_test.sh
                                    $<TARGET_FILE:weft_shared> $<TARGET_FILE:weft_static>

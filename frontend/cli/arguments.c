@@ -238,6 +238,9 @@ static bool check_command(const cli_arguments *arguments) {
             return refuse("%s does not take %s", name, rules[i].option);
         }
     }
+    if (arguments->update_count > 0 && arguments->no_updates) {
+        return refuse("--update and --no-updates exclude each other");
+    }
     if (arguments->graph == NULL) {
         return refuse("%s needs a graph", name);
     }

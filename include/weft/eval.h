@@ -20,12 +20,20 @@ extern "C" {
 /// The tensor must be dense: of a ragged or a sparse one, evaluate the parts.
 WF_API wf_status wf_eval(const wf_tensor *tensor, wf_array *result, wf_error *error);
 
+/// As wf_eval(), for a tensor that may read variables. Each has its value in the store: as with
+/// `no_updates`, no assignment happens, not even one that was built before the read.
+WF_API wf_status wf_eval_with(const wf_tensor *tensor, const wf_store *store, wf_array *result,
+                              wf_error *error);
+
 /// Frees the code that wf_eval() has kept. It may be called at any time, from any thread.
 WF_API void wf_eval_clear_cache(void);
 
 /// Evaluates the tensor and shows it on standard output, as the function below for its kind does.
 /// If that fails, it shows the error's message on standard error instead.
 WF_API wf_status wf_print(const wf_tensor *tensor);
+
+/// As wf_print(), with the variables of wf_eval_with().
+WF_API wf_status wf_print_with(const wf_tensor *tensor, const wf_store *store);
 
 /// Writes the dtype, the shape and the values, ending with a newline:
 ///

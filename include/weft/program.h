@@ -70,6 +70,7 @@ WF_API const char *wf_dump_stage(size_t index);
 /// Compiles as far as `stage` and returns its result as text, or NULL on failure. The stages are
 /// "graph" (as built, and the default), the name of each pass, "kernels", "loops", "llvm" and
 /// "asm"; "all" shows every one. wf_parse() reads a dumped graph back. Free the text with free().
+/// With `frozen`, the default is "infer_shapes", the first stage that has the constants.
 WF_API char *wf_dump(const wf_graph *graph, const char *stage, const wf_compile_options *options,
                      wf_error *error);
 

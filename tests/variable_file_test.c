@@ -1,4 +1,4 @@
-// Stores in safetensors files. fixtures/make_files.py does Python's half of the exchange.
+// Stores in safetensors files. make_files.py among the fixtures does Python's half of the exchange.
 #include <math.h>
 #include <pthread.h>
 #include <signal.h>
@@ -270,7 +270,7 @@ TEST(a_file_or_a_pipe_cut_at_any_byte_is_truncated) {
     assert_same_stores(store, small_store(5));
     free(bytes);
     write_file("{" B("U8", "9223372036854775807", "0,9223372036854775807") "}", "b");
-    assert_refused("f", WF_DATA_LOSS, "it has 101 bytes, but needs at least 92233720368547759");
+    assert_refused("f", WF_DATA_LOSS, "it has 98 bytes, but needs at least 9223372036854775904");
 }
 
 TEST(a_name_that_the_format_cannot_hold_fails_the_save) {
