@@ -43,7 +43,13 @@ static const ir_node *vector_along(const ir_node *indices, int axis) {
             return known_vector_along(indices, axis);
         }
     }
-    return merge_axes(indices, 0, indices->shape.rank);
+    // A reshape with conditions on its sizes would not cancel against another.
+    const ir_node *source = indices;
+    while (source->op == IR_RESHAPE) {
+        source = source->operands[0];
+    }
+    ir_shape vector = {1, {indices->shape.sizes[axis]}};
+    return ir_reshape(ir_shape_equal(&source->shape, &vector) ? source : indices, &vector);
 }
 
 // The splits that known starts and ends of one row at least are the two ends of, or NULL.

@@ -1,6 +1,7 @@
 // The innermost ragged axes are reduced row by row, and any before a kept axis with a scatter.
 #include "frontend/ops/ragged_reduction.h"
 
+#include "frontend/gradients/custom.h"
 #include "frontend/ops/indices.h"
 #include "frontend/ops/ragged_axes.h"
 #include "ir/build.h"
@@ -159,6 +160,8 @@ static wf_list add_to_total(wf_list totals, wf_list elements, void *context) {
     return WF_LIST(wf_where(elements.items[1], value, total));
 }
 
+static const custom_rule running_sums_rule;
+
 // The running totals within each run of equal ids.
 static const ir_node *accumulate_runs(wf_graph *graph, const ir_node *values, const ir_node *ids,
                                       ir_combiner combiner, bool exclusive) {
@@ -169,10 +172,14 @@ static const ir_node *accumulate_runs(wf_graph *graph, const ir_node *values, co
     ir_shape shape = ir_shape_remove(&values->shape, 0);
     wf_tensor *initial = tensor_new(graph, ir_splat(graph->ir, values->dtype, &shape, 0));
     wf_list elements = OPERANDS(tensor_new(graph, values), tensor_new(graph, is_first));
-    const ir_node *totals =
+    wf_tensor *scanned =
         wf_scan_list(add_to_total, elements, OPERANDS(initial), &(wf_scan_options){&combiner})
-            .items[0]
-            ->node;
+            .items[0];
+    if (combiner == IR_COMBINE_SUM) {
+        scanned = with_gradient(scanned, &running_sums_rule,
+                                OPERANDS(elements.items[0], tensor_new(graph, ids)));
+    }
+    const ir_node *totals = scanned->node;
     if (!exclusive) {
         return totals;
     }
@@ -180,6 +187,16 @@ static const ir_node *accumulate_runs(wf_graph *graph, const ir_node *values, co
                      ir_splat_like(values, combiner == IR_COMBINE_PRODUCT),
                      take_along(totals, previous_elements(positions), 0));
 }
+
+// The same sums from the other end. Unlike a loop's gradient, they need nothing to be kept.
+static void running_sums_gradient(gradient_sweep *sweep, const custom_step *step) {
+    const ir_node *sums =
+        accumulate_runs(sweep_graph(sweep), reverse_axis(step->gradients[0], 0),
+                        reverse_axis(step->arguments[1], 0), IR_COMBINE_SUM, false);
+    add_gradient(sweep, step->arguments[0], reverse_axis(sums, 0));
+}
+
+static const custom_rule running_sums_rule = {"running_sums", running_sums_gradient, 1};
 
 wf_tensor *accumulate_ragged(wf_tensor *x, ir_combiner combiner, int axis,
                              const wf_cumulative_options *options) {

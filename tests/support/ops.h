@@ -21,6 +21,11 @@ extern wf_graph *graph;
     WITH_ANY_SIZES(test), {                                            \
         #test " (unoptimised)", test, use_unoptimized_code, free_graph \
     }
+// The first and the third, where optimising for symbolic sizes would take long.
+#define WITH_QUICK_CODE(test)                                          \
+    WITH_FIXED_SIZES(test), {                                          \
+        #test " (unoptimised)", test, use_unoptimized_code, free_graph \
+    }
 int use_fixed_sizes(void **state);
 int use_symbolic_sizes(void **state);
 int use_unoptimized_code(void **state);
