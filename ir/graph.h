@@ -256,6 +256,9 @@ void ir_visit_condition_symbols(const ir_condition *condition, ir_symbol_visitor
 // it, through operands, symbols or scopes. A live `end` may have dead operands after its first.
 bool *ir_live_nodes(const ir_graph *graph);
 
+// The same for whether one of these nodes does.
+bool *ir_needed_nodes(const ir_graph *graph, const ir_node *const *roots, size_t count);
+
 // The operand that gives the dtype and the shape of one of a callback's outputs.
 const ir_node *ir_callback_output(const ir_node *callback, size_t position);
 

@@ -66,6 +66,13 @@ static void keep_needs(liveness *state, const ir_node *node) {
     ir_visit_node_symbols(node, keep_definition, state);
 }
 
+static bool *keep_all_needs(liveness *state) {
+    while (state->pending.count > 0) {
+        keep_needs(state, state->pending.items[--state->pending.count]);
+    }
+    return state->live;
+}
+
 bool *ir_live_nodes(const ir_graph *graph) {
     liveness state = {graph, IR_NEW_ARRAY(graph->context, bool, graph->nodes.count)};
     keep(&state, graph->effects);
@@ -83,8 +90,13 @@ bool *ir_live_nodes(const ir_graph *graph) {
         ir_visit_condition_symbols(&graph->conditions.items[i], keep_definition, &state);
         keep_scope(&state, graph->conditions.items[i].scope);
     }
-    while (state.pending.count > 0) {
-        keep_needs(&state, state.pending.items[--state.pending.count]);
+    return keep_all_needs(&state);
+}
+
+bool *ir_needed_nodes(const ir_graph *graph, const ir_node *const *roots, size_t count) {
+    liveness state = {graph, IR_NEW_ARRAY(graph->context, bool, graph->nodes.count)};
+    for (size_t i = 0; i < count; i++) {
+        keep(&state, roots[i]);
     }
-    return state.live;
+    return keep_all_needs(&state);
 }

@@ -38,6 +38,13 @@ void ir_swap_last_axes(int rank, uint8_t *permutation) {
     }
 }
 
+void ir_move_axis(int rank, int from, int to, uint8_t *permutation) {
+    for (int axis = 0, next = 0; axis < rank; axis++) {
+        next += next == from;
+        permutation[axis] = (uint8_t)(axis == to ? from : next++);
+    }
+}
+
 ir_shape ir_shape_permute(const ir_shape *shape, const uint8_t *permutation) {
     ir_shape result = {shape->rank};
     for (int axis = 0; axis < shape->rank; axis++) {

@@ -21,6 +21,9 @@ bool ir_reorders_elements(const ir_shape *operand, const uint8_t *permutation);
 // Writes the permutation that swaps the last two axes.
 void ir_swap_last_axes(int rank, uint8_t *permutation);
 
+// Writes the permutation that moves one axis, and keeps the order of the others.
+void ir_move_axis(int rank, int from, int to, uint8_t *permutation);
+
 // The sizes, or the index, with axis i taken from axis permutation[i].
 ir_shape ir_shape_permute(const ir_shape *shape, const uint8_t *permutation);
 

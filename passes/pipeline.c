@@ -12,6 +12,7 @@
 #include "passes/hoist_slices.h"
 #include "passes/infer_shapes.h"
 #include "passes/lift_maps.h"
+#include "passes/merge_sums.h"
 #include "passes/recover_rows.h"
 #include "passes/simplify.h"
 #include "passes/simplify_loops.h"
@@ -27,6 +28,7 @@ static const pass passes[] = {
     {"carry_updates", carry_updates, .is_optimization = true},
     {"split_complex", split_complex},
     {"simplify", simplify, .is_optimization = true},
+    {"merge_sums", merge_sums, .is_optimization = true},
     {"recover_rows", recover_rows, .is_optimization = true},
     {"eliminate_transposes", eliminate_transposes, .is_optimization = true},
     {"hoist_slices", hoist_slices, .is_optimization = true},

@@ -22,6 +22,9 @@ struct rt_run {
     // The count that this run took from its state, if it has asked for one.
     bool is_counted;
     uint64_t count;
+    // The same for its entropy, so that a branch and its copy in a gradient draw alike.
+    bool has_entropy;
+    uint64_t entropy;
     unsigned callers_float_mode; // which callbacks run in
     rt_block callback_arrays;
     rt_block callback_strings; // the bytes and the offsets of the present callback's inputs

@@ -21,6 +21,9 @@ static gradient_rule *const rules[IR_OP_COUNT] = {
     [IR_SEGMENT] = segment_gradient,
     [IR_CALL] = call_gradient,
 
+    [IR_END] = loop_gradient,
+    [IR_RESULT] = result_gradient,
+
     [IR_CUSTOM_GRADIENT] = custom_gradient,
     [IR_CUSTOM_RESULT] = custom_result_gradient,
 };

@@ -26,6 +26,9 @@ gradient_rule call_gradient;
 // sliding.c
 gradient_rule windows_gradient, dot_or_convolution_gradient, reduce_or_pooling_gradient;
 
+// loops.c
+gradient_rule loop_gradient, result_gradient;
+
 // custom.c
 gradient_rule custom_gradient, custom_result_gradient;
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "ir/build.h"
+#include "ir/condition.h"
 
 // Up to this many concats are added up, which fuses with what reads them. The rest are scattered.
 enum {
@@ -79,7 +80,11 @@ static bool fits(const layer *row, piece cut, int axis, const ir_size *length) {
         count->range.low >= 1 || ir_size_at_most(ir_size_add(cut.start, count), length);
     bool follows =
         (row->parts.count == 0 && count->range.low >= 1) || ir_size_at_most(row->end, cut.start);
-    return ir_size_is(cut.step, 1) && is_inside && follows;
+    // Zeros around a piece that moves in a loop would cost the whole axis in each iteration.
+    const ir_graph *graph = cut.values->graph;
+    bool stays =
+        ir_scope_sees_size(graph, NULL, cut.start) && ir_scope_sees_size(graph, NULL, count);
+    return ir_size_is(cut.step, 1) && is_inside && follows && stays;
 }
 
 static scattered_term as_scattered(piece cut, int axis) {

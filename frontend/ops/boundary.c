@@ -1,5 +1,6 @@
 #include "frontend/ops/boundary.h"
 
+#include "frontend/gradients/loop_history.h"
 #include "frontend/ops/complex.h"
 #include "frontend/ops/ragged.h"
 #include "frontend/ops/sparse.h"
@@ -226,6 +227,10 @@ void close_boundary(boundary *edge) {
         if (frame->variables.items[i].next != NULL) {
             send_sink(edge, frame->variables.items[i].next);
         }
+    }
+    node_array history = history_sinks(edge->loop);
+    for (size_t i = 0; i < history.count; i++) {
+        send_sink(edge, history.items[i]);
     }
     edge->end = ir_end_loop(edge->loop, edge->sinks.items, edge->sinks.count);
     receive_variables(edge->graph, edge->end);

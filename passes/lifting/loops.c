@@ -2,14 +2,12 @@
 #include "ir/loops.h"
 
 #include "ir/build.h"
+#include "ir/view.h"
 #include "passes/lifting/lifter.h"
 
 static const ir_node *move_axis(const ir_node *x, int from, int to) {
     uint8_t permutation[IR_MAX_RANK] = {0};
-    for (int axis = 0, next = 0; axis < x->shape.rank; axis++) {
-        next += next == from;
-        permutation[axis] = (uint8_t)(axis == to ? from : next++);
-    }
+    ir_move_axis(x->shape.rank, from, to, permutation);
     return ir_transpose(x, permutation);
 }
 

@@ -21,13 +21,18 @@ int64_t wf_rt_run_count(rt_run *run, const rt_rows *arrays) {
 }
 
 int64_t wf_rt_entropy(rt_run *run, const rt_rows *arrays) {
+    if (run->is_dry) {
+        return 1;
+    }
     // So short a request is never answered in part, but it may wait, and be interrupted, at boot.
-    while (!run->is_dry && getrandom(arrays->data, sizeof(uint64_t), 0) < 0) {
-        if (errno != EINTR) {
+    while (!run->has_entropy) {
+        run->has_entropy = getrandom(&run->entropy, sizeof(run->entropy), 0) >= 0;
+        if (!run->has_entropy && errno != EINTR) {
             run->status = rt_error(run->error, WF_UNAVAILABLE,
                                    "the system gives no entropy (errno %d): set a seed", errno);
             return 0;
         }
     }
+    *(uint64_t *)arrays->data = run->entropy;
     return 1;
 }
