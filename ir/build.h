@@ -78,7 +78,8 @@ const ir_node *ir_binary(ir_op op, const ir_node *x, const ir_node *y);
 const ir_node *ir_select(const ir_node *condition, const ir_node *yes, const ir_node *no);
 const ir_node *ir_cast(const ir_node *x, wf_dtype dtype);
 const ir_node *ir_bitcast(const ir_node *x, wf_dtype dtype);
-// `bound`, unless it is NULL, is for the cause's third "{}".
+// Gives an integer `value` back. A string is only quoted, and the check then gives `ok`, with which
+// to select a result of any dtype. `bound`, unless it is NULL, is for the cause's third "{}".
 const ir_node *ir_check(const ir_node *ok, const ir_node *value, const char *cause,
                         const ir_size *bound);
 const ir_node *ir_philox(const ir_node *counter_low, const ir_node *counter_high,

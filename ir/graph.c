@@ -287,3 +287,7 @@ ir_callback_type ir_callback_operand_type(const ir_node *callback, size_t operan
 const ir_node *ir_callback_output(const ir_node *callback, size_t position) {
     return callback->operands[callback->operand_count - callback->size_count + position];
 }
+
+size_t ir_passed_operand(const ir_node *check) {
+    return check->operands[1]->dtype == WF_STRING ? 0 : 1;
+}

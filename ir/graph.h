@@ -273,6 +273,9 @@ typedef struct ir_callback_type {
 } ir_callback_type;
 ir_callback_type ir_callback_operand_type(const ir_node *callback, size_t operand);
 
+// The position of the operand that a check gives as its result.
+size_t ir_passed_operand(const ir_node *check);
+
 // How many complex numbers determine the spectrum of `length` reals.
 const ir_size *ir_spectrum_length(const ir_size *length);
 

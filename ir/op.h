@@ -34,7 +34,7 @@ enum {
     X(IR_CUSTOM_GRADIENT, "custom_gradient", IR_VIEW, IR_VARIADIC, IR_ANY_DTYPE) \
     X(IR_CUSTOM_RESULT, "custom_result", IR_VIEW, 2, IR_ANY_DTYPE)               \
     X(IR_CAST, "cast", IR_ELEMENTWISE, 1, IR_ORDERED)                            \
-    X(IR_BITCAST, "bitcast", IR_ELEMENTWISE, 1, IR_REAL | IR_STRING)             \
+    X(IR_BITCAST, "bitcast", IR_ELEMENTWISE, 1, IR_REAL)                         \
     X(IR_SELECT, "select", IR_ELEMENTWISE, 3, IR_ANY_DTYPE)                      \
     X(IR_CHECK, "check", IR_ELEMENTWISE, 2, IR_INTEGER | IR_STRING)              \
     X(IR_MAKE_COMPLEX, "complex", IR_ELEMENTWISE, 2, IR_FLOAT)                   \

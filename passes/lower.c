@@ -57,7 +57,7 @@ static const loop_value *lower_check(lowerer *state, const ir_node *node, const 
     check.operands[1] = data_size_value(&state->data, position_in(node, index));
     check.operands[2] = loop_cast(state->builder, value, WF_INT64);
     loop_emit(state->builder, &check);
-    return value;
+    return value_at(state, node->operands[ir_passed_operand(node)], index);
 }
 
 static const loop_value *lower_elementwise(lowerer *state, const ir_node *node,

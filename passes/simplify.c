@@ -109,7 +109,7 @@ static const ir_node *simplify_arithmetic(const ir_node *draft) {
     case IR_SELECT:
         return simplify_select(x, draft->operands[1], y);
     case IR_CHECK:
-        return always_holds(x) ? y : NULL;
+        return always_holds(x) ? draft->operands[ir_passed_operand(draft)] : NULL;
     default:
         return NULL;
     }

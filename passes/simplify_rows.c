@@ -309,7 +309,7 @@ static const ir_node *filled(const ir_rewriter *rewriter, const ir_node *sink, r
 static const ir_node *rewrite_node(ir_rewriter *rewriter, const ir_node *old) {
     const row_finder *state = rewriter->state;
     if (old->op == IR_CHECK && state->values[old->id] != NULL) {
-        return ir_rewritten(rewriter, old->operands[1]);
+        return ir_rewritten(rewriter, old->operands[ir_passed_operand(old)]);
     }
     if (old->scope != NULL && (old->op == IR_GATHER || old->op == IR_SLICE)) {
         return old->op == IR_GATHER ? rewrite_gather(rewriter, old) : rewrite_slice(rewriter, old);

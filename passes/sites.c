@@ -72,7 +72,7 @@ const loop_site *site_of_check(loop_program *program, const ir_node *check) {
     bool is_placed = check->exclusive && check->size_count > 0;
     add_value(&draft, is_placed ? check->sizes[check->size_count - 1] : position);
     add_value(&draft, draft.site.element);
-    draft.site.string_value = check->dtype == WF_STRING ? draft.values.count : 0;
+    draft.site.string_value = check->operands[1]->dtype == WF_STRING ? draft.values.count : 0;
     return finish_site(program, &draft, check->sizes, check->size_count - is_placed);
 }
 

@@ -45,11 +45,7 @@ static const ir_node *parse_or_fail(const ir_node *strings, wf_dtype dtype) {
     const ir_node *is_bad = is_bad_text(strings, numbers, mark);
     const char *cause =
         ir_format(graph->context, "string {} is {}, which is not a valid %s", wf_dtype_name(dtype));
-    const ir_node *checked = ir_check(ir_unary(IR_NOT, is_bad), strings, cause, NULL);
-    // Only a run that fails picks this, but it makes the check part of each number.
-    wf_dtype word = ir_dtype_of(IR_UNSIGNED, wf_dtype_size(dtype));
-    return ir_select(is_bad, ir_bitcast(ir_cast(ir_bitcast(checked, WF_UINT64), word), dtype),
-                     numbers);
+    return check_strings(ir_unary(IR_NOT, is_bad), strings, cause, numbers);
 }
 
 wf_tensor *wf_string_to_number(wf_tensor *x, wf_dtype dtype,

@@ -144,3 +144,9 @@ wf_tensor *apply_to_strings(ir_op op, wf_tensor *x, wf_tensor *y) {
     const ir_node *equal = call_per_string(IR_ROUTINE_EQUAL_STRINGS, operands, &x->node->shape);
     return tensor_new(x->graph, op == IR_EQUAL ? equal : ir_unary(IR_NOT, equal));
 }
+
+const ir_node *check_strings(const ir_node *ok, const ir_node *strings, const char *cause,
+                             const ir_node *result) {
+    return ir_select(ir_check(ok, strings, cause, NULL), result,
+                     ir_splat(ok->graph, result->dtype, &result->shape, 0));
+}

@@ -1,5 +1,4 @@
-// Strings, as nodes. To fail with a string quoted in the message, give it to ir_check() as the
-// value.
+// Strings, as nodes.
 #ifndef FRONTEND_OPS_STRINGS_H
 #define FRONTEND_OPS_STRINGS_H
 
@@ -42,5 +41,10 @@ const ir_node *options_operand(ir_graph *graph, const ir_size *const *options, s
 
 // Equal, not equal or add, on dense strings that broadcast against each other.
 wf_tensor *apply_to_strings(ir_op op, wf_tensor *x, wf_tensor *y);
+
+// `result`, with the run failing wherever `ok` is false. The cause's "{}" take the position and the
+// quoted string.
+const ir_node *check_strings(const ir_node *ok, const ir_node *strings, const char *cause,
+                             const ir_node *result);
 
 #endif

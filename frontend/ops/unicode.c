@@ -124,10 +124,10 @@ static const ir_node *check_valid(const coding *how, const ir_node *strings) {
     const ir_node *broken =
         call_per_string(IR_ROUTINE_COUNT_BROKEN,
                         (const ir_node *[]){coding_operand(how, false), strings}, &strings->shape);
-    return ir_check(ir_binary(IR_EQUAL, broken, ir_splat_like(broken, 0)), strings,
-                    ir_format(how->graph->context, "string {} is {}, which is not valid %s",
-                              encodings[how->given.encoding].name),
-                    NULL);
+    return check_strings(ir_binary(IR_EQUAL, broken, ir_splat_like(broken, 0)), strings,
+                         ir_format(how->graph->context, "string {} is {}, which is not valid %s",
+                                   encodings[how->given.encoding].name),
+                         strings);
 }
 
 static counted_text count_characters(wf_tensor *x, const wf_unicode_options *options) {

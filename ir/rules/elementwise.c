@@ -6,12 +6,13 @@ static wf_dtype elementwise_dtype(const rule_state *rule, const ir_node *value) 
     switch (node->op) {
     case IR_CAST:
     case IR_BITCAST:
-        // A string can be seen as a word, but no word as a string.
-        rule_expect_dtype(rule, node, ir_ops[node->op].dtypes & ~(unsigned)IR_STRING);
+        rule_expect_dtype(rule, node, ir_ops[node->op].dtypes);
         EXPECT(rule,
                node->op == IR_CAST || wf_dtype_size(node->dtype) == wf_dtype_size(value->dtype),
                "cannot bitcast %s to %s: the widths differ", type_of(value), type_of(node));
         return node->dtype;
+    case IR_CHECK:
+        return node->operands[ir_passed_operand(node)]->dtype;
     case IR_MAKE_COMPLEX:
         return ir_dtype_of(IR_COMPLEX, 2 * wf_dtype_size(value->dtype));
     case IR_REAL_PART:

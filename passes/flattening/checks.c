@@ -171,11 +171,7 @@ static const ir_node *report_failure(flattener *state, const ir_node *old, const
         ir_add_node(ok->graph, &(ir_node){IR_CHECK, 2, operands, .axis = 1, .exclusive = true,
                                           .size_count = old->size_count + 1, .sizes = sizes,
                                           .text = old->text});
-    if (old->dtype == WF_STRING) {
-        return all_of(ir_binary(IR_EQUAL, ir_bitcast(checked, WF_UINT64),
-                                ir_bitcast(operands[1], WF_UINT64)));
-    }
-    return all_of(ir_binary(IR_EQUAL, checked, operands[1]));
+    return all_of(ir_binary(IR_EQUAL, checked, operands[ir_passed_operand(old)]));
 }
 
 const ir_node *flatten_check(flattener *state, const ir_node *old) {
@@ -190,5 +186,5 @@ const ir_node *flatten_check(flattener *state, const ir_node *old) {
     }
     const ir_node *checked = report_failure(state, old, operands[0], operands[1]);
     IR_PUSH(state->context, &state->checked, checked);
-    return operands[1];
+    return operands[ir_passed_operand(old)];
 }

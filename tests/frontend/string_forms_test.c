@@ -40,6 +40,7 @@ TEST(no_text_can_make_up_a_string_or_compute_with_one) {
         {"%x: string[1] = iota()", "string[1]"},
         {GIVEN "%x: string[2] = cast(%i)", "string[2]"},
         {GIVEN "%x: string[2] = bitcast(%i)", "string[2]"},
+        {GIVEN "%x: uint64[2] = bitcast(%s)", "string[2]"},
         {GIVEN "%x: int64[2] = cast(%s)", "string[2]"},
         {GIVEN "%x = add(%s, %s)", "string[2]"},
         {GIVEN "%x = equal(%s, %s)", "string[2]"},

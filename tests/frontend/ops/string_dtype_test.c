@@ -170,8 +170,8 @@ TEST(maps_branches_and_loops_carry_strings) {
 
 static wf_tensor *refuse_all_but_ok(wf_tensor *x, void *context) {
     (void)context;
-    return tensor_new(graph,
-                      ir_check(wf_equal(x, text("ok"))->node, x->node, "field {} is {}", NULL));
+    return tensor_new(
+        graph, check_strings(wf_equal(x, text("ok"))->node, x->node, "field {} is {}", x->node));
 }
 
 TEST(a_check_quotes_its_string) {
