@@ -119,7 +119,7 @@ static fusion_home *choose_home(placer *state, const ir_node *node) {
 static bool is_computed_in_rows(const placer *state, const ir_node *node) {
     const ir_node *splits = state->splits[node->id];
     return state->options->optimize && splits != NULL && node->op != IR_CALL &&
-           node->dtype != WF_STRING && !ir_size_is(ragged_row_count(splits), 0);
+           node->dtype != WF_STRING && !ir_size_is(row_count(splits), 0);
 }
 
 // An optimiser's intermediate values can then share a loop with the updates that they are for.

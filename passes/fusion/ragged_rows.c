@@ -7,17 +7,13 @@ enum {
     MOST_VIEWS = 8,
 };
 
-const ir_size *ragged_row_count(const ir_node *splits) {
-    return ir_size_offset(splits->shape.sizes[0], -1);
-}
-
 static bool is_row_ids(const ir_node *node) {
     return node->op == IR_CALL && node->routine == IR_ROUTINE_ROW_IDS && node->shape.rank == 1;
 }
 
 static bool has_short_rows(const ir_node *ids) {
     return ids->shape.sizes[0]->range.high / LEAST_ROW_LENGTH <
-           ragged_row_count(ids->operands[0])->range.low;
+           row_count(ids->operands[0])->range.low;
 }
 
 const ir_node *splits_needed_by(const ir_node *node, const ir_node *const *known) {
@@ -61,7 +57,7 @@ bool is_row_number(const ragged_row *row, const ir_node *node, const ir_shape *i
 
 bool gathers_own_row(const ragged_row *row, const ir_node *gather, const ir_shape *index) {
     if (row->splits == NULL ||
-        gather->operands[0]->shape.sizes[gather->axis] != ragged_row_count(row->splits)) {
+        gather->operands[0]->shape.sizes[gather->axis] != row_count(row->splits)) {
         return false;
     }
     ir_shape source = *index;

@@ -5,7 +5,7 @@
 #ifndef PASSES_FUSION_RAGGED_ROWS_H
 #define PASSES_FUSION_RAGGED_ROWS_H
 
-#include "ir/graph.h"
+#include "ir/rows.h"
 
 // The innermost such loop around a use.
 typedef struct ragged_row {
@@ -13,8 +13,6 @@ typedef struct ragged_row {
     const ir_size *row;
     const ir_size *position; // among all the values
 } ragged_row;
-
-const ir_size *ragged_row_count(const ir_node *splits);
 
 // The splits whose rows the node needs along its first axis, or NULL. `known` has the same for each
 // earlier node, by id.

@@ -42,7 +42,7 @@ static const ir_size *local_ragged_rows(placer *state, const fusion_home *home, 
         is_local = ir_size_at_most(ir_size_constant(state->context, 0), rest) &&
                    ir_size_at_most(ir_size_offset(rest, 1), length);
     }
-    return is_local ? ragged_row_count(row->splits) : ir_size_constant(state->context, 1);
+    return is_local ? row_count(row->splits) : ir_size_constant(state->context, 1);
 }
 
 void add_read(placer *state, fusion_home *home, const use *reader) {
@@ -98,7 +98,7 @@ static use root_use(placer *state, fusion_store *store) {
         store->domain.sizes[value->shape.rank - 1] = ir_size_constant(state->context, 1);
     }
     if (fusion_is_ragged(store)) {
-        store->domain.sizes[0] = ragged_row_count(store->home->splits);
+        store->domain.sizes[0] = row_count(store->home->splits);
     }
     use root = {store, zero_index(state, value->shape.rank)};
     for (int axis = 0; axis < store->domain.rank; axis++) {
@@ -120,7 +120,7 @@ static void enter_row(placer *state, use *root) {
         bound.index = (ir_shape){1, {ir_size_offset(row, side)}};
         add_use(state, splits, &bound);
     }
-    enter_segment(state, root, 0, root->store->value->shape.sizes[0], ragged_row_count(splits),
+    enter_segment(state, root, 0, root->store->value->shape.sizes[0], row_count(splits),
                   (ragged_row){splits, row});
 }
 

@@ -65,7 +65,7 @@ void enter_segment(placer *state, use *inner, int axis, const ir_size *whole, co
     count_points(inner);
     fusion_store *store = inner->store;
     if (row.splits != NULL && store->domain.rank > 0 &&
-        store->domain.sizes[0] == ragged_row_count(row.splits) &&
+        store->domain.sizes[0] == row_count(row.splits) &&
         row.row == state->store_indices.items[store->id].sizes[0]) {
         store->splits = row.splits;
     }

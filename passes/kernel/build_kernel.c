@@ -107,7 +107,7 @@ static const loop_buffer *find_splits(const kernel_builder *state) {
             is_ready = writer == NULL || writer->stage->kernel != state->fused;
         }
         if (is_ready &&
-            loop_range_of(state->stages[s].body.axes.items[0]).end == ragged_row_count(splits)) {
+            loop_range_of(state->stages[s].body.axes.items[0]).end == row_count(splits)) {
             return state->shared->buffers[home->id];
         }
     }
