@@ -115,7 +115,7 @@ wf_tensor *wf_input(wf_graph *graph, const char *name, wf_dtype dtype, const cha
     name = take_name(graph, name);
     expect_known_dtype(graph->ir->context, dtype);
     ir_shape shape = parse_input_shape(graph->ir->context, sizes, WF_DENSE);
-    return tensor_new(graph, ir_input(graph->ir, name, dtype, &shape));
+    return tensor_new(graph, tie_named_sizes(graph, ir_input(graph->ir, name, dtype, &shape)));
 }
 
 void wf_output(const char *name, wf_tensor *tensor) {

@@ -79,7 +79,8 @@ struct wf_graph {
     // The results of the call that failed and of every call after it, as tensors and for lists.
     wf_tensor failed, skipped;
     wf_tensor *failed_item, *skipped_item;
-    ir_map splits_of_ids; // see remember_splits()
+    ir_map splits_of_ids;    // see remember_splits()
+    ir_map sizes_from_parts; // by a name's id: see tie_named_sizes()
     graph_seeds seeds;
     wf_state evaluations; // for wf_eval(), whose programs serve many graphs
     // The functions given to wf_callback(), each once.

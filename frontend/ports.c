@@ -47,42 +47,72 @@ tensor_ports ports_of(const wf_tensor *tensor, const char *name) {
          {port_name(context, name, PORT_DENSE_SHAPE), sparse_shape_vector(&parts)}}};
 }
 
-// Ragged inputs ---------------------------------------------------------------------------------
+// Named sizes -----------------------------------------------------------------------------------
 
-static bool is_defined(const ir_graph *graph, const ir_size *size) {
-    return size->leaf_count == 0 || ir_symbol_definition(graph, size->leaves[0]) != NULL;
+static const ir_size *size_from_parts(const wf_graph *graph, const ir_size *name) {
+    return ir_map_get(&graph->sizes_from_parts, &name->id, sizeof(name->id));
 }
 
-// An input's size is a number or one symbol, and never `rows` + 1. So the splits define a symbol of
-// their own, which is tied to a named `rows` if another input has defined that.
-static const ir_node *outer_splits(ir_graph *graph, const char *name, const ir_size *rows) {
-    ir_context *context = graph->context;
-    ir_shape wanted = {1, {ir_size_offset(rows, 1)}};
+// What a declared size stands for, or NULL if it is a name that no input has had yet.
+static const ir_size *meaning_of(const wf_graph *graph, const ir_size *size) {
+    bool is_defined =
+        size->leaf_count == 0 || ir_symbol_definition(graph->ir, size->leaves[0]) != NULL;
+    return is_defined ? size : size_from_parts(graph, size);
+}
+
+// The same, where the first input to have a name says that it is `actual`.
+static const ir_size *settle(wf_graph *graph, const ir_size *size, const ir_size *actual) {
+    if (meaning_of(graph, size) == NULL) {
+        ir_map_put(size->context, &graph->sizes_from_parts, &size->id, sizeof(size->id), actual);
+    }
+    return meaning_of(graph, size);
+}
+
+static const ir_node *require_size(const ir_node *x, const char *name, int axis,
+                                   const ir_size *wanted, const ir_size *actual) {
+    return require_equal(x, wanted, actual, "axis %d of \"%s\" must have the size %Z, but has %Z",
+                         axis, name, wanted, actual);
+}
+
+const ir_node *tie_named_sizes(wf_graph *graph, const ir_node *input) {
+    const ir_node *tied = input;
+    for (int axis = 0; axis < input->shape.rank; axis++) {
+        const ir_size *size = input->shape.sizes[axis];
+        const ir_size *earlier = size_from_parts(graph, size);
+        tied = earlier == NULL ? tied : require_size(tied, input->text, axis, earlier, size);
+    }
+    return tied;
+}
+
+// Ragged inputs ---------------------------------------------------------------------------------
+
+// An input's size is never `rows` + 1, so the splits define a symbol of their own.
+static const ir_node *outer_splits(wf_graph *graph, const char *name, const ir_size *rows) {
+    ir_context *context = graph->ir->context;
     if (ir_size_is_constant(rows, NULL)) {
-        return ir_input(graph, name, WF_INT64, &wanted);
+        return ir_input(graph->ir, name, WF_INT64, &(ir_shape){1, {ir_size_offset(rows, 1)}});
     }
     ir_shape own = {1,
                     {ir_size_symbol(context, ir_format(context, "%s_splits", ir_size_text(rows)))}};
-    const ir_node *splits = ir_input(graph, name, WF_INT64, &own);
-    return is_defined(graph, rows)
-               ? require_shape(splits, &wanted, "\"%s\" must have %Z elements, but is %T", name,
-                               wanted.sizes[0], splits)
-               : splits;
+    const ir_node *splits = ir_input(graph->ir, name, WF_INT64, &own);
+    ir_shape wanted = {1, {ir_size_offset(settle(graph, rows, row_count(splits)), 1)}};
+    return require_shape(splits, &wanted, "\"%s\" must have %Z elements, but is %T", name,
+                         wanted.sizes[0], splits);
 }
 
-static ragged_axis check_axis(const ir_node *splits, const char *name, const ir_size *count,
-                              const ir_size *length) {
-    ir_graph *graph = splits->graph;
+static ragged_axis check_axis(wf_graph *graph, const ir_node *splits, const char *name,
+                              const ir_size *count, const ir_size *length) {
     splits = check_splits(splits, count, "row split");
     if (length == NULL) {
         return (ragged_axis){splits};
     }
-    if (!is_defined(graph, length)) {
-        ir_fail(graph->context, WF_INVALID_ARGUMENT,
+    length = meaning_of(graph, length);
+    if (length == NULL) {
+        ir_fail(graph->ir->context, WF_INVALID_ARGUMENT,
                 "a size between the first and the last None must be a number, None, or the name of "
                 "an earlier input's size");
     }
-    const ir_node *even = uniform_axis(graph, row_count(splits), length).splits;
+    const ir_node *even = uniform_axis(graph->ir, row_count(splits), length).splits;
     splits = ir_check(ir_binary(IR_EQUAL, splits, even), splits,
                       "row split {} is {}, but each row must have {} items", length);
     const ir_size *total = ir_size_multiply(row_count(splits), length);
@@ -109,10 +139,10 @@ wf_tensor *wf_ragged_input(wf_graph *graph, const char *name, wf_dtype dtype, co
     }
     ir_shape flat = {1, {ir_size_fresh_symbol(context, "_")}};
     flat = join_shapes(&flat, 1, &shape, layout.count + 1);
-    const ir_node *values =
-        ir_input(graph->ir, port_name(context, name, PORT_VALUES), dtype, &flat);
+    const ir_node *values = tie_named_sizes(
+        graph, ir_input(graph->ir, port_name(context, name, PORT_VALUES), dtype, &flat));
     const ir_node *splits[WF_MAX_RANK] = {
-        outer_splits(graph->ir, splits_name(context, name, 0), shape.sizes[0])};
+        outer_splits(graph, splits_name(context, name, 0), shape.sizes[0])};
     for (int i = 1; i < layout.count; i++) {
         ir_shape vector = {1, {ir_size_fresh_symbol(context, "_")}};
         splits[i] = ir_input(graph->ir, splits_name(context, name, i), WF_INT64, &vector);
@@ -120,7 +150,7 @@ wf_tensor *wf_ragged_input(wf_graph *graph, const char *name, wf_dtype dtype, co
     for (int i = 0; i < layout.count; i++) {
         const ir_size *count = i + 1 < layout.count ? row_count(splits[i + 1]) : flat.sizes[0];
         layout.axes[i] =
-            check_axis(splits[i], splits_name(context, name, i), count, shape.sizes[i + 1]);
+            check_axis(graph, splits[i], splits_name(context, name, i), count, shape.sizes[i + 1]);
     }
     return ragged_new(graph, values, &layout);
 }
@@ -144,13 +174,8 @@ wf_tensor *wf_sparse_input(wf_graph *graph, const char *name, wf_dtype dtype, co
     size_vector actual = tensor_sizes(tensor_new(graph, given), "the dense shape");
     wf_sizes shape = {.count = declared.rank};
     for (int axis = 0; axis < declared.rank; axis++) {
-        const ir_size *size = actual.items[axis];
-        if (is_defined(graph->ir, declared.sizes[axis])) {
-            size = declared.sizes[axis];
-            indices = require_equal(indices, size, actual.items[axis],
-                                    "axis %d of \"%s\" must have the size %Z, but has %Z", axis,
-                                    name, size, actual.items[axis]);
-        }
+        const ir_size *size = settle(graph, declared.sizes[axis], actual.items[axis]);
+        indices = require_size(indices, name, axis, size, actual.items[axis]);
         shape.items[axis] = WF_SIZE(size_tensor(graph, WF_INT64, size));
     }
     return wf_sparse_tensor(tensor_new(graph, indices), tensor_new(graph, values), shape);

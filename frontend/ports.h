@@ -23,4 +23,9 @@ typedef struct tensor_ports {
 // A dense tensor is one port, with no suffix. It must be called under a handler.
 tensor_ports ports_of(const wf_tensor *tensor, const char *name);
 
+// An input's size is a number or one symbol, so the number of a ragged input's rows and the sizes
+// of a sparse one cannot define a name. The graph remembers what they say it is instead. This
+// gives a later input, with each run checking that its sizes agree.
+const ir_node *tie_named_sizes(wf_graph *graph, const ir_node *input);
+
 #endif

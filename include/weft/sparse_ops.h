@@ -20,8 +20,8 @@ extern "C" {
 WF_API wf_tensor *wf_sparse_tensor(wf_tensor *indices, wf_tensor *values, wf_sizes dense_shape);
 
 /// Declares the three inputs NAME.values, NAME.indices and NAME.dense_shape, in that order. `sizes`
-/// is as for wf_input(). Each run checks the dense shape against its numbers, and against those of
-/// its names that an earlier dense input has. Any other name is like "?".
+/// is as for wf_input(). Each run checks the dense shape against its numbers, and against the
+/// other inputs that have its names.
 WF_API wf_tensor *wf_sparse_input(wf_graph *graph, const char *name, wf_dtype dtype,
                                   const char *sizes);
 

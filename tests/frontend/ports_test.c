@@ -65,6 +65,33 @@ TEST(a_named_number_of_rows_is_that_of_an_earlier_input) {
                     "\"x.row_splits0\" must have 2 elements, but is int64[3]");
 }
 
+TEST(a_later_input_must_agree_with_a_named_number_of_rows) {
+    wf_tensor *lengths = wf_ragged_row_lengths(wf_ragged_input(graph, "x", WF_INT64, "n, None"), 1);
+    wf_output("y", wf_add(lengths, wf_input(graph, "extra", WF_INT64, "n")));
+    const wf_program *program = compiled(NULL);
+    wf_array sums = LONGS(10, 21);
+    assert_string_equal(
+        run_to(program, (wf_array[]){LONGS(7), LONGS(0, 0, 1), LONGS(10, 20)}, sums), "");
+    assert_contains(run_to(program, (wf_array[]){LONGS(7), LONGS(0, 0, 1), LONGS(10)}, sums),
+                    "axis 0 of \"extra\" must have the size 2, but has 1");
+}
+
+TEST(later_inputs_must_agree_with_a_sparse_one) {
+    wf_tensor *x = wf_sparse_tensor_to_dense(wf_sparse_input(graph, "x", WF_INT64, "n"), NULL);
+    wf_tensor *lengths = wf_ragged_row_lengths(wf_ragged_input(graph, "r", WF_INT64, "n, None"), 1);
+    wf_output("y", wf_add(wf_add(x, lengths), wf_input(graph, "extra", WF_INT64, "n")));
+    const wf_program *program = compiled(NULL);
+    wf_array index = wf_array_wrap(WF_INT64, WF_SHAPE(1, 1), (int64_t[]){0});
+    wf_array inputs[] = {LONGS(5), index, LONGS(2), LONGS(7), LONGS(0, 0, 1), LONGS(10, 20)};
+    wf_array sums = LONGS(15, 21);
+    assert_string_equal(run_to(program, inputs, sums), "");
+    inputs[5] = LONGS(10);
+    assert_contains(run_to(program, inputs, sums), "\"extra\" must have the size 2, but has 1");
+    inputs[5] = sums;
+    inputs[4] = LONGS(0, 1);
+    assert_contains(run_to(program, inputs, sums), "\"r.row_splits0\" must have 3 elements");
+}
+
 TEST(the_rows_of_a_uniform_axis_must_have_its_size) {
     wf_tensor *x = wf_ragged_input(graph, "x", WF_INT64, "?, 2, None");
     assert_int_equal(wf_tensor_shape(x).sizes[1], 2);
@@ -89,6 +116,8 @@ int main(void) {
         PROGRAM_TEST(a_ragged_or_sparse_tensor_is_several_ports),
         PROGRAM_TEST(each_run_validates_the_splits),
         PROGRAM_TEST(a_named_number_of_rows_is_that_of_an_earlier_input),
+        PROGRAM_TEST(a_later_input_must_agree_with_a_named_number_of_rows),
+        PROGRAM_TEST(later_inputs_must_agree_with_a_sparse_one),
         PROGRAM_TEST(the_rows_of_a_uniform_axis_must_have_its_size),
         WITH_FIXED_SIZES(only_a_ragged_input_has_a_size_of_none),
     };
