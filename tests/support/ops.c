@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "frontend/array_print.h"
@@ -191,19 +192,23 @@ static void flatten_text(char *text) {
     *end = '\0';
 }
 
-void check_printed(wf_tensor *tensor, const char *expected, const char *file, int line) {
+static void print_on_one_line(wf_tensor *tensor, char *text, const char *file, int line) {
     wf_array results[WF_MAX_RANK] = {0};
     wf_error error;
     size_t count = compute(tensor, results, &error);
     _assert_string_equal(error.message, "", file, line);
-    char text[PRINTED_BYTES] = "";
-    FILE *stream = fmemopen(text, sizeof(text) - 1, "w");
+    FILE *stream = fmemopen(text, PRINTED_BYTES - 1, "w");
     assert_non_null(stream);
     print_ports(wf_tensor_kind(tensor), results, count, stream, &error);
     fclose(stream);
     release_all(results, count);
     _assert_string_equal(error.message, "", file, line);
     flatten_text(text);
+}
+
+void check_printed(wf_tensor *tensor, const char *expected, const char *file, int line) {
+    char text[PRINTED_BYTES] = "";
+    print_on_one_line(tensor, text, file, line);
     _assert_string_equal(text, expected, file, line);
 }
 
@@ -222,6 +227,31 @@ static bool is_close(wf_dtype dtype, long double actual, long double expected) {
     }
     long double epsilon = dtype == WF_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
     return fabsl(actual - expected) <= TOLERANCE_IN_EPSILONS * epsilon * fabsl(expected);
+}
+
+static bool reads_the_same(wf_dtype dtype, const char *actual, const char *expected) {
+    while (*actual != '\0' && *expected != '\0') {
+        char *actual_end = NULL;
+        char *expected_end = NULL;
+        long double number = strtold(actual, &actual_end);
+        long double wanted = strtold(expected, &expected_end);
+        bool are_numbers = actual_end != actual && expected_end != expected;
+        if (are_numbers ? !is_close(dtype, number, wanted) : *actual != *expected) {
+            return false;
+        }
+        actual = are_numbers ? actual_end : actual + 1;
+        expected = are_numbers ? expected_end : expected + 1;
+    }
+    return *actual == *expected;
+}
+
+void check_nested(wf_tensor *tensor, const char *expected, const char *file, int line) {
+    char text[PRINTED_BYTES] = "";
+    print_on_one_line(tensor, text, file, line);
+    const char *lists = strchr(text, ']') + strlen("] ");
+    if (!reads_the_same(wf_tensor_dtype(tensor), lists, expected)) {
+        _assert_string_equal(lists, expected, file, line);
+    }
 }
 
 static bool has_elements(const wf_array *array, numbers expected) {

@@ -63,6 +63,11 @@ wf_tensor *fed_strings(const char *shape, joined_strings elements);
 
 // Inputs with the parts of a dense or a ragged constant, such as the nested lists in a text.
 #define RAGGED(dtype, text) fed_like(wf_ragged_constant(graph, dtype, text, NULL))
+// The same, where the axes after the first `rank` + 1 are dense.
+#define RAGGED_OF_RANK(dtype, rank, text) \
+    fed_like(wf_ragged_constant(graph, dtype, text, &(wf_ragged_constant_options){rank}))
+#define RAGGED_INTS(rank, text) RAGGED_OF_RANK(WF_INT32, rank, text)
+#define RAGGED_FLOATS(rank, text) RAGGED_OF_RANK(WF_FLOAT32, rank, text)
 wf_tensor *fed_like(wf_tensor *constant);
 
 // What each run is given, in the order of the graph's inputs, and how it is compiled.
@@ -97,6 +102,10 @@ void check_array_joined(const wf_array *array, const char *type, joined_strings 
 // "int32[2, None] [[1, 2], []]".
 #define assert_printed(tensor, text) check_printed(tensor, text, __FILE__, __LINE__)
 void check_printed(wf_tensor *tensor, const char *expected, const char *file, int line);
+
+// The same with no type, and with the numbers compared as by assert_tensor().
+#define assert_nested(tensor, text) check_nested(tensor, text, __FILE__, __LINE__)
+void check_nested(wf_tensor *tensor, const char *expected, const char *file, int line);
 
 // Asserts that building or running the tensor fails with a message that contains `part`.
 #define assert_fails(tensor, part) check_failure(tensor, part, __FILE__, __LINE__)

@@ -1,6 +1,6 @@
 // Elementwise operations on ragged tensors, and their broadcasting.
 #include "frontend/builder.h"
-#include "tests/support/nested.h"
+#include "tests/support/ops.h"
 
 #define ROWS RAGGED_INTS(1, "[[1, 2, 3], [], [4]]")
 #define DEEP RAGGED_INTS(2, "[[[1, 2], [3]], [], [[], [4]]]")
@@ -47,10 +47,9 @@ TEST(scalars_go_with_every_value) {
     wf_tensor *shifted = wf_subtract(SCALAR(2), wf_cast(x, WF_FLOAT32));
     assert_nested(wf_leaky_relu(shifted, 0.5), "[[[1, 0], [-0.5]], [], [[], [-1]]]");
     assert_nested(wf_one_hot(ROWS, WF_SIZE(2), NULL), "[[[0, 1], [0, 0], [0, 0]], [], [[0, 0]]]");
-    assert_nested_fails(wf_one_hot(ROWS, WF_SIZE(2), &(wf_one_hot_options){.axis = WF_AXES(1)}),
-                        "the new axis must follow the ragged axes");
-    assert_nested_fails(wf_floordiv(SCALAR(1), wf_subtract(ROWS, SCALAR(4))),
-                        "by zero, at element 3");
+    assert_fails(wf_one_hot(ROWS, WF_SIZE(2), &(wf_one_hot_options){.axis = WF_AXES(1)}),
+                 "the new axis must follow the ragged axes");
+    assert_fails(wf_floordiv(SCALAR(1), wf_subtract(ROWS, SCALAR(4))), "by zero, at element 3");
 }
 
 TEST(dense_operands_broadcast_along_axes_of_size_one) {
@@ -60,16 +59,14 @@ TEST(dense_operands_broadcast_along_axes_of_size_one) {
                   "[[[11, 22], [13, 24]], [], [[15, 26]]]");
     assert_nested(wf_add(ROWS, INTS("2, 1, 1", 10, 20)),
                   "[[[11, 12, 13], [], [14]], [[21, 22, 23], [], [24]]]");
-    assert_nested_fails(wf_add(ROWS, INTS("2, 1", 10, 20)), "axis 0 has the sizes 3 and 2");
+    assert_fails(wf_add(ROWS, INTS("2, 1", 10, 20)), "axis 0 has the sizes 3 and 2");
 }
 
 TEST(a_dense_axis_may_have_the_length_of_every_row) {
     assert_nested(wf_add(RAGGED_INTS(1, "[[1, 2], [3, 4]]"), INTS("2", 10, 20)),
                   "[[11, 22], [13, 24]]");
-    assert_nested_fails(wf_add(ROWS, INTS("3, 3", 0)),
-                        "along axis 1, row 1 has the length 0 in only one");
-    assert_nested_fails(wf_add(ROWS, INTS("3, 0", 0)),
-                        "along axis 1, row 0 has the length 3 in only one");
+    assert_fails(wf_add(ROWS, INTS("3, 3", 0)), "along axis 1, row 1 has the length 0 in only one");
+    assert_fails(wf_add(ROWS, INTS("3, 0", 0)), "along axis 1, row 0 has the length 3 in only one");
 }
 
 TEST(a_ragged_operand_is_repeated_along_an_axis_of_size_one) {
@@ -81,17 +78,15 @@ TEST(a_ragged_operand_is_repeated_along_an_axis_of_size_one) {
 
 TEST(other_splits_are_compared_row_by_row) {
     assert_nested(wf_add_n(WF_LIST(DEEP, DEEP, DEEP)), "[[[3, 6], [9]], [], [[], [12]]]");
-    assert_nested_fails(wf_add(ROWS, RAGGED_INTS(1, "[[1, 2, 3], [4], []]")),
-                        "along axis 1, row 1 has the length 0 in only one of them");
-    assert_nested_fails(wf_add(ROWS, RAGGED_INTS(1, "[[1, 2, 3], [], []]")),
-                        "row 2 has the length 1");
-    assert_nested_fails(wf_add(ROWS, RAGGED_INTS(1, "[[1], [2], [3]]")), "row 0 has the length 3");
-    assert_nested_fails(wf_add(DEEP, RAGGED_INTS(2, "[[[1, 2], [3]], [], [[], [4, 5]]]")),
-                        "along axis 2, row 3 has the length 1");
-    assert_nested_fails(wf_add(DEEP, RAGGED_INTS(2, "[[[1, 2], [3]], [], [[]]]")),
-                        "along axis 1, row 2 has the length 2");
-    assert_nested_fails(wf_add(ROWS, RAGGED_INTS(1, "[[1, 2, 3], [4]]")),
-                        "axis 0 has the sizes 3 and 2");
+    assert_fails(wf_add(ROWS, RAGGED_INTS(1, "[[1, 2, 3], [4], []]")),
+                 "along axis 1, row 1 has the length 0 in only one of them");
+    assert_fails(wf_add(ROWS, RAGGED_INTS(1, "[[1, 2, 3], [], []]")), "row 2 has the length 1");
+    assert_fails(wf_add(ROWS, RAGGED_INTS(1, "[[1], [2], [3]]")), "row 0 has the length 3");
+    assert_fails(wf_add(DEEP, RAGGED_INTS(2, "[[[1, 2], [3]], [], [[], [4, 5]]]")),
+                 "along axis 2, row 3 has the length 1");
+    assert_fails(wf_add(DEEP, RAGGED_INTS(2, "[[[1, 2], [3]], [], [[]]]")),
+                 "along axis 1, row 2 has the length 2");
+    assert_fails(wf_add(ROWS, RAGGED_INTS(1, "[[1, 2, 3], [4]]")), "axis 0 has the sizes 3 and 2");
 }
 
 TEST(where_chooses_elements_and_select_rows) {
@@ -101,7 +96,7 @@ TEST(where_chooses_elements_and_select_rows) {
     assert_nested(wf_select(wf_less(x, SCALAR(2)), x, wf_negative(x)), "[[1, -2, -3], [], [-4]]");
     assert_nested(wf_select(BOOLS("3", 1, 0, 0), x, RAGGED_INTS(1, "[[5], [6, 7], []]")),
                   "[[1, 2, 3], [6, 7], []]");
-    assert_nested_fails(wf_select(BOOLS("2", 1, 0), x, x), "cannot choose between the rows");
+    assert_fails(wf_select(BOOLS("2", 1, 0), x, x), "cannot choose between the rows");
 }
 
 int main(void) {

@@ -1,6 +1,6 @@
 #include <float.h>
 
-#include "tests/support/nested.h"
+#include "tests/support/ops.h"
 
 #define ROWS RAGGED_FLOATS(1, "[[1, 2, 3], [], [4], [5, 6]]")
 #define DEEP RAGGED_INTS(2, "[[[1, 2], [3]], [], [[4], [], [5, 6, 7]]]")
