@@ -44,7 +44,7 @@ weft_layer(runtime Threads::Threads PkgConfig::Lapack PkgConfig::ICU PkgConfig::
 weft_layer(ir)
 weft_layer(passes)
 weft_layer(codegen Weft::LLVM)
-weft_layer(frontend PkgConfig::ProtobufC)
+weft_layer(frontend PkgConfig::ProtobufC PkgConfig::ICU)
 include(cmake/GraphDef.cmake)
 
 function(weft_library target kind file_name)

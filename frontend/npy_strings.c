@@ -4,13 +4,11 @@
 #include <sys/stat.h>
 
 #include "runtime/error.h"
+#include "runtime/routines/strings/utf8.h"
 
 enum {
     // A shorter gap spans too few blocks of a file to be worth a seek.
     LEAST_HOLE_BYTES = 16 * 1024,
-    LAST_CODE_POINT = 0x10ffff,
-    FIRST_SURROGATE = 0xd800,
-    LAST_SURROGATE = 0xdfff,
 };
 
 // Reading ---------------------------------------------------------------------------------------
@@ -21,17 +19,8 @@ static uint32_t code_point_at(const npy_header *header, const unsigned char *ite
     return header->swapped ? __builtin_bswap32(code) : code;
 }
 
-// Returns the length, and writes only if `bytes` is not NULL.
-static int encode_utf8(uint32_t code, char *bytes) {
-    static const unsigned char marks[] = {[2] = 0xc0, [3] = 0xe0, [4] = 0xf0};
-    int length = 1 + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    for (int i = length - 1; bytes != NULL && i >= 0; i--, code >>= 6) {
-        bytes[i] = (char)(i == 0 ? marks[length] | code : 0x80 | (code & 0x3f));
-    }
-    return length;
-}
-
-// The same for a whole item, or -1 if it has something that is not a character.
+// Returns the length, or -1 if the item has something that is not a character. Writes only if
+// `bytes` is not NULL.
 static int64_t decode_item(const npy_header *header, const unsigned char *item, char *bytes) {
     size_t used = header->item_size;
     while (used > 0 && item[used - 1] == 0) {
@@ -46,10 +35,10 @@ static int64_t decode_item(const npy_header *header, const unsigned char *item, 
     int64_t length = 0;
     for (size_t index = 0; index * sizeof(uint32_t) < used; index++) {
         uint32_t code = code_point_at(header, item, index);
-        if (code > LAST_CODE_POINT || (code >= FIRST_SURROGATE && code <= LAST_SURROGATE)) {
+        if (U8_LENGTH(code) == 0) {
             return -1;
         }
-        length += encode_utf8(code, bytes == NULL ? NULL : bytes + length);
+        length += bytes == NULL ? U8_LENGTH(code) : rt_utf8_write((int32_t)code, bytes + length);
     }
     return length;
 }

@@ -42,6 +42,11 @@ static inline bool rt_bytes_equal(rt_bytes a, rt_bytes b) {
            (a.length == 0 || a.data == b.data || memcmp(a.data, b.data, (size_t)a.length) == 0);
 }
 
+// White space, as in the "C" locale.
+static inline bool rt_is_space(char byte) {
+    return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
 // Room for the rt_bytes of the long strings that a routine makes, which any thread may take.
 typedef struct rt_long_strings {
     rt_bytes *items;

@@ -42,10 +42,6 @@ typedef struct numeral {
     uint64_t value; // of the digits, if they are decimal and few enough
 } numeral;
 
-static bool is_space(char byte) {
-    return byte == ' ' || (byte >= '\t' && byte <= '\r');
-}
-
 static bool is_digit(char byte) {
     return byte >= '0' && byte <= '9';
 }
@@ -256,10 +252,10 @@ bool rt_read_number(rt_bytes text, wf_dtype dtype, uint64_t *bits) {
         return false;
     }
     reader rest = {text.data, text.data + text.length};
-    while (rest.at < rest.end && is_space(*rest.at)) {
+    while (rest.at < rest.end && rt_is_space(*rest.at)) {
         rest.at++;
     }
-    while (rest.at < rest.end && is_space(rest.end[-1])) {
+    while (rest.at < rest.end && rt_is_space(rest.end[-1])) {
         rest.end--;
     }
     bool is_negative = read_minus(&rest);

@@ -127,20 +127,16 @@ int64_t wf_rt_substring(rt_run *run, const rt_rows *arrays) {
         run, (rt_string_work){take_substrings, arrays, &arrays[3], arrays, BYTE_CYCLES});
 }
 
-static bool is_space(char byte) {
-    return byte == ' ' || (byte >= '\t' && byte <= '\r');
-}
-
 static void strip_strings(const rt_string_span *span) {
     rt_string *parts = rt_row_of(&span->arrays[1], span->row, sizeof(rt_string));
     for (int64_t index = span->start; index < span->end; index++) {
         rt_bytes text = rt_string_at(span->arrays, span->row, index);
         int64_t start = 0;
         int64_t end = text.length;
-        while (start < end && is_space(text.data[start])) {
+        while (start < end && rt_is_space(text.data[start])) {
             start++;
         }
-        while (start < end && is_space(text.data[end - 1])) {
+        while (start < end && rt_is_space(text.data[end - 1])) {
             end--;
         }
         parts[index] = view_part(span, text, start, end);
