@@ -89,13 +89,32 @@ static int64_t skip_backwards(rt_bytes text, int64_t count) {
     return -1;
 }
 
+typedef struct character {
+    rt_bytes text;
+    int64_t count;
+    int64_t position;
+} character;
+
+// Going on from the last one keeps all the windows of one long string from taking quadratic time.
+static int64_t find_character(const character *last, rt_bytes text, int64_t count) {
+    bool is_known =
+        text.data == last->text.data && text.length == last->text.length && last->position > 0;
+    if (is_known && last->count > 0 && count >= last->count) {
+        rt_bytes rest = {text.data + last->position, text.length - last->position};
+        int64_t further = count == last->count ? 0 : skip_forwards(rest, count - last->count);
+        return further < 0 ? -1 : last->position + further;
+    }
+    return count == 0 ? 0 : (count > 0 ? skip_forwards : skip_backwards)(text, count);
+}
+
 static void find_characters(const rt_string_span *span) {
     int64_t *positions = rt_row_of(&span->arrays[2], span->row, sizeof(int64_t));
+    character last = {0};
     for (int64_t index = span->start; index < span->end; index++) {
         rt_bytes text = rt_string_at(span->arrays, span->row, index);
         int64_t count = rt_int64_at(&span->arrays[1], span->row, index);
-        positions[index] =
-            count == 0 ? 0 : (count > 0 ? skip_forwards : skip_backwards)(text, count);
+        last = (character){text, count, find_character(&last, text, count)};
+        positions[index] = last.position;
     }
 }
 

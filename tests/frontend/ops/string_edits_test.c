@@ -39,8 +39,11 @@ TEST(substrings_may_count_characters) {
     assert_joined(
         wf_substr(STRING_INPUT("", "\x80\x80z\x80"), INTS("2", 0, -1), NUMBER(1), CHARACTERS),
         "string[2]", "\x80\x80|z\x80");
+    assert_joined(wf_substr(x, INTS("6", 1, 2, 2, 3, 19, 20), NUMBER(2), CHARACTERS), "string[6]",
+                  "aï|ïv|ïv|ve|e|");
     assert_joined(wf_substr(x, NUMBER(1), NUMBER(-1), CHARACTERS), "string[]", "");
-    assert_fails(wf_substr(x, INTS("2", 0, 21), NUMBER(1), CHARACTERS), "substring 1 starts at 21");
+    assert_fails(wf_substr(x, INTS("3", 0, 20, 21), NUMBER(1), CHARACTERS),
+                 "substring 2 starts at 21");
     assert_fails(wf_substr(STRING_INPUT("", "é"), NUMBER(-2), NUMBER(1), CHARACTERS), "at -2");
     assert_fails(wf_substr(STRING_INPUT("", "é"), NUMBER(-1), NUMBER(-1), CHARACTERS),
                  "its length cannot be negative");
