@@ -26,7 +26,7 @@ TEST(an_outer_axis_combines_the_same_positions) {
     assert_nested(wf_reduce_sum(x, WF_AXES(0), NULL), "[[5, 2], [3], [5, 6, 7]]");
     assert_nested(wf_reduce_prod(x, WF_AXES(1), WF_KEEPDIMS), "[[[3, 2]], [[]], [[20, 6, 7]]]");
     assert_nested(wf_reduce_all(wf_greater(x, SCALAR(1)), WF_AXES(1), NULL),
-                  "[[0, 1], [], [1, 1, 1]]");
+                  "[[false, true], [], [true, true, true]]");
     assert_empty(wf_reduce_sum(RAGGED_INTS(1, "[[], []]"), WF_AXES(0), NULL), "int32[0]");
 }
 
