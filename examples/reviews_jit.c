@@ -29,9 +29,20 @@ static wf_tensor *floats(wf_graph *graph, wf_shape shape, const void *values) {
     return wf_convert_to_tensor(graph, wf_array_wrap(WF_FLOAT32, shape, values));
 }
 
+// A missing number counts as 3. The option `fallback` would do that for any bad field, and so
+// would hide a file with semicolons or a header. Here those fail the run, which quotes the field.
+static wf_tensor *parse(wf_graph *graph, wf_tensor *fields) {
+    fields = wf_string_strip(fields);
+    wf_tensor *is_missing = wf_logical_or(wf_equal(fields, wf_string(graph, "")),
+                                          wf_equal(fields, wf_string(graph, "n/a")));
+    return wf_string_to_number(wf_where(is_missing, wf_string(graph, "3"), fields), WF_FLOAT32,
+                               NULL);
+}
+
 // The mean of the embeddings of each review's words.
 static wf_tensor *embed(wf_graph *graph, wf_tensor *reviews) {
-    wf_tensor *words = wf_string_split(reviews, wf_string(graph, " ,.!"), NULL);
+    wf_tensor *words =
+        wf_string_split(wf_string_lower(reviews, NULL), wf_string(graph, " \t\r\n,.!?\""), NULL);
     wf_tensor *ids =
         wf_lookup(words, wf_constant(graph, WF_STRING, WF_SHAPE(WORDS), vocabulary, WORDS),
                   &(wf_lookup_options){.unknown_id = wf_scalar_int(graph, WORDS)});
@@ -45,9 +56,7 @@ static wf_graph *build_model(void) {
     // With only two splits, a review may have commas of its own. Missing fields are empty.
     wf_tensor *fields = wf_ragged_to_dense(wf_strings_split(lines, wf_string(graph, ","), 2),
                                            &(wf_ragged_to_dense_options){.shape = WF_SIZES(-1, 3)});
-    wf_tensor *numbers =
-        wf_string_to_number(wf_index(fields, ":, :2"), WF_FLOAT32,
-                            &(wf_string_to_number_options){.fallback = wf_scalar(graph, 3)});
+    wf_tensor *numbers = parse(graph, wf_index(fields, ":, :2"));
     wf_tensor *features = wf_concat(WF_LIST(numbers, embed(graph, wf_index(fields, ":, 2"))), 1);
 
     wf_tensor *hidden =

@@ -10,7 +10,7 @@ static bool print_predictions(const wf_model *model) {
         LINES = 5
     };
     static const char *const lines[LINES] = {"5,19.99,great value, really great!",
-                                             "1,250,broke in a week. bad", "n/a,12.5,good",
+                                             "1,250,Broke in a week. Bad", "n/a,12.5,Good\r",
                                              "3,80,slow, but it works", "4,7"};
     static const bool expected[LINES] = {true, false, true, false, true};
     wf_array input = {0};
