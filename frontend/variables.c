@@ -63,6 +63,27 @@ void receive_variables(wf_graph *graph, const ir_node *end) {
     graph->frame = graph->frame->outer;
 }
 
+const ir_node *since_last_assignment(const wf_tensor *variable) {
+    const ir_node *node = variable->node;
+    for (const variable_frame *frame = variable->graph->frame; frame != NULL; frame = frame->outer) {
+        const carried_variable *entry = &frame->variables.items[variable->variable->position];
+        node = node == entry->first ? entry->before : node;
+    }
+    return node;
+}
+
+bool carries_a_variable_in(const wf_graph *graph, const ir_node *node) {
+    const variable_frame *frame = node->op == IR_CARRIED ? graph->frame : NULL;
+    while (frame != NULL && frame->loop->scope != node->scope) {
+        frame = frame->outer;
+    }
+    bool carries = false;
+    for (size_t i = 0; frame != NULL && i < frame->variables.count && !carries; i++) {
+        carries = frame->variables.items[i].carried == node;
+    }
+    return carries;
+}
+
 // For a variable that is declared in a body. The depth of loops limits the recursion.
 static void carry_into(variable_frame *frame, wf_tensor *variable) {
     if (frame != NULL) {

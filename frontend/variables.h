@@ -34,4 +34,9 @@ const variable_frame *send_variables(wf_graph *graph);
 // After the loop.
 void receive_variables(wf_graph *graph, const ir_node *end);
 
+// For gradients, to which a variable is one value from its last assignment on: the node where that
+// value begins, and whether a node only carries a variable into a body that is being built.
+const ir_node *since_last_assignment(const wf_tensor *variable);
+bool carries_a_variable_in(const wf_graph *graph, const ir_node *node);
+
 #endif

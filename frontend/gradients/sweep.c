@@ -3,6 +3,7 @@
 
 #include "frontend/gradients/activity.h"
 #include "frontend/gradients/rules.h"
+#include "frontend/variables.h"
 #include "ir/build.h"
 #include "ir/loops.h"
 
@@ -136,7 +137,7 @@ static void visit(gradient_sweep *sweep, const swept_node *entry) {
     }
     sweep->context->origin = origin_of_gradient(sweep, node->origin);
     if (entry->sum != NULL &&
-        (node->op == IR_IDENTITY || node->op == IR_REQUIRE || node->op == IR_PACK)) {
+        (node->op == IR_IDENTITY || node->op == IR_REQUIRE || node->op == IR_PACK || carries_a_variable_in(sweep_graph(sweep), node))) {
         pass_on(sweep, entry->sum);
         return;
     }
