@@ -8,7 +8,9 @@ static const ir_node *lift_node(ir_rewriter *rewriter, const ir_node *old) {
     lifter *state = rewriter->state;
     state->rewriter = rewriter;
     batch result;
-    if (ir_op_shapes_a_loop(old->op)) {
+    if (old->op == IR_NEXT && old->scope == NULL) {
+        result = (batch){ir_rewrite_copy(rewriter, old)};
+    } else if (ir_op_shapes_a_loop(old->op)) {
         result = lift_loop_node(state, old);
     } else if (old->op == IR_CALLBACK) {
         result = lift_callback(state, old);
