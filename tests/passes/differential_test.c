@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "frontend/graph.h"
 #include "ir/dtype.h"
 #include "ir/target.h"
 #include "runtime/cpu.h"
@@ -17,6 +18,7 @@
 enum {
     DEFAULT_SEEDS = 64,
     DEFAULT_CONTROL_SEEDS = 24,
+    DEFAULT_UPDATE_SEEDS = 12,
     PAGE_BYTES = 4096,
     ALLOCATOR_ALIGNMENT = 64,
     // Fills new memory, so that an element that is never written doesn't pass for a zero.
@@ -182,6 +184,50 @@ TEST(control_flow_gives_what_its_plain_form_gives) {
     check_seeds(DEFAULT_CONTROL_SEEDS, RANDOM_PLAIN_CONTROL, RANDOM_CONTROL);
 }
 
+// Each output is also assigned to a variable of its name.
+static void assign_outputs(const wf_array *like) {
+    for (size_t i = 0; i < sample.output_count; i++) {
+        ir_output output = sample.graph->ir->outputs.items[i];
+        wf_sizes sizes = {like[i].shape.rank};
+        for (int axis = 0; axis < sizes.count; axis++) {
+            sizes.items[axis] = WF_SIZE(like[i].shape.sizes[axis]);
+        }
+        wf_assign(wf_variable(output.name, wf_ones(sample.graph, like[i].dtype, sizes), NULL),
+                  &(wf_tensor){sample.graph, output.node});
+    }
+}
+
+static void check_as_updates(random_style style) {
+    wf_array expected[RANDOM_MAX_OUTPUTS] = {0};
+    random_program_make(&sample, seed, style);
+    wf_program *program = compile_sample((wf_compile_options){.unoptimized = true});
+    run_on_one_thread(program, expected);
+    wf_program_free(program);
+    assign_outputs(expected);
+    wf_run_options options = {.store = wf_store_new()};
+    assert_int_equal(wf_store_initialize(options.store, sample.graph, NULL), WF_OK);
+    program = compile_sample((wf_compile_options){.no_outputs = true});
+    assert_int_equal(wf_run(program, sample.inputs, sample.input_count, NULL, 0, &options, NULL),
+                     WF_OK);
+    for (size_t i = 0; i < sample.output_count; i++) {
+        wf_array value = {0};
+        wf_store_get(options.store, sample.graph->ir->outputs.items[i].name, &value, NULL);
+        assert_same_array(&value, &expected[i], "a variable");
+        wf_array_release(&value);
+        wf_array_release(&expected[i]);
+    }
+    wf_program_free(program);
+    wf_store_free(options.store);
+    random_program_free(&sample);
+}
+
+TEST(every_pass_keeps_the_updates_of_variables) {
+    uint64_t end = first_seed + (seed_count > 0 ? seed_count : DEFAULT_UPDATE_SEEDS);
+    for (seed = first_seed; seed < end; seed++) {
+        check_as_updates(seed % 2 == 0 ? RANDOM_OPERATIONS : RANDOM_CONTROL);
+    }
+}
+
 static int show_failed_sample(__attribute__((unused)) void **state) {
     if (sample.graph != NULL) {
         char *text = wf_dump(sample.graph, "graph", NULL, NULL);
@@ -205,6 +251,7 @@ int main(int argument_count, char **arguments) {
         cmocka_unit_test_teardown(neither_optimisation_nor_threads_change_a_result,
                                   show_failed_sample),
         cmocka_unit_test_teardown(control_flow_gives_what_its_plain_form_gives, show_failed_sample),
+        cmocka_unit_test_teardown(every_pass_keeps_the_updates_of_variables, show_failed_sample),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
