@@ -65,7 +65,8 @@ void receive_variables(wf_graph *graph, const ir_node *end) {
 
 const ir_node *since_last_assignment(const wf_tensor *variable) {
     const ir_node *node = variable->node;
-    for (const variable_frame *frame = variable->graph->frame; frame != NULL; frame = frame->outer) {
+    for (const variable_frame *frame = variable->graph->frame; frame != NULL;
+         frame = frame->outer) {
         const carried_variable *entry = &frame->variables.items[variable->variable->position];
         node = node == entry->first ? entry->before : node;
     }

@@ -200,7 +200,7 @@ static const ir_node *demote_slice(demotion *state, const ir_node *old) {
 static const ir_node *demote_node(ir_rewriter *rewriter, const ir_node *old) {
     demotion *state = rewriter->state;
     state->sizes.rewriter = rewriter;
-    if (ir_op_is_sink(old->op) || is_demoted(state, old)) {
+    if ((ir_op_is_sink(old->op) && old->scope != NULL) || is_demoted(state, old)) {
         return NULL;
     }
     if (old->op == IR_END) {

@@ -59,6 +59,9 @@ const ir_graph *pass_run(const pass *step, const ir_graph *graph, const pass_opt
     const ir_graph *result = step->run(graph, options);
     if (result != graph) {
         ir_verify(result, step->name);
+        // No user would miss an update that a pass had dropped.
+        IR_ASSERT(result->context,
+                  step->run == infer_shapes || result->updates.count == graph->updates.count);
         result = without_dead_nodes(result);
     }
     return result;

@@ -29,7 +29,8 @@ foreach(test frontend_graphdef_ops_test frontend_graphdef_control_test)
 endforeach()
 
 # These link programs of their own.
-foreach(test frontend_compile_to_object_test variable_file_test variable_freeze_test)
+foreach(test frontend_compile_to_object_test variable_file_test variable_freeze_test
+             variable_store_test)
   add_dependencies(${test} weft_runtime)
   target_compile_definitions(
     ${test}
@@ -41,6 +42,12 @@ foreach(test frontend_compile_to_object_test variable_file_test variable_freeze_
 endforeach()
 target_compile_definitions(variable_file_test PRIVATE
                            FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/safetensors")
+
+target_compile_definitions(
+  variable_store_test
+  PRIVATE RUN_VARIABLES_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/frontend/fixtures/run_variables.c")
+# It loads an object, which calls its runtime.
+set_target_properties(variable_store_test PROPERTIES ENABLE_EXPORTS ON)
 
 add_test(NAME exports_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports_test.sh
                                    $<TARGET_FILE:weft_shared> $<TARGET_FILE:weft_static>

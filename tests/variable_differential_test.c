@@ -51,8 +51,8 @@ static wf_tensor *any_term(sequence *state) {
     case 2:
         return wf_matmul(x, any_value(state), NULL);
     case 3:
-        return wf_add(x, wf_reduce_max(x, WF_AXES(choose(state, 2)),
-                                       &(wf_reduce_options){.keepdims = true}));
+        return wf_add(
+            x, wf_reduce_max(x, WF_AXES(choose(state, 2)), &(wf_reduce_options){.keepdims = true}));
     case 4:
         return wf_cumsum(x, choose(state, 2), NULL);
     case 5:
@@ -154,8 +154,8 @@ static const wf_program *build(uint64_t seed, bool uses_variables) {
     restart_graph();
     for (int i = 0; i < VARIABLES; i++) {
         wf_array start = {0};
-        assert_int_equal(wf_array_allocate(&start, WF_INT32, WF_SHAPE(state.side, state.side), NULL),
-                         WF_OK);
+        assert_int_equal(
+            wf_array_allocate(&start, WF_INT32, WF_SHAPE(state.side, state.side), NULL), WF_OK);
         for (int64_t j = 0; j < wf_array_count(&start); j++) {
             ((int32_t *)start.data)[j] = choose(&state, 2000) - 1000;
         }

@@ -61,7 +61,8 @@ TEST(mistakes_name_their_cause) {
                  "cannot broadcast the value float32[2] to [1]");
     assert_fails(wf_scatter_add(float_variable("v", "[1, 2]"), ints_of("[0]"), floats_of("[1, 2]")),
                  "cannot broadcast the updates float32[2] to [1]");
-    assert_fails(wf_scatter_update(float_variable("v", "1"), ints_of("0"), SCALAR(1)), "the variable");
+    assert_fails(wf_scatter_update(float_variable("v", "1"), ints_of("0"), SCALAR(1)),
+                 "the variable");
 }
 
 // Updates ---------------------------------------------------------------------------------------
@@ -77,8 +78,8 @@ static void build_model(void) {
     wf_tensor *calls = float_variable("calls", "0");
     wf_tensor *rate = float_variable("rate", "0.5");
     wf_begin_update(graph, "count");
-    wf_output("y", wf_map_fn(count_element, float_input("x", "n"),
-                             &(wf_map_options){.context = calls}));
+    wf_output("y",
+              wf_map_fn(count_element, float_input("x", "n"), &(wf_map_options){.context = calls}));
     wf_begin_update(graph, "train");
     wf_assign_sub(w, wf_multiply(rate, wf_gradient(wf_multiply(w, float_input("label", "")), w)));
     wf_output("w", w);
@@ -224,7 +225,7 @@ TEST(every_stage_parses_back_and_runs) {
 
 TEST(text_cannot_break_what_the_runtime_relies_on) {
     static const char *const cases[][2] = {
-        {"%x: float32[] = input(\"x\") %n = next(%x, %x)", "only if that is a variable"},
+        {"%x: float32[] = input(\"x\") %n = next(%x, %x)", "next is outside every loop"},
         {"%v: float32[n] = input(variable, \"v\")", "needs a fixed shape"},
         {"%v: float32[3] = input(complex_variable, \"v\")", "parts of complex numbers"},
         {"%v: int8[] = input(variable, \"v\") %x: int8[] = input(\"x\")", "inputs come first"},

@@ -202,6 +202,22 @@ TEST(a_scan_carries_complex_and_scattered_variables) {
     assert_stored("counts", "float32[3] [1.0, 0.0, 2.0]");
 }
 
+static wf_tensor *add_and_double_a(wf_tensor *total, wf_tensor *element, void *context) {
+    double_a(graph, context);
+    return wf_add(total, element);
+}
+
+TEST(a_loop_takes_its_operands_before_its_body_assigns_them) {
+    wf_tensor *a = float_variable("a", "[1, 2, 3]");
+    wf_output("scanned", wf_scan(add_and_double_a, a, NULL, NULL));
+    wf_output("folded", wf_foldr(add_and_double_a, a, a, NULL));
+    wf_array outputs[2] = {0};
+    run_once(NULL, outputs);
+    assert_taken(&outputs[0], "float32[3] [1.0, 3.0, 6.0]");
+    assert_taken(&outputs[1], "float32[3] [28.0, 32.0, 36.0]");
+    assert_stored("a", "float32[3] [32.0, 64.0, 96.0]");
+}
+
 static wf_status log_digit(wf_call *call, void *log) {
     *(float *)log = (*(float *)log * 10) + *(const float *)call->inputs[0].data;
     return WF_OK;
@@ -234,6 +250,7 @@ int main(void) {
         STORE_TEST(a_while_loop_assigns_in_its_condition_and_in_branches),
         STORE_TEST(maps_that_assign_run_in_order),
         STORE_TEST(a_scan_carries_complex_and_scattered_variables),
+        STORE_TEST(a_loop_takes_its_operands_before_its_body_assigns_them),
         STORE_TEST(callbacks_see_the_assignments_before_them),
     };
     int failures = cmocka_run_group_tests_name("optimised", tests, NULL, NULL);

@@ -100,8 +100,8 @@ TEST(a_run_that_fails_or_is_cancelled_changes_nothing) {
     wf_tensor *count = counter("count");
     wf_map_fn(count_again, ints_of("[1, 2]"), &(wf_map_options){.context = count});
     wf_tensor *row = wf_input(graph, "row", WF_INT32, "");
-    wf_scatter_add(float_variable("table", "[1, 2]"), wf_stack(WF_LIST(ints_of("0"), wf_abs(row)), 0),
-                   SCALAR(1));
+    wf_scatter_add(float_variable("table", "[1, 2]"),
+                   wf_stack(WF_LIST(ints_of("0"), wf_abs(row)), 0), SCALAR(1));
     wf_callback(graph, "cancel", cancel_if_negative, WF_LIST(row), NULL, 0,
                 &(wf_callback_options){.context = &cancel});
     wf_output("text", wf_as_string(count, NULL));
@@ -135,8 +135,8 @@ TEST(objects_and_programs_share_a_store) {
     assert_contains(read_text("step.h"), "must hold these variables:\n//   \"z\"  complex64[1]\n"
                                          "//   \"count\"  int32[], updated\n");
     assert_contains(read_text("start.h"), "gains those of these variables that it lacks");
-    assert_succeeds(C_COMPILER, SANITIZER_FLAG, "-I", INCLUDE_FOLDER, RUN_VARIABLES_SOURCE, "step.o",
-                    "start.o", RUNTIME_LIBRARY, "-lm", "-pthread", "-o", "run_variables");
+    assert_succeeds(C_COMPILER, SANITIZER_FLAG, "-I", INCLUDE_FOLDER, RUN_VARIABLES_SOURCE,
+                    "step.o", "start.o", RUNTIME_LIBRARY, "-lm", "-pthread", "-o", "run_variables");
     assert_succeeds("./run_variables");
     assert_succeeds(C_COMPILER, "-shared", "step.o", "-o", "step.so");
     void *library = dlopen("./step.so", RTLD_NOW);
@@ -252,7 +252,7 @@ TEST(updates_need_no_copy_of_a_table_and_memory_stays_flat) {
     wf_tensor *ones = wf_ones(graph, WF_FLOAT32, WF_SIZES(TABLE_ROWS, WIDTH));
     wf_tensor *table = wf_variable("table", ones, NULL);
     wf_tensor *rows = wf_input(graph, "rows", WF_INT32, "n");
-    wf_scatter_sub(table, rows, wf_multiply(wf_gather(table, rows, 0, NULL), SCALAR(0.5)));
+    wf_scatter_sub(table, rows, wf_gather(table, rows, 0, NULL));
     wf_assign_add(wf_variable("dense", wf_zeros(graph, WF_FLOAT32, WF_SIZES(TABLE_ROWS)), NULL),
                   SCALAR(1));
     const wf_program *program = initialized(NULL);

@@ -137,7 +137,8 @@ static void visit(gradient_sweep *sweep, const swept_node *entry) {
     }
     sweep->context->origin = origin_of_gradient(sweep, node->origin);
     if (entry->sum != NULL &&
-        (node->op == IR_IDENTITY || node->op == IR_REQUIRE || node->op == IR_PACK || carries_a_variable_in(sweep_graph(sweep), node))) {
+        (node->op == IR_IDENTITY || node->op == IR_REQUIRE || node->op == IR_PACK ||
+         carries_a_variable_in(sweep_graph(sweep), node))) {
         pass_on(sweep, entry->sum);
         return;
     }

@@ -75,8 +75,6 @@ void next_rule(rule_state *rule) {
     const ir_node *carried = node->operands[0];
     const ir_node *known = ir_next_of(carried);
     bool is_update = ir_is_stored(carried) && node->graph->scope == NULL;
-    EXPECT(rule, is_update || carried->op != IR_INPUT,
-           "next takes an input only if that is a variable, and only outside every loop");
     EXPECT(rule,
            is_update || ((carried->op == IR_CARRIED || carried->op == IR_LOOP) &&
                          carried->scope == open_loop(rule)->scope),
