@@ -97,8 +97,10 @@ static const ir_node *split_scatter(ir_graph *graph, const ir_node *scatter) {
     double rows = ir_size_estimate(ir_shape_product(context, &updates->shape, 0, axis));
     double columns =
         ir_size_estimate(ir_shape_product(context, &updates->shape, axis + 1, updates->shape.rank));
+    // Joining a large result costs several passes over it, even if there turn out to be no blocks.
+    bool is_large = ir_fixed_count(initial) >= MIN_ELEMENTS;
     if (scatter->combiner == IR_COMBINE_LAST || rows >= ENOUGH_ROWS || columns >= ENOUGH_COLUMNS ||
-        count->range.high < 2) {
+        (is_large ? count->range.low : count->range.high) < 2) {
         return ir_add_node(graph, scatter);
     }
     ir_shape shape = ir_shape_insert(&initial->shape, axis, count);

@@ -67,6 +67,12 @@ TEST(a_nan_in_any_block_is_the_maximum) {
     }
 }
 
+TEST(a_scatter_into_a_large_table_is_not_cut_for_an_unknown_number_of_updates) {
+    wf_tensor *ids = wf_input(graph, "ids", WF_INT32, "n");
+    wf_output("table", wf_unsorted_segment_sum(float_input("x", "n, 64"), ids, WF_SIZE(100000)));
+    assert_int_equal(count_occurrences(dumped("split_reductions", NULL), "scatter("), 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(a_long_sum_is_cut_into_blocks_and_a_short_one_is_not),
@@ -74,6 +80,7 @@ int main(void) {
         PROGRAM_TEST(a_tie_between_blocks_goes_to_the_lowest_index),
         PROGRAM_TEST(blocks_of_nan_never_win_an_argmin),
         PROGRAM_TEST(a_nan_in_any_block_is_the_maximum),
+        PROGRAM_TEST(a_scatter_into_a_large_table_is_not_cut_for_an_unknown_number_of_updates),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
