@@ -358,8 +358,9 @@ TEST(a_save_waits_for_a_writer_and_a_restore_for_a_reader) {
 }
 
 TEST(the_runtime_and_jansson_are_enough_to_restore_and_save) {
-    assert_succeeds(C_COMPILER, SANITIZER_FLAG, "-I", INCLUDE_FOLDER, FIXTURES "/copy_store.c",
-                    RUNTIME_LIBRARY, "-ljansson", "-lm", "-pthread", "-o", "copy_store");
+    const char *source = FIXTURES "/copy_store.c";
+    assert_succeeds(C_COMPILER, SANITIZER_FLAG, "-I", INCLUDE_FOLDER, source, RUNTIME_LIBRARY,
+                    "-ljansson", "-lm", "-pthread", "-o", "copy_store");
     assert_succeeds("./copy_store", VERSION_1, "f");
     assert_succeeds("cmp", "f", VERSION_1);
 }

@@ -1,9 +1,11 @@
 // Reads a whole file into new arrays, and only then enters the store to hand them over. So a
 // failure changes nothing, and runs don't wait for the disk. It never seeks, so a pipe will do.
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "runtime/array.h"
 #include "runtime/error.h"
@@ -13,36 +15,62 @@
 
 typedef struct reader {
     rt_restoring in;
-    FILE *file;
-    int64_t position;
+    int file;
+    uint64_t position;
     rt_saved_header header;
     rt_variable *variables; // one for each tensor
 } reader;
 
-static wf_status refuse_truncated(const reader *state, int64_t found, uint64_t needed) {
-    rt_restoring whole = {state->in.path, state->in.error};
-    return rt_refuse_file(&whole, WF_DATA_LOSS,
-                          "it is truncated: it has %" PRId64 " bytes, but needs at least %" PRIu64,
+static wf_status refuse_truncated(const reader *state, uint64_t found, uint64_t needed) {
+    return rt_refuse_file(&state->in, WF_DATA_LOSS,
+                          "it is truncated: it has %" PRIu64 " bytes, but needs at least %" PRIu64,
                           found, needed);
 }
 
-static wf_status read_part(reader *state, void *part, size_t size) {
-    uint64_t end = (uint64_t)state->position + size;
-    size_t found = fread(part, 1, size, state->file);
-    state->position += (int64_t)found;
-    if (ferror(state->file)) {
-        return rt_file_error(state->in.error, "read", state->in.path, errno);
+// Reads `size` bytes, or as many as there are.
+static wf_status read_up_to(reader *state, char *part, size_t size) {
+    for (size_t done = 0; done < size;) {
+        ssize_t found = read(state->file, part + done, size - done);
+        if (found < 0 && errno != EINTR) {
+            return rt_file_error(state->in.error, "read", state->in.path, errno);
+        }
+        if (found == 0) {
+            break;
+        }
+        if (found > 0) {
+            done += (size_t)found;
+            state->position += (uint64_t)found;
+        }
     }
-    return found == size ? WF_OK : refuse_truncated(state, state->position, end);
+    return WF_OK;
+}
+
+static wf_status read_part(reader *state, void *part, size_t size) {
+    uint64_t end = state->position + size;
+    wf_status status = read_up_to(state, part, size);
+    return status != WF_OK || state->position == end
+               ? status
+               : refuse_truncated(state, state->position, end);
+}
+
+static wf_status expect_end(reader *state) {
+    uint64_t end = state->position;
+    wf_status status = read_up_to(state, &(char){0}, 1);
+    if (status != WF_OK || state->position == end) {
+        return status;
+    }
+    return rt_refuse_file(&state->in, WF_INVALID_ARGUMENT,
+                          "it goes on after its last tensor, which ends at byte %" PRIu64, end);
 }
 
 // Finds a short file before any memory is asked for. A pipe shows its length only by ending.
 static wf_status expect_bytes(const reader *state, uint64_t bytes) {
     struct stat facts;
-    uint64_t end = (uint64_t)state->position + bytes;
-    bool is_sized = fstat(fileno(state->file), &facts) == 0 && S_ISREG(facts.st_mode);
-    return is_sized && (uint64_t)facts.st_size < end ? refuse_truncated(state, facts.st_size, end)
-                                                     : WF_OK;
+    uint64_t end = state->position + bytes;
+    bool is_sized = fstat(state->file, &facts) == 0 && S_ISREG(facts.st_mode);
+    return is_sized && (uint64_t)facts.st_size < end
+               ? refuse_truncated(state, (uint64_t)facts.st_size, end)
+               : WF_OK;
 }
 
 static wf_status read_header(reader *state) {
@@ -141,12 +169,7 @@ static wf_status read_data(reader *state) {
         state->variables[i].name = header->tensors[i].name;
         status = read_tensor(state, &header->tensors[i], &state->variables[i].value);
     }
-    if (status == WF_OK && fgetc(state->file) != EOF) {
-        return rt_refuse_file(&state->in, WF_INVALID_ARGUMENT,
-                              "it goes on after its last tensor, which ends at byte %" PRId64,
-                              state->position);
-    }
-    return status;
+    return status != WF_OK ? status : expect_end(state);
 }
 
 static int compare_names(const void *left, const void *right) {
@@ -191,15 +214,15 @@ wf_status wf_store_restore(wf_store *store, const char *path, wf_error *error) {
     if (store == NULL || path == NULL) {
         return rt_error(error, WF_INVALID_ARGUMENT, "wf_store_restore needs a store and a path");
     }
-    reader state = {{path, error}, fopen(path, "rbe")};
-    if (state.file == NULL) {
+    reader state = {{path, error}, open(path, O_RDONLY | O_CLOEXEC)};
+    if (state.file < 0) {
         return rt_file_error(error, "read", path, errno);
     }
     wf_status status = read_header(&state);
     if (status == WF_OK) {
         status = read_data(&state);
     }
-    fclose(state.file);
+    close(state.file);
     if (status == WF_OK) {
         status = hand_over(&state, store);
     }
