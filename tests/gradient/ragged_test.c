@@ -66,7 +66,8 @@ TEST(complex_rows_are_reduced_and_broadcast) {
 TEST(running_totals_stay_in_their_rows) {
     wf_tensor *x = rows_of(ANY_DOUBLES("6"));
     assert_gradients(wf_cumsum(x, 1, &(wf_cumulative_options){.exclusive = true}),
-                     wf_cumsum(x, 0, &(wf_cumulative_options){.reverse = true}));
+                     wf_cumsum(x, 0, &(wf_cumulative_options){.reverse = true}),
+                     wf_cumprod(x, 1, NULL));
 }
 
 TEST(rows_are_picked_and_joined) {
