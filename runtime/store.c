@@ -188,7 +188,7 @@ wf_status rt_expect_variable_type(const rt_variable *variable, wf_dtype dtype,
 }
 
 static bool reserve(wf_store *store, size_t count) {
-    if (count <= store->capacity) {
+    if (store->variables != NULL && count <= store->capacity) {
         return true;
     }
     size_t capacity = LEAST_CAPACITY;

@@ -225,7 +225,7 @@ TEST(every_stage_parses_back_and_runs) {
 
 TEST(text_cannot_break_what_the_runtime_relies_on) {
     static const char *const cases[][2] = {
-        {"%x: float32[] = input(\"x\") %n = next(%x, %x)", "next is outside every loop"},
+        {"%x: float32[] = input(\"x\") %n = next(%x, %x)", "that its own loop carries"},
         {"%v: float32[n] = input(variable, \"v\")", "needs a fixed shape"},
         {"%v: float32[3] = input(complex_variable, \"v\")", "parts of complex numbers"},
         {"%v: int8[] = input(variable, \"v\") %x: int8[] = input(\"x\")", "inputs come first"},

@@ -261,7 +261,7 @@ TEST(updates_need_no_copy_of_a_table_and_memory_stays_flat) {
     assert_int_equal(wf_model_scratch_bytes(wf_program_model(program), &input, 1, &options,
                                             &options.scratch_bytes, NULL),
                      WF_OK);
-    assert_in_range(options.scratch_bytes, 1, TABLE_ROWS);
+    assert_true(options.scratch_bytes > 0 && options.scratch_bytes < TABLE_ROWS);
     options.scratch = malloc(options.scratch_bytes);
     size_t before = mallinfo2().uordblks;
     for (int i = 0; i < MANY_RUNS; i++) {
