@@ -69,13 +69,17 @@ struct wf_tensor {
     // Set if the tensor is a variable, whose assignments change `node`. So no builder may return or
     // keep an operand itself, but only its wf_identity().
     ir_variable *variable;
+    // Whether its call changed nothing, and gave it an earlier tensor's node. It gets a node of its
+    // own when a later call first uses it, so that gradients can tell the two apart.
+    bool is_alias;
 };
 
 struct wf_graph {
     // Its context holds the sticky error: the graph has failed if the status is not WF_OK.
     ir_graph *ir;
-    ir_origin *origin;     // of the outermost public call in progress
-    const open_body *body; // the innermost one in progress
+    ir_origin *origin;      // of the outermost public call in progress
+    bool has_dense_operand; // whether that call's first is, and so the call is no accessor of parts
+    const open_body *body;  // the innermost one in progress
     // The results of the call that failed and of every call after it, as tensors and for lists.
     wf_tensor failed, skipped;
     wf_tensor *failed_item, *skipped_item;

@@ -185,6 +185,9 @@ static bool changes_nothing(const ir_node *node) {
 
 static const ir_node *merge_views(const ir_node *node) {
     const ir_node *operand = node->operands[0];
+    if (ir_keeps_identity(operand)) {
+        return NULL;
+    }
     if (node->op == IR_RESHAPE && operand->op == IR_RESHAPE && operand->condition_count == 0) {
         return ir_reshape(operand->operands[0], &node->shape);
     }

@@ -84,6 +84,7 @@ static ir_node clean(ir_graph *graph, const ir_node *draft) {
         .data = ir_op_has(op, IR_HAS_DATA) ? draft->data : NULL,
         .graph = graph,
         .origin = graph->context->origin,
+        .generation = graph->generation,
     };
     if (ir_op_has(op, IR_HAS_SHAPE)) {
         node.shape.rank = draft->shape.rank;
@@ -127,7 +128,9 @@ static void write_key(node_key *key, const ir_node *node) {
     append(key, node->permutation, (size_t)node->shape.rank);
     append(key, (const void *)node->shape.sizes, (size_t)node->shape.rank * sizeof(void *));
     append(key, (const void *)node->sizes, node->size_count * sizeof(void *));
-    append(key, (const void *)node->operands, node->operand_count * sizeof(void *));
+    for (size_t i = 0; i < node->operand_count; i++) {
+        append(key, (const void *)&node->operands[i]->twin, sizeof(void *));
+    }
     if (node->text != NULL) {
         append(key, node->text, strlen(node->text));
     }
@@ -172,6 +175,7 @@ static const ir_node *store(ir_graph *graph, const ir_node *draft) {
     ir_context *context = graph->context;
     ir_node *node = ir_copy(context, draft, sizeof(*draft));
     node->id = graph->nodes.count;
+    node->twin = draft->twin != NULL ? draft->twin : node;
     node->operands = (const ir_node *const *)ir_copy(context, (const void *)draft->operands,
                                                      draft->operand_count * sizeof(void *));
     node->sizes = (const ir_size *const *)ir_copy(context, (const void *)draft->sizes,
@@ -205,6 +209,30 @@ static const ir_node *store(ir_graph *graph, const ir_node *draft) {
     return node;
 }
 
+bool ir_keeps_identity(const ir_node *node) {
+    return node->generation != node->graph->generation &&
+           ir_dtype_is(node->dtype, IR_FLOAT | IR_COMPLEX);
+}
+
+static const ir_node *intern(const node_key *key, const ir_node *node) {
+    ir_graph *graph = node->graph;
+    const ir_node *result = ir_map_get(&graph->interned, key->bytes.items, key->bytes.count);
+    if (result == NULL) {
+        result = store(graph, node);
+        ir_map_put(graph->context, &graph->interned, key->bytes.items, key->bytes.count, result);
+    }
+    return result;
+}
+
+// Whether a gradient could tell the node from its twin. The parts of a loop are no user's tensors.
+static bool differs_from(const ir_node *node, const ir_node *twin) {
+    bool differs = ir_keeps_identity(twin) && !ir_op_shapes_a_loop(node->op);
+    for (size_t i = 0; i < node->operand_count; i++) {
+        differs = differs || node->operands[i] != twin->operands[i];
+    }
+    return differs && node->op != IR_INPUT && ir_dtype_is(node->dtype, IR_FLOAT | IR_COMPLEX);
+}
+
 const ir_node *ir_add_node(ir_graph *graph, const ir_node *draft) {
     ir_node node = clean(graph, draft);
     ir_apply_rule(&node);
@@ -219,12 +247,14 @@ const ir_node *ir_add_node(ir_graph *graph, const ir_node *draft) {
     uint64_t words[SHORT_KEY_WORDS];
     node_key key = {graph->context, {(char *)words, 0, sizeof(words)}};
     write_key(&key, &node);
-    result = ir_map_get(&graph->interned, key.bytes.items, key.bytes.count);
-    if (result == NULL) {
-        result = store(graph, &node);
-        ir_map_put(graph->context, &graph->interned, key.bytes.items, key.bytes.count, result);
+    node.twin = intern(&key, &node);
+    if (!differs_from(&node, node.twin)) {
+        return node.twin;
     }
-    return result;
+    size_t generation = ir_op_shapes_a_loop(node.op) ? 0 : node.generation;
+    append(&key, &generation, sizeof(generation));
+    append(&key, (const void *)node.operands, node.operand_count * sizeof(void *));
+    return intern(&key, &node);
 }
 
 ir_variable *ir_find_variable(const ir_graph *graph, const char *name) {

@@ -138,6 +138,8 @@ struct ir_node {
     ir_scope *scope; // where it is computed; a loop is in its own body
     size_t condition_count;
     const ir_condition *conditions;
+    size_t generation;   // the graph's, when it was added
+    const ir_node *twin; // the first node that computes the same, which is usually itself
 };
 
 // Where an input's value comes from. The caller's inputs are first in the graph's list.
@@ -205,6 +207,10 @@ struct ir_graph {
     ir_scope *scope; // that of the nodes being added, unless they can leave it
     // Shape inference moves the conditions of live nodes here, so that rewrites cannot lose them.
     IR_ARRAY(ir_condition) conditions;
+    // In a user's graph, counts the public calls. A float or complex node is never shared or merged
+    // with one of another generation, since a gradient with respect to either must not see the
+    // other's uses. Shape inference copies the graph into one that has a single generation.
+    size_t generation;
     ir_map interned;
     ir_map definitions;  // see ir_symbol_definition()
     ir_map size_symbols; // see ir_as_size()
@@ -221,6 +227,9 @@ ir_graph *ir_graph_new(ir_context *context);
 // borrowed and must outlive the graph. A broken rule fails with WF_INVALID_ARGUMENT. The node goes
 // into the graph's scope, or further out: see ir/loops.h.
 const ir_node *ir_add_node(ir_graph *graph, const ir_node *draft);
+
+// Whether the node may be the x of a gradient, because an earlier public call made it.
+bool ir_keeps_identity(const ir_node *node);
 
 // A name that another node has as an output fails with WF_ALREADY_EXISTS.
 void ir_add_output(ir_graph *graph, const char *name, const ir_node *node);

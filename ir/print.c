@@ -107,7 +107,7 @@ static ir_text *argument(graph_printer *printer, const char *prefix) {
 }
 
 static size_t number_of(const graph_printer *printer, const ir_node *node) {
-    return printer->numbers == NULL ? node->id : printer->numbers[node->id];
+    return printer->numbers == NULL ? node->id : printer->numbers[node->twin->id];
 }
 
 static void print_elements(ir_text *text, const ir_node *node) {
@@ -214,7 +214,7 @@ static void print_size_attributes(graph_printer *printer, const ir_node *node) {
         print_condition(printer,
                         &(ir_condition){node->relation, node->sizes[0], node->sizes[1], node->text,
                                         node->size_count - 2, node->sizes + 2});
-    } else if (node->op == IR_CHECK) {
+    } else if (node->op == IR_CHECK || node->op == IR_CUSTOM_GRADIENT) {
         print_cause(printer, node->text, node->sizes, node->size_count);
     } else if (node->op == IR_CALLBACK) {
         print_callback(printer, node);
@@ -316,13 +316,15 @@ static void lay_out(text_layout *layout, const ir_graph *graph) {
     const bool *live = ir_live_nodes(graph);
     bool shows_all = graph->outputs.count == 0 && graph->effects == NULL &&
                      graph->updates.count == 0 && !ir_graph_has(graph, IR_ASSIGNED);
+    bool *is_shown = IR_NEW_ARRAY(context, bool, graph->nodes.count);
     layout->bodies = IR_NEW_ARRAY(context, text_block *, graph->nodes.count);
     layout->is_text = IR_NEW_ARRAY(context, bool, graph->nodes.count);
     for (size_t id = 0; id < graph->nodes.count; id++) {
         const ir_node *node = graph->nodes.items[id];
         if (node->op == IR_LOOP) {
             layout->bodies[id] = IR_NEW(context, text_block);
-        } else if (live[id] || node->op == IR_INPUT || shows_all) {
+        } else if ((live[id] || node->op == IR_INPUT || shows_all) && !is_shown[node->twin->id]) {
+            is_shown[node->twin->id] = true;
             text_block *block = block_of(layout, node->scope);
             IR_PUSH(context, &block->nodes, node->op == IR_END ? node->operands[0] : node);
             if (node->op == IR_CALL) {
@@ -342,7 +344,7 @@ static void print_block(graph_printer *printer, text_layout *layout, const ir_sc
     int indent = INDENT * (scope == NULL ? 1 : scope->depth + 1);
     for (size_t i = 0; i < block->nodes.count; i++) {
         const ir_node *node = block->nodes.items[i];
-        printer->numbers[node->id] = layout->next_number++;
+        printer->numbers[node->twin->id] = layout->next_number++;
         ir_write(text, "%*s", indent, "");
         print_node(printer, node);
         print_origin(text, node->origin, ir_ops[node->op].name);

@@ -69,6 +69,19 @@ static const ir_node *beside_identity(const ir_node *x, const ir_node *y, double
     return ir_is_splat_of(x, identity) ? y : NULL;
 }
 
+// Known terms are added now, so that the exponent in the gradient of a power is known too.
+static const ir_node *simplify_add(const ir_node *x, const ir_node *y) {
+    uint64_t bits[2];
+    if (ir_dtype_is(x->dtype, IR_FLOAT) && ir_is_splat(x, &bits[0]) && ir_is_splat(y, &bits[1])) {
+        double sum = ir_bits_to_double(x->dtype, bits[0]) + ir_bits_to_double(x->dtype, bits[1]);
+        if (fabs(sum) <= FLT_MAX) {
+            return ir_splat_like(x, sum);
+        }
+    }
+    // Adding 0.0 would turn -0.0 into 0.0.
+    return beside_identity(x, y, -0.0);
+}
+
 // An unset may as well have the other side's values.
 static const ir_node *simplify_select(const ir_node *condition, const ir_node *yes,
                                       const ir_node *no) {
@@ -87,8 +100,7 @@ static const ir_node *simplify_arithmetic(const ir_node *draft) {
     const ir_node *y = draft->operands[draft->operand_count - 1];
     switch (draft->op) {
     case IR_ADD:
-        // Adding 0.0 would turn -0.0 into 0.0.
-        return beside_identity(x, y, -0.0);
+        return simplify_add(x, y);
     case IR_SUBTRACT:
         return ir_is_splat_of(y, 0) ? x : NULL;
     case IR_MULTIPLY:

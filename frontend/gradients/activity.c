@@ -25,6 +25,11 @@ bool carries_gradient(const ir_node *node) {
     return ir_dtype_is(node->dtype, IR_FLOAT | IR_COMPLEX);
 }
 
+bool blocks_gradients(ir_op op) {
+    return op == IR_STOP_GRADIENT || op == IR_VARIABLE || op == IR_ASSIGNED || op == IR_FLOOR ||
+           op == IR_CEIL || op == IR_ROUND;
+}
+
 static swept_node *find(const activity *found, const ir_node *node) {
     return ir_map_get(&found->nodes, &node->id, sizeof(node->id));
 }
@@ -69,15 +74,10 @@ static void reach_values(search *state, swept_node *user, size_t first, size_t l
 static void reach_operands(search *state, swept_node *user) {
     const ir_node *node = user->node;
     size_t first = 0;
-    switch (node->op) {
-    case IR_STOP_GRADIENT:
-    case IR_VARIABLE:
-    case IR_ASSIGNED:
-    case IR_END:
-    case IR_FLOOR:
-    case IR_CEIL:
-    case IR_ROUND:
+    if (blocks_gradients(node->op) || node->op == IR_END) {
         return;
+    }
+    switch (node->op) {
     case IR_RETURNED:
         reach(state, node->operands[0], user);
         return;

@@ -27,4 +27,7 @@ swept_node *active_node(const activity *found, const ir_node *node);
 // Whether a gradient can flow through the node's dtype.
 bool carries_gradient(const ir_node *node);
 
+// Whether no gradient passes from the primitive to its operands.
+bool blocks_gradients(ir_op op);
+
 #endif

@@ -44,6 +44,10 @@ static inline const ir_node *is_positive(const ir_node *x) {
     return ir_binary(IR_LESS, ir_splat_like(x, 0), x);
 }
 
+static inline const ir_node *is_negative(const ir_node *x) {
+    return ir_binary(IR_LESS, x, ir_splat_like(x, 0));
+}
+
 // x where the condition holds, or where it doesn't, and zeros elsewhere.
 static inline const ir_node *only_where(const ir_node *condition, const ir_node *x) {
     return ir_select(condition, x, ir_splat_like(x, 0));

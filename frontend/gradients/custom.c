@@ -48,9 +48,7 @@ wf_tensor *with_gradient(wf_tensor *result, const custom_rule *rule, wf_list arg
 
 const custom_rule *custom_rule_of(const wf_graph *graph, const ir_node *node) {
     const custom_rule *rule = ir_map_get(&graph->custom_rules, node->text, strlen(node->text));
-    if (rule == NULL) {
-        refuse_gradient(node, "the function that builds its gradient belongs to another graph");
-    }
+    IR_ASSERT(graph->ir->context, rule != NULL);
     return rule;
 }
 

@@ -4,18 +4,24 @@
 
 #include "frontend/gradients/arithmetic.h"
 #include "frontend/gradients/rules.h"
+#include "frontend/ops/complex.h"
 
 static const ir_node *sign_of(const ir_node *x) {
-    const ir_node *zero = ir_splat_like(x, 0);
     // What is neither positive nor negative is 0 or NaN, and so is its sign.
     const ir_node *rest =
-        ir_select(ir_binary(IR_LESS, x, zero), ir_splat_like(x, -1), ir_unary(IR_STOP_GRADIENT, x));
+        ir_select(is_negative(x), ir_splat_like(x, -1), ir_unary(IR_STOP_GRADIENT, x));
     return ir_select(is_positive(x), ir_splat_like(x, 1), rest);
 }
 
-// The gradient of x, given that of y = op(x).
-static const ir_node *of_function(ir_op op, const ir_node *x, const ir_node *y, const ir_node *dy) {
-    switch (op) {
+static const ir_node *apply(function_value at, ir_op op, const ir_node *x) {
+    return ir_dtype_is(x->dtype, IR_COMPLEX) ? apply_analytic(op, tensor_new(at.graph, x))->node
+                                             : ir_unary(op, x);
+}
+
+const ir_node *times_derivative(const ir_node *dy, function_value at) {
+    const ir_node *x = at.x;
+    const ir_node *y = at.y;
+    switch (at.op) {
     case IR_ABS:
         return times(dy, sign_of(x));
     case IR_SQRT:
@@ -25,7 +31,7 @@ static const ir_node *of_function(ir_op op, const ir_node *x, const ir_node *y, 
     case IR_EXP:
         return times(dy, y);
     case IR_EXPM1:
-        return times(dy, ir_unary(IR_EXP, x));
+        return times(dy, apply(at, IR_EXP, x));
     case IR_LOG:
         return over(dy, x);
     case IR_LOG1P:
@@ -33,53 +39,47 @@ static const ir_node *of_function(ir_op op, const ir_node *x, const ir_node *y, 
     case IR_SIGMOID:
         return times(times(dy, y), one_minus(y));
     case IR_SIN:
-        return times(dy, ir_unary(IR_COS, x));
+        return times(dy, apply(at, IR_COS, x));
     case IR_COS:
-        return negated(times(dy, ir_unary(IR_SIN, x)));
+        return negated(times(dy, apply(at, IR_SIN, x)));
     case IR_TAN:
         return times(dy, offset(times(y, y), 1));
     case IR_ASIN:
-        return times(dy, ir_unary(IR_RSQRT, times(one_minus(x), offset(x, 1))));
+        return times(dy, apply(at, IR_RSQRT, times(one_minus(x), offset(x, 1))));
     case IR_ACOS:
-        return negated(times(dy, ir_unary(IR_RSQRT, times(one_minus(x), offset(x, 1)))));
+        return negated(times(dy, apply(at, IR_RSQRT, times(one_minus(x), offset(x, 1)))));
     case IR_ATAN:
         return over(dy, offset(times(x, x), 1));
     case IR_SINH:
-        return times(dy, ir_unary(IR_COSH, x));
+        return times(dy, apply(at, IR_COSH, x));
     case IR_COSH:
-        return times(dy, ir_unary(IR_SINH, x));
+        return times(dy, apply(at, IR_SINH, x));
     case IR_TANH:
         return times(dy, one_minus(times(y, y)));
     case IR_ASINH:
-        return over(dy, ir_binary(IR_HYPOT, x, ir_splat_like(x, 1)));
+        return over(dy, apply(at, IR_COSH, y));
     case IR_ACOSH:
-        return over(dy, times(ir_unary(IR_SQRT, offset(x, -1)), ir_unary(IR_SQRT, offset(x, 1))));
+        return over(dy, times(apply(at, IR_SQRT, offset(x, -1)), apply(at, IR_SQRT, offset(x, 1))));
     case IR_ATANH:
         return over(dy, times(one_minus(x), offset(x, 1)));
     case IR_ERF:
     case IR_ERFC:
-        return times(scaled(dy, op == IR_ERF ? M_2_SQRTPI : -M_2_SQRTPI),
-                     ir_unary(IR_EXP, negated(times(x, x))));
+        return times(scaled(dy, at.op == IR_ERF ? M_2_SQRTPI : -M_2_SQRTPI),
+                     apply(at, IR_EXP, negated(times(x, x))));
     default:
         refuse_gradient(y, NULL);
     }
 }
 
-static const ir_node *of_power(const gradient_sweep *sweep, const ir_node *node, bool is_base,
-                               const ir_node *gradient) {
+static const ir_node *of_power(const ir_node *node, bool is_base, const ir_node *gradient) {
     const ir_node *x = node->operands[0];
     const ir_node *y = node->operands[1];
-    uint64_t bits = 0;
     if (!is_base) {
         // A base that is not positive has no logarithm, and gives the exponent no gradient.
         const ir_node *base = ir_select(is_positive(x), x, ir_splat_like(x, 1));
         return times(times(gradient, node), ir_unary(IR_LOG, base));
     }
-    // A known exponent stays known, so that the power can still become products.
-    const ir_node *less = ir_is_splat(y, &bits) && !is_active(sweep, y)
-                              ? ir_splat_like(y, ir_bits_to_double(y->dtype, bits) - 1)
-                              : offset(y, -1);
-    return times(times(gradient, y), ir_binary(IR_POWER, x, less));
+    return times(times(gradient, y), ir_binary(IR_POWER, x, offset(y, -1)));
 }
 
 static const ir_node *truncated(const ir_node *x) {
@@ -87,8 +87,7 @@ static const ir_node *truncated(const ir_node *x) {
 }
 
 // The gradient of the first operand or of the second.
-static const ir_node *of_pair(const gradient_sweep *sweep, const ir_node *node, bool is_first,
-                              const ir_node *gradient) {
+static const ir_node *of_pair(const ir_node *node, bool is_first, const ir_node *gradient) {
     const ir_node *x = node->operands[0];
     const ir_node *y = node->operands[1];
     switch (node->op) {
@@ -108,7 +107,7 @@ static const ir_node *of_pair(const gradient_sweep *sweep, const ir_node *node, 
     case IR_FLOOR_MOD:
         return is_first ? gradient : negated(times(gradient, ir_unary(IR_FLOOR, over(x, y))));
     case IR_POWER:
-        return of_power(sweep, node, is_first, gradient);
+        return of_power(node, is_first, gradient);
     case IR_MAXIMUM: // A tie goes to the first operand.
         return (is_first ? only_where : except_where)(ir_binary(IR_LESS_EQUAL, y, x), gradient);
     case IR_MINIMUM:
@@ -137,14 +136,15 @@ static const ir_node *of_operand(const gradient_sweep *sweep, const ir_node *nod
     case IR_NEGATE:
         return negated(gradient);
     default:
-        return node->operand_count == 1 ? of_function(node->op, x, node, gradient)
-                                        : of_pair(sweep, node, position == 0, gradient);
+        return node->operand_count == 1
+                   ? times_derivative(gradient,
+                                      (function_value){sweep_graph(sweep), node->op, x, node})
+                   : of_pair(node, position == 0, gradient);
     }
 }
 
 void elementwise_gradient(gradient_sweep *sweep, const ir_node *node, const ir_node *gradient) {
-    bool is_flat = node->op == IR_FLOOR || node->op == IR_CEIL || node->op == IR_ROUND;
-    for (size_t i = 0; i < node->operand_count && !is_flat; i++) {
+    for (size_t i = 0; i < node->operand_count; i++) {
         if (is_active(sweep, node->operands[i])) {
             add_gradient(sweep, node->operands[i], of_operand(sweep, node, i, gradient));
         }

@@ -7,13 +7,17 @@ static const ir_node *scan_backwards(const ir_node *x, ir_combiner combiner, int
     return reverse_axis(ir_scan(reverse_axis(x, axis), combiner, axis, exclusive), axis);
 }
 
-// Ties share the gradient equally.
-static const ir_node *of_extreme(const ir_node *node, const ir_node *gradient) {
-    const ir_node *x = node->operands[0];
-    const ir_node *is_chosen = ir_binary(IR_EQUAL, x, ir_broadcast(node, &x->shape));
+const ir_node *shared_among_ties(const ir_node *x, const ir_node *extreme,
+                                 const ir_node *gradient) {
+    const ir_node *is_chosen = ir_binary(IR_EQUAL, x, ir_broadcast(extreme, &x->shape));
     const ir_node *chosen = ir_cast(is_chosen, x->dtype);
-    const ir_node *share = over(gradient, ir_reduce(chosen, IR_COMBINE_SUM, node->axis));
-    return times(chosen, ir_broadcast(share, &x->shape));
+    const ir_node *count = chosen;
+    for (int axis = x->shape.rank - 1; axis >= 0; axis--) {
+        if (x->shape.sizes[axis] != extreme->shape.sizes[axis]) {
+            count = ir_reduce(count, IR_COMBINE_SUM, axis);
+        }
+    }
+    return times(chosen, ir_broadcast(over(gradient, count), &x->shape));
 }
 
 void reduce_gradient(gradient_sweep *sweep, const ir_node *node, const ir_node *gradient) {
@@ -29,24 +33,31 @@ void reduce_gradient(gradient_sweep *sweep, const ir_node *node, const ir_node *
                                       scan_backwards(x, IR_COMBINE_PRODUCT, node->axis, true));
         add_gradient(sweep, x, times(ir_broadcast(gradient, &x->shape), conjugate(others)));
     } else {
-        add_gradient(sweep, x, of_extreme(node, gradient));
+        add_gradient(sweep, x, shared_among_ties(x, node, gradient));
     }
 }
 
-// With z zeros up to an element, its running product is `rest` times those zeros. Each term of the
-// gradient leaves out one factor, so it is 0 unless z is 0, or z is 1 and the factor is that zero.
+// An element's gradient sums the later products that have it as a factor, with it left out. That is
+// a division, except at a zero, for which the products are made again with a 1 in its place. Past
+// the second zero both the gradient and its own gradient are 0, so two such rounds are enough.
 static const ir_node *of_running_product(const ir_node *node, const ir_node *gradient) {
     const ir_node *x = conjugate(node->operands[0]);
     int axis = node->axis;
-    const ir_node *at_zero = is_zero(x);
-    const ir_node *zeros_before = ir_scan(ir_cast(at_zero, WF_INT32), IR_COMBINE_SUM, axis, true);
-    const ir_node *is_first = ir_binary(IR_AND, at_zero, is_zero(zeros_before));
-    const ir_node *rest = ir_select(is_first, ir_splat_like(x, 1), x);
+    const ir_node *zeros_before =
+        ir_scan(ir_cast(is_zero(x), WF_INT64), IR_COMBINE_SUM, axis, true);
     const ir_node *terms = times(gradient, conjugate(node));
-    const ir_node *usual = scan_backwards(terms, IR_COMBINE_SUM, axis, node->exclusive);
-    terms = times(gradient, ir_scan(rest, IR_COMBINE_PRODUCT, axis, node->exclusive));
-    const ir_node *at_first = scan_backwards(terms, IR_COMBINE_SUM, axis, node->exclusive);
-    return ir_select(is_first, at_first, over(usual, without_zeros(x)));
+    const ir_node *result =
+        over(scan_backwards(terms, IR_COMBINE_SUM, axis, node->exclusive), without_zeros(x));
+    for (int zeros = 0; zeros < 2; zeros++) {
+        const ir_node *is_left_out =
+            ir_binary(IR_AND, is_zero(x),
+                      ir_binary(IR_EQUAL, zeros_before, ir_splat_like(zeros_before, zeros)));
+        const ir_node *factors = ir_select(is_left_out, ir_splat_like(x, 1), x);
+        terms = times(gradient, ir_scan(factors, IR_COMBINE_PRODUCT, axis, node->exclusive));
+        result = ir_select(is_left_out,
+                           scan_backwards(terms, IR_COMBINE_SUM, axis, node->exclusive), result);
+    }
+    return result;
 }
 
 void scan_gradient(gradient_sweep *sweep, const ir_node *node, const ir_node *gradient) {

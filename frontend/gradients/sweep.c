@@ -131,8 +131,7 @@ static void visit(gradient_sweep *sweep, const swept_node *entry) {
     const ir_node *node = entry->node;
     bool is_leaf = entry->is_source && sweep->request->sources_are_leaves;
     bool is_reached = entry->sum != NULL || entry->deferred.count > 0;
-    if (is_leaf || !is_reached || node->op == IR_STOP_GRADIENT ||
-        !has_active_operand(sweep, node)) {
+    if (is_leaf || !is_reached || blocks_gradients(node->op) || !has_active_operand(sweep, node)) {
         return;
     }
     sweep->context->origin = origin_of_gradient(sweep, node->origin);

@@ -31,6 +31,7 @@ static void build_node(wf_graph *graph, const graphdef_plan *plan, graphdef_entr
             operands.items[operands.count++] = graphdef_find_value(plan, proto->input[i]);
         }
     }
+    graph->ir->generation++;
     graphdef_node node = graphdef_node_begin(graph, proto, operands);
     node.plan = plan;
     node.entry = entry;

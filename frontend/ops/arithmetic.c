@@ -1,5 +1,6 @@
 // Elementwise arithmetic.
 #include "frontend/builder.h"
+#include "frontend/gradients/compositions.h"
 #include "frontend/ops/complex.h"
 #include "frontend/ops/elementwise.h"
 #include "ir/build.h"
@@ -77,8 +78,9 @@ wf_tensor *wf_truncatediv(wf_tensor *x, wf_tensor *y) {
 wf_tensor *wf_div_no_nan(wf_tensor *x, wf_tensor *y) {
     BEGIN_ELEMENTWISE(wf_div_no_nan, x, y);
     match_dtypes(&x, &y, IR_FLOAT | IR_COMPLEX);
-    wf_tensor *quotient = wf_realdiv(x, y);
-    return wf_where(wf_equal(y, number(y, 0)), number(y, 0), quotient);
+    broadcast_together(&x, &y);
+    wf_tensor *quotient = wf_where(wf_equal(y, number(y, 0)), number(y, 0), wf_realdiv(x, y));
+    return with_gradient(quotient, &div_no_nan_rule, OPERANDS(x, y));
 }
 
 wf_tensor *wf_floormod(wf_tensor *x, wf_tensor *y) {

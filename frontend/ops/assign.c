@@ -13,7 +13,10 @@ static void expect_variable(const wf_tensor *tensor) {
 wf_tensor *wf_read(wf_tensor *variable) {
     BEGIN_OP(variable);
     expect_variable(variable);
-    return tensor_new(variable->graph, variable->node);
+    wf_tensor *value = tensor_new(variable->graph, variable->node);
+    // A gradient with respect to one read is that with respect to the variable.
+    value->is_alias = false;
+    return value;
 }
 
 void wf_begin_update(wf_graph *graph, const char *name) {

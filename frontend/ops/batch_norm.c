@@ -3,6 +3,7 @@
 // The folding is done here and not by a pass, because only inside this operation is the rounding
 // Weft's to choose: a user's own product must be rounded as it is written.
 #include "frontend/builder.h"
+#include "frontend/gradients/compositions.h"
 #include "ir/build.h"
 
 enum {
@@ -142,11 +143,11 @@ wf_tensor *wf_batch_normalization(wf_tensor *x, wf_tensor *mean, wf_tensor *vari
     const ir_node *shift = wf_subtract(offset, wf_multiply(mean, factor))->node;
     bool is_constant = is_view_of_constant(scale->node) && is_view_of_constant(variance->node);
     const ir_node *result = is_constant ? folded(y, factor->node, shift) : NULL;
-    if (result == NULL) {
-        y.node = combine_channels(IR_MULTIPLY, y, factor->node);
-        result = combine_channels(IR_ADD, y, shift);
-    }
-    return tensor_new(x->graph, result);
+    y.node = combine_channels(IR_MULTIPLY, y, factor->node);
+    wf_tensor *unfolded = tensor_new(x->graph, combine_channels(IR_ADD, y, shift));
+    return result == NULL
+               ? unfolded
+               : with_gradient(tensor_new(x->graph, result), &unfolded_rule, OPERANDS(unfolded));
 }
 
 static wf_tensor *moving_average(wf_tensor *old, wf_tensor *latest, double momentum, channelled x,

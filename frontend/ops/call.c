@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "frontend/builder.h"
+#include "ir/build.h"
 
 // An origin describes no more operands than this, so that it fits in an error's node.
 enum {
@@ -48,6 +49,9 @@ const char *describe_operands(wf_graph *graph, wf_list operands) {
 void call_check_operands(op_call *call, const char *function, unsigned kinds, wf_list operands) {
     wf_graph *graph = call->graph;
     if (call->outermost) {
+        graph->ir->generation++;
+        graph->has_dense_operand =
+            operands.count > 0 && wf_tensor_kind(operands.items[0]) == WF_DENSE;
         graph->origin = IR_NEW(graph->ir->context, ir_origin);
         graph->origin->op = function + strlen("wf_");
         graph->ir->context->origin = graph->origin;
@@ -63,6 +67,7 @@ void call_end(op_call *call) {
         call->graph->ir->context->handler = NULL;
         call->graph->ir->context->origin = NULL;
         call->graph->origin = NULL;
+        call->graph->has_dense_operand = false;
     }
 }
 
@@ -129,6 +134,12 @@ void tensor_check_accepting(wf_graph *graph, const wf_tensor *tensor, unsigned k
     if (kind != WF_DENSE && (kinds & (1U << kind)) == 0) {
         refuse_kind(tensor);
     }
+    if (tensor->is_alias && tensor->origin != graph->origin) {
+        // No tensor lives in constant memory, and its value stays the same.
+        wf_tensor *alias = (wf_tensor *)tensor;
+        alias->node = ir_identity(alias->node);
+        alias->is_alias = false;
+    }
 }
 
 wf_tensor *tensor_laid_out(wf_graph *graph, const ir_node *values, const ragged_layout *ragged,
@@ -137,6 +148,8 @@ wf_tensor *tensor_laid_out(wf_graph *graph, const ir_node *values, const ragged_
     wf_tensor *tensor = IR_NEW(context, wf_tensor);
     *tensor =
         (wf_tensor){graph, values, graph->origin, graph->body, .ragged = ragged, .sparse = sparse};
+    tensor->is_alias =
+        graph->has_dense_operand && wf_tensor_kind(tensor) == WF_DENSE && ir_keeps_identity(values);
     if (wf_tensor_rank(tensor) > WF_MAX_RANK) {
         ir_fail(context, WF_UNIMPLEMENTED, "the result %s has more than %d axes", type_of(tensor),
                 WF_MAX_RANK);

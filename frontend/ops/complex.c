@@ -1,6 +1,7 @@
 #include "frontend/ops/complex.h"
 
 #include "frontend/builder.h"
+#include "frontend/gradients/compositions.h"
 
 complex_parts complex_split(wf_tensor *z) {
     return (complex_parts){wf_real(z), wf_imag(z)};
@@ -113,7 +114,9 @@ wf_tensor *complex_power(wf_tensor *base, wf_tensor *exponent) {
     wf_tensor *power = wf_exp(wf_multiply(exponent, wf_log(base)));
     wf_tensor *vanishes =
         wf_logical_and(is_zero(base), wf_greater(wf_real(exponent), number(base, 0)));
-    return wf_where(is_zero(exponent), number(base, 1), wf_where(vanishes, number(base, 0), power));
+    power =
+        wf_where(is_zero(exponent), number(base, 1), wf_where(vanishes, number(base, 0), power));
+    return with_gradient(power, &complex_power_rule, OPERANDS(base, exponent));
 }
 
 // Hyperbolic functions, and the circular ones as their rotations --------------------------------

@@ -4,6 +4,8 @@
 
 #include <weft/graph.h>
 
+#include "ir/op.h"
+
 // x + iy
 typedef struct complex_parts {
     wf_tensor *x;
@@ -20,6 +22,9 @@ complex_function complex_sqrt, complex_rsqrt, complex_exp, complex_expm1, comple
 complex_function complex_sin, complex_cos, complex_tan, complex_asin, complex_acos, complex_atan;
 complex_function complex_sinh, complex_cosh, complex_tanh, complex_asinh, complex_acosh,
     complex_atanh;
+
+// A function that is this primitive on floats, and one of those above on complex numbers.
+wf_tensor *apply_analytic(ir_op op, wf_tensor *x);
 
 wf_tensor *complex_power(wf_tensor *base, wf_tensor *exponent);
 

@@ -1,16 +1,17 @@
 // Activations and losses of neural networks.
 #include "frontend/builder.h"
+#include "frontend/gradients/compositions.h"
 #include "frontend/ops/elementwise.h"
 #include "ir/build.h"
 
 wf_tensor *wf_relu(wf_tensor *x) {
     BEGIN_ELEMENTWISE(wf_relu, x);
-    return wf_maximum(x, wf_scalar_int(x->graph, 0));
+    return with_gradient(wf_maximum(x, wf_scalar_int(x->graph, 0)), &relu_rule, OPERANDS(x));
 }
 
 wf_tensor *wf_relu6(wf_tensor *x) {
     BEGIN_ELEMENTWISE(wf_relu6, x);
-    return wf_minimum(wf_relu(x), number(x, 6));
+    return with_gradient(wf_minimum(wf_relu(x), number(x, 6)), &relu6_rule, OPERANDS(x));
 }
 
 wf_tensor *wf_leaky_relu(wf_tensor *x, double alpha) {
@@ -22,24 +23,24 @@ wf_tensor *wf_leaky_relu(wf_tensor *x, double alpha) {
 wf_tensor *wf_elu(wf_tensor *x) {
     BEGIN_ELEMENTWISE(wf_elu, x);
     expect_dtype(x, IR_FLOAT);
-    return wf_where(wf_less(x, number(x, 0)), wf_expm1(x), x);
+    wf_tensor *y = wf_where(wf_less(x, number(x, 0)), wf_expm1(x), x);
+    return with_gradient(y, &elu_rule, OPERANDS(x));
 }
 
 wf_tensor *wf_selu(wf_tensor *x) {
     BEGIN_ELEMENTWISE(wf_selu, x);
-    // These make a mean of 0 and a variance of 1 the fixed point of a layer.
-    const double scale = 1.0507009873554804934193349852946;
-    const double alpha = 1.6732632423543772848170429916717;
     expect_dtype(x, IR_FLOAT);
-    return wf_where(wf_less(x, number(x, 0)), wf_multiply(number(x, scale * alpha), wf_expm1(x)),
-                    wf_multiply(number(x, scale), x));
+    wf_tensor *left = wf_multiply(number(x, SELU_SCALE * SELU_ALPHA), wf_expm1(x));
+    wf_tensor *y = wf_where(wf_less(x, number(x, 0)), left, wf_multiply(number(x, SELU_SCALE), x));
+    return with_gradient(y, &selu_rule, OPERANDS(x));
 }
 
 wf_tensor *wf_softplus(wf_tensor *x) {
     BEGIN_ELEMENTWISE(wf_softplus, x);
     expect_dtype(x, IR_FLOAT);
     // In this form exp() cannot overflow, and nothing cancels.
-    return wf_add(wf_relu(x), wf_log1p(wf_exp(wf_negative(wf_abs(x)))));
+    wf_tensor *y = wf_add(wf_relu(x), wf_log1p(wf_exp(wf_negative(wf_abs(x)))));
+    return with_gradient(y, &softplus_rule, OPERANDS(x));
 }
 
 wf_tensor *wf_tanh_grad(wf_tensor *y, wf_tensor *dy) {
@@ -85,20 +86,34 @@ static wf_tensor *shift_logits(wf_tensor *logits) {
     return wf_subtract(logits, wf_stop_gradient(wf_reduce_max(logits, WF_AXES(-1), WF_KEEPDIMS)));
 }
 
+// The rules sum along a dense axis. A ragged operand keeps the gradient of the composition.
+static wf_tensor *with_dense_gradient(wf_tensor *y, const custom_rule *rule, wf_tensor *logits) {
+    return logits->ragged != NULL ? y : with_gradient(y, rule, OPERANDS(logits));
+}
+
 wf_tensor *wf_softmax(wf_tensor *logits) {
     BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, logits);
     wf_tensor *weights = wf_exp(shift_logits(logits));
-    return wf_multiply(weights, wf_reciprocal(sum_of_classes(weights)));
+    wf_tensor *y = wf_multiply(weights, wf_reciprocal(sum_of_classes(weights)));
+    return with_dense_gradient(y, &softmax_rule, logits);
 }
 
 wf_tensor *wf_log_softmax(wf_tensor *logits) {
     BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, logits);
     wf_tensor *shifted = shift_logits(logits);
-    return wf_subtract(shifted, wf_log(sum_of_classes(wf_exp(shifted))));
+    wf_tensor *y = wf_subtract(shifted, wf_log(sum_of_classes(wf_exp(shifted))));
+    return with_dense_gradient(y, &log_softmax_rule, logits);
 }
 
 static wf_cross_entropy failed_cross_entropy(const op_call *call) {
     return (wf_cross_entropy){call_failure(call), call_failure(call)};
+}
+
+// `loss` still has the axis of classes, and the labels have the type of the logits.
+static wf_cross_entropy cross_entropy(wf_tensor *loss, wf_tensor *labels, wf_tensor *logits) {
+    loss = with_gradient(loss, &cross_entropy_rule, OPERANDS(logits, labels));
+    return (wf_cross_entropy){wf_squeeze(loss, WF_AXES(-1)),
+                              wf_subtract(wf_softmax(logits), labels)};
 }
 
 wf_cross_entropy wf_softmax_cross_entropy_with_logits(wf_tensor *labels, wf_tensor *logits) {
@@ -106,8 +121,9 @@ wf_cross_entropy wf_softmax_cross_entropy_with_logits(wf_tensor *labels, wf_tens
     match_dtypes(&labels, &logits, IR_FLOAT);
     broadcast_together(&labels, &logits);
     wf_tensor *terms = wf_multiply(labels, wf_negative(wf_log_softmax(logits)));
-    wf_tensor *loss = wf_reduce_sum(terms, WF_AXES(-1), NULL);
-    return (wf_cross_entropy){loss, wf_subtract(wf_softmax(logits), labels)};
+    // A class that has no weight adds nothing, even if its logit is -infinity.
+    terms = wf_where(wf_equal(labels, number(labels, 0)), labels, terms);
+    return cross_entropy(sum_of_classes(terms), labels, logits);
 }
 
 // One label for each distribution of the logits, each checked to be a class.
@@ -136,6 +152,7 @@ wf_cross_entropy wf_sparse_softmax_cross_entropy_with_logits(wf_tensor *labels, 
     // Selecting, where a product would not, ignores a logit of -infinity in another class.
     wf_tensor *chosen = sum_of_classes(wf_where(is_label, shifted, number(logits, 0)));
     wf_tensor *loss = wf_subtract(wf_log(sum_of_classes(wf_exp(shifted))), chosen);
-    wf_tensor *gradient = wf_subtract(wf_softmax(logits), wf_cast(is_label, logits->node->dtype));
-    return (wf_cross_entropy){wf_squeeze(loss, WF_AXES(-1)), gradient};
+    const ir_node *weights = wf_cast(is_label, logits->node->dtype)->node;
+    return cross_entropy(loss, tensor_new(logits->graph, ir_reshape(weights, &logits->node->shape)),
+                         logits);
 }

@@ -1,5 +1,6 @@
 // Reductions and running totals.
 #include "frontend/builder.h"
+#include "frontend/gradients/compositions.h"
 #include "frontend/ops/mean.h"
 #include "frontend/ops/ragged.h"
 #include "frontend/ops/ragged_reduction.h"
@@ -21,7 +22,11 @@ static wf_tensor *reduce(wf_tensor *x, ir_combiner combiner, unsigned classes, w
     for (int axis = node->shape.rank - 1; axis >= 0; axis--) {
         node = axes_contain(&axes, axis) ? ir_reduce(node, combiner, axis) : node;
     }
-    return tensor_new(x->graph, node);
+    wf_tensor *result = tensor_new(x->graph, node);
+    // Ties share a gradient equally over all the axes, and not over each in turn.
+    bool is_extreme = combiner == IR_COMBINE_MAXIMUM || combiner == IR_COMBINE_MINIMUM;
+    return is_extreme && axes.count > 1 ? with_gradient(result, &extreme_rule, OPERANDS(x))
+                                        : result;
 }
 
 wf_tensor *wf_reduce_sum(wf_tensor *x, wf_axes axes, const wf_reduce_options *options) {

@@ -212,6 +212,7 @@ static parsed_sizes size_arguments(text_parser *parser, ir_node *draft) {
     case IR_REQUIRE:
         return require_arguments(parser, draft);
     case IR_CHECK:
+    case IR_CUSTOM_GRADIENT:
         draft->text = string_argument(parser);
         return values_argument(parser);
     case IR_LOOP:
