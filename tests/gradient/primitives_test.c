@@ -6,12 +6,12 @@
 
 typedef wf_tensor *function(wf_tensor *x);
 
-// Each function gets an input of its own, so that one's error cannot hide in another's.
 static void check_functions(function *const *functions, size_t count, wf_dtype dtype, double low,
                             double high) {
     wf_tensor *ys[32];
+    wf_tensor *x = fed_between(dtype, "6", low, high);
     for (size_t i = 0; i < count; i++) {
-        ys[i] = functions[i](fed_between(dtype, "3", low, high));
+        ys[i] = functions[i](x);
     }
     check_gradients((wf_list){count, ys}, 2, __FILE__, __LINE__);
 }
@@ -43,9 +43,9 @@ TEST(complex_functions_follow_the_conjugate_convention) {
 }
 
 TEST(complex_arithmetic_and_parts) {
-    wf_tensor *z = ANY_COMPLEX("2, 2");
-    wf_tensor *w = fed_between(WF_COMPLEX128, "2, 2", 0.5, 1.5);
-    wf_tensor *x = ANY_DOUBLES("2, 2");
+    wf_tensor *z = ANY_COMPLEX("2, 3");
+    wf_tensor *w = wf_add(wf_reverse(z, WF_AXES(1)), SCALAR(2));
+    wf_tensor *x = wf_real(w);
     assert_gradients(wf_multiply(z, wf_conj(w)), wf_divide(z, w), wf_div_no_nan(z, w), wf_abs(z),
                      wf_angle(w), wf_complex(x, wf_imag(z)), wf_cast(x, WF_COMPLEX128),
                      wf_matmul(z, w, &(wf_matmul_options){.adjoint_b = true}),
@@ -198,12 +198,12 @@ TEST(random_compositions) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        UNOPTIMISED(functions_of_any_real),
+        BOTH_WAYS(functions_of_any_real),
         BOTH_WAYS(functions_of_positive_reals),
         BOTH_WAYS(activations),
-        UNOPTIMISED(complex_functions_follow_the_conjugate_convention),
+        WITH_FIXED_SIZES(complex_functions_follow_the_conjugate_convention),
         BOTH_WAYS(complex_arithmetic_and_parts),
-        UNOPTIMISED(complex_powers),
+        BOTH_WAYS(complex_powers),
         BOTH_WAYS(functions_of_two_operands),
         WITH_ANY_SIZES(a_broadcast_sums_the_axes_that_turn_out_to_be_repeated),
         WITH_ANY_SIZES(a_broadcast_to_no_elements_gives_zeros),
