@@ -229,7 +229,7 @@ TEST(a_cross_entropy_and_its_gradient_are_one_kernel_with_one_exponential) {
     wf_output("loss", loss);
     wf_output("gradient", wf_gradient(loss, logits));
     assert_int_equal(count_occurrences(dumped("simplify", NULL), "exp("), 1);
-    puts(dumped("kernels", NULL));
+    assert_null(strstr(dumped("kernels", NULL), "kernel1"));
 }
 
 int main(void) {
