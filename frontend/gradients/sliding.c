@@ -2,8 +2,8 @@
 //
 // The rule of a view of windows is always right, but its scatter is slow, and takes a gradient as
 // large as the windows. So a dot or a reduction of the windows of images passes over that view, and
-// gives its gradient straight to the images. Nodes are hash-consed: a form is recognised by
-// building it again.
+// gives its gradient straight to the images. A form is recognised by building it again, and
+// comparing the twins.
 #include "frontend/gradients/arithmetic.h"
 #include "frontend/gradients/overlap.h"
 #include "frontend/gradients/rules.h"
@@ -135,12 +135,12 @@ static const ir_size *group_inputs(const found_windows *found, const ir_node *x)
     const ir_shape *shape = &found->view->shape;
     const ir_size *channels = shape->sizes[WINDOW_CHANNELS];
     if (x->shape.rank != 3) {
-        return x == windows_as_matrix(found->view) ? channels : NULL;
+        return x->twin == windows_as_matrix(found->view)->twin ? channels : NULL;
     }
     const ir_size *groups = x->shape.sizes[0];
     const ir_size *inputs = ir_size_exact_divide(x->shape.sizes[2], shape->sizes[WINDOW_ELEMENTS]);
     bool fits = inputs != NULL && ir_size_multiply(groups, inputs) == channels &&
-                x == windows_as_matrices(found->view, groups, inputs);
+                x->twin == windows_as_matrices(found->view, groups, inputs)->twin;
     return fits ? inputs : NULL;
 }
 
@@ -168,6 +168,14 @@ static bool add_to_images(gradient_sweep *sweep, const ir_node *windows, const i
     return true;
 }
 
+// The matrices of a transpose, transposed. Building that would not cancel an earlier call's.
+static const ir_node *transposed_back(const ir_node *transpose) {
+    const ir_node *operand = transpose->operands[0];
+    return transpose->twin == ir_transpose_matrices(operand)->twin
+               ? operand
+               : ir_transpose_matrices(transpose);
+}
+
 // The gradient of a filter is a dot of transposed windows, and its own is a convolution too.
 void dot_or_convolution_gradient(gradient_sweep *sweep, const ir_node *node,
                                  const ir_node *gradient) {
@@ -176,7 +184,7 @@ void dot_or_convolution_gradient(gradient_sweep *sweep, const ir_node *node,
     bool is_done =
         is_active(sweep, x) && !is_source(sweep, x) &&
         (add_to_images(sweep, x, y, gradient) ||
-         (x->op == IR_TRANSPOSE && add_to_images(sweep, ir_transpose_matrices(x), gradient, y)));
+         (x->op == IR_TRANSPOSE && add_to_images(sweep, transposed_back(x), gradient, y)));
     if (!is_done) {
         dot_gradient(sweep, node, gradient);
     } else if (is_active(sweep, y)) {
@@ -250,7 +258,7 @@ static bool find_depthwise_filter(const gradient_sweep *sweep, const found_windo
     const ir_size *outputs = terms->shape.sizes[WINDOW_CHANNELS];
     state->multiplier = ir_size_exact_divide(outputs, found->view->shape.sizes[WINDOW_CHANNELS]);
     if (state->multiplier == NULL || spread->op != IR_BROADCAST || is_source(sweep, spread) ||
-        terms->operands[0] != repeat_channels(found->view, state->multiplier)) {
+        terms->operands[0]->twin != repeat_channels(found->view, state->multiplier)->twin) {
         return false;
     }
     const ir_node *filter = spread->operands[0];
@@ -285,7 +293,7 @@ static bool add_from_reduced_windows(gradient_sweep *sweep, const ir_node *node,
         !(is_sum || node->combiner == IR_COMBINE_MAXIMUM) ||
         !find_windows(sweep, is_weighted ? terms->operands[0] : terms, &found) ||
         !(is_weighted ? find_depthwise_filter(sweep, &found, terms, &state)
-                      : terms == found.view)) {
+                      : terms->twin == found.view->twin)) {
         return false;
     }
     if (is_weighted) {

@@ -27,15 +27,15 @@ TEST(every_elementwise_op_keeps_the_splits) {
     wf_tensor *x = wf_to_float(ROWS);
     wf_tensor *y = wf_exp(x);
     const ir_node *splits = wf_ragged_row_splits(x)->node;
-    // Nodes are shared, so the same node means the same values, and no check of the rows.
+    // Nodes are shared, so the same twin means the same values, and no check of the rows.
     for (size_t i = 0; i < IR_COUNT(unary); i++) {
         assert_ptr_equal(wf_ragged_row_splits(unary[i](x))->node, splits);
-        assert_ptr_equal(unary[i](x)->node, unary[i](wf_ragged_values(x))->node);
+        assert_ptr_equal(unary[i](x)->node->twin, unary[i](wf_ragged_values(x))->node->twin);
     }
     for (size_t i = 0; i < IR_COUNT(binary); i++) {
         assert_ptr_equal(wf_ragged_row_splits(binary[i](x, y))->node, splits);
-        assert_ptr_equal(binary[i](x, y)->node,
-                         binary[i](wf_ragged_values(x), wf_ragged_values(y))->node);
+        assert_ptr_equal(binary[i](x, y)->node->twin,
+                         binary[i](wf_ragged_values(x), wf_ragged_values(y))->node->twin);
     }
     assert_int_equal(wf_graph_status(graph, NULL), WF_OK);
 }
