@@ -169,8 +169,13 @@ const rt_variable *rt_store_at(const wf_store *store, size_t index) {
     return &store->variables[index];
 }
 
+// The variable's position plus 1, or 0 if there is none.
+static size_t place_of(const wf_store *store, const char *name) {
+    return store->count == 0 ? 0 : *slot_of(store, name);
+}
+
 const rt_variable *rt_store_find(const wf_store *store, const char *name) {
-    size_t place = store->count == 0 ? 0 : *slot_of(store, name);
+    size_t place = place_of(store, name);
     return place == 0 ? NULL : &store->variables[place - 1];
 }
 
@@ -188,7 +193,7 @@ wf_status rt_expect_variable_type(const rt_variable *variable, wf_dtype dtype,
 }
 
 static bool reserve(wf_store *store, size_t count) {
-    if (store->variables != NULL && count <= store->capacity) {
+    if (count <= store->capacity) {
         return true;
     }
     size_t capacity = LEAST_CAPACITY;
@@ -219,7 +224,7 @@ static bool add_names(wf_store *store, const rt_variable *variables, size_t coun
     }
     size_t end = store->count;
     for (size_t i = 0; i < count; i++) {
-        if (rt_store_find(store, variables[i].name) != NULL) {
+        if (place_of(store, variables[i].name) != 0) {
             continue;
         }
         char *name = strdup(variables[i].name);
@@ -239,10 +244,11 @@ static bool add_names(wf_store *store, const rt_variable *variables, size_t coun
 
 wf_status rt_store_adopt(wf_store *store, rt_variable *variables, size_t count, wf_error *error) {
     for (size_t i = 0; i < count; i++) {
-        const rt_variable *old = rt_store_find(store, variables[i].name);
+        size_t place = place_of(store, variables[i].name);
         const wf_array *value = &variables[i].value;
-        wf_status status =
-            old == NULL ? WF_OK : rt_expect_variable_type(old, value->dtype, &value->shape, error);
+        wf_status status = place == 0 ? WF_OK
+                                      : rt_expect_variable_type(&store->variables[place - 1],
+                                                                value->dtype, &value->shape, error);
         if (status != WF_OK) {
             return status;
         }
@@ -250,7 +256,7 @@ wf_status rt_store_adopt(wf_store *store, rt_variable *variables, size_t count, 
     lock(store);
     bool has_room = add_names(store, variables, count);
     for (size_t i = 0; has_room && i < count; i++) {
-        wf_array *value = &store->variables[*slot_of(store, variables[i].name) - 1].value;
+        wf_array *value = &store->variables[place_of(store, variables[i].name) - 1].value;
         wf_array_release(value);
         *value = variables[i].value;
         variables[i].value = (wf_array){0};
