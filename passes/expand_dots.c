@@ -1,12 +1,12 @@
 #include "passes/expand_dots.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "ir/build.h"
 #include "ir/loops.h"
 #include "ir/rewrite.h"
 #include "passes/fold_constants.h"
+#include "passes/window_blocks.h"
 
 enum {
     // Packing a run-time operand costs about as much as multiplying this many rows by it.
@@ -20,13 +20,17 @@ enum {
     MOST_PANEL_BYTES = 512 << 10,
     // Matrices this small are computed in registers, whatever their layout.
     TINY_ELEMENTS = 256,
+    // So few columns cannot fill a vector. An inner axis this long does, if it is contiguous.
+    NARROW_COLUMNS = 4,
+    LEAST_VECTOR_SUM = 64,
     // A long inner axis with a small result is cut into blocks, for the cache and for threads.
     INNER_BLOCK = 1024,
     LONG_INNER_AXIS = 4 * INNER_BLOCK,
     SMALL_RESULT_ELEMENTS = 1 << 18,
     FEW_ROWS = 512,
-    // Blocks that leave no rest may be this many times shorter.
-    MOST_BLOCK_SHORTFALL = 3,
+    // With this many terms in a block for each column, the partial results are that many times
+    // smaller than the left operand.
+    TERMS_PER_COLUMN = 4,
     // A few rows times a large matrix that is not packed read this many of its rows side by side,
     // for each of theirs, so that prefetchers can follow and the rows fit one set of the cache.
     STREAMED_ROWS = 8,
@@ -113,13 +117,13 @@ static const ir_node *without_batch_copies(const ir_node *x) {
     return keeps_matrix ? one : x;
 }
 
-static const ir_node *lay_out_right(const ir_node *y, double rows, int64_t block,
+static const ir_node *lay_out_right(const ir_node *y, double rows, bool has_blocks,
                                     bool is_packed_once) {
     view_chain chain = look_through_views(y);
     double columns = size_from_end(y, 1);
     double elements = size_from_end(y, 2) * columns;
-    bool is_long =
-        rows > CHEAP_ROWS && block == 0 && size_from_end(y, 2) * DOT_PANEL_BYTES > MOST_PANEL_BYTES;
+    bool is_long = rows > CHEAP_ROWS && !has_blocks &&
+                   size_from_end(y, 2) * DOT_PANEL_BYTES > MOST_PANEL_BYTES;
     int64_t width = DOT_PANEL_BYTES / (is_long ? 2 : 1) / (int64_t)wf_dtype_size(y->dtype);
     bool is_reused = rows > (chain.moves_last_axis ? CHEAP_ROWS : ROWS_THAT_REPAY_PACKING);
     if (columns <= 1 || !(is_packed_once || (is_reused && elements > TINY_ELEMENTS))) {
@@ -128,6 +132,10 @@ static const ir_node *lay_out_right(const ir_node *y, double rows, int64_t block
     bool is_small = elements * (double)wf_dtype_size(y->dtype) <= SMALL_OPERAND_BYTES;
     if (columns > (double)width && !is_small) {
         return pack_in_panels(y, ir_size_constant(y->graph->context, width));
+    }
+    if (chain.moves_last_axis && columns <= NARROW_COLUMNS &&
+        size_from_end(y, 2) >= LEAST_VECTOR_SUM) {
+        return ir_transpose_matrices(ir_unary(IR_PACK, ir_transpose_matrices(y)));
     }
     return chain.moves_last_axis ? ir_unary(IR_PACK, y) : y;
 }
@@ -175,76 +183,7 @@ static const ir_node *sum_products_in_blocks(const ir_node *x, const ir_node *y,
     return ir_reshape(ir_reduce(ir_add_node(x->graph, &blocks), IR_COMBINE_SUM, axis), result);
 }
 
-// The axes of an image that the inner axis of x runs over, outermost first. Any other inner axis
-// is its own only factor.
-static ir_shape factors_of_inner_axis(const ir_node *x) {
-    ir_context *context = x->graph->context;
-    int axis = x->shape.rank - 1;
-    ir_shape factors = {1, {x->shape.sizes[axis]}};
-    while (x->op == IR_TRANSPOSE || x->op == IR_RESHAPE) {
-        const ir_shape *from = &x->operands[0]->shape;
-        if (x->op == IR_TRANSPOSE) {
-            axis = x->permutation[axis];
-            x = x->operands[0];
-            continue;
-        }
-        const ir_size *before = ir_shape_product(context, &x->shape, 0, axis);
-        int first = 0;
-        while (first < from->rank && ir_shape_product(context, from, 0, first) != before) {
-            first++;
-        }
-        int end = first;
-        while (end <= from->rank &&
-               ir_shape_product(context, from, first, end) != factors.sizes[0]) {
-            end++;
-        }
-        if (end > from->rank || end == first) {
-            break;
-        }
-        if (end > first + 1) {
-            factors.rank = end - first;
-            memcpy((void *)factors.sizes, (const void *)(from->sizes + first),
-                   (size_t)factors.rank * sizeof(*factors.sizes));
-            break;
-        }
-        axis = first;
-        x = x->operands[0];
-    }
-    return factors;
-}
-
-// The divisor of a size that is nearest to `wanted` by ratio. 1 divides any size.
-static int64_t nearest_divisor(const ir_size *size, double wanted) {
-    int64_t best = 1;
-    for (int64_t divisor = 2; (double)(divisor * best) < wanted * wanted; divisor++) {
-        if (ir_size_is_constant(size, NULL) && size->range.low % divisor == 0) {
-            best = divisor;
-        }
-    }
-    return best;
-}
-
-// A block of windows is whole images, or whole rows of one, so that its indices need no division.
-static const ir_size *choose_block_of_windows(const ir_node *x) {
-    ir_shape factors = factors_of_inner_axis(x);
-    const ir_size *block = ir_size_constant(x->graph->context, 1);
-    int axis = factors.rank - 1;
-    for (;
-         axis > 0 && ir_size_estimate(block) * ir_size_estimate(factors.sizes[axis]) <= INNER_BLOCK;
-         axis--) {
-        block = ir_size_multiply(block, factors.sizes[axis]);
-    }
-    double wanted = fmax(INNER_BLOCK / fmax(ir_size_estimate(block), 1), 1);
-    int64_t count = nearest_divisor(factors.sizes[axis], wanted);
-    if ((double)count * MOST_BLOCK_SHORTFALL >= wanted) {
-        return ir_size_scale(block, count);
-    }
-    // Only the outermost axis can leave a rest.
-    return axis == 0 ? ir_size_scale(block, (int64_t)wanted)
-                     : ir_size_multiply(block, factors.sizes[axis]);
-}
-
-// `count` blocks of `length` from `start` along one of a matrix's axes, as a batch of matrices.
+// The first `count` blocks of `length` along one of a matrix's axes, as a batch of matrices.
 static const ir_node *as_blocks(const ir_node *x, int axis, const ir_size *count,
                                 const ir_size *length) {
     const ir_size *zero = ir_size_constant(count->context, 0);
@@ -260,7 +199,8 @@ static const ir_node *sum_products_of_windows(const ir_node *x, const ir_node *y
                                               const ir_shape *result) {
     int last = result->rank - 1;
     const ir_size *inner = x->shape.sizes[last];
-    const ir_size *block = choose_block_of_windows(x);
+    const ir_size *block =
+        block_of_windows(x, fmax(INNER_BLOCK, TERMS_PER_COLUMN * size_from_end(y, 1)));
     const ir_size *count = ir_size_exact_divide(inner, block);
     count = count != NULL ? count : ir_size_floor_divide(inner, block);
     ir_shape partial = ir_shape_insert(result, last - 1, count);
@@ -340,12 +280,13 @@ static const ir_node *expand_rule(ir_rewriter *rewriter, const ir_node *old) {
     bool has_weights = state->is_constant[without_batch_copies(old->operands[1])->id] ||
                        (uses > 1 && uses * rows > ROWS_THAT_REPAY_PACKING);
     int64_t block = has_weights ? 0 : choose_block(x, y, rows, ir_estimated_count(old));
-    y = lay_out_right(y, rows, block, has_weights);
+    bool has_window_blocks = sums_over_windows(x);
+    y = lay_out_right(y, rows, block > 0 || has_window_blocks, has_weights);
     rewriter->graph->scope = scope;
     leave_loops_around(x);
     x = lay_out_left(x, size_from_end(y, 1));
     rewriter->graph->scope = scope;
-    if (!has_weights && sums_over_windows(x)) {
+    if (has_window_blocks) {
         return sum_products_of_windows(x, y, &old->shape);
     }
     return block > 0 ? sum_products_in_blocks(x, y, &old->shape, block)

@@ -77,7 +77,7 @@ const ir_node *reach_cells(const overlap_part *part, const ir_node *results) {
         shape.sizes[axis] = ir_size_add(cut->cells, span);
         along[i] = (ir_window){cut->cells, run->taps, one, cut->window.dilation};
     }
-    return view_windows(ir_slice(results, &shape, starts, NULL), along);
+    return view_windows(ir_slice(results, &shape, starts, NULL), along[0], along[1]);
 }
 
 const ir_node *choose_taps(const overlap_part *part, const ir_node *elements) {

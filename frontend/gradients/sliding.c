@@ -79,7 +79,7 @@ static bool find_windows(const gradient_sweep *sweep, const ir_node *x, found_wi
     image_windows *source = &found->source;
     *source = (image_windows){.images = x->operands[0]->operands[0],
                               .along = {window_of(x), window_of(x->operands[0])}};
-    found->view = view_windows(source->images, source->along);
+    found->view = view_windows(source->images, source->along[0], source->along[1]);
     for (int i = 0; i < SPATIAL_AXES; i++) {
         source->images =
             without_padding(sweep, source->images, IMAGE_HEIGHT + i, &source->padding_before[i]);

@@ -110,12 +110,12 @@ static const ir_node *pad_for_windows(sliding *slide, int i, const ir_node *imag
     return pad_axis(images, IMAGE_HEIGHT + i, before, after, value);
 }
 
-const ir_node *view_windows(const ir_node *padded, const ir_window along[SPATIAL_AXES]) {
+const ir_node *view_windows(const ir_node *padded, ir_window rows, ir_window columns) {
     const ir_node *windows =
-        ir_windows(ir_windows(padded, IMAGE_WIDTH, along[1]), IMAGE_HEIGHT, along[0]);
+        ir_windows(ir_windows(padded, IMAGE_WIDTH, columns), IMAGE_HEIGHT, rows);
     ir_shape shape = {WINDOW_RANK,
-                      {padded->shape.sizes[IMAGE_BATCH], along[0].count, along[1].count,
-                       ir_size_multiply(along[0].length, along[1].length),
+                      {padded->shape.sizes[IMAGE_BATCH], rows.count, columns.count,
+                       ir_size_multiply(rows.length, columns.length),
                        padded->shape.sizes[IMAGE_CHANNELS]}};
     return ir_reshape(ir_transpose(windows, (uint8_t[]){0, 1, 3, 2, 4, 5}), &shape);
 }
@@ -145,5 +145,5 @@ const ir_node *take_windows(sliding *slide, const ir_node *images, uint64_t padd
     // Going outwards leaves the padding of the height as whole rows.
     const ir_node *padded =
         pad_for_windows(slide, 0, pad_for_windows(slide, 1, images, value), value);
-    return view_windows(padded, slide->windows);
+    return view_windows(padded, slide->windows[0], slide->windows[1]);
 }

@@ -44,8 +44,8 @@ const ir_node *as_images(const sliding *slide);
 // A view of every window of the images, which are padded with a scalar that has these bits.
 const ir_node *take_windows(sliding *slide, const ir_node *images, uint64_t padding_bits);
 
-// The same for images that need no more padding, given the windows along the height and the width.
-const ir_node *view_windows(const ir_node *padded, const ir_window along[SPATIAL_AXES]);
+// The same for images that need no more padding.
+const ir_node *view_windows(const ir_node *padded, ir_window rows, ir_window columns);
 
 // Windows as the left operand of a convolution's dot: [pixels, elements * channels], or with groups
 // of `inputs` channels, [groups, pixels, elements * inputs].

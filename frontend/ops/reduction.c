@@ -108,9 +108,12 @@ wf_mean_and_variance wf_moments(wf_tensor *x, wf_axes axes, const wf_reduce_opti
     expect_dtype(x, IR_FLOAT);
     // A second pass over the distances, where the mean of the squares would cancel.
     wf_tensor *mean = wf_reduce_mean(x, axes, WF_KEEPDIMS);
-    wf_tensor *center = spread_reduction(mean, x, axes);
-    wf_tensor *variance = wf_reduce_mean(wf_squared_difference(x, center), axes, options);
-    return (wf_mean_and_variance){finish(mean, axes, options), variance};
+    wf_tensor *center = wf_stop_gradient(mean);
+    wf_tensor *squares = wf_squared_difference(x, spread_reduction(center, x, axes));
+    // The drift is 0. It keeps higher derivatives right, and saves the gradient a pass over x.
+    wf_tensor *drift = wf_where(wf_is_finite(mean), wf_subtract(mean, center), number(x, 0));
+    wf_tensor *variance = wf_subtract(wf_reduce_mean(squares, axes, WF_KEEPDIMS), wf_square(drift));
+    return (wf_mean_and_variance){finish(mean, axes, options), finish(variance, axes, options)};
 }
 
 // Positions of extremes -------------------------------------------------------------------------

@@ -112,8 +112,16 @@ static bool stands_alone(const fusion_store *store) {
     return fusion_is_call(store) || store->body != NULL;
 }
 
+// Dots that fill separate rows of a concat would only take each other's registers.
+static bool are_rival_dots(const fusion_store *a, const fusion_store *b) {
+    const ir_node *whole = a->whole;
+    return a->products > 0 && b->products > 0 && whole != NULL && whole == b->whole &&
+           whole->op == IR_CONCAT && whole->axis < whole->shape.rank - 1;
+}
+
 static bool has_room(const fusion_stage *stage, const fusion_store *store) {
-    if (stands_alone(store) || stands_alone(stage->stores.items[0])) {
+    const fusion_store *first = stage->stores.items[0];
+    if (stands_alone(store) || stands_alone(first) || are_rival_dots(first, store)) {
         return false;
     }
     int cost = store->code_cost;

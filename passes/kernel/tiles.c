@@ -186,10 +186,19 @@ static const ir_size **choose_panel_tile_sizes(const kernel_builder *state) {
     return sizes;
 }
 
+// Whether each stage is a dot by itself, which shares all of its axes and passes nothing on.
+static bool has_only_dots(const kernel_builder *state) {
+    bool has_only = state->stage_count == 1 || state->scratch.count == 0;
+    for (size_t s = 0; s < state->stage_count; s++) {
+        has_only = has_only && state->stages[s].chosen.schedule.is_register_tile &&
+                   state->axis_count == state->stages[s].body.axes.count;
+    }
+    return has_only;
+}
+
 tile cut_tiles(const kernel_builder *state) {
-    bool is_lone_dot = state->stage_count == 1 && has_register_tile(state) &&
-                       state->axis_count == state->stages[0].body.axes.count;
-    const ir_size **sizes = is_lone_dot ? choose_panel_tile_sizes(state) : choose_tile_sizes(state);
+    const ir_size **sizes =
+        has_only_dots(state) ? choose_panel_tile_sizes(state) : choose_tile_sizes(state);
     const ir_size **counts = IR_NEW_ARRAY(state->context, const ir_size *, state->axis_count);
     const ir_size *total = constant(state, 1);
     for (size_t i = 0; i < state->axis_count; i++) {

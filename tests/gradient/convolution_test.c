@@ -144,6 +144,28 @@ TEST(nothing_as_large_as_the_windows_is_stored) {
                               WF_SHAPE(5, 5, 16, 1)) < smallest_windows);
 }
 
+static const char *loops_of_gradient(wf_tensor *y, wf_tensor *x, const char *sizes) {
+    wf_gradients_options weights = {WF_LIST(float_input("weights", sizes))};
+    wf_output("gradient", wf_item(wf_gradients(WF_LIST(y), WF_LIST(x), &weights), 0));
+    return dumped("loops", &(wf_compile_options){.cpu = "x86-64-v3"});
+}
+
+static void assert_whole_vectors(const char *loops) {
+    assert_contains(loops, "fma float32x8");
+    assert_int_equal(count_occurrences(loops, "fma float32"),
+                     count_occurrences(loops, "fma float32x8"));
+}
+
+TEST(a_first_layer_with_few_channels_fills_its_vectors) {
+    wf_tensor *filter = float_input("filter", "3, 3, 1, 16");
+    wf_tensor *y = wf_conv2d(float_input("x", "32, 28, 28, 1"), filter, SLIDE(SAME));
+    assert_whole_vectors(loops_of_gradient(y, filter, "32, 28, 28, 16"));
+    restart_graph();
+    wf_tensor *x = float_input("x", "8, 16, 16, 3");
+    y = wf_conv2d(x, float_input("filter", "3, 3, 3, 32"), SLIDE(SAME));
+    assert_whole_vectors(loops_of_gradient(y, x, "8, 16, 16, 32"));
+}
+
 TEST(pooling_without_overlaps_is_one_pass) {
     wf_tensor *x = float_input("x", "8, 16, 16, 16");
     wf_output("gradient", wf_gradient(wf_square(wf_max_pool(x, 2, 2, POOL({2, 2}))), x));
@@ -165,6 +187,7 @@ int main(void) {
         WITH_ANY_SIZES(images_that_no_window_fits_get_zeros),
         PROGRAM_TEST(a_filters_gradient_adds_up_blocks_of_images_or_of_rows),
         PROGRAM_TEST(nothing_as_large_as_the_windows_is_stored),
+        PROGRAM_TEST(a_first_layer_with_few_channels_fills_its_vectors),
         PROGRAM_TEST(pooling_without_overlaps_is_one_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
