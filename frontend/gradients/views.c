@@ -19,7 +19,7 @@ void slice_gradient(gradient_sweep *sweep, const ir_node *node, const ir_node *g
 }
 
 // Sums an axis to a size that is either its own or 1, as only a run may tell. The axis is cut into
-// that many groups, so where the sizes prove equal the sum is of one element, and goes away.
+// that many groups, so where the sizes prove equal each sum is of one element.
 static const ir_node *sum_to_size(const ir_node *x, int axis, const ir_size *size) {
     if (ir_size_is(size, 1)) {
         return ir_reduce(x, IR_COMBINE_SUM, axis);

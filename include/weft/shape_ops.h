@@ -38,7 +38,7 @@ WF_API wf_tensor *wf_ensure_shape(wf_tensor *x, wf_sizes shape);
 /// The same values.
 WF_API wf_tensor *wf_identity(wf_tensor *x);
 
-/// The same values, marked as a constant for differentiation.
+/// The same values, through which wf_gradients() passes nothing back to x.
 WF_API wf_tensor *wf_stop_gradient(wf_tensor *x);
 
 /// The same elements in another shape. One size may be -1, for whatever keeps their number.

@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "frontend/graph.h"
 #include "tests/support/gradients.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/programs.h"
@@ -41,6 +42,14 @@ TEST(equal_tensors_have_their_own_gradients) {
     }
     assert_tensor(wf_index(stacked_gradients(y, xs), ":, 0"), "float32[10]", 1, 2, 3, 4, 5, 6, 7, 8,
                   9, 10 + 9 + 8 + 7 - 4 - 3);
+}
+
+TEST(a_variable_and_its_reads_have_one_gradient) {
+    wf_tensor *variable = wf_variable("v", constant("3"), NULL);
+    wf_tensor *y = wf_multiply(wf_read(variable), variable);
+    wf_tensor *gradient = wf_gradient(y, variable);
+    assert_ptr_equal(wf_gradient(y, wf_read(variable))->node->twin, gradient->node->twin);
+    assert_int_equal(gradient->node->op, IR_ADD);
 }
 
 TEST(a_constant_is_not_the_scalar_that_an_operation_makes_for_itself) {
@@ -126,7 +135,8 @@ TEST(marks_are_printed_and_cost_nothing_when_compiled) {
     assert_int_equal(wf_parse(graph, text, strlen(text), NULL), WF_OK);
     assert_string_equal(dumped("graph", NULL), text);
     text = dumped("infer_shapes", NULL);
-    assert_int_equal(count_occurrences(text, "= custom_") + count_occurrences(text, "= identity"), 0);
+    assert_int_equal(count_occurrences(text, "= custom_") + count_occurrences(text, "= identity"),
+                     0);
     assert_int_equal(count_occurrences(dumped("simplify", NULL), "sin("), 0);
 }
 
@@ -185,6 +195,35 @@ TEST(an_operation_with_no_gradient_is_named_only_if_it_is_on_the_way) {
                  "there is no gradient for answer = callback(");
 }
 
+static wf_list straight_through(const wf_gradient_arguments *arguments) {
+    return arguments->grad_ys;
+}
+
+static wf_tensor *rounded_square(wf_tensor *x, __attribute__((unused)) void *context) {
+    return wf_square(
+        wf_item(wf_custom_gradient(WF_LIST(wf_round(x)), WF_LIST(x), straight_through, NULL), 0));
+}
+
+TEST(a_custom_gradient_serves_a_callback_and_works_in_a_body) {
+    wf_tensor *x = FLOATS("", 1);
+    wf_list ys =
+        wf_custom_gradient(WF_LIST(through_callback(x)), WF_LIST(x), straight_through, NULL);
+    assert_tensor(wf_gradient(wf_negative(wf_item(ys, 0)), x), "float32[]", -1);
+    wf_tensor *rows = FLOATS("2", 1.2, 2.7);
+    assert_tensor(wf_gradient(wf_map_fn(rounded_square, rows, NULL), rows), "float32[2]", 2, 6);
+}
+
+static wf_tensor *hessian_row(wf_tensor *direction, void *x) {
+    wf_list slope = WF_LIST(wf_gradient(wf_reduce_prod(wf_square(x), WF_ALL_AXES, NULL), x));
+    return wf_item(wf_gradients(slope, WF_LIST(x), &(wf_gradients_options){WF_LIST(direction)}), 0);
+}
+
+TEST(a_map_over_directions_gives_a_hessian) {
+    wf_map_options options = {.context = FLOATS("2", 1, 3)};
+    assert_tensor(wf_map_fn(hessian_row, constant("[[1, 0], [0, 1]]"), &options), "float32[2, 2]",
+                  18, 12, 12, 2);
+}
+
 static wf_tensor *gradient_for_all_rows(wf_tensor *row, void *rows) {
     return wf_gradient(row, rows);
 }
@@ -237,6 +276,7 @@ int main(void) {
         WITH_ANY_SIZES(several_ys_are_weighted_and_summed),
         WITH_FIXED_SIZES(an_x_may_depend_on_another),
         WITH_FIXED_SIZES(equal_tensors_have_their_own_gradients),
+        WITH_FIXED_SIZES(a_variable_and_its_reads_have_one_gradient),
         WITH_FIXED_SIZES(a_constant_is_not_the_scalar_that_an_operation_makes_for_itself),
         WITH_FIXED_SIZES(views_that_cancel_still_have_gradients),
         WITH_FIXED_SIZES(a_convolution_that_a_normalisation_is_folded_into_has_a_gradient),
@@ -247,6 +287,8 @@ int main(void) {
         WITH_FIXED_SIZES(a_custom_gradient_must_fit_its_xs),
         WITH_FIXED_SIZES(bad_arguments_are_named),
         WITH_FIXED_SIZES(an_operation_with_no_gradient_is_named_only_if_it_is_on_the_way),
+        WITH_FIXED_SIZES(a_custom_gradient_serves_a_callback_and_works_in_a_body),
+        WITH_ANY_SIZES(a_map_over_directions_gives_a_hessian),
         WITH_FIXED_SIZES(a_body_cannot_differentiate_through_its_own_boundary),
         WITH_FIXED_SIZES(a_long_chain_is_swept_on_a_small_stack),
         PROGRAM_TEST(many_slices_of_a_tensor_share_one_concat),
