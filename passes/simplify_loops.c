@@ -76,6 +76,15 @@ static const ir_node *standing_for(const ir_node *old, const ir_node *value) {
     return ir_reshape(value, &old->shape);
 }
 
+// The value whose elements a sink stacks again in their order, or NULL.
+static const ir_node *restacked_rows(const ir_node *sink) {
+    const ir_node *row = sink->operands[0];
+    row = row->op == IR_RESHAPE ? row->operands[0] : row;
+    bool is_copy = sink->op == IR_STACK && sink->axis == 0 && row->op == IR_ELEMENT &&
+                   row->axis == 0 && row->scope == sink->scope;
+    return is_copy ? row->operands[0] : NULL;
+}
+
 static const ir_node *prune_result(ir_rewriter *rewriter, const ir_node *old) {
     const pruning *state = rewriter->state;
     const ir_node *sink = old->operands[1];
@@ -87,6 +96,9 @@ static const ir_node *prune_result(ir_rewriter *rewriter, const ir_node *old) {
     }
     if (fate == LOOP_NEVER_RUNS || state->originals[old->id] != NULL) {
         return standing_for(old, ir_rewritten(rewriter, sink->operands[0]->operands[0]));
+    }
+    if (restacked_rows(sink) != NULL) {
+        return standing_for(old, ir_rewritten(rewriter, restacked_rows(sink)));
     }
     if (fate == LOOP_IS_INLINED) {
         return standing_for(old, ir_rewritten(rewriter, sink->operands[sink->operand_count - 1]));

@@ -1,7 +1,7 @@
 // Brings loops into the forms that run fastest. In order:
 //
 // - A carried value that never changes becomes its initial value. A loop that cannot run goes, and
-//   a branch that is always taken is inlined.
+//   a branch that is always taken is inlined. A stack of elements is their operand.
 // - A test of a counter becomes a limit: see passes/simplify_counters.h.
 // - Reading and writing at a counter become elements and stacks: see passes/simplify_rows.h.
 //

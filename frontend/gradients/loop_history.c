@@ -14,7 +14,30 @@ static bool is_changing_value(const ir_node *node, const ir_node *loop) {
     return node->op == IR_CARRIED && node->scope == loop->scope && ir_next_of(node) != NULL;
 }
 
+bool may_be_skipped(const ir_node *loop) {
+    return ir_loop_is_branch(loop) && !ir_loop_is_counted(loop);
+}
+
 // Sinks -------------------------------------------------------------------------------------------
+
+static bool is_from_stateful_callback(const ir_node *node) {
+    return node->op == IR_RETURNED && node->operands[0]->exclusive;
+}
+
+// A branch's values are cheaper to compute again than to bring out.
+static node_array branch_sinks(const ir_node *loop) {
+    node_array sinks = {0};
+    node_array body = body_nodes(loop);
+    for (size_t i = 0; i < body.count; i++) {
+        const ir_node *node = body.items[i];
+        if (node->scope == loop->scope && is_from_stateful_callback(node) &&
+            keeps_its_shape(node, loop)) {
+            const ir_node *next = ir_next(ir_carried_unset(loop, node->dtype, &node->shape), node);
+            IR_PUSH(loop->graph->context, &sinks, next);
+        }
+    }
+    return sinks;
+}
 
 static bool is_worth_keeping(const ir_node *node, const ir_node *loop, double carried_elements) {
     if (node->scope != loop->scope || !keeps_its_shape(node, loop)) {
@@ -24,11 +47,13 @@ static bool is_worth_keeping(const ir_node *node, const ir_node *loop, double ca
         return carried_elements > 0 && ir_dtype_is(node->dtype, IR_FLOAT) &&
                ir_estimated_count(node) <= MOST_KEPT_PER_CARRIED * carried_elements;
     }
-    bool is_from_stateful_callback = node->op == IR_RETURNED && node->operands[0]->exclusive;
-    return is_from_stateful_callback || is_changing_value(node, loop);
+    return is_from_stateful_callback(node) || is_changing_value(node, loop);
 }
 
 node_array history_sinks(const ir_node *loop) {
+    if (may_be_skipped(loop)) {
+        return branch_sinks(loop);
+    }
     ir_graph *graph = loop->graph;
     node_array sinks = {0};
     node_array body = ir_loop_is_counted(loop) ? body_nodes(loop) : (node_array){0};
@@ -205,7 +230,23 @@ static loop_history replayed_history(const ir_node *loop, const ir_size *trips) 
     return history;
 }
 
+static loop_history history_of_branch(const ir_node *loop) {
+    const ir_node *end = loop->scope->end;
+    loop_history history = {ir_loop_limit(loop)};
+    for (size_t i = 1; i < end->operand_count; i++) {
+        const ir_node *sink = end->operands[i];
+        if (!ir_changes_length(sink) && is_from_stateful_callback(sink->operands[1])) {
+            const ir_node *row = ir_insert_axis(result_beside(end, sink), 0);
+            note_kept(&history, sink->operands[1], &(kept_values){row});
+        }
+    }
+    return history;
+}
+
 loop_history history_of(const ir_node *loop) {
+    if (may_be_skipped(loop)) {
+        return history_of_branch(loop);
+    }
     if (!ir_loop_is_counted(loop)) {
         const ir_size *trips = ir_as_size(count_trips(loop));
         return replayed_history(loop, ir_size_maximum(trips, ir_size_constant(trips->context, 0)));

@@ -5,7 +5,10 @@
 
 #include "frontend/gradients/body_copy.h"
 
-// More sinks for a counted loop that is about to end, as none can be added afterwards. They stay
+// Whether the loop is a branch, and not just a counted loop of one iteration.
+bool may_be_skipped(const ir_node *loop);
+
+// More sinks for a loop that is about to end, as none can be added afterwards. They stay
 // dead unless a gradient reads them, and then spare it a second run of the loop.
 node_array history_sinks(const ir_node *loop);
 
@@ -27,7 +30,7 @@ typedef struct loop_history {
 // needs.
 loop_history history_of(const ir_node *loop);
 
-// Never NULL for a carried value that has a next, or for an append.
+// Except in a branch, never NULL for a carried value that has a next, or for an append.
 const kept_values *kept_values_of(const loop_history *history, const ir_node *node);
 
 // The part of an element's operand that so many iterations take.

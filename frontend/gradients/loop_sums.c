@@ -43,6 +43,10 @@ static const ir_node *from_reals(const ir_node *x, wf_dtype dtype) {
     return ir_dtype_is(dtype, IR_COMPLEX) ? ir_unary(IR_PACK_COMPLEX, x) : x;
 }
 
+const ir_node *reordered(const backward_loop *back, const ir_node *rows, int axis) {
+    return back->form == BACKWARD_SCAN ? reverse_axis(rows, axis) : rows;
+}
+
 const ir_node *send_rows(backward_loop *back, const ir_node *value, int axis) {
     size_t first_new = value->graph->nodes.count;
     const ir_node *sink = ir_stack(as_reals(value), axis);
@@ -52,8 +56,9 @@ const ir_node *send_rows(backward_loop *back, const ir_node *value, int axis) {
     return sink;
 }
 
-const ir_node *received_rows(const backward_loop *back, const ir_node *sink, wf_dtype dtype) {
-    return from_reals(ir_result(back->edge.end, sink), dtype);
+const ir_node *received(const backward_loop *back, const ir_node *sink, wf_dtype dtype) {
+    const ir_node *result = ir_result(back->edge.end, sink);
+    return from_reals(sink->op == IR_STACK ? reordered(back, result, sink->axis) : result, dtype);
 }
 
 // A carried value that starts with `value` in every element.
@@ -173,15 +178,15 @@ loop_sum *send_sum(backward_loop *back, const gradient_sum *share) {
 // After the loop ----------------------------------------------------------------------------------
 
 static const ir_node *receive_dot(const backward_loop *back, const sent_term *term) {
-    const ir_node *x = received_rows(back, term->sinks[0], term->dot->dtype);
-    const ir_node *y = received_rows(back, term->sinks[1], term->dot->dtype);
+    const ir_node *x = received(back, term->sinks[0], term->dot->dtype);
+    const ir_node *y = received(back, term->sinks[1], term->dot->dtype);
     return sum_of_dots(ir_transpose_matrices(x), y, 0);
 }
 
 static scattered_term receive_scatter(const backward_loop *back, const sent_term *term) {
     scattered_term each = term->scatter;
-    const ir_node *indices = received_rows(back, term->sinks[0], each.indices->dtype);
-    const ir_node *updates = received_rows(back, term->sinks[1], each.updates->dtype);
+    const ir_node *indices = received(back, term->sinks[0], each.indices->dtype);
+    const ir_node *updates = received(back, term->sinks[1], each.updates->dtype);
     ir_shape shape = ir_shape_insert(&each.indices->shape, 0, indices->shape.sizes[0]);
     int index_axis = each.indices->shape.rank == 1 ? 0 : each.axis;
     return (scattered_term){fold_batch_into(ir_broadcast(indices, &shape), 0, index_axis + 1),
@@ -209,7 +214,7 @@ void receive_sum(gradient_sweep *sweep, const loop_sum *sum, const ir_node *capt
         receive_term(sweep, back, &sum->terms.items[i], captured);
     }
     if (sum->rest_sink != NULL) {
-        const ir_node *rest = received_rows(back, sum->rest_sink, captured->dtype);
+        const ir_node *rest = received(back, sum->rest_sink, captured->dtype);
         rest = sum->rest_sink->op == IR_STACK ? ir_reduce(rest, IR_COMBINE_SUM, 0) : rest;
         add_gradient(sweep, captured, ir_reshape(rest, &captured->shape));
     }

@@ -23,11 +23,14 @@ typedef struct backward_loop {
     bool is_sequential; // a scan, or a map that cannot be lifted
 } backward_loop;
 
+// Turns rows in the order of the forward loop into that of the backward one, or the other way.
+const ir_node *reordered(const backward_loop *back, const ir_node *rows, int axis);
+
 // In the body: a sink that stacks the value along one of its axes of size 1. It may be complex.
 const ir_node *send_rows(backward_loop *back, const ir_node *value, int axis);
 
-// After the loop: those rows, in the order of the backward loop's iterations.
-const ir_node *received_rows(const backward_loop *back, const ir_node *sink, wf_dtype dtype);
+// After the loop: those rows, in the order of the forward loop's iterations, or a next's last value.
+const ir_node *received(const backward_loop *back, const ir_node *sink, wf_dtype dtype);
 
 typedef struct loop_sum loop_sum;
 

@@ -82,7 +82,7 @@ static void collect_result_gradients(reversal *state, node_gradients results) {
 // Opening the backward loop -----------------------------------------------------------------------
 
 static backward_form choose_form(const reversal *state) {
-    if (ir_loop_is_branch(state->forward) && !ir_loop_is_counted(state->forward)) {
+    if (may_be_skipped(state->forward)) {
         return BACKWARD_BRANCH;
     }
     for (size_t i = 0; i < state->body.count; i++) {
@@ -97,11 +97,11 @@ static backward_form choose_form(const reversal *state) {
 static void open_backward_loop(reversal *state) {
     const ir_node *forward = state->forward;
     backward_form form = choose_form(state);
-    bool is_branch = form == BACKWARD_BRANCH;
-    state->history = is_branch ? (loop_history){ir_loop_limit(forward)} : history_of(forward);
+    const ir_node *go = form == BACKWARD_BRANCH ? forward->operands[0] : NULL;
+    state->history = history_of(forward);
     state->back.form = form;
     state->back.edge =
-        open_boundary(sweep_graph(state->sweep), is_branch ? forward->operands[0] : NULL,
+        open_boundary(sweep_graph(state->sweep), go,
                       state->history.trips, form != BACKWARD_MAP);
     state->copy = (body_copy){forward, state->back.edge.loop};
     copy_bind(&state->copy, forward, state->back.edge.loop);
@@ -116,14 +116,10 @@ static void step_inside(const reversal *state) {
     state->graph->scope = state->back.edge.loop->scope;
 }
 
-static const ir_node *in_backward_order(const reversal *state, const ir_node *rows, int axis) {
-    return state->back.form == BACKWARD_SCAN ? reverse_axis(rows, axis) : rows;
-}
-
 // The row of the forward iteration that the backward one undoes.
 static const ir_node *own_row(const reversal *state, const ir_node *rows, int axis) {
     step_outside(state);
-    rows = in_backward_order(state, rows, axis);
+    rows = reordered(&state->back, rows, axis);
     step_inside(state);
     return ir_element(state->back.edge.loop, rows, axis);
 }
@@ -337,11 +333,11 @@ static void receive_gradient(const reversal *state, const inlet *entry) {
         receive_sum(state->sweep, entry->sum, outside);
         return;
     }
-    const ir_node *gradient = received_rows(&state->back, entry->sink, outside->dtype);
+    const ir_node *gradient = received(&state->back, entry->sink, outside->dtype);
     if (entry->kind == INLET_ELEMENT) {
         int axis = entry->node->axis;
         const ir_size *untaken = ir_size_subtract(outside->shape.sizes[axis], state->history.trips);
-        gradient = pad_axis(in_backward_order(state, gradient, axis), axis,
+        gradient = pad_axis(gradient, axis,
                             ir_size_constant(untaken->context, 0), untaken,
                             ir_scalar(state->graph, outside->dtype, 0));
     }
