@@ -101,8 +101,7 @@ static void open_backward_loop(reversal *state) {
     state->history = history_of(forward);
     state->back.form = form;
     state->back.edge =
-        open_boundary(sweep_graph(state->sweep), go,
-                      state->history.trips, form != BACKWARD_MAP);
+        open_boundary(sweep_graph(state->sweep), go, state->history.trips, form != BACKWARD_MAP);
     state->copy = (body_copy){forward, state->back.edge.loop};
     copy_bind(&state->copy, forward, state->back.edge.loop);
 }
@@ -337,8 +336,7 @@ static void receive_gradient(const reversal *state, const inlet *entry) {
     if (entry->kind == INLET_ELEMENT) {
         int axis = entry->node->axis;
         const ir_size *untaken = ir_size_subtract(outside->shape.sizes[axis], state->history.trips);
-        gradient = pad_axis(gradient, axis,
-                            ir_size_constant(untaken->context, 0), untaken,
+        gradient = pad_axis(gradient, axis, ir_size_constant(untaken->context, 0), untaken,
                             ir_scalar(state->graph, outside->dtype, 0));
     }
     add_gradient(state->sweep, outside, resized(gradient, outside));

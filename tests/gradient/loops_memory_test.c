@@ -75,8 +75,8 @@ TEST(the_rows_that_a_map_gathers_make_one_scatter) {
     wf_map_options options = {table};
     wf_output("of_sum", wf_gradient(wf_map_fn(sine_of_row, x, &options), table));
     wf_output("sum_of", wf_reduce_sum(wf_map_fn(gradient_of_row, x, &options), WF_AXES(0), NULL));
-    assert_in_range(SCRATCH_BYTES(compiled(NULL), WF_SHAPE(ROWS, WIDTH), WF_SHAPE(TABLE_ROWS, 4)), 0,
-                    MOST_BYTES);
+    assert_in_range(SCRATCH_BYTES(compiled(NULL), WF_SHAPE(ROWS, WIDTH), WF_SHAPE(TABLE_ROWS, 4)),
+                    0, MOST_BYTES);
 }
 
 TEST(a_scans_gradient_runs_the_scan_once_and_repeats_no_product) {

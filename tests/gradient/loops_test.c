@@ -103,7 +103,8 @@ TEST(a_branch_that_is_not_taken_adds_exact_zeros) {
     wf_tensor *y = DOUBLES("", INFINITY);
     wf_tensor *x = DOUBLES("2", -2, -4);
     wf_list gradients = wf_gradients(WF_LIST(mapped(root_or_log, x, y)), WF_LIST(x, y), NULL);
-    wf_tensor *both = wf_concat(WF_LIST(wf_item(gradients, 0), wf_expand_dims(wf_item(gradients, 1), 0)), 0);
+    wf_tensor *both =
+        wf_concat(WF_LIST(wf_item(gradients, 0), wf_expand_dims(wf_item(gradients, 1), 0)), 0);
     assert_tensor(both, "float64[3]", -0.5, -0.25, 0);
 }
 
@@ -408,7 +409,8 @@ static wf_tensor *nested(wf_tensor *x, void *context) {
     const nesting *outer = context;
     uint64_t bits = (outer->seed * 6364136223846793005U) + 1442695040888963407U;
     x = wf_multiply(layer(x, outer->weights), plus(outer->captured, 2));
-    nesting inner = {bits, outer->depth - 1, outer->weights, bits >> 40 & 1 ? x : outer->captured, x};
+    nesting inner = {bits, outer->depth - 1, outer->weights, bits >> 40 & 1 ? x : outer->captured,
+                     x};
     wf_tensor *rows = wf_stack(WF_LIST(x, wf_negative(outer->captured)), 0);
     wf_tensor *is_positive = wf_greater(total(x), SCALAR(0));
     switch (outer->depth == 0 ? -1 : (int)((bits >> 48) % 5)) {

@@ -15,12 +15,13 @@ TEST(a_sum_of_dots_keeps_its_values) {
     wf_tensor *products = outer_products();
     wf_tensor *scales = FLOATS("2, 1, 1", 2, 4);
     assert_tensor(sum_along(products, 0), "float32[2, 2]", 18, 22, 26, 32);
-    assert_tensor(sum_along(wf_transpose(products, WF_ALL_AXES), 2), "float32[2, 2]", 18, 26, 22, 32);
-    assert_tensor(sum_along(wf_divide(wf_multiply(scales, products), SCALAR(3)), 0), "float32[2, 2]",
-                  22, 80.0 / 3, 92.0 / 3, 112.0 / 3);
+    assert_tensor(sum_along(wf_transpose(products, WF_ALL_AXES), 2), "float32[2, 2]", 18, 26, 22,
+                  32);
+    assert_tensor(sum_along(wf_divide(wf_multiply(scales, products), SCALAR(3)), 0),
+                  "float32[2, 2]", 22, 80.0 / 3, 92.0 / 3, 112.0 / 3);
     wf_tensor *flat = wf_reshape(wf_add(products, outer_products()), WF_SIZES(2, 4));
-    assert_tensor(sum_along(wf_pad(flat, WF_SIZES(0, 0, 1, 0), NULL), 0), "float32[5]", 0, 36, 44, 52,
-                  64);
+    assert_tensor(sum_along(wf_pad(flat, WF_SIZES(0, 0, 1, 0), NULL), 0), "float32[5]", 0, 36, 44,
+                  52, 64);
     wf_tensor *two_batches = wf_matmul(FLOATS("2, 2, 1, 2", 1), FLOATS("2, 2, 2, 1", 1), NULL);
     assert_tensor(sum_along(two_batches, 0), "float32[2, 1, 1]", 66, 138);
 }
@@ -31,13 +32,13 @@ TEST(the_norm_of_an_outer_product_survives_factors_of_any_scale) {
     assert_tensor(wf_reduce_sum(wf_square(products), WF_AXES(1, 2), NULL), "float32[2]", 125, 1);
 }
 
-#define DOTS(inner)                                                                       \
+#define DOTS(inner)                                                                             \
     "%x: float32[n, 8, " inner "] = input(\"x\") %y: float32[n, " inner ", 4] = input(\"y\")\n" \
     "%d = dot(%x, %y)\n"
 #define SUM(of, axis) "%s = reduce(" of ", sum, axis=" axis ")\n"
-#define SCATTERS(initial)                                                                  \
-    "%i: int32[n, 3] = input(\"i\") %u: float32[n, 3] = input(\"u\")\n"                    \
-    "%c: float32[1, 1] = constant([" initial "]) %z: float32[n, 100] = broadcast(%c)\n"    \
+#define SCATTERS(initial)                                                               \
+    "%i: int32[n, 3] = input(\"i\") %u: float32[n, 3] = input(\"u\")\n"                 \
+    "%c: float32[1, 1] = constant([" initial "]) %z: float32[n, 100] = broadcast(%c)\n" \
     "%d = scatter(%z, %i, %u, sum, axis=1)\n"
 
 static bool merges(const char *body) {
