@@ -28,8 +28,7 @@ struct custom_rule {
     bool checks_arguments;
 };
 
-// A marked composition: its arguments, which may be of any dtype, and any sizes that its rule
-// needs.
+// A marked composition: its arguments, of any dtype, and any sizes that its rule needs.
 typedef struct custom_call {
     const custom_rule *rule;
     const ir_node *const *arguments;

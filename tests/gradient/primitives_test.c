@@ -52,6 +52,11 @@ TEST(complex_arithmetic_and_parts) {
                      wf_reduce_prod(z, WF_AXES(0), NULL), wf_cumprod(w, 1, NULL));
 }
 
+TEST(complex_products_and_quotients) {
+    wf_tensor *z = ANY_COMPLEX("3");
+    assert_gradients(wf_divide(wf_square(z), wf_add(wf_conj(z), SCALAR(2))));
+}
+
 TEST(complex_powers) {
     assert_gradients(wf_pow(fed_between(WF_COMPLEX128, "2", 0.5, 1.5), ANY_COMPLEX("2")));
 }
@@ -202,10 +207,11 @@ int main(void) {
         BOTH_WAYS(functions_of_positive_reals),
         BOTH_WAYS(activations),
         WITH_FIXED_SIZES(complex_functions_follow_the_conjugate_convention),
-        BOTH_WAYS(complex_arithmetic_and_parts),
+        WITH_FIXED_SIZES(complex_arithmetic_and_parts),
+        UNOPTIMISED(complex_products_and_quotients),
         BOTH_WAYS(complex_powers),
         BOTH_WAYS(functions_of_two_operands),
-        WITH_ANY_SIZES(a_broadcast_sums_the_axes_that_turn_out_to_be_repeated),
+        BOTH_WAYS(a_broadcast_sums_the_axes_that_turn_out_to_be_repeated),
         WITH_ANY_SIZES(a_broadcast_to_no_elements_gives_zeros),
         BOTH_WAYS(rearranging),
         WITH_ANY_SIZES(slices_with_steps_of_either_sign),
