@@ -81,6 +81,8 @@ void copy_body(body_copy *copy) {
     node_array nodes = body_nodes(copy->from);
     for (size_t i = 0; i < nodes.count; i++) {
         const ir_node *node = nodes.items[i];
+        // Nodes from different calls stay apart, as a custom gradient's arguments must.
+        graph->generation += i > 0 && node->generation != nodes.items[i - 1]->generation;
         const ir_scope *scope = node->op == IR_LOOP ? node->scope->outer : node->scope;
         bool is_outermost = scope == copy->from->scope;
         bool crosses = node->op == IR_ELEMENT || node->op == IR_CARRIED || ir_op_is_sink(node->op);

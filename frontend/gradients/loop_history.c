@@ -175,7 +175,9 @@ static loop_history stacks_of(const ir_node *loop) {
     for (size_t i = 1; i < end->operand_count; i++) {
         const ir_node *sink = end->operands[i];
         const ir_node *value = sink->operands[0];
-        value = value->op == IR_RESHAPE ? value->operands[0] : value;
+        while (value->op == IR_RESHAPE || value->op == IR_REQUIRE) {
+            value = value->operands[0];
+        }
         if (sink->op == IR_STACK && keeps_its_shape(value, loop)) {
             note_kept(&history, value, &(kept_values){result_beside(end, sink), sink->axis});
         }

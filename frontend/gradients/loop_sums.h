@@ -29,8 +29,7 @@ const ir_node *reordered(const backward_loop *back, const ir_node *rows, int axi
 // In the body: a sink that stacks the value along one of its axes of size 1. It may be complex.
 const ir_node *send_rows(backward_loop *back, const ir_node *value, int axis);
 
-// After the loop: those rows, in the order of the forward loop's iterations, or a next's last
-// value.
+// After the loop: those rows, in the forward loop's order, or the last value of a next.
 const ir_node *received(const backward_loop *back, const ir_node *sink, wf_dtype dtype);
 
 typedef struct loop_sum loop_sum;

@@ -280,6 +280,22 @@ TEST(a_body_may_take_gradients_of_its_own) {
     assert_first_gradients(mapped(gradient_of_fold, ANY_DOUBLES("2, 3, 2"), weights));
 }
 
+static wf_list half_of_gradient(const wf_gradient_arguments *arguments) {
+    return WF_LIST(wf_reshape(times(wf_item(arguments->grad_ys, 0), 0.5), WF_SIZES(1, 2)));
+}
+
+static wf_tensor *damped_step(wf_tensor *state, wf_tensor *x, UNUSED void *context) {
+    wf_tensor *row = wf_reshape(wf_multiply(state, x), WF_SIZES(1, 2));
+    wf_tensor *vector = wf_reshape(row, WF_SIZES(2));
+    return wf_item(wf_custom_gradient(WF_LIST(vector), WF_LIST(row), half_of_gradient, NULL), 0);
+}
+
+TEST(a_custom_gradient_applies_in_each_iteration) {
+    wf_tensor *first = FLOATS("2", 1, 1);
+    wf_tensor *last = wf_foldl(damped_step, FLOATS("2, 2", 1, 2, 3, 4), first, NULL);
+    assert_tensor(wf_gradient(last, first), "float32[2]", 0.75, 2);
+}
+
 // State -------------------------------------------------------------------------------------------
 
 static wf_tensor *noisy_product(wf_tensor *x, UNUSED void *context) {
@@ -456,6 +472,7 @@ int main(void) {
         WITH_FIXED_SIZES(the_length_of_a_result_may_depend_on_the_branch_or_the_iterations),
         WITH_FIXED_SIZES(a_map_may_take_and_give_ragged_rows),
         WITH_FIXED_SIZES(a_body_may_take_gradients_of_its_own),
+        WITH_FIXED_SIZES(a_custom_gradient_applies_in_each_iteration),
         WITH_ANY_CODE(the_backward_pass_sees_the_draws_of_the_forward_one),
         WITH_ANY_CODE(a_stateful_callback_is_not_called_again),
         STORE_TEST(a_variable_may_be_read_or_assigned_in_a_body),
