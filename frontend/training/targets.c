@@ -121,8 +121,19 @@ wf_tensor *assign_part(const target_part *part, wf_tensor *variable, wf_tensor *
     return value;
 }
 
+// A scatter in place stores its updates first, but not their views. So the product comes before any
+// broadcast: the rows of one bag of embeddings all have the same gradient.
 static const ir_node *scaled_by(wf_tensor *factor, const ir_node *term) {
-    return times(term, ir_broadcast(factor->node, &term->shape));
+    IR_ARRAY(const ir_node *) views = {0};
+    for (; term->op == IR_RESHAPE || term->op == IR_BROADCAST; term = term->operands[0]) {
+        IR_PUSH(context_of(factor), &views, term);
+    }
+    term = times(term, ir_broadcast(factor->node, &term->shape));
+    for (size_t i = views.count; i-- > 0;) {
+        const ir_node *view = views.items[i];
+        term = (view->op == IR_RESHAPE ? ir_reshape : ir_broadcast)(term, &view->shape);
+    }
+    return term;
 }
 
 void add_scaled_gradient(wf_tensor *variable, wf_tensor *factor, const gradient_sum *gradient) {
