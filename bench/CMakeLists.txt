@@ -8,3 +8,14 @@ add_test(NAME bench_dynamic_maps_agree COMMAND map_bench --rounds 0 --dynamic)
 
 add_executable(text_scaling text_scaling.c)
 target_link_libraries(text_scaling PRIVATE weft_shared m)
+
+add_executable(differentiate differentiate.c)
+target_link_libraries(differentiate PRIVATE weft_shared)
+
+add_executable(long_training long_training.c)
+target_include_directories(long_training PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(long_training PRIVATE weft_shared m)
+# AddressSanitizer keeps freed memory on purpose.
+if(NOT WEFT_SANITIZE)
+  add_test(NAME bench_training_memory_is_flat COMMAND long_training 100000)
+endif()

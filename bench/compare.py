@@ -20,6 +20,7 @@ from pathlib import Path
 
 import numpy as np
 
+from training import differentiate
 from worker import Row, agrees, expected
 from workloads import WORKLOADS
 
@@ -69,12 +70,16 @@ def time_family(
 def time_weft(weft: str, folder: Path) -> Row:
     row = {"workload": folder.name, "peer": "weft"}
     want = expected(folder)
-    job = [str(folder / "graph.pb")]
-    job += [f"--input={path.stem}={path}" for path in sorted(folder.glob("x*.npy"))]
-    job += [f"--output=y{index}" for index in range(len(want))]
-    for command in (["run", *job, f"--out-dir={folder}"], ["bench", *job, "--json"]):
+    job = [f"--input={path.stem}={path}" for path in sorted(folder.glob("x*.npy"))]
+    if (folder / "loss.pb").exists():
+        job += [str(folder / "graph.weft"), f"--variables={folder / 'variables.safetensors'}"]
+        writing_results = differentiate(weft, folder)
+    else:
+        job += [str(folder / "graph.pb"), *(f"--output=y{index}" for index in range(len(want)))]
+        writing_results = [weft, "run", *job, f"--out-dir={folder}"]
+    for command in (writing_results, [weft, "bench", *job, "--json"]):
         done = subprocess.run(
-            [weft, *command],
+            command,
             env=environment(folder),
             capture_output=True,
             text=True,
@@ -83,8 +88,8 @@ def time_weft(weft: str, folder: Path) -> Row:
         if done.returncode != 0:
             return row | {"error": done.stderr.strip()[:100] or f"exit {done.returncode}"}
     got = [np.load(folder / f"y{index}.npy") for index in range(len(want))]
-    mismatch = float((folder / "mismatch").read_text())
-    return {**row, **json.loads(done.stdout), "correct": agrees(got, want, mismatch)}
+    allowances = map(float, (folder / "mismatch").read_text().split())
+    return {**row, **json.loads(done.stdout), "correct": agrees(got, want, *allowances)}
 
 
 def best_rounds(rows: Iterable[Row]) -> list[Row]:

@@ -19,7 +19,8 @@ from typing import Any
 
 import numpy as np
 
-from workloads import WORKLOADS, Array, Form, Tensor, Work, arrow, jax, tf, torch
+import training
+from workloads import TOLERANCE, WORKLOADS, Array, Form, Tensor, Work, arrow, jax, tf, torch
 
 Row = dict[str, Any]
 # Each peer's name, and a call that runs the workload once.
@@ -39,10 +40,15 @@ def build(name: str, seed: int) -> Work:
     return WORKLOADS[name].make(np.random.default_rng(seed), vary)
 
 
-def measure(call: Callable[[], Tensor]) -> tuple[Tensor, Row]:
+def measure(call: Callable[[], Tensor], checked_call: int = 1) -> tuple[list[Array], Row]:
+    """A copy of the result of call number `checked_call`, and the times."""
     start = time.perf_counter()
     result = call()
     first = time.perf_counter() - start
+    for _ in range(checked_call - 1):
+        result = call()
+    arrays = [array.copy() for array in as_arrays(result)]
+    del result
     call()
     times: list[float] = []
     deadline = time.perf_counter() + MEASURED_SECONDS
@@ -50,23 +56,25 @@ def measure(call: Callable[[], Tensor]) -> tuple[Tensor, Row]:
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
-    return result, {"median_us": statistics.median(times) * 1e6, "first_ms": first * 1e3}
+    return arrays, {"median_us": statistics.median(times) * 1e6, "first_ms": first * 1e3}
 
 
 def as_arrays(result: Tensor) -> list[Array]:
     return [np.asarray(part) for part in (result if isinstance(result, tuple | list) else [result])]
 
 
-def share_that_differs(got: Array, want: Array) -> float:
+def share_that_differs(got: Array, want: Array, tolerance: float) -> float:
     if want.dtype.kind in "fc":
         typical = float(np.sqrt(np.mean(np.abs(want) ** 2)))
-        return 1 - float(np.isclose(got, want, rtol=1e-3, atol=1e-4 * typical).mean())
+        return 1 - float(np.isclose(got, want, tolerance, tolerance / 10 * typical).mean())
     return float(np.mean(got != want))
 
 
-def agrees(got: list[Array], want: list[Array], mismatch: float) -> bool:
+def agrees(
+    got: list[Array], want: list[Array], mismatch: float, tolerance: float = TOLERANCE
+) -> bool:
     return len(got) == len(want) and all(
-        mine.shape == theirs.shape and share_that_differs(mine, theirs) <= mismatch
+        mine.shape == theirs.shape and share_that_differs(mine, theirs, tolerance) <= mismatch
         for mine, theirs in zip(got, want, strict=True)
     )
 
@@ -75,13 +83,18 @@ def expected(folder: Path) -> list[Array]:
     return [np.load(path) for path in sorted(folder.glob("expected_*.npy"))]
 
 
+def save_expected(work: Work, folder: Path, arrays: list[Array]) -> None:
+    for index, y in enumerate(arrays):
+        np.save(folder / f"expected_{index}.npy", y)
+    (folder / "mismatch").write_text(f"{work.mismatch} {work.tolerance}")
+
+
 def with_tf_weights(work: Work) -> Form:
     return lambda *inputs: work.forms["tf"](*inputs, *map(tf.constant, work.weights))
 
 
 def export(work: Work, folder: Path, dynamic: bool) -> None:
     function = with_tf_weights(work)
-    folder.mkdir(parents=True, exist_ok=True)
     with tf.Graph().as_default() as graph:
         feeds = []
         for index, x in enumerate(work.inputs):
@@ -91,9 +104,7 @@ def export(work: Work, folder: Path, dynamic: bool) -> None:
         for index, y in enumerate(tf.nest.flatten(function(*feeds))):
             tf.identity(y, f"y{index}")
     (folder / "graph.pb").write_bytes(graph.as_graph_def().SerializeToString())
-    for index, y in enumerate(as_arrays(tf.function(function)(*map(tf.constant, work.inputs)))):
-        np.save(folder / f"expected_{index}.npy", y)
-    (folder / "mismatch").write_text(str(work.mismatch))
+    save_expected(work, folder, as_arrays(tf.function(function)(*map(tf.constant, work.inputs))))
 
 
 def tf_peers(work: Work, _family: str) -> Peers:
@@ -111,10 +122,14 @@ def jax_peers(work: Work, family: str) -> Peers:
     yield "jax", lambda: jax.block_until_ready(compiled(*inputs))
 
 
-def torch_peers(work: Work, family: str) -> Peers:
-    torch.set_grad_enabled(False)
+def prepare_torch(for_training: bool) -> None:
+    torch.set_grad_enabled(for_training)
     # This build links SLEEF separately. Unless it is loaded, Inductor quietly emits scalar code.
     ctypes.CDLL(f"{sys.prefix}/lib/libsleef.so", ctypes.RTLD_GLOBAL)
+
+
+def torch_peers(work: Work, family: str) -> Peers:
+    prepare_torch(for_training=False)
     form = work.forms[family]
     inputs = [torch.from_numpy(x) for x in work.inputs]
     weights = [torch.from_numpy(weight) for weight in work.weights]
@@ -149,6 +164,29 @@ def eager_peers(work: Work, family: str) -> Peers:
 PEERS_OF = {"tf": tf_peers, "jax": jax_peers, "torch": torch_peers, "arrow": arrow_peers}
 
 
+def training_peers(work: training.Training, family: str) -> Peers:
+    if family == "torch":
+        prepare_torch(for_training=True)
+    elif family == "jax":
+        jax.config.update("jax_enable_x64", False)
+    return ((peer, start(work)) for peer, start in training.starters(work, family))
+
+
+def peers_of(work: Work, family: str, folder: Path, dynamic: bool) -> Peers:
+    """The tf family also writes the files that Weft needs, and the expected results."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if isinstance(work, training.Training):
+        if family == "tf":
+            training.write_loss(work, folder, dynamic)
+            save_expected(work, folder, work.outcome(as_arrays(training.tf_results(work))))
+        return training_peers(work, family)
+    if family not in work.forms:
+        return iter([])
+    if family == "tf":
+        export(work, folder, dynamic)
+    return PEERS_OF.get(family, eager_peers)(work, family)
+
+
 def main(family: str, root: str, seed: str, dynamic: str, extra: str, *names: str) -> None:
     if extra:
         runpy.run_path(extra)
@@ -156,14 +194,11 @@ def main(family: str, root: str, seed: str, dynamic: str, extra: str, *names: st
         if WORKLOADS[name].only_in not in (None, family):
             continue
         work, folder = build(name, int(seed)), Path(root) / name
-        if family not in work.forms:
-            continue
-        if family == "tf":
-            export(work, folder, dynamic == "True")
-        for peer, call in PEERS_OF.get(family, eager_peers)(work, family):
+        for peer, call in peers_of(work, family, folder, dynamic == "True"):
             try:
-                result, row = measure(call)
-                row["correct"] = agrees(as_arrays(result), expected(folder), work.mismatch)
+                results, row = measure(call, work.checked_call)
+                got = work.outcome(results)
+                row["correct"] = agrees(got, expected(folder), work.mismatch, work.tolerance)
             except Exception as error:  # a peer that cannot run the workload just doesn't count
                 row = {"error": type(error).__name__}
             print(json.dumps({"workload": name, "peer": peer, **row}), flush=True)

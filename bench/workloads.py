@@ -41,6 +41,7 @@ numexpr = Peer("numexpr")
 arrow = Peer("pyarrow")
 models = Peer("models")
 f32 = np.float32
+TOLERANCE = 1e-3
 
 
 @dataclass
@@ -50,6 +51,12 @@ class Work:
     weights: list[Array] = field(default_factory=list)  # constants, known when compiling
     batched: tuple[int, ...] = (0,)  # the inputs whose first size --dynamic leaves unknown
     mismatch: float = 0.0  # the share of elements that may differ: near ties, or random draws
+    tolerance: float = TOLERANCE  # the relative error at which an element differs
+    checked_call: int = 1  # the call whose result is compared
+
+    def outcome(self, results: list[Array]) -> list[Array]:
+        """What is compared."""
+        return results
 
 
 Maker = Callable[[Generator, Vary], Work]

@@ -26,8 +26,20 @@ add_test(NAME example_reviews COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/same_output.sh
 add_executable(json_records json_records.c)
 target_link_libraries(json_records PRIVATE weft_shared PkgConfig::Jansson m)
 
-add_custom_target(examples DEPENDS jit control_flow dump aot reviews_aot json_records)
-foreach(example jit control_flow dump aot json_records)
+add_executable(newton newton.c)
+target_link_libraries(newton PRIVATE weft_shared m)
+
+add_executable(classifier_train classifier_train.c)
+target_link_libraries(classifier_train PRIVATE weft_shared m)
+add_custom_command(OUTPUT classifier.o classifier.h classifier.safetensors DEPENDS classifier_train
+                   COMMAND classifier_train classifier.safetensors classifier.o)
+add_executable(classifier_predict classifier_predict.c classifier.o classifier.h)
+target_include_directories(classifier_predict PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(classifier_predict PRIVATE weft_runtime Threads::Threads m)
+
+add_custom_target(examples DEPENDS jit control_flow dump aot reviews_aot json_records newton
+                                   classifier_predict)
+foreach(example jit control_flow dump aot json_records newton classifier_predict)
   add_test(NAME example_${example} COMMAND ${example})
 endforeach()
 
