@@ -281,7 +281,7 @@ TEST(a_body_may_take_gradients_of_its_own) {
 }
 
 static wf_list half_of_gradient(const wf_gradient_arguments *arguments) {
-    return WF_LIST(wf_reshape(times(wf_item(arguments->grad_ys, 0), 0.5), WF_SIZES(1, 2)));
+    return WF_LIST(wf_reshape(multiple_of(wf_item(arguments->grad_ys, 0), 0.5), WF_SIZES(1, 2)));
 }
 
 static wf_tensor *damped_step(wf_tensor *state, wf_tensor *x, UNUSED void *context) {

@@ -104,7 +104,7 @@ static wf_tensor *sum(wf_tensor *x) {
 }
 
 static wf_tensor *ids(wf_tensor *x, int bound) {
-    return wf_to_int64(times(x, bound));
+    return wf_to_int64(multiple_of(x, bound));
 }
 
 static wf_tensor *count_to(wf_tensor *limit) {

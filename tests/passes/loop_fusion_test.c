@@ -14,7 +14,7 @@ static wf_tensor *is_far(wf_list root, void *x) {
 }
 
 static wf_list improve(wf_list root, void *x) {
-    return WF_LIST(times(wf_add(wf_item(root, 0), wf_divide(x, wf_item(root, 0))), 0.5));
+    return WF_LIST(multiple_of(wf_add(wf_item(root, 0), wf_divide(x, wf_item(root, 0))), 0.5));
 }
 
 static wf_tensor *newton(wf_tensor *x, UNUSED void *context) {
@@ -22,7 +22,7 @@ static wf_tensor *newton(wf_tensor *x, UNUSED void *context) {
 }
 
 static wf_tensor *smooth(wf_tensor *mean, wf_tensor *x, UNUSED void *context) {
-    return wf_add(mean, times(wf_subtract(x, mean), 0.1));
+    return wf_add(mean, multiple_of(wf_subtract(x, mean), 0.1));
 }
 
 static wf_tensor *smoothed(wf_tensor *row, UNUSED void *context) {

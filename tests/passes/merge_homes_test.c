@@ -15,7 +15,7 @@ static wf_tensor *add_at(wf_tensor *table, int position, wf_tensor *amount) {
 }
 
 static wf_tensor *halve(wf_tensor *x, UNUSED void *context) {
-    return times(x, 0.5);
+    return multiple_of(x, 0.5);
 }
 
 static wf_tensor *add_first_to_second(wf_tensor *x, UNUSED void *context) {
@@ -67,7 +67,7 @@ static wf_tensor *raise_while_small(wf_tensor *x, UNUSED void *context) {
 }
 
 static wf_tensor *add_reversal(wf_tensor *x, UNUSED void *context) {
-    return wf_add(times(x, 2), wf_index(x, "::-1"));
+    return wf_add(multiple_of(x, 2), wf_index(x, "::-1"));
 }
 
 static wf_tensor *rotate(wf_tensor *x, UNUSED void *context) {

@@ -4,7 +4,7 @@ wf_tensor *plus(wf_tensor *x, double addend) {
     return wf_add(x, SCALAR(addend));
 }
 
-wf_tensor *times(wf_tensor *x, double factor) {
+wf_tensor *multiple_of(wf_tensor *x, double factor) {
     return wf_multiply(x, SCALAR(factor));
 }
 

@@ -7,7 +7,7 @@
 #define UNUSED __attribute__((unused))
 
 wf_tensor *plus(wf_tensor *x, double addend);
-wf_tensor *times(wf_tensor *x, double factor);
+wf_tensor *multiple_of(wf_tensor *x, double factor);
 
 // The condition that the first loop variable is above 0.
 wf_loop_condition has_steps_left;

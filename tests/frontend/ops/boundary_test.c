@@ -31,7 +31,7 @@ static wf_tensor *applied(UNUSED wf_graph *own, void *context) {
 }
 
 static wf_tensor *tripled(UNUSED wf_graph *own, void *context) {
-    return times(((const function *)context)[1].context, 3);
+    return multiple_of(((const function *)context)[1].context, 3);
 }
 
 // f(x) if x[0] is odd, and otherwise 3x
@@ -69,7 +69,7 @@ static wf_map_body *const kinds[KINDS] = {by_map, by_cond, by_while, by_scan};
 // Values ------------------------------------------------------------------------------------------
 
 static wf_tensor *twice_plus_one(wf_tensor *x, UNUSED void *context) {
-    return plus(times(x, 2), 1);
+    return plus(multiple_of(x, 2), 1);
 }
 
 typedef struct nest {

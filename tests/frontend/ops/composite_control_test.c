@@ -22,7 +22,7 @@ static wf_tensor *sum(wf_tensor *x, UNUSED void *context) {
 }
 
 static wf_tensor *doubled(wf_tensor *x, UNUSED void *context) {
-    return times(x, 2);
+    return multiple_of(x, 2);
 }
 
 static wf_tensor *count_to(wf_tensor *limit, UNUSED void *context) {
@@ -67,7 +67,7 @@ TEST(each_result_may_be_ragged_or_not) {
 }
 
 static wf_tensor *add_sum(wf_tensor *total, wf_tensor *row, UNUSED void *context) {
-    return wf_add(times(total, 10), sum(row, NULL));
+    return wf_add(multiple_of(total, 10), sum(row, NULL));
 }
 
 static wf_tensor *add(wf_tensor *total, wf_tensor *x, UNUSED void *context) {

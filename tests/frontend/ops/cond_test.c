@@ -2,7 +2,7 @@
 #include "tests/support/bodies.h"
 
 static wf_tensor *doubled(UNUSED wf_graph *own, void *x) {
-    return times(x, 2);
+    return multiple_of(x, 2);
 }
 
 static wf_tensor *negated(UNUSED wf_graph *own, void *x) {

@@ -5,7 +5,7 @@
 
 // Its result shows the order of the elements.
 static wf_tensor *append_digit(wf_tensor *number, wf_tensor *digit, UNUSED void *context) {
-    return wf_add(times(number, 10), digit);
+    return wf_add(multiple_of(number, 10), digit);
 }
 
 static wf_tensor *scale_and_add(wf_tensor *total, wf_tensor *element, void *factor) {

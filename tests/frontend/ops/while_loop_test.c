@@ -7,7 +7,7 @@
 #include "tests/support/programs.h"
 
 static wf_tensor *twice(wf_tensor *x, UNUSED void *context) {
-    return times(x, 2);
+    return multiple_of(x, 2);
 }
 
 static wf_tensor *reversed_plus_one(wf_tensor *x, UNUSED void *context) {
@@ -74,7 +74,7 @@ static wf_tensor *halved(UNUSED wf_graph *own, void *x) {
 }
 
 static wf_tensor *tripled_plus_one(UNUSED wf_graph *own, void *x) {
-    return plus(times(x, 3), 1);
+    return plus(multiple_of(x, 3), 1);
 }
 
 static wf_list collatz_step(wf_list variables, UNUSED void *context) {
