@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "frontend/builder.h"
-#include "frontend/ops/rows.h"
 #include "frontend/ports.h"
 #include "frontend/size_list.h"
 #include "ir/build.h"
+#include "ir/rows.h"
 #include "runtime/error.h"
 
 wf_status report_status(const ir_context *context, wf_error *error) {

@@ -1,10 +1,10 @@
 #include "frontend/ops/indices.h"
 
-#include "frontend/ops/rows.h"
 #include <float.h>
 
 #include "ir/build.h"
 #include "ir/loops.h"
+#include "ir/rows.h"
 
 const ir_node *index_operand(wf_tensor *tensor, const char *what) {
     const ir_node *node = tensor->node;

@@ -4,7 +4,8 @@
 #ifndef FRONTEND_OPS_RAGGED_H
 #define FRONTEND_OPS_RAGGED_H
 
-#include "frontend/ops/rows.h"
+#include "frontend/builder.h"
+#include "ir/rows.h"
 
 // Making ----------------------------------------------------------------------------------------
 

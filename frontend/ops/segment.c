@@ -1,8 +1,8 @@
 // Segment reductions. Sorted ids become the bounds of row loops, and the others a scatter.
 #include "frontend/ops/indices.h"
 #include "frontend/ops/mean.h"
-#include "frontend/ops/rows.h"
 #include "ir/build.h"
+#include "ir/rows.h"
 
 // Rows, and the segment of each.
 typedef struct grouping {

@@ -5,8 +5,8 @@
 #include "frontend/gradients/custom.h"
 #include "frontend/ops/control.h"
 #include "frontend/ops/indices.h"
-#include "frontend/ops/rows.h"
 #include "ir/build.h"
+#include "ir/rows.h"
 
 enum {
     // A scatter of so few elements takes less time than finding their order and their rows.

@@ -141,7 +141,7 @@ static wf_tensor *sample_matrices(wf_dtype dtype, int side) {
     return wf_add(wf_divide(noise, SCALAR(2 * side)), wf_reverse(ones, WF_AXES(0)));
 }
 
-static wf_tensor *multiple_of(wf_tensor *a, wf_tensor *b) {
+static wf_tensor *times(wf_tensor *a, wf_tensor *b) {
     return wf_reduce_sum(wf_multiply(wf_expand_dims(a, -1), wf_expand_dims(b, -3)), WF_AXES(-2),
                          NULL);
 }
@@ -155,14 +155,14 @@ static wf_tensor *are_close(wf_tensor *x, wf_tensor *y) {
 static void assert_identities(wf_dtype dtype, int side) {
     wf_tensor *a = sample_matrices(dtype, side);
     wf_tensor *b = wf_index(a, "::-1, :, :9");
-    wf_tensor *gram = multiple_of(a, wf_conjugate_transpose(a, WF_AXES(0, 2, 1)));
+    wf_tensor *gram = times(a, wf_conjugate_transpose(a, WF_AXES(0, 2, 1)));
     wf_tensor *lower = wf_cholesky(gram);
     wf_tensor *volume = wf_reduce_prod(wf_matrix_diag_part(lower, NULL), WF_AXES(-1), NULL);
-    wf_list identities = WF_LIST(
-        are_close(multiple_of(a, wf_matrix_solve(a, b, NULL)), b),
-        are_close(multiple_of(lower, wf_conjugate_transpose(lower, WF_AXES(0, 2, 1))), gram),
-        are_close(multiple_of(lower, wf_matrix_triangular_solve(lower, b, NULL)), b),
-        are_close(wf_abs(wf_matrix_determinant(a)), wf_real(volume)));
+    wf_list identities =
+        WF_LIST(are_close(times(a, wf_matrix_solve(a, b, NULL)), b),
+                are_close(times(lower, wf_conjugate_transpose(lower, WF_AXES(0, 2, 1))), gram),
+                are_close(times(lower, wf_matrix_triangular_solve(lower, b, NULL)), b),
+                are_close(wf_abs(wf_matrix_determinant(a)), wf_real(volume)));
     assert_tensor(wf_stack(identities, 0), "bool[4]", 1, 1, 1, 1);
 }
 
