@@ -187,8 +187,9 @@ TEST(random_compositions) {
         uint32_t seed = program + (first != NULL ? (uint32_t)strtoul(first, NULL, 10) : 0);
         free_graph(NULL);
         (seed % 2 == 0 ? use_fixed_sizes : use_unoptimized_code)(NULL);
-        wf_tensor *values[2 + STEPS] = {ANY_DOUBLES("3, 3")};
-        values[1] = ANY_DOUBLES("3, 3");
+        // The inputs are evenly spaced, so their own differences would tie, which makes kinks.
+        wf_tensor *values[2 + STEPS] = {wf_tanh(ANY_DOUBLES("3, 3"))};
+        values[1] = wf_tanh(ANY_DOUBLES("3, 3"));
         for (size_t count = 2; count < IR_COUNT(values); count++) {
             wf_tensor *other = values[draw(&seed, count)];
             values[count] = random_step(&seed, values[count - 1], other);
