@@ -63,14 +63,24 @@ void receive_variables(wf_graph *graph, const ir_node *end) {
     graph->frame = graph->frame->outer;
 }
 
-const ir_node *since_last_assignment(const wf_tensor *variable) {
-    const ir_node *node = variable->node;
-    for (const variable_frame *frame = variable->graph->frame; frame != NULL;
-         frame = frame->outer) {
-        const carried_variable *entry = &frame->variables.items[variable->variable->position];
-        node = node == entry->first ? entry->before : node;
+// The depth of loops limits the recursion.
+const ir_node *value_before_assignment(const ir_node *node) {
+    if (node->op == IR_ASSIGNED) {
+        return node->operands[0];
     }
-    return node;
+    if (node->op != IR_RESULT || node->operands[1]->op != IR_NEXT) {
+        return NULL;
+    }
+    const ir_node *carried = node->operands[1]->operands[0];
+    const ir_node *value = node->operands[1]->operands[1];
+    if (carried->op != IR_CARRIED || ir_changes_length(carried)) {
+        return NULL;
+    }
+    while (value != NULL && value != carried) {
+        bool repacks = value->op == IR_PACK_COMPLEX || value->op == IR_UNPACK_COMPLEX;
+        value = repacks ? value->operands[0] : value_before_assignment(value);
+    }
+    return value != NULL ? carried->operands[0] : NULL;
 }
 
 bool carries_a_variable_in(const wf_graph *graph, const ir_node *node) {

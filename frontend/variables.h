@@ -34,9 +34,12 @@ const variable_frame *send_variables(wf_graph *graph);
 // After the loop.
 void receive_variables(wf_graph *graph, const ir_node *end);
 
-// For gradients, to which a variable is one value from its last assignment on: the node where that
-// value begins, and whether a node only carries a variable into a body that is being built.
-const ir_node *since_last_assignment(const wf_tensor *variable);
+// If the node is a variable's value after an assignment, or after a loop that assigns to it, the
+// value before, and otherwise NULL. Gradients pass straight back to that, so that a variable's
+// covers all of its reads.
+const ir_node *value_before_assignment(const ir_node *node);
+
+// Whether the node only carries a variable into a body that is being built.
 bool carries_a_variable_in(const wf_graph *graph, const ir_node *node);
 
 #endif

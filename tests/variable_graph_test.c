@@ -177,7 +177,7 @@ static wf_tensor *descend(wf_tensor *target, UNUSED void *context) {
     return wf_assign_sub(w, wf_multiply(gradient, SCALAR(0.25)));
 }
 
-TEST(a_gradient_covers_every_read_since_the_last_assignment) {
+TEST(a_gradient_covers_every_read_of_a_variable) {
     wf_tensor *w = float_variable("w", "3");
     wf_tensor *stale = wf_square(w);
     wf_assign_add(w, SCALAR(1));
@@ -188,9 +188,36 @@ TEST(a_gradient_covers_every_read_since_the_last_assignment) {
     wf_output("steps", wf_map_fn(descend, floats_of("[0, 6]"), NULL));
     wf_array outputs[3] = {0};
     run_on_store(initialized(NULL), NULL, outputs);
-    assert_taken(&outputs[0], "float32[] 9.0");
+    assert_taken(&outputs[0], "float32[] 15.0");
     assert_taken(&outputs[1], "float32[2] [9.0, 18.0]");
     assert_taken(&outputs[2], "float32[2] [2.0, 4.0]");
+}
+
+static wf_tensor *square_and_double(UNUSED wf_tensor *element, void *w) {
+    wf_tensor *square = wf_square(w);
+    wf_assign_add(w, w);
+    return square;
+}
+
+TEST(a_gradient_covers_the_reads_around_a_loop_that_assigns) {
+    wf_tensor *w = float_variable("w", "1");
+    wf_tensor *before = wf_watch(w);
+    wf_tensor *squares =
+        wf_map_fn(square_and_double, floats_of("[0, 0]"), &(wf_map_options){.context = w});
+    wf_list ys = WF_LIST(before, squares, wf_square(w));
+    wf_output("both", wf_stack(wf_gradients(ys, WF_LIST(w, before), NULL), 0));
+    wf_array output = {0};
+    run_on_store(initialized(NULL), NULL, &output);
+    assert_taken(&output, "float32[2] [15.0, 1.0]");
+}
+
+TEST(two_optimisers_share_a_loss) {
+    wf_tensor *loss = wf_square(float_variable("w", "8"));
+    wf_sgd_minimize(loss, SCALAR(0.25), NULL);
+    wf_begin_update(graph, "slow");
+    wf_sgd_minimize(loss, SCALAR(0.125), NULL);
+    run_on_store(initialized(&(wf_compile_options){.updates = NAMES("slow"), 1}), NULL, NULL);
+    assert_stored("w", "float32[] 6.0");
 }
 
 // Text ------------------------------------------------------------------------------------------
@@ -251,7 +278,9 @@ int main(void) {
         STORE_TEST(choosing_outputs_needs_a_choice_of_updates),
         STORE_TEST(initialising_adds_only_what_is_missing),
         STORE_TEST(an_initialiser_takes_inputs_and_fails_as_a_whole),
-        STORE_TEST(a_gradient_covers_every_read_since_the_last_assignment),
+        STORE_TEST(a_gradient_covers_every_read_of_a_variable),
+        STORE_TEST(a_gradient_covers_the_reads_around_a_loop_that_assigns),
+        STORE_TEST(two_optimisers_share_a_loss),
         STORE_TEST(every_stage_parses_back_and_runs),
         STORE_TEST(text_cannot_break_what_the_runtime_relies_on),
     };

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "frontend/gradients/custom.h"
+#include "frontend/variables.h"
 #include "ir/loops.h"
 
 typedef struct swept_use {
@@ -26,8 +27,8 @@ bool carries_gradient(const ir_node *node) {
 }
 
 bool blocks_gradients(ir_op op) {
-    return op == IR_STOP_GRADIENT || op == IR_VARIABLE || op == IR_ASSIGNED || op == IR_FLOOR ||
-           op == IR_CEIL || op == IR_ROUND;
+    return op == IR_STOP_GRADIENT || op == IR_VARIABLE || op == IR_FLOOR || op == IR_CEIL ||
+           op == IR_ROUND;
 }
 
 static swept_node *find(const activity *found, const ir_node *node) {
@@ -75,6 +76,11 @@ static void reach_operands(search *state, swept_node *user) {
     const ir_node *node = user->node;
     size_t first = 0;
     if (blocks_gradients(node->op) || node->op == IR_END) {
+        return;
+    }
+    const ir_node *before = value_before_assignment(node);
+    if (before != NULL) {
+        reach(state, before, user);
         return;
     }
     switch (node->op) {

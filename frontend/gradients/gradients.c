@@ -2,7 +2,6 @@
 #include "frontend/gradients/activity.h"
 #include "frontend/gradients/custom.h"
 #include "frontend/ops/bodies.h"
-#include "frontend/variables.h"
 #include "ir/build.h"
 
 static void expect_items(wf_graph *graph, wf_list list, const char *what) {
@@ -42,7 +41,7 @@ static const ir_node *source_of(wf_graph *graph, wf_list xs, size_t position) {
                      "compute ys from wf_watch() of it",
                      position);
     }
-    return x->variable != NULL ? since_last_assignment(x) : x->node;
+    return x->variable != NULL ? x->variable->node : x->node;
 }
 
 gradient_sum *gradient_sums(wf_graph *graph, wf_list ys, wf_list xs, wf_list grad_ys) {

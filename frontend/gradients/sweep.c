@@ -90,10 +90,9 @@ const ir_node *conjugate(const ir_node *node) {
                      ir_unary(IR_NEGATE, ir_unary(IR_IMAGINARY_PART, node)));
 }
 
-// Hands the terms to the node's operand as they are, so that they stay apart.
-static void pass_on(gradient_sweep *sweep, const gradient_sum *sum) {
-    const ir_node *operand = sum->node->operands[0];
-    gradient_sum *target = sum_of(sweep, operand);
+// Hands the terms to an earlier node as they are, so that they stay apart.
+static void pass_on(gradient_sweep *sweep, const gradient_sum *sum, const ir_node *earlier) {
+    gradient_sum *target = sum_of(sweep, earlier);
     if (target == NULL) {
         return;
     }
@@ -131,6 +130,11 @@ static void visit(gradient_sweep *sweep, const swept_node *entry) {
     const ir_node *node = entry->node;
     bool is_leaf = entry->is_source && sweep->request->sources_are_leaves;
     bool is_reached = entry->sum != NULL || entry->deferred.count > 0;
+    const ir_node *before = value_before_assignment(node);
+    if (before != NULL && entry->sum != NULL && !is_leaf) {
+        pass_on(sweep, entry->sum, before);
+        return;
+    }
     if (is_leaf || !is_reached || blocks_gradients(node->op) || !has_active_operand(sweep, node)) {
         return;
     }
@@ -138,7 +142,7 @@ static void visit(gradient_sweep *sweep, const swept_node *entry) {
     if (entry->sum != NULL &&
         (node->op == IR_IDENTITY || node->op == IR_REQUIRE || node->op == IR_PACK ||
          carries_a_variable_in(sweep_graph(sweep), node))) {
-        pass_on(sweep, entry->sum);
+        pass_on(sweep, entry->sum, node->operands[0]);
         return;
     }
     if (node->op == IR_ELEMENT || node->op == IR_CARRIED) {

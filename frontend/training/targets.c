@@ -44,7 +44,7 @@ target_list targets_of_loss(wf_list variables, wf_tensor *loss) {
             return (target_list){variables, sums};
         }
     }
-    FAIL_INVALID(loss, "the loss has no gradient for the present value of any of the variables");
+    FAIL_INVALID(loss, "the loss has no gradient for any of the variables");
 }
 
 // The vector that spread_along() made the indices from, or else the indices.

@@ -376,23 +376,21 @@ static wf_tensor *gradient_of_variable(wf_tensor *x, void *variable) {
     return wf_gradient(wf_multiply(x, wf_square(variable)), variable);
 }
 
-// No gradient passes through an assignment, but each iteration sees the value that it had.
+// No gradient passes to an assigned value, but each iteration sees the value that it had.
 TEST(a_variable_may_be_read_or_assigned_in_a_body) {
     wf_tensor *x = floats_of("[2, 3]");
     wf_tensor *v = float_variable("v", "5");
     wf_output("each", mapped(gradient_of_variable, x, v));
     wf_output("read", wf_gradient(mapped(times_context, x, v), v));
-    wf_tensor *before = wf_read(v);
-    wf_list gradients =
-        wf_gradients(WF_LIST(mapped(scale_variable, x, v)), WF_LIST(x, before), NULL);
+    wf_list gradients = wf_gradients(WF_LIST(mapped(scale_variable, x, v)), WF_LIST(x, v), NULL);
     wf_output("of_x", wf_item(gradients, 0));
-    wf_output("of_before", wf_item(gradients, 1));
+    wf_output("of_v", wf_item(gradients, 1));
     wf_array outputs[4] = {0};
     run_on_store(initialized(NULL), NULL, outputs);
     assert_taken(&outputs[0], "float32[2] [20.0, 30.0]");
     assert_taken(&outputs[1], "float32[] 5.0");
     assert_taken(&outputs[2], "float32[2] [5.0, 10.0]");
-    assert_taken(&outputs[3], "float32[] 2.0");
+    assert_taken(&outputs[3], "float32[] 5.0");
     assert_stored("v", "float32[] 30.0");
 }
 
