@@ -72,15 +72,27 @@ static void reach_values(search *state, swept_node *user, size_t first, size_t l
     }
 }
 
+// Skips the values between, so that a step of training takes no memory for each step before it.
+static const ir_node *earliest_value(const search *state, const ir_node *node) {
+    const ir_node *earliest = NULL;
+    for (node = value_before_assignment(node); node != NULL; node = value_before_assignment(node)) {
+        earliest = node;
+        if (ir_map_get(&state->sources, &node->id, sizeof(node->id)) != NULL) {
+            break;
+        }
+    }
+    return earliest;
+}
+
 static void reach_operands(search *state, swept_node *user) {
     const ir_node *node = user->node;
     size_t first = 0;
     if (blocks_gradients(node->op) || node->op == IR_END) {
         return;
     }
-    const ir_node *before = value_before_assignment(node);
-    if (before != NULL) {
-        reach(state, before, user);
+    user->earlier_value = earliest_value(state, node);
+    if (user->earlier_value != NULL) {
+        reach(state, user->earlier_value, user);
         return;
     }
     switch (node->op) {

@@ -10,6 +10,8 @@ typedef struct swept_node {
     bool is_source;
     bool is_active;
     struct swept_use *uses;
+    // For a variable's value after an assignment, the earlier one that takes its gradient.
+    const ir_node *earlier_value;
     gradient_sum *sum;       // NULL until a gradient reaches it
     node_gradients deferred; // see defer_gradient()
 } swept_node;

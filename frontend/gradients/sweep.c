@@ -130,9 +130,8 @@ static void visit(gradient_sweep *sweep, const swept_node *entry) {
     const ir_node *node = entry->node;
     bool is_leaf = entry->is_source && sweep->request->sources_are_leaves;
     bool is_reached = entry->sum != NULL || entry->deferred.count > 0;
-    const ir_node *before = value_before_assignment(node);
-    if (before != NULL && entry->sum != NULL && !is_leaf) {
-        pass_on(sweep, entry->sum, before);
+    if (entry->earlier_value != NULL && entry->sum != NULL) {
+        pass_on(sweep, entry->sum, entry->earlier_value);
         return;
     }
     if (is_leaf || !is_reached || blocks_gradients(node->op) || !has_active_operand(sweep, node)) {
