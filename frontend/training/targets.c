@@ -98,10 +98,12 @@ target_part part_to_update(wf_graph *graph, const gradient_sum *gradient, bool l
         return (target_part){tensor_new(graph, dense_sum(gradient)), NULL};
     }
     wf_values_and_indices distinct = wf_unique(tensor_new(graph, rows.indices), NULL);
-    ir_shape shape = rows.updates->shape;
-    shape.sizes[0] = distinct.values->node->shape.sizes[0];
-    const ir_node *zeros = ir_splat(graph->ir, rows.updates->dtype, &shape, 0);
+    // With a row for every update, the sums are known not to be few enough to gain from blocks.
+    const ir_node *zeros = ir_splat_like(rows.updates, 0);
     const ir_node *sums = scatter_rows(zeros, distinct.indices->node, rows.updates, IR_COMBINE_SUM);
+    ir_context *context = graph->ir->context;
+    sums = ir_slice_axis(sums, 0, ir_size_constant(context, 0),
+                         distinct.values->node->shape.sizes[0], NULL);
     return (target_part){tensor_new(graph, sums), distinct.values->node};
 }
 
