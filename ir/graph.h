@@ -46,8 +46,7 @@ typedef struct ir_condition {
 // unless they are listed.
 //
 //   input           dtype, shape, text: its name, part: an ir_input_role. Each size is a constant
-//   or
-//                   one symbol.
+//                   or one symbol.
 //   constant        dtype, shape, data: the elements, in row-major order.
 //   sizes           dtype, shape, sizes: the elements.
 //   iota            dtype, shape of rank 1: 0, 1, 2, ...

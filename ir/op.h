@@ -209,9 +209,8 @@ typedef enum ir_library {
 //   rfft         float[..., n] -> the parts of the first ir_spectrum_length(n) of the transform
 //   irfft        those parts, sizes: n -> float[..., n]: n times the inverse of rfft
 //   row_splits   rising ids[..., n], sizes: r + 1 -> int64[..., r + 1]: where each of r rows
-//   starts,
-//                and where the last ends. Ids that don't rise, or are not below r, give some splits
-//                that rise from 0 to n.
+//                starts, and where the last ends. Ids that don't rise, or are not below r, give
+//                some splits that rise from 0 to n.
 //   row_ids      splits[..., r + 1], sizes: n -> int64[..., n]: the row that each position is in.
 //                Splits that don't rise from 0 to n give any numbers.
 //   strings      uint8[..., n], offsets[..., m + 1], sizes: m -> string[..., m]: the bytes from
@@ -223,15 +222,17 @@ typedef enum ir_library {
 //                each string has, given a separator, an rt_split_kind and the most splits or -1
 //   tokens       those three, splits[..., n + 1] from the counts, sizes: m -> string[..., m]: the
 //                tokens, as views. Other splits give some tokens and empty strings.
-//   parse_numbers     fallbacks[..., 1 or n], string[..., n] -> each string as a number of the
+//   parse_numbers
+//                fallbacks[..., 1 or n], string[..., n] -> each string as a number of the
 //                fallbacks' dtype, or its fallback if it is not one
-//   unpack_strings    flag[..., 1], splits[..., n + 1], string[..., n], sizes: m -> [..., m] of the
+//   unpack_strings
+//                flag[..., 1], splits[..., n + 1], string[..., n], sizes: m -> [..., m] of the
 //                flag's dtype. The bytes between two splits are a string's, cut or padded with
 //                zeros. Elements are big-endian unless the flag's bits are 0.
 //   fingerprint  string[..., n] -> uint64[..., n]: FarmHash's Fingerprint64
-//   vocabulary_table  the operands of strings, sizes: m -> uint64[..., m]: a hash table of the
-//   words look_up      the same two, their table, string[..., n] -> int64[..., n]: each string's
-//   first
+//   vocabulary_table
+//                the operands of strings, sizes: m -> uint64[..., m]: a hash table of the words
+//   look_up      the same two, their table, string[..., n] -> int64[..., n]: each string's first
 //                position among the words, or -1
 //   join         strings[..., n], splits[..., r + 1], separator[..., 1], sizes: r -> the strings
 //                from each split up to the next, joined

@@ -4,8 +4,7 @@
 //     a branch                  runs under the same `go`, so one that isn't taken adds exact zeros
 //     no carried value does     a map, which is lifted like any other
 //     otherwise                 a scan from the last iteration to the first, which reads the
-//     carried
-//                               values from the loop's history, and carries their gradients
+//                               carried values from the loop's history, and carries their gradients
 #include "ir/loops.h"
 
 #include <string.h>
