@@ -19,6 +19,7 @@ typedef struct pruning {
     const ir_node **originals;
     bool *has_rows; // for a loop
     loop_fate *fates;
+    bool *has_conditions; // for a loop
 } pruning;
 
 static const ir_node *original_of(const pruning *state, const ir_node *node) {
@@ -97,7 +98,8 @@ static const ir_node *prune_result(ir_rewriter *rewriter, const ir_node *old) {
     if (fate == LOOP_NEVER_RUNS || state->originals[old->id] != NULL) {
         return standing_for(old, ir_rewritten(rewriter, sink->operands[0]->operands[0]));
     }
-    if (restacked_rows(sink) != NULL) {
+    // A condition can become a check only if the body has a result for it to guard.
+    if (restacked_rows(sink) != NULL && !state->has_conditions[sink->scope->loop->id]) {
         return standing_for(old, ir_rewritten(rewriter, restacked_rows(sink)));
     }
     if (fate == LOOP_IS_INLINED) {
@@ -132,7 +134,14 @@ const ir_graph *prune_loops(const ir_graph *graph) {
     ir_context *context = graph->context;
     size_t count = graph->nodes.count;
     pruning state = {IR_NEW_ARRAY(context, const ir_node *, count),
-                     IR_NEW_ARRAY(context, bool, count), IR_NEW_ARRAY(context, loop_fate, count)};
+                     IR_NEW_ARRAY(context, bool, count), IR_NEW_ARRAY(context, loop_fate, count),
+                     IR_NEW_ARRAY(context, bool, count)};
+    for (size_t i = 0; i < graph->conditions.count; i++) {
+        for (const ir_scope *scope = graph->conditions.items[i].scope; scope != NULL;
+             scope = scope->outer) {
+            state.has_conditions[scope->loop->id] = true;
+        }
+    }
     for (size_t id = 0; id < count; id++) {
         survey_node(&state, graph->nodes.items[id]);
     }
