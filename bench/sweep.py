@@ -120,6 +120,7 @@ def main() -> int:
         root = Path(arguments.keep or scratch).resolve()
         fma_rate = measure_fma_rate(Path(scratch))
         for name in names:
+            (root / name).mkdir(parents=True, exist_ok=True)
             export(build(name, arguments.seed), root / name, arguments.dynamic)
         for _ in range(arguments.rounds):
             rows += time_family(arguments, "numpy", names, root)

@@ -39,6 +39,8 @@ torch = Peer("torch")
 F = Peer("torch.nn.functional")
 numexpr = Peer("numexpr")
 arrow = Peer("pyarrow")
+arrow_compute = Peer("pyarrow.compute")
+scipy_sparse = Peer("scipy.sparse")
 models = Peer("models")
 f32 = np.float32
 TOLERANCE = 1e-3
@@ -534,6 +536,151 @@ def whole_model(rng: Generator, make: Form, *shape: int) -> Work:
     """One example through a Keras model, which is frozen for TensorFlow as it is for Weft."""
     x = normal(rng, 1, *shape)
     return Work([x], {"tf": models.frozen_form(rng, make(shape), x.shape)}, batched=())
+
+
+@workload("map_fn")
+def map_clip_rows(rng: Generator, n: Vary) -> Work:
+    longest = 5.5
+
+    def in_tf(row: Tensor) -> Tensor:
+        length = tf.sqrt(tf.reduce_sum(row * row))
+        return tf.cond(length > longest, lambda: row * (longest / length), lambda: tf.tanh(row))
+
+    def without_branches(m: Any, row: Tensor) -> Tensor:
+        length = m.sqrt((row * row).sum())
+        return m.where(length > longest, row * (longest / length), m.tanh(row))
+
+    forms: dict[str, Form] = {
+        "tf": lambda x: tf.map_fn(in_tf, x),
+        "jax": lambda x: jax.vmap(lambda row: without_branches(jnp, row))(x),
+        "torch": lambda x: torch.vmap(lambda row: without_branches(torch, row))(x),
+    }
+    return Work([normal(rng, n(20_000), 32)], forms)
+
+
+@workload("map_fn")
+def map_video_conv(rng: Generator, n: Vary) -> Work:
+    def in_tf(clips: Tensor, filters: Tensor) -> Tensor:
+        return tf.map_fn(lambda clip: tf.nn.relu(tf.nn.conv2d(clip, filters, 1, "SAME")), clips)
+
+    def in_jax(clips: Tensor, filters: Tensor) -> Tensor:
+        layouts = ("NHWC", "HWIO", "NHWC")
+        frames = clips.reshape(-1, *clips.shape[2:])
+        y = jax.lax.conv_general_dilated(frames, filters, (1, 1), "SAME", dimension_numbers=layouts)
+        return jax.nn.relu(y).reshape(*clips.shape[:-1], -1)
+
+    def in_torch(clips: Tensor, filters: Tensor) -> Tensor:
+        frames = clips.flatten(0, 1).permute(0, 3, 1, 2)
+        y = F.relu(F.conv2d(frames, filters.permute(3, 2, 0, 1), padding=1))
+        return y.permute(0, 2, 3, 1).unflatten(0, clips.shape[:2])
+
+    side = n(64)
+    forms: dict[str, Form] = {"tf": in_tf, "jax": in_jax, "torch": in_torch}
+    return Work([normal(rng, 6, 8, side, side, 3)], forms, [normal(rng, 3, 3, 3, 16)])
+
+
+@workload("map_fn")
+def map_segment_sum(rng: Generator, n: Vary) -> Work:
+    def in_tf(x: Tensor, ids: Tensor) -> Tensor:
+        return tf.map_fn(
+            lambda row: tf.math.unsorted_segment_sum(*row, segments),
+            (x, ids),
+            fn_output_signature=tf.float32,
+        )
+
+    rows, segments = n(5000), 16
+    forms: dict[str, Form] = {
+        "tf": in_tf,
+        "jax": lambda x, ids: jax.vmap(lambda *row: jax.ops.segment_sum(*row, segments))(x, ids),
+        "torch": lambda x, ids: torch.zeros(rows, segments).scatter_add_(1, ids, x),
+    }
+    inputs = [normal(rng, rows, 200), rng.integers(0, segments, (rows, 200))]
+    return Work(inputs, forms, batched=(0, 1))
+
+
+@workload("map_fn")
+def map_small_solve(rng: Generator, n: Vary) -> Work:
+    def in_tf(a: Tensor, b: Tensor) -> Tensor:
+        return tf.map_fn(lambda pair: tf.linalg.solve(*pair), (a, b), fn_output_signature=a.dtype)
+
+    count = n(20_000)
+    forms: dict[str, Form] = {
+        "tf": in_tf,
+        "jax": lambda a, b: jnp.linalg.solve(a, b),
+        "torch": lambda a, b: torch.linalg.solve(a, b),
+        "numpy": np.linalg.solve,
+    }
+    inputs = [normal(rng, count, 4, 4) + 8 * np.eye(4, dtype=f32), normal(rng, count, 4, 1)]
+    return Work(inputs, forms, batched=(0, 1))
+
+
+@workload("irregular")
+def parse_numbers(rng: Generator, n: Vary) -> Work:
+    def in_arrow(lines: Tensor) -> Tensor:
+        return arrow_compute.cast(arrow_compute.split_pattern(lines, ",").values, "float32")
+
+    table = rng.uniform(-999, 999, (n(20_000), 10))
+    lines = np.array([",".join(f"{value:.4f}" for value in row) for row in table], dtype="S")
+    forms: dict[str, Form] = {
+        "tf": lambda lines: tf.strings.to_number(tf.strings.split(lines, ",")).values,
+        "arrow": in_arrow,
+    }
+    return Work([lines], forms)
+
+
+@workload("irregular")
+def decode_unicode(rng: Generator, n: Vary) -> Work:
+    def in_tf(lines: Tensor) -> Tensor:
+        characters = tf.strings.unicode_decode(lines, "UTF-8")
+        return characters.values, characters.row_splits
+
+    words = np.array(["gray", "wolf", "naïve", "アヒル", "张量", "🦆", "quick", "the"])
+    lines = [" ".join(rng.choice(words, rng.integers(1, 20))).encode() for _ in range(n(20_000))]
+    return Work([np.array(lines, dtype="S")], {"tf": in_tf})
+
+
+@workload("irregular")
+def ragged_softmax(rng: Generator, n: Vary) -> Work:
+    def in_tf(x: Tensor, ids: Tensor) -> Tensor:
+        weights = tf.exp(x - tf.gather(tf.math.segment_max(x, ids), ids))
+        return weights / tf.gather(tf.math.segment_sum(weights, ids), ids)
+
+    def in_jax(x: Tensor, ids: Tensor) -> Tensor:
+        weights = jnp.exp(x - jax.ops.segment_max(x, ids, rows, indices_are_sorted=True)[ids])
+        return weights / jax.ops.segment_sum(weights, ids, rows, indices_are_sorted=True)[ids]
+
+    def in_numpy(x: Array, ids: Array) -> Tensor:
+        starts = np.flatnonzero(np.concatenate([[True], ids[1:] != ids[:-1]]))
+        weights = np.exp(x - np.maximum.reduceat(x, starts)[ids])
+        return weights / np.add.reduceat(weights, starts)[ids]
+
+    rows = n(50_000)
+    ids = np.repeat(np.arange(rows), rng.integers(1, 40, rows))
+    forms: dict[str, Form] = {"tf": in_tf, "jax": in_jax, "numpy": in_numpy}
+    return Work([normal(rng, len(ids)), ids], forms, batched=(0, 1))
+
+
+@workload("irregular")
+def sparse_matmul(rng: Generator, n: Vary) -> Work:
+    def in_tf(cells: Tensor, values: Tensor, x: Tensor) -> Tensor:
+        return tf.sparse.sparse_dense_matmul(tf.SparseTensor(cells, values, [side, side]), x)
+
+    def in_jax(cells: Tensor, values: Tensor, x: Tensor) -> Tensor:
+        terms = x[cells[:, 1]] * values[:, None]
+        return jax.ops.segment_sum(terms, cells[:, 0], side, indices_are_sorted=True)
+
+    def in_torch(cells: Tensor, values: Tensor, x: Tensor) -> Tensor:
+        matrix = torch.sparse_coo_tensor(cells.T, values, (side, side), is_coalesced=True)
+        return torch.sparse.mm(matrix, x)
+
+    def in_scipy(cells: Array, values: Array, x: Array) -> Tensor:
+        return scipy_sparse.coo_array((values, (cells[:, 0], cells[:, 1])), (side, side)) @ x
+
+    side = n(20_000)
+    positions = np.unique(rng.integers(0, side * side, n(400_000)))
+    cells = np.stack(np.divmod(positions, side), 1)
+    forms: dict[str, Form] = {"tf": in_tf, "jax": in_jax, "torch": in_torch, "numpy": in_scipy}
+    return Work([cells, normal(rng, len(cells)), normal(rng, side, 32)], forms, batched=(0, 1))
 
 
 @workload("models", only_in="tf")

@@ -93,9 +93,9 @@ typedef enum loop_order {
 // Everything that decides a value. Equal instructions share one value, so there is no padding.
 typedef struct loop_instruction {
     loop_op op;
-    wf_dtype dtype;  // never complex
-    int lanes;       // 1 for a scalar
-    int16_t order;   // a loop_order
+    wf_dtype dtype; // never complex
+    int lanes;      // 1 for a scalar
+    int16_t order;  // a loop_order
     // A store that may bypass the cache when its buffer is large, or a prefetch that stops short of
     // the first-level cache.
     int16_t streams;

@@ -19,8 +19,6 @@ typedef struct wf_compile_options {
     /// Sizes to fix now. A size that stays symbolic is read from the inputs at each run.
     const wf_shape_binding *shapes;
     size_t shape_count;
-    /// Turns off rewrites, fusion and vectors, as -O0 does.
-    bool unoptimized;
     /// "x86-64", "x86-64-v2", "x86-64-v3" (AVX2), "x86-64-v4" (AVX-512) or "native", the default.
     const char *cpu;
     /// The names of the updates whose assignments happen: see wf_begin_update(). Default: all of
@@ -28,6 +26,8 @@ typedef struct wf_compile_options {
     /// updates too, or set `no_updates`.
     const char *const *updates;
     size_t update_count;
+    /// Turns off rewrites, fusion and vectors, as -O0 does.
+    bool unoptimized;
     /// No assignment happens, as when predicting.
     bool no_updates;
     /// The program has no outputs, and runs only for its updates and its stateful callbacks.

@@ -92,6 +92,7 @@ static bool has_long_pieces(const grouper *state, const fusion_home *home) {
 static const char *reason_to_separate(const grouper *state, const fusion_store *reader,
                                       const fusion_access *read) {
     const home_facts *facts = facts_of(state, read->home);
+    IR_ASSERT(state->context, facts->writers.items != NULL);
     if (fusion_is_whole(reader) || facts->has_whole_writer) {
         bool has_loop =
             reader->body != NULL || facts->writers.items[facts->writers.count - 1]->body != NULL;

@@ -4,8 +4,8 @@
 //     next = copy(table); scatter into next; table = copy(next)  ->  scatter into table
 #include "passes/fusion/fusion.h"
 
-// Each merge, and later the grouping of each reader, looks through a home's accesses. So a long chain
-// of updates keeps a copy now and then, and takes linear time to compile.
+// Each merge, and later the grouping of each reader, looks through a home's accesses. So a long
+// chain of updates keeps a copy now and then, and takes linear time to compile.
 enum {
     MAX_SOURCE_ACCESSES = 1024
 };
@@ -105,7 +105,7 @@ static bool reads_own_element(const merger *state, const home_access *read) {
 static bool can_merge(const merger *state, const fusion_store *copy, const fusion_home *source) {
     const fusion_home *target = resolve(state, copy->home);
     if (source == target || source->place != FUSION_MEMORY || source->scope != copy->scope ||
-source->splits != NULL || state->homes[source->id].accesses.count > MAX_SOURCE_ACCESSES) {
+        source->splits != NULL || state->homes[source->id].accesses.count > MAX_SOURCE_ACCESSES) {
         return false;
     }
     source_life life = find_life(state, copy, source);

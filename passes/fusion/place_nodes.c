@@ -38,6 +38,29 @@ static bool is_in_later_loop(const ir_node *node, const use *user) {
     return false;
 }
 
+// Why the node cannot be computed inside this one use, or NULL.
+static const char *reason_against_use(const placer *state, const ir_node *node, const use *user) {
+    if (user->inline_depth >= MAX_INLINE_DEPTH ||
+        (state->facts[node->id].cost > 0 && user->store->code_cost > MAX_STORE_COST)) {
+        return "its user is too large";
+    }
+    if (node->op == IR_CHECK && fusion_is_commit(user->store->scope, user->store->epoch)) {
+        return "it may fail, and its user updates a variable";
+    }
+    if (node->op == IR_CHECK && user->store->scope != fusion_scope_of(state->plan, node->scope)) {
+        return "it must be checked even if a body that uses it never runs";
+    }
+    if (node->op == IR_REDUCE && is_outer_product(node->operands[0]) &&
+        !suits_register_tile(node, user)) {
+        return "its user would not let it run as a register tile";
+    }
+    // No average helps here: one long segment, once for each of its own elements, is quadratic.
+    if (node->op == IR_SEGMENT && may_repeat(user)) {
+        return "a long segment could be recomputed";
+    }
+    return NULL;
+}
+
 static const char *reason_to_store(const placer *state, const ir_node *node) {
     const node_facts *facts = &state->facts[node->id];
     if (reason_of_its_own(node) != NULL) {
@@ -63,24 +86,9 @@ static const char *reason_to_store(const placer *state, const ir_node *node) {
     bool is_hoisted = false;
     for (size_t i = 0; i < facts->uses.count; i++) {
         const use *user = &facts->uses.items[i];
-        if (user->inline_depth >= MAX_INLINE_DEPTH ||
-            (facts->cost > 0 && user->store->code_cost > MAX_STORE_COST)) {
-            return "its user is too large";
-        }
-        if (node->op == IR_CHECK && fusion_is_commit(user->store->scope, user->store->epoch)) {
-            return "it may fail, and its user updates a variable";
-        }
-        if (node->op == IR_CHECK &&
-            user->store->scope != fusion_scope_of(state->plan, node->scope)) {
-            return "it must be checked even if a body that uses it never runs";
-        }
-        if (node->op == IR_REDUCE && is_outer_product(node->operands[0]) &&
-            !suits_register_tile(node, user)) {
-            return "its user would not let it run as a register tile";
-        }
-        // No average helps here: one long segment, once for each of its own elements, is quadratic.
-        if (node->op == IR_SEGMENT && may_repeat(user)) {
-            return "a long segment could be recomputed";
+        const char *reason = reason_against_use(state, node, user);
+        if (reason != NULL) {
+            return reason;
         }
         count += evaluations(user);
         feeds_a_dot |= user->feeds_a_dot;

@@ -54,9 +54,9 @@ static void prefetch_share(loop_builder *builder, const prefetcher *state,
     if (passes > 1) {
         first = ir_size_substitute(first, state->tile, ir_size_offset(state->tile, 1));
         const ir_size *share = ir_size_scale(iteration, (int64_t)ceil((double)width / passes));
-        loop_emit(builder, &(loop_instruction){LOOP_PREFETCH, load->dtype, 1, .streams = true,
-                                               .index = ir_size_add(first, share),
-                                               .buffer = load->buffer});
+        loop_emit(builder,
+                  &(loop_instruction){LOOP_PREFETCH, load->dtype, 1, .streams = true,
+                                      .index = ir_size_add(first, share), .buffer = load->buffer});
     }
 }
 
