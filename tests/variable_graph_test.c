@@ -114,8 +114,9 @@ TEST(choosing_outputs_needs_a_choice_of_updates) {
                     "choose among \"count\", \"train\", or ask for no updates");
     assert_contains(compile_failure((wf_compile_options){.updates = NAMES("fit"), 1}),
                     "NOT_FOUND: there is no update named \"fit\"");
-    assert_contains(compile_failure((wf_compile_options){.updates = NAMES("train"), 1, true}),
-                    "updates are named, but");
+    assert_contains(
+        compile_failure((wf_compile_options){.updates = NAMES("train"), 1, .no_updates = true}),
+        "updates are named, but");
     assert_contains(compile_failure((wf_compile_options){.no_updates = true, .no_outputs = true}),
                     "neither outputs nor updates");
 }
