@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "runtime/abi.h"
+#include "runtime/dtype.h"
 #include "runtime/error.h"
 #include "runtime/memory.h"
 
@@ -31,9 +32,7 @@ int64_t rt_array_bytes(wf_dtype dtype, const wf_shape *shape) {
 }
 
 bool rt_is_aligned(const void *data, wf_dtype dtype) {
-    size_t size = wf_dtype_size(dtype);
-    size_t alignment = dtype == WF_COMPLEX64 || dtype == WF_COMPLEX128 ? size / 2 : size;
-    return ((uintptr_t)data & (alignment - 1)) == 0;
+    return ((uintptr_t)data & (rt_part_size(dtype) - 1)) == 0;
 }
 
 rt_type_text rt_describe_type(wf_dtype dtype, const wf_shape *shape) {

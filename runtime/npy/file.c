@@ -8,9 +8,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "frontend/npy_header.h"
-#include "frontend/npy_strings.h"
-#include "ir/dtype.h"
+#include "runtime/npy/header.h"
+#include "runtime/npy/strings.h"
+#include "runtime/dtype.h"
 #include "runtime/array.h"
 #include "runtime/error.h"
 #include "runtime/file.h"
@@ -94,7 +94,7 @@ static bool read_prefix(reader *in, size_t *header_size) {
            fail(in, WF_INVALID_ARGUMENT, "has a .npy header of more than a megabyte");
 }
 
-static bool read_header(reader *in, npy_header *header) {
+static bool read_header(reader *in, rt_npy_header *header) {
     size_t size = 0;
     if (!read_prefix(in, &size)) {
         return false;
@@ -104,20 +104,20 @@ static bool read_header(reader *in, npy_header *header) {
         return fail_errno(in, ENOMEM);
     }
     bool is_valid = read_part(in, "header", text, size) &&
-                    npy_header_parse(text, in->path, header, &in->error) == WF_OK;
+                    rt_npy_header_parse(text, in->path, header, &in->error) == WF_OK;
     free(text);
     return is_valid;
 }
 
 // Padded strings are read as bytes.
-static wf_status allocate_items(const npy_header *header, wf_array *array, wf_error *error) {
+static wf_status allocate_items(const rt_npy_header *header, wf_array *array, wf_error *error) {
     int64_t size = (int64_t)data_size(header->item_size, &header->shape);
     return header->dtype == WF_STRING
                ? wf_array_allocate(array, WF_UINT8, WF_SHAPE(size), error)
                : wf_array_allocate(array, header->dtype, header->shape, error);
 }
 
-static bool read_data(reader *in, const npy_header *header, wf_array *array) {
+static bool read_data(reader *in, const rt_npy_header *header, wf_array *array) {
     size_t size = data_size(header->item_size, &header->shape);
     if (size == SIZE_MAX) {
         return fail(in, WF_INVALID_ARGUMENT, "has sizes whose product overflows");
@@ -137,7 +137,7 @@ static bool read_data(reader *in, const npy_header *header, wf_array *array) {
 static void swap_bytes(wf_array *array) {
     unsigned char *bytes = array->data;
     size_t size = array->capacity;
-    size_t width = wf_dtype_size(ir_dtype_part(array->dtype));
+    size_t width = rt_part_size(array->dtype);
     for (size_t start = 0; start < size; start += width) {
         for (size_t low = start, high = start + width - 1; low < high; low++, high--) {
             unsigned char byte = bytes[low];
@@ -155,7 +155,7 @@ static void normalize_bools(wf_array *array) {
     }
 }
 
-static wf_status reorder_from_fortran(const npy_header *header, wf_array *array, wf_error *error) {
+static wf_status reorder_from_fortran(const rt_npy_header *header, wf_array *array, wf_error *error) {
     wf_array rows = {0};
     wf_status status = allocate_items(header, &rows, error);
     if (status != WF_OK) {
@@ -178,7 +178,7 @@ static wf_status reorder_from_fortran(const npy_header *header, wf_array *array,
 }
 
 static bool read_array(reader *in, wf_array *array) {
-    npy_header header = {0};
+    rt_npy_header header = {0};
     if (!read_header(in, &header) || !read_data(in, &header, array)) {
         return false;
     }
@@ -196,7 +196,7 @@ static bool read_array(reader *in, wf_array *array) {
     }
     wf_array items = *array;
     *array = (wf_array){0};
-    wf_status status = npy_strings_decode(&header, items.data, in->path, array, &in->error);
+    wf_status status = rt_npy_strings_decode(&header, items.data, in->path, array, &in->error);
     wf_array_release(&items);
     return status == WF_OK;
 }
@@ -230,7 +230,7 @@ static wf_status check_strings(const char *path, const wf_array *array, wf_error
         return rt_error(error, WF_INVALID_ARGUMENT, "cannot write \"%s\": %s %s", path,
                         rt_describe_type(WF_STRING, &array->shape).text, fault.text);
     }
-    size_t width = npy_strings_width(array);
+    size_t width = rt_npy_strings_width(array);
     if (width > INT32_MAX) {
         return rt_error(error, WF_UNIMPLEMENTED,
                         "cannot write \"%s\": a string of %zu bytes is too long for NumPy", path,
@@ -263,11 +263,11 @@ static wf_status check_savable(const char *const *paths, const wf_array *arrays,
 static rt_file_contents contents_of(const char *path, const wf_array *array, char *header) {
     if (array->dtype == WF_STRING) {
         return (rt_file_contents){path, header,
-                                  npy_header_write(array, npy_strings_width(array), header), array,
-                                  .write_body = npy_strings_write};
+                                  rt_npy_header_write(array, rt_npy_strings_width(array), header), array,
+                                  .write_body = rt_npy_strings_write};
     }
     size_t item_size = wf_dtype_size(array->dtype);
-    return (rt_file_contents){path, header, npy_header_write(array, item_size, header), array->data,
+    return (rt_file_contents){path, header, rt_npy_header_write(array, item_size, header), array->data,
                               data_size(item_size, &array->shape)};
 }
 

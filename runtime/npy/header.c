@@ -1,4 +1,4 @@
-#include "frontend/npy_header.h"
+#include "runtime/npy/header.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -6,8 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ir/context.h"
-#include "ir/dtype.h"
+#include "runtime/dtype.h"
 #include "runtime/error.h"
 
 enum {
@@ -21,15 +20,15 @@ enum {
 
 static const char native_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
 
-// NumPy's letters for the kinds of element. Weft has none of those without a class.
+// NumPy's letters for the kinds of element. Weft has none of those without an rt_kind.
 static const struct {
     char letter;
-    ir_dtype_class class;
+    rt_kind kind;
     const char *name;
 } kinds[] = {
-    {'b', IR_BOOLEAN, "bool"},  {'i', IR_SIGNED, "int"},      {'u', IR_UNSIGNED, "uint"},
-    {'f', IR_FLOAT, "float"},   {'c', IR_COMPLEX, "complex"}, {'S', IR_STRING, "string"},
-    {'U', IR_STRING, "string"}, {'O', 0, "object"},           {'V', 0, "structured"},
+    {'b', RT_BOOLEAN_KIND, "bool"},  {'i', RT_SIGNED_KIND, "int"},      {'u', RT_UNSIGNED_KIND, "uint"},
+    {'f', RT_FLOAT_KIND, "float"},   {'c', RT_COMPLEX_KIND, "complex"}, {'S', RT_STRING_KIND, "string"},
+    {'U', RT_STRING_KIND, "string"}, {'O', 0, "object"},           {'V', 0, "structured"},
     {'M', 0, "datetime"},       {'m', 0, "timedelta"},
 };
 
@@ -119,29 +118,29 @@ static bool parse_entries(const char **at, entries *found) {
     return found->descr[0] != '\0' && found->has_order && found->has_shape;
 }
 
-static wf_status parse_descr(const char *descr, const char *path, npy_header *header,
+static wf_status parse_descr(const char *descr, const char *path, rt_npy_header *header,
                              wf_error *error) {
     bool has_order = strchr("<>|=", descr[0]) != NULL;
     header->swapped = strchr("<>", descr[0]) != NULL && descr[0] != native_order;
     const char *code = descr + has_order;
-    for (size_t i = 0; i < IR_COUNT(kinds); i++) {
+    for (size_t i = 0; i < sizeof(kinds) / sizeof(kinds[0]); i++) {
         if (kinds[i].letter != code[0]) {
             continue;
         }
-        if (kinds[i].class == 0) {
+        if (kinds[i].kind == 0) {
             return rt_error(error, WF_UNIMPLEMENTED, "\"%s\": %s arrays ('%s') are not supported",
                             path, kinds[i].name, descr);
         }
         char *end = NULL;
         size_t bytes = strtoul(code + 1, &end, 10);
         if (*end != '\0' || end == code + 1 || bytes > INT32_MAX ||
-            (bytes == 0 && kinds[i].class != IR_STRING)) {
+            (bytes == 0 && kinds[i].kind != RT_STRING_KIND)) {
             break;
         }
         header->has_code_points = code[0] == 'U';
         header->item_size = header->has_code_points ? bytes * sizeof(uint32_t) : bytes;
         header->dtype =
-            kinds[i].class == IR_STRING ? WF_STRING : ir_dtype_of(kinds[i].class, bytes);
+            kinds[i].kind == RT_STRING_KIND ? WF_STRING : rt_dtype_of(kinds[i].kind, bytes);
         if (header->dtype != WF_NO_DTYPE) {
             return WF_OK;
         }
@@ -151,7 +150,7 @@ static wf_status parse_descr(const char *descr, const char *path, npy_header *he
     return rt_error(error, WF_INVALID_ARGUMENT, "\"%s\": '%s' is not a NumPy dtype", path, descr);
 }
 
-wf_status npy_header_parse(const char *text, const char *path, npy_header *header,
+wf_status rt_npy_header_parse(const char *text, const char *path, rt_npy_header *header,
                            wf_error *error) {
     entries found = {0};
     const char *at = text;
@@ -173,20 +172,12 @@ wf_status npy_header_parse(const char *text, const char *path, npy_header *heade
     return parse_descr(found.descr, path, header, error);
 }
 
-static char kind_letter(wf_dtype dtype) {
-    size_t kind = 0;
-    while (!ir_dtype_is(dtype, kinds[kind].class)) {
-        kind++;
-    }
-    return kinds[kind].letter;
-}
-
-size_t npy_header_write(const wf_array *array, size_t item_size, char bytes[NPY_HEADER_CAPACITY]) {
+size_t rt_npy_header_write(const wf_array *array, size_t item_size, char bytes[NPY_HEADER_CAPACITY]) {
     bool has_order = item_size > 1 && array->dtype != WF_STRING;
     int size = PREFIX_SIZE;
     size += snprintf(bytes + size, NPY_HEADER_CAPACITY - size,
                      "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
-                     has_order ? native_order : '|', kind_letter(array->dtype), item_size);
+                     has_order ? native_order : '|', (char)rt_kind_of(array->dtype), item_size);
     for (int axis = 0; axis < array->shape.rank; axis++) {
         size += snprintf(bytes + size, NPY_HEADER_CAPACITY - size, "%s%" PRId64,
                          axis == 0 ? "" : ", ", array->shape.sizes[axis]);

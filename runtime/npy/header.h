@@ -1,8 +1,8 @@
 // The header of a .npy file: a magic string, a version, a length, and then a Python dictionary.
 //
 //     {'descr': '<f4', 'fortran_order': False, 'shape': (3, 4), }
-#ifndef FRONTEND_NPY_HEADER_H
-#define FRONTEND_NPY_HEADER_H
+#ifndef RUNTIME_NPY_HEADER_H
+#define RUNTIME_NPY_HEADER_H
 
 #include <weft/runtime.h>
 
@@ -14,19 +14,19 @@ enum {
     NPY_HEADER_CAPACITY = 256,
 };
 
-typedef struct npy_header {
+typedef struct rt_npy_header {
     wf_dtype dtype;
     wf_shape shape;
     size_t item_size;
     bool has_code_points; // its strings are of the dtype U
     bool fortran_order;
     bool swapped; // the file's byte order is not this machine's
-} npy_header;
+} rt_npy_header;
 
 // Parses the dictionary. `path` is for messages.
-wf_status npy_header_parse(const char *text, const char *path, npy_header *header, wf_error *error);
+wf_status rt_npy_header_parse(const char *text, const char *path, rt_npy_header *header, wf_error *error);
 
 // Writes everything that comes before the array's data, and returns its size.
-size_t npy_header_write(const wf_array *array, size_t item_size, char bytes[NPY_HEADER_CAPACITY]);
+size_t rt_npy_header_write(const wf_array *array, size_t item_size, char bytes[NPY_HEADER_CAPACITY]);
 
 #endif

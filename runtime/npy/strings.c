@@ -1,4 +1,4 @@
-#include "frontend/npy_strings.h"
+#include "runtime/npy/strings.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -13,7 +13,7 @@ enum {
 
 // Reading ---------------------------------------------------------------------------------------
 
-static uint32_t code_point_at(const npy_header *header, const unsigned char *item, size_t index) {
+static uint32_t code_point_at(const rt_npy_header *header, const unsigned char *item, size_t index) {
     uint32_t code = 0;
     memcpy(&code, item + (index * sizeof(code)), sizeof(code));
     return header->swapped ? __builtin_bswap32(code) : code;
@@ -21,7 +21,7 @@ static uint32_t code_point_at(const npy_header *header, const unsigned char *ite
 
 // Returns the length, or -1 if the item has something that is not a character. Writes only if
 // `bytes` is not NULL.
-static int64_t decode_item(const npy_header *header, const unsigned char *item, char *bytes) {
+static int64_t decode_item(const rt_npy_header *header, const unsigned char *item, char *bytes) {
     size_t used = header->item_size;
     while (used > 0 && item[used - 1] == 0) {
         used--;
@@ -43,7 +43,7 @@ static int64_t decode_item(const npy_header *header, const unsigned char *item, 
     return length;
 }
 
-wf_status npy_strings_decode(const npy_header *header, const void *items, const char *path,
+wf_status rt_npy_strings_decode(const rt_npy_header *header, const void *items, const char *path,
                              wf_array *array, wf_error *error) {
     const unsigned char *first = items;
     // Items of no width take no room in the file, so nothing limits their number.
@@ -70,7 +70,7 @@ wf_status npy_strings_decode(const npy_header *header, const void *items, const 
 
 // Writing ---------------------------------------------------------------------------------------
 
-size_t npy_strings_width(const wf_array *array) {
+size_t rt_npy_strings_width(const wf_array *array) {
     int64_t width = 1; // NumPy has no narrower one
     for (int64_t i = wf_array_count(array); i-- > 0;) {
         int64_t length = array->offsets[i + 1] - array->offsets[i];
@@ -94,10 +94,10 @@ static bool write_padding(FILE *file, size_t bytes, bool can_seek) {
     return true;
 }
 
-bool npy_strings_write(FILE *file, const void *array) {
+bool rt_npy_strings_write(FILE *file, const void *array) {
     struct stat facts;
     bool can_seek = fstat(fileno(file), &facts) == 0 && S_ISREG(facts.st_mode);
-    size_t width = npy_strings_width(array);
+    size_t width = rt_npy_strings_width(array);
     int64_t count = wf_array_count(array);
     for (int64_t i = 0; i < count; i++) {
         size_t length = 0;
