@@ -263,7 +263,7 @@ static bool has_repeats(const loop_kernel *kernel) {
 static void set_target(const emitter *out, LLVMValueRef function) {
     const ir_target *target = out->program->target;
     const char *width = ir_format(out->context, "%d", target->vector_bytes * CHAR_BIT);
-    add_attribute(out, function, "target-cpu", target->name);
+    add_attribute(out, function, "target-cpu", target->llvm_cpu);
     add_attribute(out, function, "target-features", target->features);
     add_attribute(out, function, "prefer-vector-width", width);
     add_attribute(out, function, "min-legal-vector-width", width);

@@ -9,8 +9,6 @@
 
 #include "codegen/emitter.h"
 
-static const char TRIPLE[] = "x86_64-pc-linux-gnu";
-
 // The loop IR is already vectorised and shared. What is left is index arithmetic.
 static const char PASSES[] = "function(early-cse,loop-mssa(licm))";
 
@@ -31,6 +29,10 @@ static void initialize_llvm(void) {
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86AsmPrinter();
+    LLVMInitializeAArch64TargetInfo();
+    LLVMInitializeAArch64Target();
+    LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
 }
 
 // Without a handler, LLVM prints an error and exits.
@@ -49,10 +51,13 @@ static void fail_if(const generation *state, bool has_failed, const char *messag
 
 static void create_module(generation *state) {
     emitter *out = &state->out;
+    const ir_architecture *architecture = out->program->target->architecture;
+    const char *triple = architecture->llvm_triple;
+    const ir_target *baseline = &architecture->targets[0];
     LLVMTargetRef target = NULL;
-    bool is_unknown = LLVMGetTargetFromTriple(TRIPLE, &target, &state->message);
+    bool is_unknown = LLVMGetTargetFromTriple(triple, &target, &state->message);
     fail_if(state, is_unknown, state->message);
-    state->machine = LLVMCreateTargetMachine(target, TRIPLE, "x86-64", "",
+    state->machine = LLVMCreateTargetMachine(target, triple, baseline->llvm_cpu, baseline->features,
                                              state->options->optimize ? LLVMCodeGenLevelDefault
                                                                       : LLVMCodeGenLevelNone,
                                              LLVMRelocPIC, LLVMCodeModelSmall);
@@ -63,7 +68,7 @@ static void create_module(generation *state) {
     out->builder = LLVMCreateBuilderInContext(out->llvm);
     out->int64 = LLVMInt64TypeInContext(out->llvm);
     out->pointer = LLVMPointerTypeInContext(out->llvm, 0);
-    LLVMSetTarget(out->module, TRIPLE);
+    LLVMSetTarget(out->module, triple);
     LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(state->machine);
     LLVMSetModuleDataLayout(out->module, layout);
     LLVMDisposeTargetData(layout);

@@ -48,6 +48,15 @@ static void check_names(ir_context *context, const char *kind, const char *const
     }
 }
 
+static const ir_target *choose_target(ir_context *context, const wf_compile_options *options) {
+    const ir_architecture *architecture = ir_architecture_named(context, options->target);
+    bool is_host = architecture == ir_host_architecture();
+    if (options->cpu == NULL || (is_host && strcmp(options->cpu, "native") == 0)) {
+        return ir_target_of_level(architecture, is_host ? rt_host_cpu_level() : RT_CPU_BASELINE);
+    }
+    return ir_target_named(context, architecture, options->cpu);
+}
+
 static void apply_options(pass_options *passes, const wf_compile_options *options) {
     ir_context *context = passes->context;
     if (options->frozen != NULL && (options->update_count > 0 || options->initializer)) {
@@ -63,9 +72,7 @@ static void apply_options(pass_options *passes, const wf_compile_options *option
     check_names(context, "update", options->updates, options->update_count, passes->no_updates);
     passes->updates = options->updates;
     passes->update_count = options->update_count;
-    bool is_native = options->cpu == NULL || strcmp(options->cpu, "native") == 0;
-    passes->target = is_native ? ir_target_of_level(rt_host_cpu_level())
-                               : ir_target_named(context, options->cpu);
+    passes->target = choose_target(context, options);
     passes->optimize = !options->unoptimized;
     passes->outputs = options->output_count == 0 ? NULL : options->outputs;
     passes->output_count = options->output_count;

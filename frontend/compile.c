@@ -25,6 +25,12 @@ struct wf_program {
 
 static void load_program(const compilation *job, void *argument) {
     wf_program **program = argument;
+    const ir_architecture *architecture = job->options.target->architecture;
+    if (architecture != ir_host_architecture()) {
+        ir_fail(job->options.context, WF_INVALID_ARGUMENT,
+                "code for %s cannot run on this machine, which is %s: compile it to an object",
+                architecture->triple, ir_host_architecture()->triple);
+    }
     const loop_program *lowered = lower_graph(job);
     *program = calloc(1, sizeof(wf_program));
     if (*program == NULL) {

@@ -39,6 +39,9 @@ typedef struct wf_compile_options {
     /// store, and the program needs no store. No assignment happens, and none may be chosen.
     /// Whatever would change the store waits until compiling ends.
     const wf_store *frozen;
+    /// The machine that an object or a dump is for: "x86_64-linux-gnu", or "aarch64-linux-gnu",
+    /// whose one `cpu` is "armv8-a" (NEON). Default: this one, the only choice for wf_compile().
+    const char *target;
 } wf_compile_options;
 
 /// Compiles the graph to native code. Returns NULL on failure, which includes any earlier error

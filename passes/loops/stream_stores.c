@@ -36,5 +36,8 @@ static bool stream_rule(loop_copier *copier, loop_copies copies, const loop_valu
 }
 
 loop_nest stream_stores(const loop_schedule *schedule, loop_nest nest) {
+    if (schedule->target->streaming_bytes == 0) {
+        return nest;
+    }
     return loop_transform(schedule->context, schedule->target, nest, stream_rule, (void *)schedule);
 }

@@ -152,7 +152,7 @@ static void check_seed(random_style reference, random_style style) {
     }
     check_run(program, expected, "unoptimised code", true);
     for (int level = 1; level <= (int)rt_host_cpu_level(); level++) {
-        const char *cpu = ir_target_of_level(level)->name;
+        const char *cpu = ir_target_of_level(ir_host_architecture(), level)->name;
         wf_program_free(program);
         program = compile_sample((wf_compile_options){.cpu = cpu});
         check_run(program, expected, cpu, true);

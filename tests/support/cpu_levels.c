@@ -2,13 +2,12 @@
 
 #include <string.h>
 
+#include "ir/target.h"
 #include "runtime/cpu.h"
 #include "tests/support/test.h"
 
 const char *runnable_cpu(int index) {
-    static const char *const names[MAX_RUNNABLE_CPUS] = {"x86-64", "x86-64-v2", "x86-64-v3",
-                                                         "x86-64-v4"};
-    return index < (int)rt_host_cpu_level() ? names[index] : NULL;
+    return index < (int)rt_host_cpu_level() ? ir_host_architecture()->targets[index].name : NULL;
 }
 
 wf_status run_on_cpu(const wf_graph *graph, const char *cpu, const wf_array *inputs,
