@@ -57,6 +57,8 @@ add_test(NAME frontend_headers_test
          COMMAND ${CMAKE_C_COMPILER} -std=c++11 -fsyntax-only -Wall -Wextra -Wpedantic -Werror
                  -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/frontend/headers.cpp)
 
+add_subdirectory(docs)
+
 # The tests ask for impossible amounts of memory, and expect an error.
 get_directory_property(tests TESTS)
 set_tests_properties(${tests} PROPERTIES ENVIRONMENT ASAN_OPTIONS=allocator_may_return_null=1)

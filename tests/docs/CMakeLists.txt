@@ -1,0 +1,14 @@
+# Debian's own Python comes first, since it is the one that has Debian's NumPy.
+find_program(WEFT_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+# docs/cli.md becomes the test docs_cli.
+file(GLOB pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/README.md
+     ${PROJECT_SOURCE_DIR}/CHANGELOG.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+foreach(page ${pages})
+  string(REGEX REPLACE "^(docs/)?(.*)\\.md$" "docs_\\2" name ${page})
+  if(page STREQUAL docs/README.md)
+    set(name docs_index)
+  endif()
+  add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+           COMMAND ${WEFT_PYTHON} -B tests/docs/check_page.py ${PROJECT_BINARY_DIR} ${page})
+endforeach()
