@@ -72,6 +72,8 @@ add_executable(weft ${cli_sources})
 target_include_directories(weft PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(weft PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(weft PRIVATE weft_internal)
+add_custom_command(OUTPUT weft.1 COMMAND weft --man-page > weft.1 DEPENDS weft)
+add_custom_target(weft_man_page ALL DEPENDS weft.1)
 
 if(WEFT_TESTS)
   enable_testing()

@@ -9,9 +9,17 @@ typedef enum cli_command {
     CLI_BENCH,
     CLI_DUMP,
     CLI_COMPILE,
+    CLI_COMMAND_COUNT,
+    CLI_NO_COMMAND = CLI_COMMAND_COUNT,
+} cli_command;
+
+// What to do: the command itself, or something that needs no graph.
+typedef enum cli_request {
+    CLI_PERFORM,
     CLI_HELP,
     CLI_VERSION,
-} cli_command;
+    CLI_MAN_PAGE,
+} cli_request;
 
 typedef struct cli_input {
     const char *name;
@@ -19,6 +27,7 @@ typedef struct cli_input {
 } cli_input;
 
 typedef struct cli_arguments {
+    cli_request request;
     cli_command command;
     const char *graph;
     cli_input *inputs;
@@ -45,7 +54,5 @@ typedef struct cli_arguments {
 // Returns false after explaining bad usage on standard error.
 bool cli_parse_arguments(int argc, char **argv, cli_arguments *arguments);
 void cli_release_arguments(cli_arguments *arguments);
-
-void cli_print_help(void);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "frontend/cli/commands.h"
+#include "frontend/cli/help.h"
 
 enum {
     EXIT_USAGE = 2
@@ -33,9 +34,12 @@ static wf_status perform(cli_job *job) {
     static wf_status (*const commands[])(cli_job *) = {
         [CLI_RUN] = cli_run, [CLI_BENCH] = cli_bench, [CLI_DUMP] = dump, [CLI_COMPILE] = compile};
     cli_command command = job->arguments->command;
-    if (command == CLI_HELP) {
-        cli_print_help();
-    } else if (command == CLI_VERSION) {
+    cli_request request = job->arguments->request;
+    if (request == CLI_HELP) {
+        cli_print_help(command);
+    } else if (request == CLI_MAN_PAGE) {
+        cli_print_man_page();
+    } else if (request == CLI_VERSION) {
         puts("weft " WEFT_VERSION);
     } else if (cli_read_files(job) != WF_OK || commands[command](job) != WF_OK) {
         return job->error.code;
