@@ -1,20 +1,29 @@
 cmake_minimum_required(VERSION 3.25)
-project(Weft VERSION 0.1.0 LANGUAGES C)
+project(Weft VERSION 0.1.0 DESCRIPTION "A tensor compiler in C" LANGUAGES C)
 
 option(WEFT_WERROR "Treat compiler warnings as errors" OFF)
 option(WEFT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(WEFT_FFTW "Build the Fourier transforms, which link FFTW (GPL)" ON)
 option(WEFT_TESTS "Build the tests, the examples and the benchmark of maps" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_INSTALL "Make the rules that install Weft" ${PROJECT_IS_TOP_LEVEL})
 
-if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  endif()
+elseif(NOT WEFT_INSTALL AND NOT WEFT_TESTS)
+  # A project that includes Weft builds only what it uses.
+  set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Files reuse static names, and the static library is sealed as machine code.
+set(CMAKE_UNITY_BUILD OFF)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 
 add_compile_definitions(_GNU_SOURCE)
 # Messages are cut to fit wf_error on purpose, hence -Wno-format-truncation.
@@ -29,6 +38,7 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Fourier.cmake)
+include(cmake/Layout.cmake)
 
 # Each layer is an object library of the C files in its folder, apart from the command line.
 function(weft_layer name)
@@ -40,22 +50,22 @@ function(weft_layer name)
   target_link_libraries(weft_${name}_layer PRIVATE ${ARGN})
 endfunction()
 
-weft_layer(runtime Threads::Threads PkgConfig::Lapack PkgConfig::ICU PkgConfig::Jansson Weft::FFTW)
+weft_layer(runtime Threads::Threads weft::lapack weft::icu weft::jansson weft::fftw)
 weft_layer(ir)
 weft_layer(passes)
-weft_layer(codegen Weft::LLVM)
-weft_layer(frontend PkgConfig::ProtobufC PkgConfig::ICU)
+weft_layer(codegen weft::llvm)
+weft_layer(frontend weft::protobuf weft::icu)
 include(cmake/GraphDef.cmake)
 
+set(weft_libraries weft::llvm weft::protobuf weft::lapack weft::icu weft::jansson weft::fftw)
 function(weft_library target kind file_name)
   list(TRANSFORM ARGN REPLACE "(.+)" "$<TARGET_OBJECTS:weft_\\1_layer>" OUTPUT_VARIABLE objects)
   add_library(${target} ${kind} ${objects})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file_name})
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include)
-  target_link_libraries(${target} PRIVATE Threads::Threads m)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${target} PRIVATE pthread m)
   if(codegen IN_LIST ARGN)
-    target_link_libraries(${target} PRIVATE Weft::LLVM PkgConfig::ProtobufC PkgConfig::Lapack
-                                            PkgConfig::ICU PkgConfig::Jansson Weft::FFTW)
+    target_link_libraries(${target} PRIVATE ${weft_libraries})
   endif()
 endfunction()
 
@@ -63,6 +73,10 @@ weft_library(weft_runtime STATIC weft_runtime runtime)
 # For the command and the tests, which also use internal functions.
 weft_library(weft_internal STATIC weft_internal runtime ir passes codegen frontend)
 weft_library(weft_shared SHARED weft runtime ir passes codegen frontend)
+# Before 1.0, each minor version may change the interface.
+set(weft_abi_version ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+set_target_properties(weft_shared PROPERTIES VERSION ${PROJECT_VERSION}
+                                             SOVERSION ${weft_abi_version})
 target_link_options(weft_shared PRIVATE
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 include(cmake/SealedLibrary.cmake)
@@ -72,6 +86,21 @@ add_executable(weft ${cli_sources})
 target_include_directories(weft PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(weft PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(weft PRIVATE weft_internal)
+
+# usage: weft_publish(TARGET NAME)      Users call it Weft::NAME, whether installed or not.
+function(weft_publish target name)
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  if(target STREQUAL "weft")
+    add_executable(Weft::${name} ALIAS ${target})
+  else()
+    add_library(Weft::${name} ALIAS ${target})
+  endif()
+endfunction()
+
+weft_publish(weft_shared weft)
+weft_publish(weft_static static)
+weft_publish(weft_runtime runtime)
+weft_publish(weft command)
 add_custom_command(OUTPUT weft.1 COMMAND weft --man-page > weft.1 DEPENDS weft)
 add_custom_target(weft_man_page ALL DEPENDS weft.1)
 

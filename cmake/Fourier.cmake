@@ -1,13 +1,10 @@
-# FFTW is under the GPL, so a build may leave it out. Weft::FFTW is then empty.
-add_library(Weft::FFTW INTERFACE IMPORTED)
+# FFTW is under the GPL, so a build may leave it out. weft::fftw is then empty.
 add_compile_definitions(WEFT_FFTW=$<BOOL:${WEFT_FFTW}>)
 if(WEFT_FFTW)
-  pkg_check_modules(FFTW IMPORTED_TARGET fftw3f fftw3)
-  if(NOT FFTW_FOUND)
-    message(FATAL_ERROR "Weft needs FFTW 3 in both precisions, or else -DWEFT_FFTW=OFF")
-  endif()
-  target_link_libraries(Weft::FFTW INTERFACE PkgConfig::FFTW)
+  message(STATUS "Fourier transforms need FFTW 3; -DWEFT_FFTW=OFF leaves them out")
+  weft_dependency(fftw fftw3f fftw3)
   set_source_files_properties(runtime/fourier/without_fftw.c PROPERTIES HEADER_FILE_ONLY ON)
 else()
+  add_library(weft::fftw INTERFACE IMPORTED)
   set_source_files_properties(runtime/fourier/with_fftw.c PROPERTIES HEADER_FILE_ONLY ON)
 endif()

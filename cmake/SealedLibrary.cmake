@@ -12,7 +12,5 @@ add_custom_command(
 
 add_library(weft_static STATIC ${sealed_object})
 set_target_properties(weft_static PROPERTIES OUTPUT_NAME weft LINKER_LANGUAGE C)
-target_include_directories(weft_static INTERFACE ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(weft_static INTERFACE Threads::Threads m Weft::LLVM PkgConfig::ProtobufC
-                                            PkgConfig::Lapack PkgConfig::ICU PkgConfig::Jansson
-                                            Weft::FFTW)
+target_include_directories(weft_static INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(weft_static INTERFACE "$<BUILD_INTERFACE:${weft_libraries}>" pthread m)

@@ -24,7 +24,7 @@ add_test(NAME example_reviews COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/same_output.sh
                                       $<TARGET_FILE:reviews_jit> $<TARGET_FILE:reviews_aot>)
 
 add_executable(json_records json_records.c)
-target_link_libraries(json_records PRIVATE weft_shared PkgConfig::Jansson m)
+target_link_libraries(json_records PRIVATE weft_shared weft::jansson m)
 
 add_executable(newton newton.c)
 target_link_libraries(newton PRIVATE weft_shared m)
