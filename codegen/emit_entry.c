@@ -18,16 +18,22 @@ enum {
 typedef enum slot_kind {
     SYMBOL_SLOT,
     OUTPUT_SLOT,
+    WEIGHTS_SLOT,
     BLOCK_SLOT // an rt_block, which starts with its address
 } slot_kind;
 
+typedef struct slot_key {
+    size_t kind;
+    size_t number;
+} slot_key;
+
 static LLVMValueRef frame_slot(emitter *out, slot_kind kind, size_t number) {
-    size_t key[] = {kind, number};
-    LLVMValueRef index = ir_map_get(&out->frame_slots, key, sizeof(key));
+    slot_key key = {kind, number};
+    LLVMValueRef index = ir_map_get(&out->frame_slots, &key, sizeof(key));
     if (index == NULL) {
         index = emit_integer(out, (int64_t)out->frame_words);
         out->frame_words += kind == BLOCK_SLOT ? sizeof(rt_block) / sizeof(int64_t) : 1;
-        ir_map_put(out->context, &out->frame_slots, key, sizeof(key), index);
+        ir_map_put(out->context, &out->frame_slots, &key, sizeof(key), index);
     }
     return emit_offset(out, LLVMGetParam(out->function->value, FRAME), out->int64, index);
 }
@@ -56,11 +62,11 @@ static LLVMValueRef buffer_address(emitter *out, const loop_buffer *buffer) {
     if (buffer->kind == LOOP_BUFFER_INPUT) {
         return load_from_input(out, out->pointer, buffer->place, offsetof(wf_array, data));
     }
-    LLVMValueRef base = out->weights;
-    if (buffer->kind != LOOP_BUFFER_WEIGHTS) {
-        slot_kind kind = buffer->kind == LOOP_BUFFER_OUTPUT ? OUTPUT_SLOT : BLOCK_SLOT;
-        base = LLVMBuildLoad2(out->builder, out->pointer, frame_slot(out, kind, buffer->place), "");
-    }
+    static const slot_kind slots[] = {[LOOP_BUFFER_OUTPUT] = OUTPUT_SLOT,
+                                      [LOOP_BUFFER_WEIGHTS] = WEIGHTS_SLOT,
+                                      [LOOP_BUFFER_TEMPORARY] = BLOCK_SLOT};
+    LLVMValueRef slot = frame_slot(out, slots[buffer->kind], buffer->place);
+    LLVMValueRef base = LLVMBuildLoad2(out->builder, out->pointer, slot, "");
     return buffer->offset == NULL ? base : add_bytes(out, base, emit_size(out, buffer->offset));
 }
 
@@ -305,6 +311,9 @@ static part_list emit_parts(emitter *out, const loop_step *steps, size_t count) 
 }
 
 LLVMValueRef emit_entry(emitter *out) {
+    out->frame_slots = (ir_map){0};
+    out->frame_words = 0;
+    out->has_blocks = false;
     part_list parts = emit_parts(out, out->program->steps.items, out->program->steps.count);
     emit_function entry = {0};
     begin_function(out, &entry, "entry", "ipp");
@@ -313,6 +322,12 @@ LLVMValueRef emit_entry(emitter *out) {
         LLVMBuildMemSet(out->builder, frame, LLVMConstNull(memory_type(out, WF_UINT8, 1)),
                         emit_integer(out, (int64_t)(out->frame_words * sizeof(int64_t))),
                         sizeof(int64_t));
+    }
+    LLVMValueRef weights_index =
+        ir_map_get(&out->frame_slots, &(slot_key){WEIGHTS_SLOT}, sizeof(slot_key));
+    if (weights_index != NULL) {
+        LLVMBuildStore(out->builder, emit_runtime_call(out, "wf_rt_weights", VALUES(entry.run)),
+                       emit_offset(out, frame, out->int64, weights_index));
     }
     call_parts(out, &parts, frame, NULL);
     LLVMBuildRet(out->builder, emit_integer(out, 1));

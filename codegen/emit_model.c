@@ -4,16 +4,17 @@
 #include "codegen/emitter.h"
 #include "runtime/abi.h"
 
-static LLVMValueRef add_constant(const emitter *out, LLVMValueRef value, const char *name) {
-    LLVMValueRef global = LLVMAddGlobal(out->module, LLVMTypeOf(value), name);
-    LLVMSetInitializer(global, value);
-    LLVMSetGlobalConstant(global, true);
-    return global;
-}
-
+// Equal constants are written once, so the levels of a model share its description.
 static LLVMValueRef add_private(const emitter *out, LLVMValueRef value) {
-    LLVMValueRef global = add_constant(out, value, "");
-    LLVMSetLinkage(global, LLVMPrivateLinkage);
+    LLVMValueRef global = ir_map_get(out->constants, (const void *)&value, sizeof(LLVMValueRef));
+    if (global == NULL) {
+        global = LLVMAddGlobal(out->module, LLVMTypeOf(value), "");
+        LLVMSetInitializer(global, value);
+        LLVMSetGlobalConstant(global, true);
+        LLVMSetLinkage(global, LLVMPrivateLinkage);
+        ir_map_put(out->context, out->constants, (const void *)&value, sizeof(LLVMValueRef),
+                   global);
+    }
     return global;
 }
 
@@ -103,24 +104,43 @@ static LLVMValueRef describe_callbacks(const emitter *out) {
     return add_table(out, rows, count);
 }
 
-void emit_model(emitter *out, const char *name, LLVMValueRef entry) {
-    const loop_program *program = out->program;
+emitted_level emit_level(emitter *out, const loop_program *program) {
+    out->program = program;
+    out->kernels = (ir_map){0};
+    // In statements, since their order decides the object's bytes.
+    emitted_level level = {program, emit_entry(out)};
+    level.inputs = describe_ports(out, program->inputs.items, program->given_count);
+    level.outputs = describe_ports(out, program->outputs.items, program->outputs.count);
+    level.variables = describe_ports(out, loop_variables(program), program->variable_count);
+    level.callbacks = describe_callbacks(out);
+    level.sites = describe_sites(out);
+    return level;
+}
+
+LLVMValueRef emit_model(const emitter *out, const emitted_level *level, LLVMValueRef fallback,
+                        const model_weights *weights) {
+    const loop_program *program = level->program;
+    LLVMValueRef none = LLVMConstNull(out->pointer);
     LLVMValueRef fields[] = {
-        emit_integer(out, RT_ABI_VERSION),
+        emit_integer(out, WF_RUNTIME_VERSION),
         emit_integer(out, program->target->level),
         emit_integer(out, (int64_t)program->given_count),
-        describe_ports(out, program->inputs.items, program->given_count),
+        level->inputs,
         emit_integer(out, (int64_t)program->outputs.count),
-        describe_ports(out, program->outputs.items, program->outputs.count),
-        describe_sites(out),
+        level->outputs,
+        level->sites,
         emit_integer(out, loop_memory_depends_on_data(program)),
-        entry,
+        level->entry,
         emit_integer(out, (int64_t)program->callbacks.count),
-        describe_callbacks(out),
+        level->callbacks,
         emit_integer(out, (int64_t)program->variable_count),
-        describe_ports(out, loop_variables(program), program->variable_count),
+        level->variables,
         emit_integer(out, loop_initializes(program)),
+        fallback != NULL ? fallback : none,
+        weights->address != NULL ? weights->address : none,
+        emit_integer(out, (int64_t)weights->bytes),
+        emit_integer(out, weights->code_id),
     };
     ASSERT_FILLS(fields, wf_model);
-    add_constant(out, make_struct(out, fields, IR_COUNT(fields)), name);
+    return add_private(out, make_struct(out, fields, IR_COUNT(fields)));
 }

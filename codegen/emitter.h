@@ -4,7 +4,7 @@
 
 #include <llvm-c/Core.h>
 
-#include "ir/loop_program.h"
+#include "ir/loop_model.h"
 
 // Values emitted in a scope may be used until it closes.
 typedef struct emit_scope {
@@ -44,13 +44,13 @@ typedef struct emit_function {
 
 struct emitter {
     ir_context *context;
-    const loop_program *program;
+    const loop_program *program; // the one being written
     LLVMContextRef llvm;
     LLVMModuleRef module;
     LLVMBuilderRef builder;
     LLVMTypeRef int64;
     LLVMTypeRef pointer;
-    LLVMValueRef weights;
+    ir_map *constants; // from a value to the private global that holds it
     ir_map frame_slots;
     size_t frame_words;
     bool has_blocks;
@@ -160,7 +160,28 @@ LLVMValueRef kernel_buffer(emitter *out, const loop_buffer *buffer);
 
 LLVMValueRef emit_entry(emitter *out);
 
-// The wf_model, as a constant with this name.
-void emit_model(emitter *out, const char *name, LLVMValueRef entry);
+// The fields of a wf_model that every level shares.
+typedef struct model_weights {
+    LLVMValueRef address; // of the weights, or NULL if the object doesn't hold them
+    size_t bytes;
+    int64_t code_id;
+} model_weights;
+
+// The code of one program, and the constants that it needs.
+typedef struct emitted_level {
+    const loop_program *program;
+    LLVMValueRef entry;
+    LLVMValueRef inputs;
+    LLVMValueRef outputs;
+    LLVMValueRef variables;
+    LLVMValueRef callbacks;
+    LLVMValueRef sites;
+} emitted_level;
+
+emitted_level emit_level(emitter *out, const loop_program *program);
+
+// A private wf_model. `fallback` is that of the level below, or NULL.
+LLVMValueRef emit_model(const emitter *out, const emitted_level *level, LLVMValueRef fallback,
+                        const model_weights *weights);
 
 #endif

@@ -1,6 +1,7 @@
 #include "codegen/generate.h"
 
 #include <llvm-c/Analysis.h>
+#include <llvm-c/BitWriter.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -8,13 +9,18 @@
 #include <string.h>
 
 #include "codegen/emitter.h"
+#include "runtime/routines/strings/fingerprint.h"
 
 // The loop IR is already vectorised and shared. What is left is index arithmetic.
 static const char PASSES[] = "function(early-cse,loop-mssa(licm))";
 
+// Code reaches its constants by 32-bit offsets, and so must the rest of the user's program.
+static const size_t MOST_WEIGHT_BYTES_INSIDE = (size_t)3 << 29;
+
 // Everything that LLVM owns, so that it can be released after a failure.
 typedef struct generation {
     emitter out;
+    const loop_model *model;
     const codegen_options *options;
     LLVMTargetMachineRef machine;
     LLVMMemoryBufferRef buffer;
@@ -74,20 +80,54 @@ static void create_module(generation *state) {
     LLVMDisposeTargetData(layout);
 }
 
-static void add_weights(generation *state) {
-    emitter *out = &state->out;
-    size_t size = out->program->weight_bytes;
-    out->weights =
-        LLVMAddGlobal(out->module, LLVMArrayType2(LLVMInt8TypeInContext(out->llvm), size),
-                      CODEGEN_WEIGHTS_SYMBOL);
-    LLVMSetGlobalConstant(out->weights, true);
-    LLVMSetAlignment(out->weights, LOOP_ALIGNMENT);
-    if (state->options->holds_weights) {
-        char *bytes = ir_allocate(out->context, size, 1);
-        loop_pack_weights(out->program, bytes);
-        LLVMSetInitializer(out->weights, LLVMConstStringInContext2(out->llvm, bytes, size, true));
-        LLVMSetLinkage(out->weights, LLVMPrivateLinkage);
+static LLVMValueRef add_weights(const emitter *out, const loop_model *model) {
+    size_t size = model->weight_bytes;
+    if (size > MOST_WEIGHT_BYTES_INSIDE) {
+        ir_fail(out->context, WF_RESOURCE_EXHAUSTED,
+                "the weights take %zu bytes, and an object holds at most %zu: keep them in a file "
+                "of their own, with `weights_file` or --weights-file",
+                size, MOST_WEIGHT_BYTES_INSIDE);
     }
+    char *bytes = ir_allocate(out->context, size, 1);
+    loop_pack_weights(model, bytes);
+    LLVMValueRef values = LLVMConstStringInContext2(out->llvm, bytes, size, true);
+    LLVMValueRef weights = LLVMAddGlobal(out->module, LLVMTypeOf(values), "weights");
+    LLVMSetInitializer(weights, values);
+    LLVMSetGlobalConstant(weights, true);
+    LLVMSetAlignment(weights, LOOP_ALIGNMENT);
+    LLVMSetLinkage(weights, LLVMPrivateLinkage);
+    return weights;
+}
+
+// Weights fit any model with the same code, so a file of retrained ones needs no new object.
+static int64_t identify_code(const emitter *out) {
+    LLVMMemoryBufferRef code = LLVMWriteBitcodeToMemoryBuffer(out->module);
+    rt_bytes bytes = {LLVMGetBufferStart(code), (int64_t)LLVMGetBufferSize(code)};
+    uint64_t hash = rt_fingerprint(bytes);
+    LLVMDisposeMemoryBuffer(code);
+    return (int64_t)(hash | 1);
+}
+
+static void add_model(generation *state) {
+    emitter *out = &state->out;
+    const loop_model *model = state->model;
+    emitted_level *levels = IR_NEW_ARRAY(out->context, emitted_level, model->programs.count);
+    for (size_t i = 0; i < model->programs.count; i++) {
+        levels[i] = emit_level(out, model->programs.items[i]);
+    }
+    model_weights weights = {.bytes = model->weight_bytes};
+    if (state->options->weights == CODEGEN_WEIGHTS_INSIDE) {
+        weights.address = add_weights(out, model);
+    } else if (state->options->weights == CODEGEN_WEIGHTS_IN_FILE) {
+        weights.code_id = state->result.code_id = identify_code(out);
+    }
+    LLVMValueRef best = NULL;
+    for (size_t i = 0; i < model->programs.count; i++) {
+        best = emit_model(out, &levels[i], best, &weights);
+    }
+    const char *symbol = state->options->model_symbol;
+    LLVMSetValueName2(best, symbol, strlen(symbol));
+    LLVMSetLinkage(best, LLVMExternalLinkage);
 }
 
 static void optimize_module(generation *state) {
@@ -100,14 +140,14 @@ static void optimize_module(generation *state) {
 
 static void keep_result(generation *state, const char *bytes, size_t size) {
     char *copy = ir_allocate(state->out.context, size + 1, 1);
-    state->result = (codegen_bytes){memcpy(copy, bytes, size), size};
+    state->result.bytes = memcpy(copy, bytes, size);
+    state->result.size = size;
 }
 
 static void generate(void *argument) {
     generation *state = argument;
     create_module(state);
-    add_weights(state);
-    emit_model(&state->out, state->options->model_symbol, emit_entry(&state->out));
+    add_model(state);
     LLVMModuleRef module = state->out.module;
     // Broken IR would crash the process further on.
     bool is_broken = LLVMVerifyModule(module, LLVMReturnStatusAction, &state->message);
@@ -131,11 +171,12 @@ static void generate(void *argument) {
     keep_result(state, LLVMGetBufferStart(state->buffer), LLVMGetBufferSize(state->buffer));
 }
 
-codegen_bytes generate_code(const loop_program *program, const codegen_options *options) {
+codegen_bytes generate_code(const loop_model *model, const codegen_options *options) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, initialize_llvm);
-    ir_context *context = program->context;
-    generation state = {{context, program}, options};
+    ir_context *context = model->context;
+    generation state = {
+        {context, model->programs.items[0], .constants = IR_NEW(context, ir_map)}, model, options};
     wf_status status = ir_try(context, generate, &state);
     LLVMDisposeMessage(state.message);
     LLVMDisposeMessage(state.diagnostic);

@@ -1,12 +1,9 @@
-// Translates a lowered program to an object file, or to text. The JIT loads the same object that is
+// Translates a lowered model to an object file, or to text. The JIT loads the same object that is
 // written ahead of time, but for where its weights are.
 #ifndef CODEGEN_GENERATE_H
 #define CODEGEN_GENERATE_H
 
-#include "ir/loop_program.h"
-
-// The symbol that an object without its weights finds them by.
-#define CODEGEN_WEIGHTS_SYMBOL "weights"
+#include "ir/loop_model.h"
 
 typedef enum codegen_format {
     CODEGEN_OBJECT,
@@ -14,10 +11,16 @@ typedef enum codegen_format {
     CODEGEN_ASSEMBLY
 } codegen_format;
 
+typedef enum codegen_weights {
+    CODEGEN_WEIGHTS_LATER, // whoever loads the code sets the `weights` of a copy of its model
+    CODEGEN_WEIGHTS_INSIDE,
+    CODEGEN_WEIGHTS_IN_FILE,
+} codegen_weights;
+
 typedef struct codegen_options {
     codegen_format format;
     const char *model_symbol; // of the wf_model, the only one that is exported
-    bool holds_weights;
+    codegen_weights weights;
     bool optimize;
 } codegen_options;
 
@@ -25,9 +28,10 @@ typedef struct codegen_options {
 typedef struct codegen_bytes {
     const char *bytes;
     size_t size;
+    int64_t code_id; // as in wf_model
 } codegen_bytes;
 
-codegen_bytes generate_code(const loop_program *program, const codegen_options *options);
+codegen_bytes generate_code(const loop_model *model, const codegen_options *options);
 
 // The C header for an object whose model symbol is `prefix` followed by "_model".
 const char *generate_header(const loop_program *program, const char *prefix);

@@ -35,7 +35,6 @@ static LLVMOrcCSymbolMapPair symbol_at(LLVMOrcLLJITRef jit, const char *name, ui
 static void define_symbols(ir_context *context, const jit_program *loaded) {
     LLVMOrcLLJITRef jit = loaded->jit;
     LLVMOrcCSymbolMapPair symbols[] = {
-        symbol_at(jit, CODEGEN_WEIGHTS_SYMBOL, (uintptr_t)loaded->weights),
 #define X(symbol, signature) symbol_at(jit, #symbol, (uintptr_t)(symbol)),
         RT_FUNCTIONS(X)
 #undef X
@@ -48,18 +47,18 @@ static void define_symbols(ir_context *context, const jit_program *loaded) {
     check(context, error);
 }
 
-void jit_load(jit_program *loaded, const loop_program *program, bool optimize) {
-    ir_context *context = program->context;
+void jit_load(jit_program *loaded, const loop_model *model, bool optimize) {
+    ir_context *context = model->context;
     codegen_bytes object = generate_code(
-        program, &(codegen_options){CODEGEN_OBJECT, MODEL_SYMBOL, .optimize = optimize});
+        model, &(codegen_options){CODEGEN_OBJECT, MODEL_SYMBOL, .optimize = optimize});
     // The runtime's heap asks for huge pages, which large weights stream faster from.
-    loaded->weight_bytes = program->weight_bytes > 0 ? program->weight_bytes : 1;
+    loaded->weight_bytes = model->weight_bytes > 0 ? model->weight_bytes : 1;
     loaded->weights = rt_heap.allocate(rt_heap.context, loaded->weight_bytes);
     if (loaded->weights == NULL) {
         ir_fail(context, WF_RESOURCE_EXHAUSTED, "cannot allocate %zu bytes for constants",
-                program->weight_bytes);
+                model->weight_bytes);
     }
-    loop_pack_weights(program, loaded->weights);
+    loop_pack_weights(model, loaded->weights);
 
     check(context, LLVMOrcCreateLLJIT(&loaded->jit, NULL));
     LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(loaded->jit),

@@ -2,18 +2,18 @@
 #ifndef CODEGEN_JIT_H
 #define CODEGEN_JIT_H
 
-#include "ir/loop_program.h"
+#include "ir/loop_model.h"
 
 // It owns its code and a copy of its weights, and refers to no context.
 typedef struct jit_program {
-    const wf_model *model;
+    const wf_model *model; // which lacks its `weights`
     void *weights;
     size_t weight_bytes;
     struct LLVMOrcOpaqueLLJIT *jit;
 } jit_program;
 
 // Fills in a zeroed jit_program. Unload it whether this fails or not.
-void jit_load(jit_program *loaded, const loop_program *program, bool optimize);
+void jit_load(jit_program *loaded, const loop_model *model, bool optimize);
 void jit_unload(jit_program *loaded);
 
 #endif

@@ -6,7 +6,6 @@
 #include "frontend/freeze.h"
 #include "frontend/graph.h"
 #include "frontend/size_list.h"
-#include "runtime/cpu.h"
 #include "runtime/error.h"
 #include "runtime/store.h"
 
@@ -48,15 +47,6 @@ static void check_names(ir_context *context, const char *kind, const char *const
     }
 }
 
-static const ir_target *choose_target(ir_context *context, const wf_compile_options *options) {
-    const ir_architecture *architecture = ir_architecture_named(context, options->target);
-    bool is_host = architecture == ir_host_architecture();
-    if (options->cpu == NULL || (is_host && strcmp(options->cpu, "native") == 0)) {
-        return ir_target_of_level(architecture, is_host ? rt_host_cpu_level() : RT_CPU_BASELINE);
-    }
-    return ir_target_named(context, architecture, options->cpu);
-}
-
 static void apply_options(pass_options *passes, const wf_compile_options *options) {
     ir_context *context = passes->context;
     if (options->frozen != NULL && (options->update_count > 0 || options->initializer)) {
@@ -72,7 +62,6 @@ static void apply_options(pass_options *passes, const wf_compile_options *option
     check_names(context, "update", options->updates, options->update_count, passes->no_updates);
     passes->updates = options->updates;
     passes->update_count = options->update_count;
-    passes->target = choose_target(context, options);
     passes->optimize = !options->unoptimized;
     passes->outputs = options->output_count == 0 ? NULL : options->outputs;
     passes->output_count = options->output_count;
@@ -84,6 +73,7 @@ static void apply_options(pass_options *passes, const wf_compile_options *option
 static void serve(void *argument) {
     request *asked = argument;
     apply_options(&asked->job.options, &asked->options);
+    asked->job.targets = choose_targets(asked->job.options.context, &asked->options);
     asked->action(&asked->job, asked->argument);
 }
 
@@ -112,12 +102,4 @@ wf_status with_compilation(const ir_graph *graph, const wf_compile_options *opti
         rt_store_leave(options->frozen);
     }
     return status;
-}
-
-const loop_program *lower_graph(const compilation *job) {
-    const ir_graph *graph = job->graph;
-    for (size_t i = 0; pass_at(i) != NULL; i++) {
-        graph = pass_run(pass_at(i), graph, &job->options);
-    }
-    return build_program(fuse(graph, &job->options), &job->options);
 }

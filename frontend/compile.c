@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "codegen/jit.h"
-#include "frontend/compilation.h"
 #include "frontend/graph.h"
+#include "frontend/stages.h"
 #include "ir/build.h"
 #include "ir/rewrite.h"
 #include "runtime/abi.h"
@@ -18,26 +18,23 @@ enum {
 
 struct wf_program {
     jit_program loaded;
-    wf_model model; // the loaded one, with `callbacks` in place of its own
+    wf_model model; // the loaded one, with its weights, and `callbacks` in place of its own
     wf_named_callback *callbacks;
     wf_state state; // the one thing that a run changes
 };
 
 static void load_program(const compilation *job, void *argument) {
     wf_program **program = argument;
-    const ir_architecture *architecture = job->options.target->architecture;
-    if (architecture != ir_host_architecture()) {
-        ir_fail(job->options.context, WF_INVALID_ARGUMENT,
-                "code for %s cannot run on this machine, which is %s: compile it to an object",
-                architecture->triple, ir_host_architecture()->triple);
-    }
-    const loop_program *lowered = lower_graph(job);
+    compilation here = *job;
+    here.targets = best_for_host(job->options.context, job->targets);
+    const loop_model *lowered = lower_graph(&here, NULL);
     *program = calloc(1, sizeof(wf_program));
     if (*program == NULL) {
         ir_fail(job->options.context, WF_RESOURCE_EXHAUSTED, "out of memory");
     }
     jit_load(&(*program)->loaded, lowered, job->options.optimize);
     (*program)->model = *(*program)->loaded.model;
+    (*program)->model.weights = (*program)->loaded.weights;
 }
 
 static wf_program *compile_with(compilation_action *load, const ir_graph *graph,
@@ -77,6 +74,10 @@ static bool adopt_callbacks(wf_program *program, const wf_graph *graph) {
 
 wf_program *wf_compile(const wf_graph *graph, const wf_compile_options *options, wf_error *error) {
     if (wf_graph_status(graph, error) != WF_OK) {
+        return NULL;
+    }
+    if (options != NULL && options->weights_file != NULL) {
+        rt_error(error, WF_INVALID_ARGUMENT, "`weights_file` is only for wf_compile_to_object()");
         return NULL;
     }
     wf_program *program = compile_graph(graph->ir, options, error);

@@ -1,12 +1,13 @@
 #include <string.h>
 
 #include "codegen/generate.h"
-#include "frontend/compilation.h"
 #include "frontend/graph.h"
-#include "runtime/file.h"
+#include "frontend/stages.h"
+#include "frontend/weights_file.h"
 
 typedef struct object_request {
     const char *path;
+    const char *weights_file;
     wf_error write_error;
 } object_request;
 
@@ -23,24 +24,32 @@ static void write_object(const compilation *job, void *argument) {
     }
     const char *prefix =
         header_prefix_of(context, ir_format(context, "%.*s", (int)(dot - name), name));
-    const loop_program *program = lower_graph(job);
+    const loop_model *model = lower_graph(job, NULL);
+    bool has_weights_file = request->weights_file != NULL;
     codegen_bytes object = generate_code(
-        program, &(codegen_options){CODEGEN_OBJECT, ir_format(context, "%s_model", prefix),
-                                    .holds_weights = true, .optimize = job->options.optimize});
-    const char *header = generate_header(program, prefix);
+        model,
+        &(codegen_options){CODEGEN_OBJECT, ir_format(context, "%s_model", prefix),
+                           has_weights_file ? CODEGEN_WEIGHTS_IN_FILE : CODEGEN_WEIGHTS_INSIDE,
+                           job->options.optimize});
+    const char *header = generate_header(model->programs.items[0], prefix);
     rt_file_contents files[] = {
         {path, object.bytes, object.size},
         {ir_format(context, "%.*s.h", (int)(dot - path), path), header, strlen(header)},
+        has_weights_file ? weights_file_of(model, object.code_id, request->weights_file)
+                         : (rt_file_contents){0},
     };
-    request->write_error.code = rt_file_write_all(files, IR_COUNT(files), &request->write_error);
+    request->write_error.code =
+        rt_file_write_all(files, IR_COUNT(files) - !has_weights_file, &request->write_error);
 }
 
 wf_status wf_compile_to_object(const wf_graph *graph, const char *path,
                                const wf_compile_options *options, wf_error *error) {
-    object_request request = {path};
+    wf_compile_options chosen = options != NULL ? *options : (wf_compile_options){0};
+    chosen.cpu = chosen.cpu != NULL ? chosen.cpu : "all";
+    object_request request = {path, chosen.weights_file};
     wf_status status = wf_graph_status(graph, error);
     if (status == WF_OK) {
-        status = with_compilation(graph->ir, options, write_object, &request, error);
+        status = with_compilation(graph->ir, &chosen, write_object, &request, error);
     }
     if (request.write_error.code != WF_OK && error != NULL) {
         *error = request.write_error;

@@ -2,85 +2,51 @@
 #include <string.h>
 
 #include "codegen/generate.h"
-#include "frontend/compilation.h"
 #include "frontend/graph.h"
+#include "frontend/stages.h"
 #include "ir/print.h"
-
-// The stages after the passes.
-enum {
-    KERNELS,
-    LOOPS,
-    LLVM_IR,
-    ASSEMBLY
-};
-
-static const char *const late_stages[] = {
-    [KERNELS] = "kernels", [LOOPS] = "loops", [LLVM_IR] = "llvm", [ASSEMBLY] = "asm"};
-
-static size_t count_passes(void) {
-    size_t count = 0;
-    while (pass_at(count) != NULL) {
-        count++;
-    }
-    return count;
-}
-
-const char *wf_dump_stage(size_t index) {
-    if (index <= count_passes()) {
-        return index == 0 ? "graph" : pass_at(index - 1)->name;
-    }
-    index -= count_passes() + 1;
-    return index < IR_COUNT(late_stages) ? late_stages[index] : NULL;
-}
 
 typedef struct dumper {
     const char *stage;
     char *result;
-    // What the stages so far have made.
-    const ir_graph *graph;
-    const fusion_plan *plan;
-    const loop_program *program;
+    ir_text text;
+    size_t first; // of the stages that are shown
+    bool has_headings;
+    bool names_targets;
 } dumper;
 
-static void write_code(ir_text *text, const compilation *job, const dumper *state,
-                       codegen_format format) {
-    codegen_options options = {format, "model", .optimize = job->options.optimize};
-    ir_write(text, "%s", generate_code(state->program, &options).bytes);
-}
-
-static void run_stage(const compilation *job, dumper *state, size_t index) {
-    size_t late = count_passes() + 1;
-    if (index > 0 && index < late) {
-        state->graph = pass_run(pass_at(index - 1), state->graph, &job->options);
-    } else if (index == late + KERNELS) {
-        state->plan = fuse(state->graph, &job->options);
-    } else if (index == late + LOOPS) {
-        state->program = build_program(state->plan, &job->options);
+static void write_heading(dumper *state, size_t index, const ir_target *target) {
+    if (state->has_headings) {
+        ir_write(&state->text, "%s# ==== %s%s%s ====\n", state->text.bytes.count == 0 ? "" : "\n",
+                 wf_dump_stage(index), target == NULL ? "" : " for ",
+                 target == NULL ? "" : target->name);
     }
 }
 
-static void write_stage(ir_text *text, const compilation *job, const dumper *state, size_t index) {
-    size_t late = count_passes() + 1;
-    if (index < late) {
-        ir_print_graph(text, state->graph);
-    } else if (index == late + KERNELS) {
-        fusion_print(text, state->plan);
-    } else if (index == late + LOOPS) {
-        loop_print_program(text, state->program);
+static void write_stage(const ended_stage *ended, void *argument) {
+    dumper *state = argument;
+    if (ended->index < state->first) {
+        return;
+    }
+    write_heading(state, ended->index, state->names_targets ? ended->target : NULL);
+    if (ended->program != NULL) {
+        loop_print_program(&state->text, ended->program);
+    } else if (ended->plan != NULL) {
+        fusion_print(&state->text, ended->plan);
     } else {
-        write_code(text, job, state, index == late + LLVM_IR ? CODEGEN_LLVM_IR : CODEGEN_ASSEMBLY);
+        ir_print_graph(&state->text, ended->graph);
     }
 }
 
-static size_t find_stage(ir_context *context, const char *stage) {
+static size_t find_stage(ir_context *context, const char *name) {
     ir_text names = {context};
     for (size_t index = 0; wf_dump_stage(index) != NULL; index++) {
-        if (strcmp(wf_dump_stage(index), stage) == 0) {
+        if (strcmp(wf_dump_stage(index), name) == 0) {
             return index;
         }
         ir_write(&names, "%s, ", wf_dump_stage(index));
     }
-    ir_fail(context, WF_INVALID_ARGUMENT, "unknown stage \"%s\"; the choices are %sand all", stage,
+    ir_fail(context, WF_INVALID_ARGUMENT, "unknown stage \"%s\"; the choices are %sand all", name,
             ir_text_string(&names));
 }
 
@@ -88,18 +54,22 @@ static void dump(const compilation *job, void *argument) {
     dumper *state = argument;
     ir_context *context = job->options.context;
     bool shows_all = strcmp(state->stage, "all") == 0;
-    size_t last = shows_all ? SIZE_MAX : find_stage(context, state->stage);
-    ir_text text = {context};
-    for (size_t index = 0; index <= last && wf_dump_stage(index) != NULL; index++) {
-        run_stage(job, state, index);
-        if (shows_all) {
-            ir_write(&text, "%s# ==== %s ====\n", index == 0 ? "" : "\n", wf_dump_stage(index));
-        }
-        if (shows_all || index == last) {
-            write_stage(&text, job, state, index);
+    state->text.context = context;
+    state->first = shows_all ? 0 : find_stage(context, state->stage);
+    state->names_targets = job->targets.count > 1;
+    state->has_headings = shows_all || state->names_targets;
+    size_t last = shows_all ? stage_index(STAGE_ASSEMBLY) : state->first;
+    const loop_model *model = lower_graph(job, &(stage_observer){write_stage, state, last});
+    for (size_t index = state->first; index <= last; index++) {
+        if (index >= stage_index(STAGE_LLVM_IR)) {
+            codegen_format format =
+                index == stage_index(STAGE_LLVM_IR) ? CODEGEN_LLVM_IR : CODEGEN_ASSEMBLY;
+            codegen_options options = {format, "model", .optimize = job->options.optimize};
+            write_heading(state, index, NULL);
+            ir_write(&state->text, "%s", generate_code(model, &options).bytes);
         }
     }
-    state->result = strdup(ir_text_string(&text));
+    state->result = strdup(ir_text_string(&state->text));
     if (state->result == NULL) {
         ir_fail(context, WF_RESOURCE_EXHAUSTED, "out of memory");
     }
@@ -112,7 +82,7 @@ char *wf_dump(const wf_graph *graph, const char *stage, const wf_compile_options
     }
     // The first pass is the one that freezes.
     size_t by_default = options != NULL && options->frozen != NULL ? 1 : 0;
-    dumper state = {stage == NULL ? wf_dump_stage(by_default) : stage, .graph = graph->ir};
+    dumper state = {stage == NULL ? wf_dump_stage(by_default) : stage};
     with_compilation(graph->ir, options, dump, &state, error);
     return state.result;
 }

@@ -42,14 +42,6 @@ const ir_size *loop_align(const ir_size *bytes) {
     return ir_size_multiply(ir_size_ceil_divide(bytes, alignment), alignment);
 }
 
-void loop_pack_weights(const loop_program *program, void *memory) {
-    for (size_t i = 0; i < program->weights.count; i++) {
-        const loop_buffer *buffer = program->weights.items[i];
-        memcpy((char *)memory + ir_size_constant_part(buffer->offset), buffer->data,
-               (size_t)ir_size_constant_part(loop_buffer_bytes(buffer)));
-    }
-}
-
 // `read` holds the ids of symbols.
 static bool uses_any(const ir_map *read, const ir_size *const *sizes, size_t count) {
     for (size_t i = 0; i < count; i++) {

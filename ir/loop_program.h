@@ -136,8 +136,6 @@ typedef struct loop_program {
     IR_ARRAY(loop_step) steps;
     IR_ARRAY(const loop_site *) sites;
     const loop_site *overflow_site; // for any size that the entry cannot compute
-    IR_ARRAY(const loop_buffer *) weights;
-    size_t weight_bytes;
     IR_ARRAY(const loop_buffer *) temporaries;
 } loop_program;
 
@@ -163,9 +161,6 @@ const ir_size *loop_buffer_bytes(const loop_buffer *buffer);
 
 // Rounds a number of bytes up to LOOP_ALIGNMENT.
 const ir_size *loop_align(const ir_size *bytes);
-
-// Copies the weights into zeroed memory of `weight_bytes` bytes.
-void loop_pack_weights(const loop_program *program, void *memory);
 
 void loop_print_program(ir_text *text, const loop_program *program);
 

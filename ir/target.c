@@ -82,7 +82,7 @@ static const ir_target *find_target(const ir_architecture *architecture, const c
 
 static const char *list_cpus(ir_context *context, const ir_architecture *architecture) {
     ir_text names = {context};
-    ir_write(&names, "%s", architecture == ir_host_architecture() ? "native, " : "");
+    ir_write(&names, "all, %s", architecture == ir_host_architecture() ? "native, " : "");
     for (size_t i = 0; i < architecture->target_count; i++) {
         ir_write(&names, "%s%s", i == 0 ? "" : ", ", architecture->targets[i].name);
     }

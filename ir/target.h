@@ -24,7 +24,7 @@ struct ir_target {
     int vector_registers;
     // The narrowest element that masked loads and stores handle, or 0 if there are none.
     int least_masked_bytes;
-    bool is_default; // an object holds code for it unless one CPU is chosen
+    bool is_default; // an object holds code for it unless CPUs are named
     bool has_fma;
     bool has_rounding; // floor, ceil and round are instructions
     bool has_scaling;  // x * 2^n, and a float's exponent and mantissa, are instructions

@@ -39,14 +39,13 @@ static bool is_immediate(const fusion_home *home, const loop_buffer *buffer) {
     return ir_size_is(buffer->count, 1);
 }
 
-static void make_buffers(program_builder *state) {
+static void make_buffers(program_builder *state, loop_model *model) {
     static const loop_buffer_kind kinds[] = {
         [FUSION_INPUT] = LOOP_BUFFER_INPUT,     [FUSION_CONSTANT] = LOOP_BUFFER_WEIGHTS,
         [FUSION_OUTPUT] = LOOP_BUFFER_OUTPUT,   [FUSION_MEMORY] = LOOP_BUFFER_TEMPORARY,
         [FUSION_BLOCK] = LOOP_BUFFER_TEMPORARY, [FUSION_SCRATCH] = LOOP_BUFFER_SCRATCH,
     };
     const fusion_plan *plan = state->shared.plan;
-    loop_program *program = state->shared.program;
     state->shared.buffers = IR_NEW_ARRAY(state->context, loop_buffer *, plan->homes.count);
     for (size_t id = 0; id < plan->homes.count; id++) {
         const fusion_home *home = plan->homes.items[id];
@@ -58,12 +57,10 @@ static void make_buffers(program_builder *state) {
                                 ir_shape_count(state->context, &home->node->shape), home->port};
         if (home->place == FUSION_CONSTANT) {
             buffer->data = home->node->data;
+            buffer->place = 0;
         }
         if (home->place == FUSION_CONSTANT && !is_immediate(home, buffer)) {
-            buffer->offset = ir_size_constant(state->context, (int64_t)program->weight_bytes);
-            program->weight_bytes +=
-                (size_t)ir_size_constant_part(loop_align(loop_buffer_bytes(buffer)));
-            IR_PUSH(state->context, &program->weights, buffer);
+            loop_place_weights(model, buffer);
         }
     }
 }
@@ -305,19 +302,21 @@ static void add_scope(program_builder *state, const fusion_scope *scope) {
     }
 }
 
-const loop_program *build_program(const fusion_plan *plan, const pass_options *options) {
+const loop_program *build_program(loop_model *model, const fusion_plan *plan,
+                                  const pass_options *options) {
     ir_context *context = plan->graph->context;
     loop_program *program = IR_NEW(context, loop_program);
     *program = (loop_program){context, options->target};
     program->overflow_site = loop_add_site(
         program, (loop_site){.code = WF_RESOURCE_EXHAUSTED, .cause = "a size overflows 64 bits"});
     program_builder state = {{plan, program}, context, plan->graph, .optimize = options->optimize};
-    make_buffers(&state);
+    make_buffers(&state, model);
     describe_inputs(&state);
     number_epochs(&state);
     bind_symbols(&state);
     sort_into_epochs(&state);
     state.segments = plan_memory(&state.shared);
     add_scope(&state, plan->scopes.items[0]);
+    IR_PUSH(context, &model->programs, program);
     return program;
 }

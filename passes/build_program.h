@@ -4,9 +4,11 @@
 #ifndef PASSES_BUILD_PROGRAM_H
 #define PASSES_BUILD_PROGRAM_H
 
-#include "ir/loop_program.h"
+#include "ir/loop_model.h"
 #include "passes/fusion/fusion.h"
 
-const loop_program *build_program(const fusion_plan *plan, const pass_options *options);
+// The program joins the model, and so do its weights.
+const loop_program *build_program(loop_model *model, const fusion_plan *plan,
+                                  const pass_options *options);
 
 #endif

@@ -34,7 +34,7 @@ static const pass passes[] = {
     {"hoist_slices", hoist_slices, .is_optimization = true},
     {"expand_dots", expand_dots},
     {"fold_constants", fold_constants, .is_optimization = true},
-    {"split_reductions", split_reductions, .is_optimization = true},
+    {"split_reductions", split_reductions, .is_optimization = true, .needs_target = true},
 };
 
 const pass *pass_at(size_t position) {

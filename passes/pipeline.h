@@ -38,6 +38,7 @@ typedef struct pass {
     const char *name;
     const ir_graph *(*run)(const ir_graph *graph, const pass_options *options);
     bool is_optimization; // skipped unless `optimize` is set
+    bool needs_target;    // the passes before the first such one run once for all targets
 } pass;
 
 // The pass at this position, or NULL past the last.

@@ -1,14 +1,10 @@
 // The contract between compiled code and the runtime. Code generation writes these structs as
 // constants, so each field is eight bytes wide: an int64_t or a pointer.
+// Raise WF_RUNTIME_VERSION whenever anything here changes.
 #ifndef RUNTIME_ABI_H
 #define RUNTIME_ABI_H
 
 #include <weft/runtime.h>
-
-// Raise this whenever anything in this file, or the layout of wf_array, changes.
-enum {
-    RT_ABI_VERSION = 4
-};
 
 // Every block that the runtime hands to compiled code is aligned to a cache line, except an output
 // that the caller supplied.
@@ -62,11 +58,20 @@ struct wf_model {
     const rt_port *variables;
     // If 1, it then takes a bool for each: whether the store lacked it, so that it holds no values.
     int64_t initializes;
+    // The same graph for a lower level, or NULL. It has the same ports, callbacks and weights.
+    const wf_model *fallback;
+    const void *weights;
+    int64_t weight_bytes;
+    // If the weights are in a file, a hash of the code that is never 0, and that the file repeats.
+    int64_t code_id;
 };
 
 // Computes the tiles from `first` up to `last`, with `scratch` to itself.
 typedef void rt_kernel(rt_run *run, const void *arguments, int64_t first, int64_t last,
                        void *scratch);
+
+// The model's own, or else those of the run's options.
+WF_API const void *wf_rt_weights(const rt_run *run);
 
 // Gives the output its sizes and returns its memory: NULL on failure, and never for an empty one.
 WF_API void *wf_rt_output(rt_run *run, int64_t index, const int64_t *sizes);
@@ -223,6 +228,7 @@ WF_API rt_tile_routine wf_rt_irfft;
 
 // X(symbol, signature): the result and then the parameters, as p (pointer), i (int64_t), v (void).
 #define RT_FUNCTIONS(X)              \
+    X(wf_rt_weights, "pp")           \
     X(wf_rt_output, "ppip")          \
     X(wf_rt_temporary, "ppi")        \
     X(wf_rt_resize, "pppi")          \

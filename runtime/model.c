@@ -6,6 +6,7 @@
 #include "runtime/cpu.h"
 #include "runtime/error.h"
 #include "runtime/run.h"
+#include "runtime/weights.h"
 
 static const wf_run_options default_options;
 
@@ -13,7 +14,7 @@ static const wf_run_options default_options;
 
 // Only the first field of a model is the same in every version.
 static bool is_readable(const wf_model *model) {
-    return model != NULL && model->abi_version == RT_ABI_VERSION;
+    return model != NULL && model->abi_version == WF_RUNTIME_VERSION;
 }
 
 size_t wf_model_input_count(const wf_model *model) {
@@ -66,6 +67,15 @@ wf_named_callback wf_model_callback(const wf_model *model, size_t index) {
 
 // Checks ----------------------------------------------------------------------------------------
 
+// The best code that this processor can run, or else the lowest level's.
+static const wf_model *for_this_processor(const wf_model *model) {
+    while (is_readable(model) && model->fallback != NULL &&
+           model->cpu_level > rt_host_cpu_level()) {
+        model = model->fallback;
+    }
+    return model;
+}
+
 static wf_status check_model(const wf_model *model, wf_error *error) {
     if (model == NULL) {
         return rt_error(error, WF_INVALID_ARGUMENT, "the model is NULL");
@@ -74,7 +84,7 @@ static wf_status check_model(const wf_model *model, wf_error *error) {
         return rt_error(error, WF_FAILED_PRECONDITION,
                         "the model was compiled for version %" PRId64
                         " of the runtime, but this is version %d: compile it again",
-                        model->abi_version, RT_ABI_VERSION);
+                        model->abi_version, WF_RUNTIME_VERSION);
     }
     if (model->cpu_level > rt_host_cpu_level()) {
         return rt_error(error, WF_FAILED_PRECONDITION,
@@ -280,13 +290,16 @@ wf_status wf_model_run(const wf_model *model, const wf_array *inputs, size_t inp
                        wf_array *outputs, size_t output_count, const wf_run_options *options,
                        wf_error *error) {
     rt_request request = {
-        .model = model,
+        .model = for_this_processor(model),
         .inputs = inputs,
         .outputs = outputs,
         .options = options != NULL ? options : &default_options,
         .error = error,
     };
     wf_status status = check_request(&request, input_count);
+    if (status == WF_OK) {
+        status = rt_check_weights(request.model, &request.options->weights, error);
+    }
     if (status == WF_OK) {
         status = check_destinations(&request, output_count);
     }
@@ -300,7 +313,7 @@ wf_status wf_model_scratch_bytes(const wf_model *model, const wf_array *inputs, 
     }
     *bytes = 0;
     rt_request request = {
-        .model = model,
+        .model = for_this_processor(model),
         .inputs = inputs,
         .options = options != NULL ? options : &default_options,
         .error = error,
@@ -310,7 +323,7 @@ wf_status wf_model_scratch_bytes(const wf_model *model, const wf_array *inputs, 
     if (status != WF_OK) {
         return status;
     }
-    if (model->has_data_dependent_sizes) {
+    if (request.model->has_data_dependent_sizes) {
         return rt_scratch_is_unknown(error);
     }
     return rt_execute(&request, bytes);

@@ -19,7 +19,10 @@ typedef struct wf_compile_options {
     /// Sizes to fix now. A size that stays symbolic is read from the inputs at each run.
     const wf_shape_binding *shapes;
     size_t shape_count;
-    /// "x86-64", "x86-64-v2", "x86-64-v3" (AVX2), "x86-64-v4" (AVX-512) or "native", the default.
+    /// "x86-64", "x86-64-v2", "x86-64-v3" (AVX2), "x86-64-v4" (AVX-512), "native" for this
+    /// processor's level, or several with commas between them, of which a run takes the best that
+    /// its processor has. "all" is "x86-64,x86-64-v3,x86-64-v4". Default: "all" for an object, and
+    /// otherwise "native".
     const char *cpu;
     /// The names of the updates whose assignments happen: see wf_begin_update(). Default: all of
     /// them. But if `outputs` are named in a graph with assignments, there is no default: name the
@@ -42,6 +45,9 @@ typedef struct wf_compile_options {
     /// The machine that an object or a dump is for: "x86_64-linux-gnu", or "aarch64-linux-gnu",
     /// whose one `cpu` is "armv8-a" (NEON). Default: this one, the only choice for wf_compile().
     const char *target;
+    /// For an object: the path of a file to write its weights to, in place of holding them. A run
+    /// then takes them in its options: see wf_weights_map().
+    const char *weights_file;
 } wf_compile_options;
 
 /// Compiles the graph to native code. Returns NULL on failure, which includes any earlier error

@@ -7,6 +7,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/// The version of the contract between compiled objects and the runtime, which includes the structs
+/// here. A runtime refuses an object that was compiled for another.
+#define WF_RUNTIME_VERSION 5
+
 #define WF_API __attribute__((visibility("default")))
 
 // GCC takes a const pointer to be read, and would warn when an output's unset memory is wrapped.
@@ -268,6 +272,19 @@ typedef struct wf_state {
     uint64_t run_count;
 } wf_state;
 
+/// The bytes of the file that a model was compiled with as its `weights_file`, aligned to 64.
+typedef struct wf_weights {
+    const void *data;
+    size_t bytes;
+} wf_weights;
+
+/// Maps the file into memory, which processes share and which is read as it is needed. Nothing may
+/// write into the file until it is unmapped. Compiling again is safe, since that replaces the file.
+WF_API wf_status wf_weights_map(wf_weights *weights, const char *path, wf_error *error);
+
+/// Undoes wf_weights_map(), and zeroes `weights`. Accepts NULL and the zero value.
+WF_API void wf_weights_unmap(wf_weights *weights);
+
 /// The zero value, or NULL, means the defaults.
 typedef struct wf_run_options {
     /// The most threads to use. Default: one for each CPU that the process may run on.
@@ -289,6 +306,8 @@ typedef struct wf_run_options {
     size_t callback_count;
     /// Holds the model's variables, if it has any. A run that fails leaves them as they were.
     wf_store *store;
+    /// Only for a model that was compiled with a `weights_file`, which needs them.
+    wf_weights weights;
 } wf_run_options;
 
 /// Compiled code with its description: a symbol in an object compiled ahead of time, or the result

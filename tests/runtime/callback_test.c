@@ -43,7 +43,7 @@ static void call_twice(rt_run *run, __attribute__((unused)) const wf_array *inpu
 }
 
 static const wf_model model = {
-    .abi_version = RT_ABI_VERSION,
+    .abi_version = WF_RUNTIME_VERSION,
     .sites = &(const rt_site){WF_UNKNOWN, "callback", "", "callback()", "in element {}: ", 1},
     .entry = call_twice,
     .callback_count = 1,

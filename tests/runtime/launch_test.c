@@ -179,7 +179,7 @@ static void launch_with_growing_scratch(rt_run *run, const wf_array *inputs) {
 TEST(launches_share_one_block_of_scratch_that_grows) {
     counting_allocator counter;
     counting_allocator_init(&counter);
-    wf_model model = {.abi_version = RT_ABI_VERSION, .entry = launch_with_growing_scratch};
+    wf_model model = {.abi_version = WF_RUNTIME_VERSION, .entry = launch_with_growing_scratch};
     wf_run_options options = {.allocator = &counter.allocator};
     assert_int_equal(wf_model_run(&model, NULL, 0, NULL, 0, &options, NULL), WF_OK);
     assert_int_equal(counter.calls, 2);

@@ -7,7 +7,7 @@
 typedef void model_entry(rt_run *run, const wf_array *inputs);
 
 static wf_status run_entry(model_entry *entry, const wf_run_options *options) {
-    wf_model model = {.abi_version = RT_ABI_VERSION, .entry = entry};
+    wf_model model = {.abi_version = WF_RUNTIME_VERSION, .entry = entry};
     return wf_model_run(&model, NULL, 0, NULL, 0, options, NULL);
 }
 
@@ -138,7 +138,7 @@ ENTRY(copy_in_an_endless_loop) {
 }
 
 TEST(a_dry_run_takes_each_loop_once_and_copies_nothing) {
-    wf_model model = {.abi_version = RT_ABI_VERSION, .entry = copy_in_an_endless_loop};
+    wf_model model = {.abi_version = WF_RUNTIME_VERSION, .entry = copy_in_an_endless_loop};
     size_t bytes = 0;
     assert_int_equal(wf_model_scratch_bytes(&model, NULL, 0, NULL, &bytes, NULL), WF_OK);
     assert_int_equal(bytes, 3 * LARGE_BYTES + RT_ALIGNMENT - 1);

@@ -210,7 +210,7 @@ TEST(closing_the_shared_library_ends_its_workers) {
     __typeof__(wf_model_run) *loaded_run = NULL;
     *(void **)&loaded_run = dlsym(library, "wf_model_run");
     *(void **)&loaded_launch = dlsym(library, "wf_rt_launch");
-    wf_model model = {.abi_version = RT_ABI_VERSION, .entry = meet_in_loaded_library};
+    wf_model model = {.abi_version = WF_RUNTIME_VERSION, .entry = meet_in_loaded_library};
     assert_int_equal(loaded_run(&model, NULL, 0, NULL, 0, &(wf_run_options){.threads = TEAM}, NULL),
                      WF_OK);
     assert_true(count_threads() > before);

@@ -38,7 +38,7 @@ static void call_entry(rt_run *run, const wf_array *inputs) {
 }
 
 static const wf_model call_model = {
-    .abi_version = RT_ABI_VERSION,
+    .abi_version = WF_RUNTIME_VERSION,
     .input_count = 1,
     .inputs = (const rt_port[]){{.name = "call"}},
     .entry = call_entry,

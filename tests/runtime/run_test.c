@@ -217,7 +217,7 @@ TEST(a_failure_releases_any_number_of_outputs) {
     for (int index = 0; index < MANY_OUTPUTS; index++) {
         ports[index] = (rt_port){.name = "y", .type = "int8[]", .dtype = WF_INT8};
     }
-    wf_model model = {.abi_version = RT_ABI_VERSION,
+    wf_model model = {.abi_version = WF_RUNTIME_VERSION,
                       .output_count = MANY_OUTPUTS,
                       .outputs = ports,
                       .entry = ask_for_many_outputs};

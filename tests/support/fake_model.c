@@ -56,7 +56,7 @@ static void halves_entry(rt_run *run, const wf_array *inputs) {
 static const int64_t rows_by_two[] = {WF_UNKNOWN_SIZE, 2};
 
 const wf_model halves_model = {
-    .abi_version = RT_ABI_VERSION,
+    .abi_version = WF_RUNTIME_VERSION,
     .cpu_level = RT_CPU_BASELINE,
     .input_count = 2,
     .inputs = (const rt_port[]){{"x", "int32[rows, 2]", WF_INT32, true, 2, rows_by_two},
@@ -82,7 +82,7 @@ wf_status run_launch(fake_launch launch, const wf_run_options *options, wf_error
     static const rt_site sites[] = {{WF_OUT_OF_RANGE, "first", "", "", "at {}", 1},
                                     {WF_ABORTED, "second", "", "", "at {}", 1}};
     static const wf_model model = {
-        .abi_version = RT_ABI_VERSION,
+        .abi_version = WF_RUNTIME_VERSION,
         .input_count = 1,
         .inputs = &input,
         .sites = sites,
