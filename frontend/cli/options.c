@@ -51,6 +51,8 @@ enum {
 const cli_option cli_options[] = {
     {"--input", "NAME=FILE", RUN | BENCH, LIST(CLI_INPUT),
      "The values of an input, from a NumPy .npy file."},
+    {"--input", "NAME=FILE", DUMP | COMPILE, LIST(CLI_INPUT),
+     "An example of an input, for a GraphDef that leaves its rank unknown."},
     {"--output", "NAME", COMPILING, LIST(CLI_OUTPUT),
      "A result to compute. By default: the graph's outputs, or its sinks."},
     {"--out-dir", "DIR", RUN, TEXT(out_dir),
