@@ -38,7 +38,7 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Fourier.cmake)
-include(cmake/Layout.cmake)
+include(cmake/WeftModel.cmake)
 
 # Each layer is an object library of the C files in its folder, apart from the command line.
 function(weft_layer name)
@@ -104,6 +104,9 @@ weft_publish(weft command)
 add_custom_command(OUTPUT weft.1 COMMAND weft --man-page > weft.1 DEPENDS weft)
 add_custom_target(weft_man_page ALL DEPENDS weft.1)
 
+if(WEFT_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 if(WEFT_TESTS)
   enable_testing()
   add_subdirectory(tests)

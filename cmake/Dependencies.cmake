@@ -1,6 +1,5 @@
-# Finds the libraries that Weft links. Each is a target weft::NAME that only our own folders see,
-# and a list weft_NAME_flags that links it without CMake's help. The cache is shared with any
-# project that includes ours, so its entries all start with WEFT_.
+# Finds the libraries that Weft links. Each is a target weft::NAME that only our own folders see.
+# The cache is shared with any project that includes ours, so its entries all start with WEFT_.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
@@ -8,7 +7,6 @@ find_package(PkgConfig REQUIRED)
 function(weft_dependency name)
   pkg_check_modules(WEFT_${name} REQUIRED IMPORTED_TARGET ${ARGN})
   add_library(weft::${name} ALIAS PkgConfig::WEFT_${name})
-  set(weft_${name}_flags ${WEFT_${name}_LDFLAGS} PARENT_SCOPE)
 endfunction()
 
 weft_dependency(protobuf libprotobuf-c)
@@ -20,14 +18,15 @@ find_program(WEFT_PROTOC_C protoc-c REQUIRED)
 # llvm-config describes the C API and its shared library without needing a C++ compiler.
 find_program(WEFT_LLVM_CONFIG NAMES llvm-config-19 llvm-config-20 llvm-config-21 llvm-config-22
                                     llvm-config REQUIRED)
-foreach(query version includedir libdir libfiles libs)
+foreach(query version includedir libfiles)
   execute_process(COMMAND ${WEFT_LLVM_CONFIG} --link-shared --${query} OUTPUT_VARIABLE llvm_${query}
                   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 endforeach()
 if(llvm_version VERSION_LESS 19)
   message(FATAL_ERROR "Weft needs LLVM 19 or later, but ${WEFT_LLVM_CONFIG} is ${llvm_version}")
 endif()
+# Debian's LLVM folder has only a link to the library, which is in the system's own folder.
+file(REAL_PATH ${llvm_libfiles} weft_llvm_library)
 add_library(weft::llvm SHARED IMPORTED)
-set_target_properties(weft::llvm PROPERTIES IMPORTED_LOCATION ${llvm_libfiles}
+set_target_properties(weft::llvm PROPERTIES IMPORTED_LOCATION ${weft_llvm_library}
                                             INTERFACE_INCLUDE_DIRECTORIES ${llvm_includedir})
-set(weft_llvm_flags -L${llvm_libdir} ${llvm_libs})
