@@ -7,12 +7,25 @@ find_package(PkgConfig REQUIRED)
 function(weft_dependency name)
   pkg_check_modules(WEFT_${name} REQUIRED IMPORTED_TARGET ${ARGN})
   add_library(weft::${name} ALIAS PkgConfig::WEFT_${name})
+  if(CMAKE_CROSSCOMPILING)
+    # Without a sysroot, pkg-config describes the host's packages. Their headers suit any target if
+    # they come after the target's C library, and the linker finds the target's libraries by name.
+    list(TRANSFORM WEFT_${name}_INCLUDE_DIRS PREPEND -idirafter OUTPUT_VARIABLE includes)
+    set_target_properties(
+      PkgConfig::WEFT_${name}
+      PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "" INTERFACE_COMPILE_OPTIONS "${includes}"
+                 INTERFACE_LINK_LIBRARIES "${WEFT_${name}_LIBRARIES}")
+  endif()
 endfunction()
 
-weft_dependency(protobuf libprotobuf-c)
 weft_dependency(lapack lapacke openblas)
 weft_dependency(icu icu-uc)
 weft_dependency(jansson jansson>=2.11)
+if(WEFT_RUNTIME_ONLY)
+  return()
+endif()
+
+weft_dependency(protobuf libprotobuf-c)
 find_program(WEFT_PROTOC_C protoc-c REQUIRED)
 
 # llvm-config describes the C API and its shared library without needing a C++ compiler.

@@ -4,7 +4,8 @@
 //
 // The word holds an address below a length. A string too long for that has the greatest length
 // there, and the address of an rt_bytes. Zero is the empty string. Equal strings may differ as
-// words.
+// words. Linux gives no address of more than 48 bits unless a program asks for one, or for the
+// memory tags of AArch64.
 #ifndef RUNTIME_STRINGS_H
 #define RUNTIME_STRINGS_H
 

@@ -1,44 +1,18 @@
 // The positions that are true. One pass counts them in each piece of a row, which tells each piece
 // where to write, and a second lists them. Both take 64 flags at a time, as the bits of a word.
-#include <immintrin.h>
 #include <string.h>
 
-#include "runtime/routines/bit_places.h"
+#include "runtime/routines/flag_words.h"
 #include "runtime/routines/keys.h"
-#include "runtime/routines/team.h"
-
-#define INLINE static inline __attribute__((always_inline))
-
-enum {
-    WORD_FLAGS = 64,
-    // Up to this many ones in a word are listed sooner one at a time.
-    FEW_ONES = 4,
-};
 
 typedef struct listing {
     const uint8_t *flags;
     int64_t *positions;
     int64_t wanted;
-    bool has_avx2;
+    rt_flag_lister *list;
     // Where each piece's positions start, and then where the last one's end.
     int64_t *starts;
 } listing;
-
-// A bit for each of the first 64 flags, or of all `count` if they are fewer.
-INLINE uint64_t read_word(const uint8_t *flags, int64_t count) {
-    uint64_t bits = 0;
-    if (count < WORD_FLAGS) {
-        for (int index = 0; index < count; index++) {
-            bits |= (uint64_t)(flags[index] != 0) << index;
-        }
-        return bits;
-    }
-    for (int start = 0; start < WORD_FLAGS; start += sizeof(__m128i)) {
-        __m128i some = _mm_loadu_si128((const __m128i *)(flags + start));
-        bits |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(some, _mm_setzero_si128())) << start;
-    }
-    return ~bits;
-}
 
 static void count_piece(void *closure, rt_piece piece) {
     const listing *job = closure;
@@ -55,51 +29,10 @@ static void count_piece(void *closure, rt_piece piece) {
     job->starts[piece.index] = count;
 }
 
-// Each function that lists writes from `next` on, never reaches `end`, and returns where it
-// stopped.
-INLINE int64_t *list_word(uint64_t bits, int64_t start, int64_t *next, const int64_t *end) {
-    for (; bits != 0 && next < end; bits &= bits - 1) {
-        *next++ = start + __builtin_ctzll(bits);
-    }
-    return next;
-}
-
-static int64_t *list_plainly(const uint8_t *flags, rt_piece piece, int64_t *next,
-                             const int64_t *end) {
-    for (int64_t start = piece.start; start < piece.end && next < end; start += WORD_FLAGS) {
-        next = list_word(read_word(flags + start, piece.end - start), start, next, end);
-    }
-    return next;
-}
-
-// Writes eight positions for each eight flags, and then steps past only the true ones.
-static RT_AVX2 int64_t *list_with_avx2(const uint8_t *flags, rt_piece piece, int64_t *next,
-                                       const int64_t *end) {
-    for (; piece.start + WORD_FLAGS <= piece.end && end - next >= WORD_FLAGS;
-         piece.start += WORD_FLAGS) {
-        uint64_t bits = read_word(flags + piece.start, WORD_FLAGS);
-        if (__builtin_popcountll(bits) <= FEW_ONES) {
-            next = list_word(bits, piece.start, next, end);
-            continue;
-        }
-        __m256i start = _mm256_set1_epi64x(piece.start);
-        for (int byte = 0; byte < 8; byte++, bits >>= 8, start += 8) {
-            const uint8_t *places = (const uint8_t *)&rt_bit_places[bits & 0xff];
-            _mm256_storeu_si256((__m256i *)next,
-                                start + _mm256_cvtepu8_epi64(_mm_loadu_si32(places)));
-            _mm256_storeu_si256((__m256i *)(next + 4),
-                                start + _mm256_cvtepu8_epi64(_mm_loadu_si32(places + 4)));
-            next += __builtin_popcountll(bits & 0xff);
-        }
-    }
-    return list_plainly(flags, piece, next, end);
-}
-
 static int64_t list(const listing *job, rt_piece piece, int64_t start, int64_t end) {
     int64_t *next = job->positions + least(start, job->wanted);
     const int64_t *limit = job->positions + least(end, job->wanted);
-    return (job->has_avx2 ? list_with_avx2 : list_plainly)(job->flags, piece, next, limit) -
-           job->positions;
+    return job->list(job->flags, piece, next, limit) - job->positions;
 }
 
 static void list_piece(void *closure, rt_piece piece) {
@@ -130,7 +63,7 @@ static bool list_row(rt_team team, const rt_rows *arrays, int64_t row, void *mem
     listing job = {
         .positions = row_of_results(&arrays[1], row),
         .wanted = arrays[1].length,
-        .has_avx2 = team.run->cpu_level >= RT_CPU_AVX2,
+        .list = RT_AVX2_OR(team.run->cpu_level, rt_list_flags_with_avx2, rt_list_flags),
         .starts = starts,
     };
     int64_t count = 0;

@@ -16,15 +16,12 @@ enum {
 };
 
 const rt_sorter *rt_sorter_for(const rt_run *run, int64_t width) {
-    bool is_narrow = width == sizeof(uint32_t);
-    switch (run->cpu_level) {
-    case RT_CPU_AVX512:
-        return is_narrow ? &rt_sorter_avx512_32 : &rt_sorter_avx512_64;
-    case RT_CPU_AVX2:
-        return is_narrow ? &rt_sorter_avx2_32 : &rt_sorter_avx2_64;
-    default:
-        return is_narrow ? &rt_sorter_scalar_32 : &rt_sorter_scalar_64;
-    }
+    rt_cpu_level level = run->cpu_level;
+    return width == sizeof(uint32_t)
+               ? RT_AVX512_OR(level, &rt_sorter_avx512_32,
+                              RT_AVX2_OR(level, &rt_sorter_avx2_32, &rt_sorter_baseline_32))
+               : RT_AVX512_OR(level, &rt_sorter_avx512_64,
+                              RT_AVX2_OR(level, &rt_sorter_avx2_64, &rt_sorter_baseline_64));
 }
 
 // Partitioning together -------------------------------------------------------------------------

@@ -4,6 +4,7 @@
 #include "ir/context.h"
 #include "ir/dtype.h"
 #include "tests/support/cpu_levels.h"
+#include "tests/support/random_bits.h"
 #include "tests/support/test.h"
 
 // Holds a value of any integer dtype.

@@ -1,17 +1,13 @@
 // How the runtime finds a function, what it shows it, and what it makes of the answer.
 #include <pthread.h>
 #include <string.h>
-#include <xmmintrin.h>
 
 #include "tests/support/fake_model.h"
+#include "tests/support/float_mode.h"
 #include "tests/support/test.h"
 
 enum {
     CALLS = 2,
-    // Flush-to-zero and rounding up, with every exception masked.
-    CALLERS_MODE = 0x8000 | 0x4000 | 0x1f80,
-    IEEE_MODE = 0x1f80,
-    MODE_BITS = 0xffc0,
 };
 
 // What the entry saw after its last call.
@@ -35,7 +31,7 @@ static void call_twice(rt_run *run, __attribute__((unused)) const wf_array *inpu
             return;
         }
     }
-    seen.mode = _mm_getcsr() & MODE_BITS;
+    seen.mode = float_mode();
     if (seen.result[0] == 1) {
         memcpy(seen.declared, declared.data, (size_t)declared.bytes);
         memcpy(seen.decided, decided.data, (size_t)decided.bytes);
@@ -169,21 +165,21 @@ TEST(a_long_message_is_cut) {
 }
 
 static wf_status note_the_mode(wf_call *call, void *context) {
-    *(unsigned *)context = _mm_getcsr() & MODE_BITS;
+    *(unsigned *)context = float_mode();
     return wf_call_set_shape(call, 1, WF_SHAPE(1, 1));
 }
 
 TEST(a_function_runs_in_the_floating_point_mode_of_the_caller) {
-    unsigned saved = _mm_getcsr();
+    unsigned saved = float_mode();
     unsigned during = 0;
-    _mm_setcsr(CALLERS_MODE);
+    set_float_mode(HOSTILE_MODE);
     wf_status status = run_with(note_the_mode, &during);
-    unsigned after = _mm_getcsr() & MODE_BITS;
-    _mm_setcsr(saved);
+    unsigned after = float_mode();
+    set_float_mode(saved);
     assert_int_equal(status, WF_OK);
-    assert_int_equal(during, CALLERS_MODE);
+    assert_int_equal(during, HOSTILE_MODE);
     assert_int_equal(seen.mode, IEEE_MODE);
-    assert_int_equal(after, CALLERS_MODE);
+    assert_int_equal(after, HOSTILE_MODE);
 }
 
 static wf_status count_the_call(wf_call *call, void *context) {

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "tests/support/cpu_levels.h"
+#include "tests/support/random_bits.h"
 #include "tests/support/test.h"
 
 enum {

@@ -1,16 +1,13 @@
 // How a launch divides its tiles.
 #include <stdatomic.h>
 #include <string.h>
-#include <xmmintrin.h>
 
 #include "tests/support/fake_model.h"
+#include "tests/support/float_mode.h"
 #include "tests/support/test.h"
 
 enum {
     TILES = 1001,
-    // Flush-to-zero, denormals-are-zero and rounding up, with every exception masked.
-    HOSTILE_MODE = 0x8000 | 0x0040 | 0x4000 | 0x1f80,
-    MODE_BITS = 0xffc0,
 };
 
 // What the kernel saw at each tile.
@@ -54,13 +51,13 @@ static void assert_each_tile_ran_once(void) {
 // A host's pool whose threads have a mode of their own, and whose last thread comes first.
 static void run_backwards(void *context, int count, void (*work)(void *, int), void *closure) {
     *(int *)context = count;
-    unsigned saved = _mm_getcsr();
-    _mm_setcsr(HOSTILE_MODE);
+    unsigned saved = float_mode();
+    set_float_mode(HOSTILE_MODE);
     for (int index = count - 1; index >= 0; index--) {
         work(closure, index);
-        assert_int_equal(_mm_getcsr() & MODE_BITS, HOSTILE_MODE);
+        assert_int_equal(float_mode(), HOSTILE_MODE);
     }
-    _mm_setcsr(saved);
+    set_float_mode(saved);
 }
 
 static const wf_pool backwards = {.parallel_for = run_backwards, .context = &pool_threads};
@@ -110,12 +107,12 @@ TEST(kernels_run_in_ieee_mode_and_every_thread_gets_its_own_back) {
     const wf_run_options options[] = {
         {.threads = 1}, {.threads = 5}, {.threads = 2, .pool = &backwards}};
     for (int index = 0; index < 3; index++) {
-        unsigned saved = _mm_getcsr();
-        _mm_setcsr(HOSTILE_MODE);
+        unsigned saved = float_mode();
+        set_float_mode(HOSTILE_MODE);
         run_launch(launch, &options[index], NULL);
-        unsigned after = _mm_getcsr();
-        _mm_setcsr(saved);
-        assert_int_equal(after & MODE_BITS, HOSTILE_MODE);
+        unsigned after = float_mode();
+        set_float_mode(saved);
+        assert_int_equal(after, HOSTILE_MODE);
         assert_ieee_results();
     }
 }

@@ -10,7 +10,7 @@
 #include "runtime/routines/strings/number_text.h"
 #include "runtime/routines/strings/wide_load.h"
 #include "runtime/run.h"
-#include "tests/support/cpu_levels.h"
+#include "tests/support/random_bits.h"
 #include "tests/support/test.h"
 
 enum {

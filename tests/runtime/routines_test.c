@@ -5,8 +5,8 @@
 
 #include "runtime/routines/sort.h"
 #include "runtime/routines/unique.h"
-#include "tests/support/cpu_levels.h"
 #include "tests/support/fake_model.h"
+#include "tests/support/random_bits.h"
 #include "tests/support/test.h"
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))

@@ -5,7 +5,7 @@
 #include "runtime/routines/strings/wide_load.h"
 #include "runtime/run.h"
 #include "runtime/strings.h"
-#include "tests/support/cpu_levels.h"
+#include "tests/support/random_bits.h"
 #include "tests/support/test.h"
 
 enum {

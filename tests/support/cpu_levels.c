@@ -34,11 +34,3 @@ void store_bits(wf_array *array, int64_t index, uint64_t bits) {
     size_t size = wf_dtype_size(array->dtype);
     memcpy((char *)array->data + ((size_t)index * size), &bits, size);
 }
-
-// Marsaglia's xorshift.
-uint64_t random_bits(uint64_t *state) {
-    *state ^= *state << 13;
-    *state ^= *state >> 7;
-    *state ^= *state << 17;
-    return *state;
-}

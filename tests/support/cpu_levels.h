@@ -21,7 +21,4 @@ wf_array new_vector(wf_dtype dtype, int64_t count);
 // Writes an element, from the form that ir_bits_load() reads it in.
 void store_bits(wf_array *array, int64_t index, uint64_t bits);
 
-// The next of a repeatable sequence of random bits. The state must not start at 0.
-uint64_t random_bits(uint64_t *state);
-
 #endif

@@ -1,5 +1,5 @@
 // The parts of sorting that use vectors, each on one thread. quicksort.h writes them once, and each
-// C file in this folder compiles it for one width of key and one set of instructions.
+// sorter's C file compiles it for one width of key and one set of instructions.
 #ifndef RUNTIME_ROUTINES_SORTERS_SORTER_H
 #define RUNTIME_ROUTINES_SORTERS_SORTER_H
 
@@ -66,7 +66,8 @@ typedef struct rt_sorter {
                                int64_t wanted, uint64_t *positions);
 } rt_sorter;
 
-extern const rt_sorter rt_sorter_scalar_32, rt_sorter_scalar_64, rt_sorter_avx2_32,
+// The baseline is scalar, except for 32 bits on AArch64. A vector of two keys would gain little.
+extern const rt_sorter rt_sorter_baseline_32, rt_sorter_baseline_64, rt_sorter_avx2_32,
     rt_sorter_avx2_64, rt_sorter_avx512_32, rt_sorter_avx512_64;
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "runtime/cpu.h"
 #include "runtime/strings.h"
 
 typedef struct rt_splitter {
@@ -13,7 +14,7 @@ typedef struct rt_splitter {
     bool skips_empty;
     // After this many tokens the rest is one more, even if it is empty. Negative for no limit.
     int64_t most_splits;
-    bool has_avx2;
+    rt_cpu_level level;
 } rt_splitter;
 
 // Places for tokens, from `next` up to `end`.

@@ -6,6 +6,7 @@
 #include "tests/support/cpu_levels.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/programs.h"
+#include "tests/support/random_bits.h"
 
 enum {
     MAX_OPERANDS = 10,

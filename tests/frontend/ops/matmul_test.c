@@ -6,6 +6,7 @@
 #include "ir/dtype.h"
 #include "tests/support/cpu_levels.h"
 #include "tests/support/ops.h"
+#include "tests/support/random_bits.h"
 
 typedef enum product_form {
     TRANSPOSE_A = 1,

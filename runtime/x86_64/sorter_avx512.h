@@ -1,13 +1,13 @@
-// Vectors of 512 bits. scalar.h says what each function does.
-#ifndef RUNTIME_ROUTINES_SORTERS_AVX512_H
-#define RUNTIME_ROUTINES_SORTERS_AVX512_H
+// Vectors of 512 bits. sorters/scalar.h says what each function does.
+#ifndef RUNTIME_X86_64_SORTER_AVX512_H
+#define RUNTIME_X86_64_SORTER_AVX512_H
 
 #include <immintrin.h>
 
 #include "runtime/cpu.h"
 #include "runtime/integers.h"
-#include "runtime/routines/bit_places.h"
 #include "runtime/routines/sorters/key.h"
+#include "runtime/x86_64/bit_places.h"
 
 #define TARGET RT_AVX512
 

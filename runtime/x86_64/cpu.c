@@ -1,4 +1,3 @@
-// What is particular to x86-64 in the runtime, apart from the vector code of routines.
 #include "runtime/cpu.h"
 
 #include <cpuid.h>

@@ -1,6 +1,6 @@
 // A table that turns a mask of eight lanes into a permutation.
-#ifndef RUNTIME_ROUTINES_BIT_PLACES_H
-#define RUNTIME_ROUTINES_BIT_PLACES_H
+#ifndef RUNTIME_X86_64_BIT_PLACES_H
+#define RUNTIME_X86_64_BIT_PLACES_H
 
 #include <stdint.h>
 

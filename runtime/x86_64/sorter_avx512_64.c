@@ -1,5 +1,5 @@
 #define KEY_BITS 64
-#include "runtime/routines/sorters/avx512.h"
+#include "runtime/x86_64/sorter_avx512.h"
 
 #include "runtime/routines/sorters/quicksort.h"
 

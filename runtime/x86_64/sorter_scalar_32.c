@@ -3,4 +3,4 @@
 
 #include "runtime/routines/sorters/quicksort.h"
 
-const rt_sorter rt_sorter_scalar_32 = {sort, partition, find_minima, list_candidates};
+const rt_sorter rt_sorter_baseline_32 = {sort, partition, find_minima, list_candidates};

@@ -1,5 +1,5 @@
 #define KEY_BITS 64
-#include "runtime/routines/sorters/avx2.h"
+#include "runtime/x86_64/sorter_avx2.h"
 
 #include "runtime/routines/sorters/quicksort.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/routines/bit_places.h"
+#include "runtime/x86_64/bit_places.h"
 
 #define ONES_BELOW(mask, place) __builtin_popcount((mask) & ((1U << (place)) - 1))
 #define RANK(mask, place)                              \

@@ -1,0 +1,43 @@
+# Builds weft-targets/TRIPLE/libweft_runtime.a for each triple in WEFT_TARGETS, by configuring this
+# project again, for the runtime alone, with that target's toolchain.
+include(ExternalProject)
+
+# usage: weft_cross_link_flags(VARIABLE TRIPLE)      For the libraries that ./dev unpacks.
+function(weft_cross_link_flags variable triple)
+  set(folder ${PROJECT_BINARY_DIR}/weft-targets/${triple}/libraries)
+  set(${variable} "-L${folder} -Wl,-rpath-link,${folder},-rpath,${folder},--disable-new-dtags"
+      PARENT_SCOPE)
+endfunction()
+
+function(weft_cross_runtime triple)
+  set(toolchain ${PROJECT_SOURCE_DIR}/cmake/toolchains/${triple}.cmake)
+  if(NOT EXISTS ${toolchain})
+    message(FATAL_ERROR "WEFT_TARGETS names ${triple}, but there is no ${toolchain}")
+  endif()
+  find_program(WEFT_${triple}_COMPILER ${triple}-gcc REQUIRED)
+  set(folder ${PROJECT_BINARY_DIR}/weft-targets/${triple})
+  weft_cross_link_flags(link_flags ${triple})
+  set(settings WEFT_FFTW WEFT_WERROR WEFT_TESTS CMAKE_C_COMPILER_LAUNCHER)
+  set(arguments "")
+  foreach(setting ${settings})
+    list(APPEND arguments "-D${setting}=${${setting}}")
+  endforeach()
+  # The flags are given, or else those in the environment, which are the host's, would be used.
+  ExternalProject_Add(
+    weft_runtime_${triple}
+    SOURCE_DIR ${PROJECT_SOURCE_DIR}
+    BINARY_DIR ${folder}
+    PREFIX ${PROJECT_BINARY_DIR}/weft-targets/stamps
+    CMAKE_ARGS --log-level=WARNING --no-warn-unused-cli --toolchain=${toolchain} ${arguments}
+               -DWEFT_RUNTIME_ONLY=ON -DWEFT_INSTALL=OFF -DCMAKE_BUILD_TYPE=Release
+               -DCMAKE_C_FLAGS= -DCMAKE_EXE_LINKER_FLAGS=${link_flags}
+               -DCMAKE_MODULE_LINKER_FLAGS=
+    BUILD_COMMAND ${CMAKE_COMMAND} --build . --target weft_runtime
+    BUILD_ALWAYS ON
+    BUILD_BYPRODUCTS ${folder}/libweft_runtime.a
+    INSTALL_COMMAND "")
+endfunction()
+
+foreach(triple ${WEFT_TARGETS})
+  weft_cross_runtime(${triple})
+endforeach()

@@ -1,0 +1,6 @@
+#define KEY_BITS 32
+#include "runtime/aarch64/sorter_neon.h"
+
+#include "runtime/routines/sorters/quicksort.h"
+
+const rt_sorter rt_sorter_baseline_32 = {sort, partition, find_minima, list_candidates};
