@@ -36,6 +36,8 @@ function(weft_cross_runtime triple)
     BUILD_ALWAYS ON
     BUILD_BYPRODUCTS ${folder}/libweft_runtime.a
     INSTALL_COMMAND "")
+  _weft_import_runtime(${triple} ${PROJECT_BINARY_DIR}/weft-targets ${PROJECT_SOURCE_DIR}/include)
+  add_dependencies(Weft::runtime-${triple} weft_runtime_${triple})
 endfunction()
 
 foreach(triple ${WEFT_TARGETS})

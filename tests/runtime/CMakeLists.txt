@@ -22,3 +22,6 @@ target_link_options(loadable_runtime PRIVATE LINKER:-uwf_model_run,-uwf_rt_launc
 add_dependencies(runtime_pool_test loadable_runtime)
 target_compile_definitions(runtime_pool_test PRIVATE
                            WEFT_SHARED_LIBRARY="$<TARGET_FILE:loadable_runtime>")
+if(CMAKE_CROSSCOMPILING)
+  target_compile_definitions(runtime_pool_test PRIVATE EMULATED)
+endif()

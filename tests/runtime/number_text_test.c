@@ -7,8 +7,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "runtime/routines/byte_vectors.h"
 #include "runtime/routines/strings/number_text.h"
-#include "runtime/routines/strings/wide_load.h"
 #include "runtime/run.h"
 #include "tests/support/random_bits.h"
 #include "tests/support/test.h"

@@ -95,6 +95,9 @@ static bool is_asleep(pid_t thread) {
 
 // A child starts with no workers, and what it does to itself reaches no other test.
 static void assert_in_child(bool (*holds)(void)) {
+#ifdef EMULATED
+    skip(); // qemu 7.2 aborts when the child of a fork starts a thread, and ignores RLIMIT_AS
+#endif
     pid_t child = fork();
     if (child == 0) {
         _exit(holds() ? 0 : 1);

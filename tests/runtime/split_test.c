@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "runtime/routines/strings/wide_load.h"
+#include "runtime/routines/byte_vectors.h"
 #include "runtime/run.h"
 #include "runtime/strings.h"
 #include "tests/support/random_bits.h"
