@@ -140,8 +140,10 @@ bool evaluate_constants(const ir_graph *graph, void *const *results) {
         size_t count = (size_t)ir_size_constant_part(ir_shape_count(graph->context, &node->shape));
         outputs[i] = wf_array_buffer(results[i], count * wf_dtype_size(node->dtype));
     }
+    // For the lowest level, so that the values don't depend on the processor that compiles.
+    wf_compile_options options = {.cpu = ir_host_architecture()->targets[0].name};
+    wf_program *program = compile_with(load_without_folding, graph, &options, NULL);
     // On the calling thread, so that compiling never starts the pool.
-    wf_program *program = compile_with(load_without_folding, graph, NULL, NULL);
     wf_status status = wf_run(program, inputs, graph->inputs.count, outputs, graph->outputs.count,
                               &(wf_run_options){.threads = 1}, NULL);
     wf_program_free(program);

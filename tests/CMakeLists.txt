@@ -29,7 +29,8 @@ foreach(test frontend_graphdef_ops_test frontend_graphdef_control_test)
 endforeach()
 
 # These link programs of their own.
-foreach(test frontend_compile_to_object_test variable_file_test variable_freeze_test
+foreach(test frontend_object_levels_test frontend_compile_to_object_test
+             variable_file_test variable_freeze_test
              variable_store_test)
   add_dependencies(${test} weft_runtime)
   target_compile_definitions(
