@@ -2,13 +2,6 @@
 # project again, for the runtime alone, with that target's toolchain.
 include(ExternalProject)
 
-# usage: weft_cross_link_flags(VARIABLE TRIPLE)      For the libraries that ./dev unpacks.
-function(weft_cross_link_flags variable triple)
-  set(folder ${PROJECT_BINARY_DIR}/weft-targets/${triple}/libraries)
-  set(${variable} "-L${folder} -Wl,-rpath-link,${folder},-rpath,${folder},--disable-new-dtags"
-      PARENT_SCOPE)
-endfunction()
-
 function(weft_cross_runtime triple)
   set(toolchain ${PROJECT_SOURCE_DIR}/cmake/toolchains/${triple}.cmake)
   if(NOT EXISTS ${toolchain})
@@ -16,7 +9,10 @@ function(weft_cross_runtime triple)
   endif()
   find_program(WEFT_${triple}_COMPILER ${triple}-gcc REQUIRED)
   set(folder ${PROJECT_BINARY_DIR}/weft-targets/${triple})
-  weft_cross_link_flags(link_flags ${triple})
+  # The tests link with these, to find the target's libraries where ./dev unpacks them.
+  set(libraries ${folder}/libraries)
+  file(CONFIGURE OUTPUT ${folder}/link-flags CONTENT
+       "'-L${libraries}' '-Wl,-rpath-link,${libraries},-rpath,${libraries},--disable-new-dtags'")
   set(settings WEFT_FFTW WEFT_WERROR WEFT_TESTS CMAKE_C_COMPILER_LAUNCHER)
   set(arguments "")
   foreach(setting ${settings})
@@ -30,7 +26,7 @@ function(weft_cross_runtime triple)
     PREFIX ${PROJECT_BINARY_DIR}/weft-targets/stamps
     CMAKE_ARGS --log-level=WARNING --no-warn-unused-cli --toolchain=${toolchain} ${arguments}
                -DWEFT_RUNTIME_ONLY=ON -DWEFT_INSTALL=OFF -DCMAKE_BUILD_TYPE=Release
-               -DCMAKE_C_FLAGS= -DCMAKE_EXE_LINKER_FLAGS=${link_flags}
+               -DCMAKE_C_FLAGS= -DCMAKE_EXE_LINKER_FLAGS=\"@${folder}/link-flags\"
                -DCMAKE_MODULE_LINKER_FLAGS=
     BUILD_COMMAND ${CMAKE_COMMAND} --build . --target weft_runtime
     BUILD_ALWAYS ON

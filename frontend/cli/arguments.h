@@ -44,6 +44,7 @@ typedef struct cli_arguments {
     const char *stage;
     const char *object;
     const char *cpu;
+    const char *target;
     const char *weights_file;
     int threads;
     bool json;

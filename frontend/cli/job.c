@@ -72,6 +72,7 @@ wf_status cli_build_graph(cli_job *job) {
     job->graph = wf_graph_new();
     job->options.unoptimized = arguments->unoptimized;
     job->options.cpu = arguments->cpu;
+    job->options.target = arguments->target;
     job->options.weights_file = arguments->weights_file;
     job->options.updates = arguments->updates;
     job->options.update_count = arguments->update_count;

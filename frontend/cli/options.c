@@ -69,6 +69,9 @@ const cli_option cli_options[] = {
     {"--cpu", "NAME", COMPILING, TEXT(cpu),
      "x86-64, x86-64-v2, x86-64-v3, x86-64-v4, native or all, or several with commas. By default: "
      "all for compile, and otherwise native."},
+    {"--target", "TRIPLE", DUMP | COMPILE, TEXT(target),
+     "The machine to compile for: x86_64-linux-gnu, or aarch64-linux-gnu, whose one CPU is "
+     "armv8-a. By default: this one."},
     {"--threads", "N", COMPILING, COUNT(threads),
      "The most threads to run on. By default: one for each CPU."},
     {"--variables", "FILE", RUN | BENCH, TEXT(variables),

@@ -11,7 +11,7 @@ work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 
 export OBJECTS_WEFT=$build/weft OBJECTS_INCLUDE=$here/../../include OBJECTS_DRIVER=$work/driver.o
-export OBJECTS_CC=gcc OBJECTS_RUNTIME=$build/libweft_runtime.a OBJECTS_EMULATOR=
+export OBJECTS_CC=gcc OBJECTS_RUNTIME=$build/libweft_runtime.a OBJECTS_EMULATOR= OBJECTS_LINK=
 flags=
 case $3 in
 native) ;;
@@ -19,6 +19,7 @@ aarch64)
     flags=--target=aarch64-linux-gnu
     OBJECTS_CC=aarch64-linux-gnu-gcc
     OBJECTS_RUNTIME=$build/weft-targets/aarch64-linux-gnu/libweft_runtime.a
+    OBJECTS_LINK=@$build/weft-targets/aarch64-linux-gnu/link-flags
     OBJECTS_EMULATOR="qemu-aarch64 -L /usr/aarch64-linux-gnu"
     ;;
 # Without check=off, qemu warns of each feature of the processor that it doesn't emulate.

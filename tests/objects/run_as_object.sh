@@ -19,7 +19,7 @@ done
 read -ra libraries <<<"$(sed -n 's|^// It also needs \(.*\)\.$|\1|p' model.h | tr '\n' ' ')"
 "$OBJECTS_CC" -std=c99 -Wall -Wextra -pedantic -Werror -I "$OBJECTS_INCLUDE" -o model \
     -xc model.h -xnone model.o "$OBJECTS_DRIVER" "$OBJECTS_RUNTIME" "${libraries[@]}" \
-    -lm -pthread || exit 3
+    ${OBJECTS_LINK:+"$OBJECTS_LINK"} -lm -pthread || exit 3
 
 read -ra emulator <<<"$OBJECTS_EMULATOR"
 exec "${emulator[@]}" ./model "${inputs[@]}"
