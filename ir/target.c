@@ -23,7 +23,8 @@ static const ir_target x86_64_targets[] = {
 
 static const ir_target aarch64_targets[] = {
     {&aarch64, "armv8-a", "generic", "+neon", .level = 1, .is_default = true, .vector_bytes = 16,
-     .vector_registers = 32, .has_fma = true, .has_rounding = true, .l1_bytes = 32 << 10},
+     .vector_registers = 32, .has_fma = true, .has_lane_fma = true, .has_rounding = true,
+     .l1_bytes = 32 << 10},
 };
 
 static const ir_architecture x86_64 = {"x86_64-linux-gnu", "x86_64-pc-linux-gnu", x86_64_targets,

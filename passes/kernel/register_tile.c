@@ -14,14 +14,17 @@ enum {
 };
 
 // As many rows as the registers hold beside one row of the right operand and one element of the
-// left. Dots that share a loop share the registers too.
+// left. Where elements need no splat, LLVM loads those of all the rows first. Dots that share a
+// loop share the registers too.
 static int rows_in_registers(const scheduler *state, int vectors) {
     int accumulators = vectors;
     for (size_t i = 0; i < state->survey.loops.count; i++) {
         int needed = vectors * (int)state->survey.loops.items[i].loop->carries.count;
         accumulators = needed > accumulators ? needed : accumulators;
     }
-    return (state->plain->target->vector_registers - accumulators - 1) / accumulators;
+    const ir_target *target = state->plain->target;
+    int spare = target->vector_registers - accumulators;
+    return target->has_lane_fma ? spare / (accumulators + 1) : (spare - 1) / accumulators;
 }
 
 // How many iterations of the axis to jam, given room for `room`.
