@@ -269,6 +269,17 @@ static void set_target(const emitter *out, LLVMValueRef function) {
     add_attribute(out, function, "min-legal-vector-width", width);
 }
 
+// The function is named after the first kernel, and a profiler gives it the time of them all.
+static void mark_as_shared(const emitter *out, LLVMValueRef function) {
+    static const char mark[] = "__shared"; // no other name has two underscores in a row
+    size_t length = 0;
+    const char *name = LLVMGetValueName2(function, &length);
+    if (strstr(name, mark) == NULL) {
+        name = ir_format(out->context, "%s%s", name, mark);
+        LLVMSetValueName2(function, name, strlen(name));
+    }
+}
+
 // Kernels name no buffer, so the repeated layers of a model compile once.
 static LLVMValueRef share_kernel(emitter *out, LLVMValueRef function) {
     LLVMDisposeMessage(out->kernel_text);
@@ -280,6 +291,7 @@ static LLVMValueRef share_kernel(emitter *out, LLVMValueRef function) {
         return function;
     }
     LLVMDeleteFunction(function);
+    mark_as_shared(out, earlier);
     return earlier;
 }
 
@@ -298,7 +310,7 @@ static LLVMValueRef emit_boundary(emitter *out, const loop_kernel *kernel, unsig
 
 void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kernel) {
     *function = (emit_function){.load_symbol = load_symbol};
-    begin_function(out, function, kernel->name, "vppiip");
+    begin_function(out, function, kernel->symbol, "vppiip");
     set_target(out, function->value);
     if (has_repeats(kernel)) {
         function->cancel = emit_runtime_call(out, "wf_rt_cancel_flag", VALUES(function->run));

@@ -41,12 +41,21 @@ void add_metadata(const emitter *out, LLVMValueRef instruction, const char *kind
         LLVMMetadataAsValue(out->llvm, LLVMMDNodeInContext2(out->llvm, metadata, items.count)));
 }
 
+// So that a debugger's or a profiler's backtrace reaches the caller from any instruction.
+static void add_unwind_table(const emitter *out, LLVMValueRef function) {
+    const uint64_t asynchronous = 2;
+    unsigned kind = LLVMGetEnumAttributeKindForName("uwtable", strlen("uwtable"));
+    LLVMAddAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
+                            LLVMCreateEnumAttribute(out->llvm, kind, asynchronous));
+}
+
 void begin_function(emitter *out, emit_function *function, const char *name,
                     const char *signature) {
     out->function = function;
     function->value = LLVMAddFunction(out->module, name, function_type(out, signature));
     LLVMSetLinkage(function->value, LLVMInternalLinkage);
     add_attribute(out, function->value, "nounwind", NULL);
+    add_unwind_table(out, function->value);
     function->run = LLVMGetParam(function->value, 0);
     function->prologue = new_block(out, "prologue");
     function->start = new_block(out, "start");

@@ -2,9 +2,11 @@
 
 #include <llvm-c/Core.h>
 #include <llvm-c/LLJIT.h>
+#include <llvm-c/OrcEE.h>
 #include <stdio.h>
 
 #include "codegen/generate.h"
+#include "codegen/perf_map.h"
 #include "runtime/abi.h"
 #include "runtime/memory.h"
 
@@ -24,6 +26,33 @@ static void check(ir_context *context, LLVMErrorRef error) {
 static void discard_error(void *unused, LLVMErrorRef error) {
     (void)unused;
     LLVMConsumeError(error);
+}
+
+// LLVM destroys its one listener when the process exits, in the reverse order of creation. Creating
+// it before the host's own globals lets their destructors still free programs.
+__attribute__((constructor(101))) static void create_debugger_listener(void) {
+    LLVMCreateGDBRegistrationListener();
+}
+
+// LLJIT's default linker can tell a debugger of code too, but not that it is gone.
+static LLVMOrcObjectLayerRef create_linker(void *memory, LLVMOrcExecutionSessionRef session,
+                                           const char *triple) {
+    (void)triple;
+    LLVMOrcObjectLayerRef linker = jit_memory_linker(memory, session);
+    LLVMOrcRTDyldObjectLinkingLayerRegisterJITEventListener(linker,
+                                                            LLVMCreateGDBRegistrationListener());
+    return linker;
+}
+
+static void create_jit(ir_context *context, jit_program *loaded, codegen_bytes object) {
+    jit_memory_map(&loaded->memory, context, object.size);
+    loaded->is_in_perf_map = perf_map_is_wanted();
+    if (loaded->is_in_perf_map) {
+        perf_map_add(context, object.bytes, object.size, loaded->memory.start);
+    }
+    LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
+    LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(builder, create_linker, &loaded->memory);
+    check(context, LLVMOrcCreateLLJIT(&loaded->jit, builder));
 }
 
 static LLVMOrcCSymbolMapPair symbol_at(LLVMOrcLLJITRef jit, const char *name, uintptr_t address) {
@@ -60,7 +89,7 @@ void jit_load(jit_program *loaded, const loop_model *model, bool optimize) {
     }
     loop_pack_weights(model, loaded->weights);
 
-    check(context, LLVMOrcCreateLLJIT(&loaded->jit, NULL));
+    create_jit(context, loaded, object);
     LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(loaded->jit),
                                             discard_error, NULL);
     define_symbols(context, loaded);
@@ -76,6 +105,7 @@ void jit_unload(jit_program *loaded) {
     if (loaded->jit != NULL) {
         LLVMConsumeError(LLVMOrcDisposeLLJIT(loaded->jit));
     }
+    (loaded->is_in_perf_map ? jit_memory_retire : jit_memory_unmap)(&loaded->memory);
     if (loaded->weights != NULL) {
         rt_heap.release(rt_heap.context, loaded->weights, loaded->weight_bytes);
     }

@@ -2,6 +2,7 @@
 #ifndef CODEGEN_JIT_H
 #define CODEGEN_JIT_H
 
+#include "codegen/jit_memory.h"
 #include "ir/loop_model.h"
 
 // It owns its code and a copy of its weights, and refers to no context.
@@ -10,6 +11,8 @@ typedef struct jit_program {
     void *weights;
     size_t weight_bytes;
     struct LLVMOrcOpaqueLLJIT *jit;
+    jit_memory memory;
+    bool is_in_perf_map;
 } jit_program;
 
 // Fills in a zeroed jit_program. Unload it whether this fails or not.

@@ -71,6 +71,8 @@ typedef struct loop_stage {
     loop_repeat *repeat;
 } loop_stage;
 
+typedef IR_ARRAY(const ir_origin *) loop_origins;
+
 // A parallel loop over tiles. For each tile, the stages run in order.
 typedef struct loop_kernel {
     const char *name;
@@ -80,6 +82,7 @@ typedef struct loop_kernel {
     // If the tiles take ragged rows in order: their splits, by which threads share the tiles out.
     const loop_buffer *splits;
     IR_ARRAY(loop_stage) stages;
+    const char *symbol; // its function's name, which has the user's operations in it
 } loop_kernel;
 
 typedef enum loop_step_kind {

@@ -3,6 +3,7 @@
 #include "passes/fusion/fusion.h"
 #include "passes/fusion/ragged_rows.h"
 #include "passes/kernel/kernel_builder.h"
+#include "passes/kernel_nodes.h"
 
 static void add_stage(const kernel_builder *state, const kernel_stage *stage, const tile *cut,
                       loop_kernel *kernel) {
@@ -131,6 +132,8 @@ const loop_kernel *build_kernel(lowering *shared, const fusion_kernel *fused, bo
     *kernel = (loop_kernel){ir_format(context, "kernel%zu", shared->kernel_count), cut.variable,
                             estimate_tile_cycles(&state, &cut), place_scratch(&state, &cut),
                             find_splits(&state)};
+    loop_origins origins = kernel_origins(shared->plan, fused);
+    kernel->symbol = kernel_symbol(context, kernel->name, &origins);
     add_stages(&state, 0, state.stage_count, &cut, kernel);
     return kernel;
 }
