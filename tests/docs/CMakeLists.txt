@@ -12,3 +12,5 @@ foreach(page ${pages})
   add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
            COMMAND ${WEFT_PYTHON} -B tests/docs/check_page.py ${PROJECT_BINARY_DIR} ${page})
 endforeach()
+
+add_test(NAME docs_op_tables COMMAND ${WEFT_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/check_ops.py)

@@ -5,6 +5,7 @@ usage: check_page.py BUILD_FOLDER PAGE...
 docs/development.md has the rule by which snippets are marked.
 """
 
+import json
 import math
 import os
 import re
@@ -24,7 +25,9 @@ WARNINGS = "-Wall -Wextra -Werror -Wno-unused-parameter -Wno-missing-field-initi
 CONTINUED = "@@ continued @@\n"
 # In a fragment, these lines and definitions go outside main().
 FILE_SCOPE = re.compile(
-    r"^#[^\n]*\n|^(?!(?:if|for|while|switch|do)\b)\w[^;={}]*\{\n.*?^\}[^\n]*\n", re.M | re.S
+    r"^#[^\n]*\n|^static [^;={}]*\);\n"
+    r"|^(?!(?:if|for|while|switch|do)\b)\w[^;={}]*\{\n.*?^\}[^\n]*\n",
+    re.M | re.S,
 )
 FRAGMENT = """\
 #include <assert.h>
@@ -34,15 +37,14 @@ FRAGMENT = """\
 #include <weft/graphdef.h>
 #include <weft/npy.h>
 #include <weft/weft.h>
+#define wf_print(...) (wf_print(__VA_ARGS__) == WF_OK ? (void)0 : exit(1))
+#define wf_print_with(...) (wf_print_with(__VA_ARGS__) == WF_OK ? (void)0 : exit(1))
+#define STOP_AT_FAILURE if (error.code != WF_OK) {{ puts(error.message); return 1; }}
 {definitions}
 int main(void) {{
 setvbuf(stdout, NULL, _IONBF, 0);
 {declarations}
 {statements}
-if ({failed}) {{
-    puts(error.message);
-    return 1;
-}}
 }}
 """
 NUMPY_TYPES = {"bool": "b", "int": "i", "uint": "u", "float": "f", "complex": "c", "string": "S"}
@@ -68,14 +70,15 @@ def program_of_fragment(code):
         r"wf_graph \*graph\b": "wf_graph *graph = wf_graph_new();",
         r"wf_error error\b": "wf_error error = {0};",
     }
-    failed = "error.code != WF_OK"
+    declarations = "".join(defaults[key] for key in defaults if not re.search(key, statements))
     if "wf_graph_free(graph)" not in statements:
-        failed += " || wf_graph_status(graph, &error) != WF_OK"
+        statements += "wf_graph_status(graph, &error);\n"
+    statements = statements.replace("wf_error error;", "wf_error error = {0};")
+    statements = statements.replace("&error);", "&error); STOP_AT_FAILURE")
     return FRAGMENT.format(
         definitions="".join(FILE_SCOPE.findall(code)),
-        declarations="".join(defaults[key] for key in defaults if not re.search(key, statements)),
-        statements=statements.replace("wf_error error;", "wf_error error = {0};"),
-        failed=failed,
+        declarations=declarations,
+        statements=statements + "}" * statements.count(CONTINUED.strip()),
     )
 
 
@@ -90,6 +93,7 @@ class Session:
     """A folder that looks like a built checkout, and what the page has done in it so far."""
 
     def __init__(self, build, folder):
+        self.build = build
         self.folder = folder
         self.fragment = ""
         for name in "include", "examples":
@@ -151,7 +155,7 @@ class Session:
         code, flags, run = snippet.whole_code(), WARNINGS, "./snippet"
         if "int main(" not in code:
             if "continue" in snippet.marks:
-                code = f'{self.fragment}puts("{CONTINUED.strip()}");\n{code}'
+                code = f'{self.fragment}{{ puts("{CONTINUED.strip()}");\n{code}'
             self.fragment = code
             code, flags = program_of_fragment(code), f"{flags} -Wno-unused"
             run = f"ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 {run}"
@@ -205,6 +209,25 @@ class Session:
         self.write("snippet.py", snippet.whole_code())
         self.shell(snippet, "python3 -m py_compile snippet.py")
         return "python3 snippet.py"
+
+    def prepare_diff(self, snippet):
+        header, *hunks = re.split(r"^@@.*\n", snippet.code, flags=re.M)
+        name = header.removeprefix("--- ").strip()
+        text = (SOURCE / name).read_text()
+        for hunk in hunks:
+            old, new = (
+                "".join(f"{line[1:]}\n" for line in hunk.splitlines() if line[:1] != other)
+                for other in "+-"
+            )
+            if text.count(old) != 1:
+                raise PageError(snippet.line, f"{name} must have this once:\n{old}")
+            text = text.replace(old, new)
+        self.write(name, text)
+        for entry in json.loads((self.build / "compile_commands.json").read_text()):
+            if Path(entry["file"]).resolve() == SOURCE / name:
+                _, flags = entry["command"].split(" -o ")[0].split(maxsplit=1)
+                return f"cc -I. -Iinclude {flags} -Werror -fsyntax-only {name}"
+        return "true"
 
     def prepare_cmake(self, snippet):
         self.write("snippet.cmake", f"if(FALSE)\n{snippet.whole_code()}endif()\n")

@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import dataclass, field
 from pathlib import Path
 
-LANGUAGES = {"c", "cpp", "sh", "console", "weft", "python", "cmake", "text"}
+LANGUAGES = {"c", "cpp", "sh", "console", "weft", "python", "diff", "cmake", "text"}
 FENCE = r"^(?P<indent> *)```(?P<language>[^\n]*)\n(?P<code>.*?)^(?P=indent)```[ ]*$"
 COMMENT = r"^ *<!--\s*(?P<comment>.*?)\s*-->[ ]*$"
 MARK = re.compile(
