@@ -104,6 +104,7 @@ weft_layer(passes)
 weft_layer(codegen weft::llvm)
 weft_layer(frontend weft::protobuf weft::icu)
 include(cmake/GraphDef.cmake)
+include(cmake/CarriedFiles.cmake)
 
 # For the command and the tests, which also use internal functions.
 weft_library(weft_internal STATIC weft_internal runtime ir passes codegen frontend)

@@ -51,8 +51,13 @@ static void add_unwind_table(const emitter *out, LLVMValueRef function) {
 
 void begin_function(emitter *out, emit_function *function, const char *name,
                     const char *signature) {
+    begin_typed_function(out, function, name, function_type(out, signature));
+}
+
+void begin_typed_function(emitter *out, emit_function *function, const char *name,
+                          LLVMTypeRef type) {
     out->function = function;
-    function->value = LLVMAddFunction(out->module, name, function_type(out, signature));
+    function->value = LLVMAddFunction(out->module, name, type);
     LLVMSetLinkage(function->value, LLVMInternalLinkage);
     add_attribute(out, function->value, "nounwind", NULL);
     add_unwind_table(out, function->value);

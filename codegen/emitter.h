@@ -4,6 +4,7 @@
 
 #include <llvm-c/Core.h>
 
+#include "codegen/signature.h"
 #include "ir/loop_model.h"
 
 // Values emitted in a scope may be used until it closes.
@@ -61,6 +62,8 @@ struct emitter {
 
 // Starts a private function whose first parameter is the run. `signature` is as in RT_FUNCTIONS.
 void begin_function(emitter *out, emit_function *function, const char *name, const char *signature);
+void begin_typed_function(emitter *out, emit_function *function, const char *name,
+                          LLVMTypeRef type);
 void end_function(emitter *out);
 
 LLVMTypeRef register_type(const emitter *out, wf_dtype dtype, int lanes);
@@ -183,5 +186,8 @@ emitted_level emit_level(emitter *out, const loop_program *program);
 // A private wf_model. `fallback` is that of the level below, or NULL.
 LLVMValueRef emit_model(const emitter *out, const emitted_level *level, LLVMValueRef fallback,
                         const model_weights *weights);
+
+// The functions that the header declares, which run `model`.
+void emit_typed_entries(emitter *out, const entry_signature *signature, LLVMValueRef model);
 
 #endif

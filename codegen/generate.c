@@ -128,6 +128,9 @@ static void add_model(generation *state) {
     const char *symbol = state->options->model_symbol;
     LLVMSetValueName2(best, symbol, strlen(symbol));
     LLVMSetLinkage(best, LLVMExternalLinkage);
+    if (state->options->signature != NULL) {
+        emit_typed_entries(out, state->options->signature, best);
+    }
 }
 
 static void optimize_module(generation *state) {

@@ -3,6 +3,7 @@
 #ifndef CODEGEN_GENERATE_H
 #define CODEGEN_GENERATE_H
 
+#include "codegen/signature.h"
 #include "ir/loop_model.h"
 
 typedef enum codegen_format {
@@ -19,9 +20,10 @@ typedef enum codegen_weights {
 
 typedef struct codegen_options {
     codegen_format format;
-    const char *model_symbol; // of the wf_model, the only one that is exported
+    const char *model_symbol; // of the wf_model
     codegen_weights weights;
     bool optimize;
+    const entry_signature *signature; // if set, its functions are exported beside the model
 } codegen_options;
 
 // In the program's arena, and followed by a NUL.
@@ -32,11 +34,5 @@ typedef struct codegen_bytes {
 } codegen_bytes;
 
 codegen_bytes generate_code(const loop_model *model, const codegen_options *options);
-
-// The C header for an object whose model symbol is `prefix` followed by "_model".
-const char *generate_header(const loop_program *program, const char *prefix);
-
-// Makes a C identifier of a file's name.
-const char *header_prefix_of(ir_context *context, const char *name);
 
 #endif

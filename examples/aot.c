@@ -1,8 +1,8 @@
 // Runs normalize.weft, compiled ahead of time, with no LLVM and no allocation. From the project's
 // folder:
 //
-//     build/weft compile examples/normalize.weft -o normalize.o
-//     cc examples/aot.c normalize.o -I. -Iinclude -Lbuild -lweft_runtime -lm -pthread
+//     build/weft compile examples/normalize.weft -o libnormalize.a
+//     cc examples/aot.c libnormalize.a -I. -lm -pthread
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -17,10 +17,8 @@ int main(void) {
     const float lengths[ROWS] = {5, 13, 2};
     float directions[ROWS][2];
 
-    wf_array input = wf_array_wrap(WF_FLOAT32, WF_SHAPE(ROWS, 2), vectors);
-    wf_array output = wf_array_buffer(directions, sizeof(directions));
     wf_error error;
-    if (normalize_run(&input, &output, NULL, &error) != WF_OK) {
+    if (normalize_run(ROWS, &vectors[0][0], &directions[0][0], NULL, &error) != WF_OK) {
         fprintf(stderr, "%s\n", error.message);
         return EXIT_FAILURE;
     }

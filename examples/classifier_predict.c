@@ -20,10 +20,8 @@ int main(void) {
         spiral_batch batch;
         draw_batch(&batch, &seed);
         int64_t labels[BATCH];
-        wf_array input = wf_array_wrap(WF_FLOAT32, WF_SHAPE(BATCH, 2), batch.points);
-        wf_array output = wf_array_buffer(labels, sizeof(labels));
         wf_error error;
-        if (classifier_run(&input, &output, NULL, &error) != WF_OK) {
+        if (classifier_run(BATCH, &batch.points[0][0], labels, NULL, &error) != WF_OK) {
             fprintf(stderr, "%s\n", error.message);
             return EXIT_FAILURE;
         }

@@ -66,6 +66,20 @@ struct wf_model {
     int64_t code_id;
 };
 
+// What a typed entry point got for one port.
+typedef struct rt_argument {
+    void *pointer;        // the elements, or a wf_array, or NULL for a port that is no parameter
+    const int64_t *sizes; // NULL unless `pointer` is the elements
+} rt_argument;
+
+// As wf_model_run() and wf_model_scratch_bytes(). `arguments` holds the inputs and then the
+// outputs, and `arrays` has room for as many.
+WF_API int64_t wf_rt_run_typed(const wf_model *model, const rt_argument *arguments,
+                               wf_array *arrays, const wf_run_options *options, wf_error *error);
+WF_API int64_t wf_rt_measure_typed(const wf_model *model, const rt_argument *arguments,
+                                   wf_array *arrays, const wf_run_options *options, size_t *bytes,
+                                   wf_error *error);
+
 // Computes the tiles from `first` up to `last`, with `scratch` to itself.
 typedef void rt_kernel(rt_run *run, const void *arguments, int64_t first, int64_t last,
                        void *scratch);
@@ -227,66 +241,68 @@ WF_API rt_tile_routine wf_rt_rfft;
 WF_API rt_tile_routine wf_rt_irfft;
 
 // X(symbol, signature): the result and then the parameters, as p (pointer), i (int64_t), v (void).
-#define RT_FUNCTIONS(X)              \
-    X(wf_rt_weights, "pp")           \
-    X(wf_rt_output, "ppip")          \
-    X(wf_rt_temporary, "ppi")        \
-    X(wf_rt_resize, "pppi")          \
-    X(wf_rt_copy, "ppppii")          \
-    X(wf_rt_any, "ipi")              \
-    X(wf_rt_iterates, "ippiii")      \
-    X(wf_rt_size_source, "ppp")      \
-    X(wf_rt_skips_body, "ip")        \
-    X(wf_rt_cancel_flag, "pp")       \
-    X(wf_rt_callback, "ipp")         \
-    X(wf_rt_launch, "ipppiii")       \
-    X(wf_rt_commit, "ipi")           \
-    X(wf_rt_fail, "vpiip")           \
-    X(wf_rt_fft, "vppp")             \
-    X(wf_rt_ifft, "vppp")            \
-    X(wf_rt_rfft, "vppp")            \
-    X(wf_rt_irfft, "vppp")           \
-    X(wf_rt_sort, "ipp")             \
-    X(wf_rt_order, "ipp")            \
-    X(wf_rt_count_below, "ipp")      \
-    X(wf_rt_count_up_to, "ipp")      \
-    X(wf_rt_unique, "ipp")           \
-    X(wf_rt_nonzero, "ipp")          \
-    X(wf_rt_balance, "ipiii")        \
-    X(wf_rt_row_splits, "ipp")       \
-    X(wf_rt_row_ids, "ipp")          \
-    X(wf_rt_equal_strings, "ipp")    \
-    X(wf_rt_first_equal, "ipp")      \
-    X(wf_rt_strings, "ipp")          \
-    X(wf_rt_count_tokens, "ipp")     \
-    X(wf_rt_tokens, "ipp")           \
-    X(wf_rt_parse_numbers, "ipp")    \
-    X(wf_rt_unpack_strings, "ipp")   \
-    X(wf_rt_fingerprint, "ipp")      \
-    X(wf_rt_vocabulary_table, "ipp") \
-    X(wf_rt_look_up, "ipp")          \
-    X(wf_rt_join, "ipp")             \
-    X(wf_rt_count_bytes, "ipp")      \
-    X(wf_rt_count_characters, "ipp") \
-    X(wf_rt_find_character, "ipp")   \
-    X(wf_rt_substring, "ipp")        \
-    X(wf_rt_strip, "ipp")            \
-    X(wf_rt_lower_ascii, "ipp")      \
-    X(wf_rt_upper_ascii, "ipp")      \
-    X(wf_rt_lower_utf8, "ipp")       \
-    X(wf_rt_upper_utf8, "ipp")       \
-    X(wf_rt_format, "ipp")           \
-    X(wf_rt_count_decoded, "ipp")    \
-    X(wf_rt_count_broken, "ipp")     \
-    X(wf_rt_decode, "ipp")           \
-    X(wf_rt_decode_offsets, "ipp")   \
-    X(wf_rt_decode_views, "ipp")     \
-    X(wf_rt_encode, "ipp")           \
-    X(wf_rt_determinant, "ipp")      \
-    X(wf_rt_solve, "ipp")            \
-    X(wf_rt_solve_lower, "ipp")      \
-    X(wf_rt_cholesky, "ipp")         \
-    X(wf_rt_run_count, "ipp")        \
+#define RT_FUNCTIONS(X)               \
+    X(wf_rt_run_typed, "ippppp")      \
+    X(wf_rt_measure_typed, "ipppppp") \
+    X(wf_rt_weights, "pp")            \
+    X(wf_rt_output, "ppip")           \
+    X(wf_rt_temporary, "ppi")         \
+    X(wf_rt_resize, "pppi")           \
+    X(wf_rt_copy, "ppppii")           \
+    X(wf_rt_any, "ipi")               \
+    X(wf_rt_iterates, "ippiii")       \
+    X(wf_rt_size_source, "ppp")       \
+    X(wf_rt_skips_body, "ip")         \
+    X(wf_rt_cancel_flag, "pp")        \
+    X(wf_rt_callback, "ipp")          \
+    X(wf_rt_launch, "ipppiii")        \
+    X(wf_rt_commit, "ipi")            \
+    X(wf_rt_fail, "vpiip")            \
+    X(wf_rt_fft, "vppp")              \
+    X(wf_rt_ifft, "vppp")             \
+    X(wf_rt_rfft, "vppp")             \
+    X(wf_rt_irfft, "vppp")            \
+    X(wf_rt_sort, "ipp")              \
+    X(wf_rt_order, "ipp")             \
+    X(wf_rt_count_below, "ipp")       \
+    X(wf_rt_count_up_to, "ipp")       \
+    X(wf_rt_unique, "ipp")            \
+    X(wf_rt_nonzero, "ipp")           \
+    X(wf_rt_balance, "ipiii")         \
+    X(wf_rt_row_splits, "ipp")        \
+    X(wf_rt_row_ids, "ipp")           \
+    X(wf_rt_equal_strings, "ipp")     \
+    X(wf_rt_first_equal, "ipp")       \
+    X(wf_rt_strings, "ipp")           \
+    X(wf_rt_count_tokens, "ipp")      \
+    X(wf_rt_tokens, "ipp")            \
+    X(wf_rt_parse_numbers, "ipp")     \
+    X(wf_rt_unpack_strings, "ipp")    \
+    X(wf_rt_fingerprint, "ipp")       \
+    X(wf_rt_vocabulary_table, "ipp")  \
+    X(wf_rt_look_up, "ipp")           \
+    X(wf_rt_join, "ipp")              \
+    X(wf_rt_count_bytes, "ipp")       \
+    X(wf_rt_count_characters, "ipp")  \
+    X(wf_rt_find_character, "ipp")    \
+    X(wf_rt_substring, "ipp")         \
+    X(wf_rt_strip, "ipp")             \
+    X(wf_rt_lower_ascii, "ipp")       \
+    X(wf_rt_upper_ascii, "ipp")       \
+    X(wf_rt_lower_utf8, "ipp")        \
+    X(wf_rt_upper_utf8, "ipp")        \
+    X(wf_rt_format, "ipp")            \
+    X(wf_rt_count_decoded, "ipp")     \
+    X(wf_rt_count_broken, "ipp")      \
+    X(wf_rt_decode, "ipp")            \
+    X(wf_rt_decode_offsets, "ipp")    \
+    X(wf_rt_decode_views, "ipp")      \
+    X(wf_rt_encode, "ipp")            \
+    X(wf_rt_determinant, "ipp")       \
+    X(wf_rt_solve, "ipp")             \
+    X(wf_rt_solve_lower, "ipp")       \
+    X(wf_rt_cholesky, "ipp")          \
+    X(wf_rt_run_count, "ipp")         \
     X(wf_rt_entropy, "ipp")
 
 #endif

@@ -132,8 +132,8 @@ TEST(objects_and_programs_share_a_store) {
     assert_int_equal(
         wf_compile_to_object(graph, "start.o", &(wf_compile_options){.initializer = true}, NULL),
         WF_OK);
-    assert_contains(read_text("step.h"), "must hold these variables:\n//   \"z\"  complex64[1]\n"
-                                         "//   \"count\"  int32[], updated\n");
+    assert_contains(read_text("step.h"), "must hold these variables:\n///   \"z\"  complex64[1]\n"
+                                         "///   \"count\"  int32[], updated\n");
     assert_contains(read_text("start.h"), "gains those of these variables that it lacks");
     assert_succeeds(C_COMPILER, SANITIZER_FLAG, "-I", INCLUDE_FOLDER, RUN_VARIABLES_SOURCE,
                     "step.o", "start.o", RUNTIME_LIBRARY, "-lm", "-pthread", "-o", "run_variables");

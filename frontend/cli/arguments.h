@@ -45,6 +45,7 @@ typedef struct cli_arguments {
     const char *object;
     const char *cpu;
     const char *target;
+    const char *name;
     const char *weights_file;
     int threads;
     bool json;

@@ -73,6 +73,7 @@ wf_status cli_build_graph(cli_job *job) {
     job->options.unoptimized = arguments->unoptimized;
     job->options.cpu = arguments->cpu;
     job->options.target = arguments->target;
+    job->options.name = arguments->name;
     job->options.weights_file = arguments->weights_file;
     job->options.updates = arguments->updates;
     job->options.update_count = arguments->update_count;

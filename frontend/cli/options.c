@@ -31,7 +31,9 @@ const cli_command_row cli_commands[CLI_COMMAND_COUNT] = {
                      "Compiles the graph ahead of time. A program that links the result needs "
                      "Weft's small runtime, and no LLVM.",
                      "# Write model.o and model.h.\n"
-                     "weft compile model.pb --output=logits -o model.o\n"},
+                     "weft compile model.pb --output=logits -o model.o\n"
+                     "# Write a shared library that includes the runtime, and has digits_run().\n"
+                     "weft compile model.pb --name=digits -o libmodel.so\n"},
 };
 
 enum {
@@ -60,7 +62,10 @@ const cli_option cli_options[] = {
     {"--json", NULL, BENCH, FLAG(json), "Print the times as JSON."},
     {"--stage", "STAGE", DUMP, TEXT(stage),
      "What to show. The default is graph, and all gives each of these in turn:", wf_dump_stage},
-    {"-o", "FILE", COMPILE, TEXT(object), "The object to write. Its C header goes beside it."},
+    {"-o", "FILE", COMPILE, TEXT(object),
+     "What to write: model.o, libmodel.a or libmodel.so. Its header, model.h, goes beside it."},
+    {"--name", "NAME", COMPILE, TEXT(name),
+     "What every symbol starts with, as in NAME_run. By default: the header's name."},
     {"--weights-file", "FILE", COMPILE, TEXT(weights_file),
      "Write the weights to this file, for the program to map, instead of into the object."},
     {"--shape", "NAME=SIZES", COMPILING, LIST(CLI_SHAPE),

@@ -48,6 +48,9 @@ typedef struct wf_compile_options {
     /// For an object: the path of a file to write its weights to, in place of holding them. A run
     /// then takes them in its options: see wf_weights_map().
     const char *weights_file;
+    /// For an object: what its symbols start with, so that "mlp" gives mlp_run(). It must be a C
+    /// identifier. Default: the header's name, made into one.
+    const char *name;
 } wf_compile_options;
 
 /// Compiles the graph to native code. Returns NULL on failure, which includes any earlier error
@@ -66,10 +69,11 @@ WF_API wf_status wf_run(const wf_program *program, const wf_array *inputs, size_
                         wf_array *outputs, size_t output_count, const wf_run_options *options,
                         wf_error *error);
 
-/// Writes an object file at `path`, such as "out/model.o", and a C header beside it, "out/model.h".
-/// The file's name, made into a C identifier, names the function that the header declares. Link
-/// the object with libweft_runtime, libm, pthreads and any further library that the header names.
-/// A failure leaves no half-written file.
+/// Writes an object, a static library or a shared library, as the path's ending says, and a C
+/// header beside it: "out/mlp.o", "out/libmlp.a" and "out/libmlp.so" each get "out/mlp.h". The
+/// header declares the entry point, and names the libraries to link. An object needs
+/// libweft_runtime. A library includes it, and is made by running the system's `ar` or `cc`. A
+/// failure leaves no half-written file.
 WF_API wf_status wf_compile_to_object(const wf_graph *graph, const char *path,
                                       const wf_compile_options *options, wf_error *error);
 

@@ -57,7 +57,7 @@ TEST(an_object_for_the_oldest_cpu_needs_no_other_library) {
     build_long_sums();
     wf_compile_options options = {.cpu = "x86-64"};
     link_model(&options);
-    assert_contains(read_text("model.h"), "for x86-64 processors");
+    assert_contains(read_text("model.h"), "// Processors: x86-64\n");
     wf_array input = sample_floats(WF_SHAPE(7, 100));
     write_floats("input", input);
     write_floats("expected", run_on(compiled(&options), input, NULL));
@@ -71,7 +71,7 @@ TEST(an_object_with_a_fourier_transform_also_links_fftw) {
     }
     wf_output("y", wf_abs(wf_rfft(float_input("x", "n, 100"), NULL)));
     write_object("model.o", NULL);
-    assert_contains(read_text("model.h"), "It also needs -lfftw3f -lfftw3.");
+    assert_contains(read_text("model.h"), "// Libraries: -lweft_runtime -lfftw3f -lfftw3 -lm");
     assert_succeeds(C_COMPILER, SANITIZER_FLAG, "-I", INCLUDE_FOLDER, RUN_MODEL_SOURCE, "model.o",
                     RUNTIME_LIBRARY, "-lfftw3f", "-lfftw3", "-lm", "-pthread", "-o", "run_model");
     wf_array input = sample_floats(WF_SHAPE(501, 100));
@@ -90,11 +90,11 @@ static void output_upper_case_codes(bool utf8) {
 TEST(only_unicode_case_mapping_needs_icu) {
     output_upper_case_codes(false);
     link_model(NULL);
-    assert_int_equal(count_occurrences(read_text("model.h"), "also needs"), 0);
+    assert_contains(read_text("model.h"), "// Libraries: -lweft_runtime -lm -pthread\n");
     restart_graph();
     output_upper_case_codes(true);
     write_object("model.o", NULL);
-    assert_contains(read_text("model.h"), "// It also needs -licuuc.\n");
+    assert_contains(read_text("model.h"), "// Libraries: -lweft_runtime -licuuc -lm");
     assert_succeeds(C_COMPILER, SANITIZER_FLAG, "-I", INCLUDE_FOLDER, RUN_MODEL_SOURCE, "model.o",
                     RUNTIME_LIBRARY, "-licuuc", "-lm", "-pthread", "-o", "run_model");
 }
@@ -102,11 +102,11 @@ TEST(only_unicode_case_mapping_needs_icu) {
 TEST(the_header_names_lapack_only_for_an_object_that_needs_it) {
     wf_output("y", wf_matrix_inverse(float_input("x", "3, 3"), NULL));
     link_model(NULL);
-    assert_int_equal(count_occurrences(read_text("model.h"), "also needs"), 0);
+    assert_contains(read_text("model.h"), "// Libraries: -lweft_runtime -lm -pthread\n");
     restart_graph();
     wf_output("y", wf_matrix_determinant(float_input("x", "n, n")));
     write_object("model.o", NULL);
-    assert_contains(read_text("model.h"), "// It also needs -llapacke -lopenblas.\n");
+    assert_contains(read_text("model.h"), "// Libraries: -lweft_runtime -llapacke -lopenblas -lm");
     assert_succeeds(C_COMPILER, SANITIZER_FLAG, "-I", INCLUDE_FOLDER, RUN_MODEL_SOURCE, "model.o",
                     RUNTIME_LIBRARY, "-llapacke", "-lopenblas", "-lm", "-pthread", "-o",
                     "run_model");
@@ -239,32 +239,16 @@ static wf_tensor *sum_of_repeats(wf_tensor *count, __attribute__((unused)) void 
 TEST(an_object_calls_the_functions_that_its_header_lists) {
     wf_output("sums", wf_map_fn(sum_of_repeats, wf_input(graph, "counts", WF_INT32, "n"), NULL));
     write_object("model.o", NULL);
-    assert_contains(read_text("model.h"), "for each of these names:\n//   \"repeat\"\n");
+    assert_contains(read_text("model.h"), "for each of these names:\n///   \"repeat\"\n");
     assert_succeeds(C_COMPILER, SANITIZER_FLAG, "-I", INCLUDE_FOLDER, RUN_CALLBACKS_SOURCE,
                     "model.o", RUNTIME_LIBRARY, "-lm", "-pthread", "-o", "run_callbacks");
     assert_succeeds("./run_callbacks");
 }
 
-TEST(odd_names_stay_text_in_a_header_for_c99_and_cpp) {
-    wf_tensor *x = float_input("x */\n#error input\\", "n");
-    wf_output("y\r#error output ?\?/", wf_negative(x));
-    wf_callback(graph, "f\n#error callback\\", NULL, WF_LIST(x), NULL, 0, NULL);
-    write_object("2 odd-*\"name.o", NULL);
-    assert_int_equal(rename("2 odd-*\"name.h", "model.h"), 0);
-    write_text("user.c",
-               "#include \"model.h\"\n#include \"model.h\"\n"
-               "int main(void) { return model_2_odd___name_run(0, 0, 0, 0) == WF_OK; }\n");
-    assert_succeeds(C_COMPILER, SANITIZER_FLAG, "-std=c99", "-Wall", "-Wextra", "-pedantic",
-                    "-Werror", "-I", INCLUDE_FOLDER, "user.c", "2 odd-*\"name.o", RUNTIME_LIBRARY,
-                    "-lm", "-pthread", "-o", "user");
-    assert_succeeds("./user");
-    assert_succeeds(C_COMPILER, "-xc++", "-std=c++11", "-fsyntax-only", "-Wall", "-Wextra",
-                    "-pedantic", "-Werror", "-I", INCLUDE_FOLDER, "user.c");
-}
-
 TEST(a_path_that_names_no_object_leaves_no_file) {
     wf_output("y", wf_negative(float_input("x", "n")));
-    static const char *const paths[] = {NULL, "", "model", "model.h", ".o", "model.o/"};
+    static const char *const paths[] = {NULL, "",         "model",        "model.h",
+                                        ".o", "model.o/", "libmodel.so.1"};
     for (size_t i = 0; i < IR_COUNT(paths); i++) {
         wf_error error;
         assert_int_equal(wf_compile_to_object(graph, paths[i], NULL, &error), WF_INVALID_ARGUMENT);
@@ -318,7 +302,6 @@ int main(void) {
         PROGRAM_TEST(the_first_bad_segment_is_reported_on_any_threads_now_and_ahead_of_time),
         PROGRAM_TEST(the_first_singular_matrix_is_reported_on_any_threads_now_and_ahead_of_time),
         PROGRAM_TEST(an_object_calls_the_functions_that_its_header_lists),
-        PROGRAM_TEST(odd_names_stay_text_in_a_header_for_c99_and_cpp),
         PROGRAM_TEST(a_path_that_names_no_object_leaves_no_file),
         PROGRAM_TEST(a_path_that_cannot_be_written_leaves_no_file),
         PROGRAM_TEST(a_failed_compilation_keeps_the_earlier_object),

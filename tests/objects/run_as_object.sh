@@ -16,10 +16,10 @@ done
 
 # The header must compile, and name every library that the object needs. The status is one that
 # `weft run` never gives.
-read -ra libraries <<<"$(sed -n 's|^// It also needs \(.*\)\.$|\1|p' model.h | tr '\n' ' ')"
+read -ra libraries < <(sed -n 's|^// Libraries: -lweft_runtime||p' model.h)
 "$OBJECTS_CC" -std=c99 -Wall -Wextra -pedantic -Werror -I "$OBJECTS_INCLUDE" -o model \
     -xc model.h -xnone model.o "$OBJECTS_DRIVER" "$OBJECTS_RUNTIME" "${libraries[@]}" \
-    ${OBJECTS_LINK:+"$OBJECTS_LINK"} -lm -pthread || exit 3
+    ${OBJECTS_LINK:+"$OBJECTS_LINK"} || exit 3
 
 read -ra emulator <<<"$OBJECTS_EMULATOR"
 exec "${emulator[@]}" ./model "${inputs[@]}"
