@@ -121,7 +121,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS frontend/cli/*.c)
 add_executable(weft ${cli_sources})
 target_include_directories(weft PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(weft PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(weft PRIVATE weft_internal)
+target_link_libraries(weft PRIVATE weft_internal weft::icu weft::jansson Threads::Threads)
 
 weft_publish(weft_shared weft)
 weft_publish(weft_static static)

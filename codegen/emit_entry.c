@@ -300,7 +300,7 @@ static part_list emit_parts(emitter *out, const loop_step *steps, size_t count) 
         emit_function part = {.load_symbol = load_symbol, .checks_overflow = true};
         begin_function(out, &part, "steps", "ippp");
         for (int taken = 0; next < count && taken < STEPS_PER_PART; taken++) {
-            emit_step(out, &steps[next]);
+            emit_measured(out, &steps[next], emit_step);
             next += 1 + (steps[next].repeat == NULL ? 0 : steps[next].repeat->length);
         }
         LLVMBuildRet(out->builder, emit_integer(out, 1));

@@ -271,7 +271,7 @@ static void set_target(const emitter *out, LLVMValueRef function) {
 
 // The function is named after the first kernel, and a profiler gives it the time of them all.
 static void mark_as_shared(const emitter *out, LLVMValueRef function) {
-    static const char mark[] = "__shared"; // no other name has two underscores in a row
+    static const char mark[] = "__shared"; // a user's words never have two underscores in a row
     size_t length = 0;
     const char *name = LLVMGetValueName2(function, &length);
     if (strstr(name, mark) == NULL) {
@@ -308,9 +308,21 @@ static LLVMValueRef emit_boundary(emitter *out, const loop_kernel *kernel, unsig
         VALUES(splits, count, tile, emit_size(out, loop_range_of(kernel->tile).end)));
 }
 
+// An object with several levels has each kernel several times.
+static const char *function_name(const emitter *out, const loop_kernel *kernel) {
+    if (!out->has_levels) {
+        return kernel->symbol;
+    }
+    char *name = ir_format(out->context, "%s__%s", kernel->symbol, out->program->target->name);
+    for (char *dash = strchr(name, '-'); dash != NULL; dash = strchr(dash, '-')) {
+        *dash = '_';
+    }
+    return name;
+}
+
 void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kernel) {
     *function = (emit_function){.load_symbol = load_symbol};
-    begin_function(out, function, kernel->symbol, "vppiip");
+    begin_function(out, function, function_name(out, kernel), "vppiip");
     set_target(out, function->value);
     if (has_repeats(kernel)) {
         function->cancel = emit_runtime_call(out, "wf_rt_cancel_flag", VALUES(function->run));

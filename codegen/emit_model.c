@@ -104,8 +104,42 @@ static LLVMValueRef describe_callbacks(const emitter *out) {
     return add_table(out, rows, count);
 }
 
+static LLVMValueRef describe_measure(const emitter *out, const loop_measure *measure) {
+    size_t count = measure->origins.count;
+    LLVMValueRef *ops = IR_NEW_ARRAY(out->context, LLVMValueRef, count);
+    for (size_t i = 0; i < count; i++) {
+        const ir_origin *origin = measure->origins.items[i];
+        LLVMValueRef op = emit_text(out, origin->op);
+        LLVMValueRef fields[] = {op, emit_text(out, origin->name)};
+        ASSERT_FILLS(fields, wf_profile_op);
+        ops[i] = make_struct(out, fields, IR_COUNT(fields));
+    }
+    LLVMValueRef fields[] = {
+        emit_text(out, measure->kernel),   emit_text(out, measure->kind),
+        emit_text(out, measure->callee),   add_table(out, ops, count),
+        emit_integer(out, (int64_t)count),
+    };
+    ASSERT_FILLS(fields, rt_measure);
+    return make_struct(out, fields, IR_COUNT(fields));
+}
+
+static LLVMValueRef describe_measures(const emitter *out) {
+    if (!out->program->is_profiled) {
+        return LLVMConstNull(out->pointer);
+    }
+    size_t count = out->program->measures.count;
+    LLVMValueRef *rows = IR_NEW_ARRAY(out->context, LLVMValueRef, count);
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = describe_measure(out, out->program->measures.items[i]);
+    }
+    LLVMValueRef fields[] = {emit_integer(out, (int64_t)count), add_table(out, rows, count)};
+    ASSERT_FILLS(fields, rt_measures);
+    return add_table(out, fields, IR_COUNT(fields));
+}
+
 emitted_level emit_level(emitter *out, const loop_program *program) {
     out->program = program;
+    ir_report_progress(out->context, out->progress, (wf_progress){"llvm", program->target->name});
     out->kernels = (ir_map){0};
     // In statements, since their order decides the object's bytes.
     emitted_level level = {program, emit_entry(out)};
@@ -114,6 +148,7 @@ emitted_level emit_level(emitter *out, const loop_program *program) {
     level.variables = describe_ports(out, loop_variables(program), program->variable_count);
     level.callbacks = describe_callbacks(out);
     level.sites = describe_sites(out);
+    level.measures = describe_measures(out);
     return level;
 }
 
@@ -140,6 +175,7 @@ LLVMValueRef emit_model(const emitter *out, const emitted_level *level, LLVMValu
         weights->address != NULL ? weights->address : none,
         emit_integer(out, (int64_t)weights->bytes),
         emit_integer(out, weights->code_id),
+        level->measures,
     };
     ASSERT_FILLS(fields, wf_model);
     return add_private(out, make_struct(out, fields, IR_COUNT(fields)));

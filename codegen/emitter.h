@@ -58,6 +58,8 @@ struct emitter {
     ir_map kernels;    // from their text
     char *kernel_text; // LLVM owns it
     emit_function *function;
+    const ir_progress *progress;
+    bool has_levels; // more than one
 };
 
 // Starts a private function whose first parameter is the run. `signature` is as in RT_FUNCTIONS.
@@ -161,6 +163,10 @@ LLVMValueRef emit_text(const emitter *out, const char *text);
 void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kernel);
 LLVMValueRef kernel_buffer(emitter *out, const loop_buffer *buffer);
 
+// Calls `emit`, and times what it writes if the step has a measure.
+typedef void step_emitter(emitter *out, const loop_step *step);
+void emit_measured(emitter *out, const loop_step *step, step_emitter *emit);
+
 LLVMValueRef emit_entry(emitter *out);
 
 // The fields of a wf_model that every level shares.
@@ -179,6 +185,7 @@ typedef struct emitted_level {
     LLVMValueRef variables;
     LLVMValueRef callbacks;
     LLVMValueRef sites;
+    LLVMValueRef measures;
 } emitted_level;
 
 emitted_level emit_level(emitter *out, const loop_program *program);

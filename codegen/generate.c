@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "codegen/back_end_progress.h"
 #include "codegen/emitter.h"
 #include "runtime/routines/strings/fingerprint.h"
 
@@ -27,6 +28,7 @@ typedef struct generation {
     char *message;
     char *error_message;
     char *diagnostic;
+    back_end_progress progress;
     codegen_bytes result;
 } generation;
 
@@ -47,6 +49,7 @@ static void keep_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *argument) {
     if (LLVMGetDiagInfoSeverity(diagnostic) == LLVMDSError && state->diagnostic == NULL) {
         state->diagnostic = LLVMGetDiagInfoDescription(diagnostic);
     }
+    note_diagnostic(&state->progress, diagnostic);
 }
 
 static void fail_if(const generation *state, bool has_failed, const char *message) {
@@ -111,6 +114,8 @@ static int64_t identify_code(const emitter *out) {
 static void add_model(generation *state) {
     emitter *out = &state->out;
     const loop_model *model = state->model;
+    out->progress = &model->progress;
+    out->has_levels = model->programs.count > 1;
     emitted_level *levels = IR_NEW_ARRAY(out->context, emitted_level, model->programs.count);
     for (size_t i = 0; i < model->programs.count; i++) {
         levels[i] = emit_level(out, model->programs.items[i]);
@@ -165,12 +170,16 @@ static void generate(void *argument) {
         keep_result(state, state->message, strlen(state->message));
         return;
     }
+    follow_back_end(&state->progress, &state->out);
     LLVMCodeGenFileType type =
         state->options->format == CODEGEN_OBJECT ? LLVMObjectFile : LLVMAssemblyFile;
     bool has_failed = LLVMTargetMachineEmitToMemoryBuffer(state->machine, module, type,
                                                           &state->message, &state->buffer);
     fail_if(state, has_failed, state->message);
     fail_if(state, state->diagnostic != NULL, state->diagnostic);
+    if (state->progress.is_cancelled) {
+        ir_fail_as_cancelled(state->out.context);
+    }
     keep_result(state, LLVMGetBufferStart(state->buffer), LLVMGetBufferSize(state->buffer));
 }
 

@@ -67,6 +67,8 @@ static void apply_options(pass_options *passes, const wf_compile_options *option
     passes->output_count = options->output_count;
     passes->bindings = parse_bindings(context, options);
     passes->binding_count = options->shape_count;
+    passes->profile = options->profile;
+    passes->progress = (ir_progress){options->progress, options->progress_context};
     passes->evaluate = evaluate_constants;
 }
 

@@ -35,6 +35,12 @@ typedef struct driver {
     loop_model *model;
 } driver;
 
+static void begin_stage(const driver *state, const ended_stage *next) {
+    wf_progress progress = {wf_dump_stage(next->index),
+                            next->target == NULL ? NULL : next->target->name};
+    ir_report_progress(state->options.context, &state->options.progress, progress);
+}
+
 static void end_stage(const driver *state, const ended_stage *ended) {
     if (state->observer != NULL) {
         state->observer->notice(ended, state->observer->argument);
@@ -48,6 +54,7 @@ static ended_stage run_stages(const driver *state, ended_stage latest, size_t la
     latest.target = state->options.target;
     while (latest.index < last) {
         const pass *step = pass_at(latest.index++);
+        begin_stage(state, &latest);
         if (step != NULL) {
             latest.graph = pass_run(step, latest.graph, &state->options);
         } else if (latest.index == stage_index(STAGE_KERNELS)) {
@@ -63,6 +70,7 @@ static ended_stage run_stages(const driver *state, ended_stage latest, size_t la
 const loop_model *lower_graph(const compilation *job, const stage_observer *observer) {
     driver state = {job->options, observer, IR_NEW(job->options.context, loop_model)};
     state.model->context = job->options.context;
+    state.model->progress = job->options.progress;
     ended_stage built = {.graph = job->graph};
     end_stage(&state, &built);
     ended_stage shared = run_stages(&state, built, last_shared_stage());

@@ -3,6 +3,7 @@
 #define IR_LOOP_MODEL_H
 
 #include "ir/loop_program.h"
+#include "ir/progress.h"
 
 typedef struct loop_model {
     ir_context *context;
@@ -11,6 +12,7 @@ typedef struct loop_model {
     IR_ARRAY(const loop_buffer *) weights;
     ir_map weights_by_data;
     size_t weight_bytes;
+    ir_progress progress; // of its compilation
 } loop_model;
 
 // Without the padding, which takes each buffer to a multiple of LOOP_ALIGNMENT.

@@ -85,6 +85,22 @@ typedef struct loop_kernel {
     const char *symbol; // its function's name, which has the user's operations in it
 } loop_kernel;
 
+// What one call of a step does. Either is NULL if it depends on data that the entry never sees.
+typedef struct loop_work {
+    const ir_size *bytes;
+    const ir_size *flops;
+} loop_work;
+
+// A step that a profiled program times. The texts are those of wf_profile_entry.
+typedef struct loop_measure {
+    size_t index;
+    const char *kernel;
+    const char *kind;
+    const char *callee;
+    loop_origins origins;
+    loop_work work;
+} loop_measure;
+
 typedef enum loop_step_kind {
     LOOP_STEP_BIND,    // `size`, a symbol, is axis `axis` of input number `place`
     LOOP_STEP_READ,    // `size`, a symbol, is the int64 in `buffer`
@@ -117,6 +133,7 @@ typedef struct loop_step {
     const loop_rows *arrays;
     const ir_node *callback;
     const loop_repeat *repeat;
+    const loop_measure *measure; // NULL unless it is timed
 } loop_step;
 
 typedef struct loop_port {
@@ -140,6 +157,8 @@ typedef struct loop_program {
     IR_ARRAY(const loop_site *) sites;
     const loop_site *overflow_site; // for any size that the entry cannot compute
     IR_ARRAY(const loop_buffer *) temporaries;
+    bool is_profiled;
+    IR_ARRAY(const loop_measure *) measures;
 } loop_program;
 
 // As the caller sees it, for whom a complex variable is not pairs.

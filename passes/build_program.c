@@ -3,6 +3,7 @@
 #include "ir/loops.h"
 #include "passes/call_routine.h"
 #include "passes/kernel/build_kernel.h"
+#include "passes/measure_step.h"
 #include "passes/plan_memory.h"
 #include "passes/sites.h"
 
@@ -23,6 +24,8 @@ typedef struct program_builder {
     step_list **openings; // by scope id and epoch: its checks, and then its outputs
     memory_segment **segments;
     bool optimize;
+    const ir_progress *listener;
+    wf_progress progress; // in kernels
 } program_builder;
 
 static void add_step(program_builder *state, loop_step step) {
@@ -258,7 +261,12 @@ static void add_kernel(program_builder *state, const fusion_kernel *kernel) {
         add_loop(state, first->body);
         return;
     }
+    if (state->shared.program->is_profiled) {
+        measure_last_step(&state->shared, kernel);
+    }
     state->shared.kernel_count++;
+    state->progress.done = state->shared.kernel_count;
+    ir_report_progress(state->context, state->listener, state->progress);
 }
 
 // Once the updates have begun, no launch may fail for want of scratch.
@@ -302,14 +310,26 @@ static void add_scope(program_builder *state, const fusion_scope *scope) {
     }
 }
 
+// A loop of the entry holds kernels, but is not one.
+static size_t count_kernels(const fusion_plan *plan) {
+    size_t count = 1;
+    for (size_t i = 0; i < plan->scopes.count; i++) {
+        const fusion_scope *scope = plan->scopes.items[i];
+        count += scope->runs_in_tiles ? 0 : scope->kernels.count - 1;
+    }
+    return count;
+}
+
 const loop_program *build_program(loop_model *model, const fusion_plan *plan,
                                   const pass_options *options) {
     ir_context *context = plan->graph->context;
     loop_program *program = IR_NEW(context, loop_program);
-    *program = (loop_program){context, options->target};
+    *program = (loop_program){context, options->target, .is_profiled = options->profile};
     program->overflow_site = loop_add_site(
         program, (loop_site){.code = WF_RESOURCE_EXHAUSTED, .cause = "a size overflows 64 bits"});
     program_builder state = {{plan, program}, context, plan->graph, .optimize = options->optimize};
+    state.listener = &options->progress;
+    state.progress = (wf_progress){"loops", options->target->name, .total = count_kernels(plan)};
     make_buffers(&state, model);
     describe_inputs(&state);
     number_epochs(&state);

@@ -157,19 +157,32 @@ static bool append_words(char *symbol, size_t *length, const char *text) {
     return true;
 }
 
+// Without the leading scopes, such as "model/dense/", that the previous name has too.
+static const char *after_shared_scopes(const char *name, const char *previous) {
+    const char *rest = name;
+    for (size_t i = 0; name[i] != '\0' && name[i] == previous[i]; i++) {
+        rest = name[i] == '/' ? name + i + 1 : rest;
+    }
+    return rest;
+}
+
 const char *kernel_symbol(ir_context *context, const char *name, const loop_origins *origins) {
     char symbol[MOST_SYMBOL_LENGTH];
     size_t start = strlen(name);
     size_t length = start;
     memcpy(symbol, name, start + 1);
+    const char *previous = "";
     for (size_t turn = 0; turn < 2 * origins->count; turn++) {
         const ir_origin *origin = origins->items[turn % origins->count];
+        if (is_named(origin) != (turn < origins->count)) {
+            continue;
+        }
         size_t before = length;
-        if (is_named(origin) == (turn < origins->count) &&
-            !append_words(symbol, &length, title_of(origin))) {
+        if (!append_words(symbol, &length, after_shared_scopes(title_of(origin), previous))) {
             length = before > start ? before : length; // only the first is ever cut short
             break;
         }
+        previous = title_of(origin);
     }
     return ir_format(context, "%.*s", (int)length, symbol);
 }

@@ -3,6 +3,7 @@
 #define PASSES_PIPELINE_H
 
 #include "ir/graph.h"
+#include "ir/progress.h"
 #include "ir/target.h"
 
 // Fixes an input's sizes. WF_UNKNOWN_SIZE leaves a size as it is.
@@ -32,6 +33,8 @@ typedef struct pass_options {
     // Compiles and runs a graph whose outputs have fixed shapes and need no input. It writes
     // output n into results[n], and returns false if the run fails. If NULL, nothing is evaluated.
     bool (*evaluate)(const ir_graph *graph, void *const *results);
+    bool profile;
+    ir_progress progress;
 } pass_options;
 
 typedef struct pass {

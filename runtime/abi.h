@@ -4,6 +4,7 @@
 #ifndef RUNTIME_ABI_H
 #define RUNTIME_ABI_H
 
+#include <weft/profile.h>
 #include <weft/runtime.h>
 
 // Every block that the runtime hands to compiled code is aligned to a cache line, except an output
@@ -36,6 +37,20 @@ typedef struct rt_site {
     int64_t string_value; // which value is a string, counting from 1, or 0 if none is
 } rt_site;
 
+// A step that a profiled model times. The fields are those of wf_profile_entry.
+typedef struct rt_measure {
+    const char *kernel;
+    const char *kind;
+    const char *callee;
+    const wf_profile_op *ops;
+    int64_t op_count;
+} rt_measure;
+
+typedef struct rt_measures {
+    int64_t count;
+    const rt_measure *items;
+} rt_measures;
+
 struct wf_model {
     int64_t abi_version;
     int64_t cpu_level; // the rt_cpu_level that the code needs
@@ -64,6 +79,7 @@ struct wf_model {
     int64_t weight_bytes;
     // If the weights are in a file, a hash of the code that is never 0, and that the file repeats.
     int64_t code_id;
+    const rt_measures *measures; // NULL unless it is profiled
 };
 
 // What a typed entry point got for one port.
@@ -171,6 +187,12 @@ WF_API void wf_rt_fail(rt_run *run, int64_t site, int64_t position, const int64_
 // parts of the values. Whatever the `count` splits are, it rises with `share` from 0 to `tiles`.
 WF_API int64_t wf_rt_balance(const int64_t *splits, int64_t count, int64_t share, int64_t tiles);
 
+// A profiled model calls these around each step that it times. They do nothing unless the run has a
+// profile. `start` is what the first returned, and a negative count is unknown.
+WF_API int64_t wf_rt_begin_measure(const rt_run *run);
+WF_API void wf_rt_end_measure(const rt_run *run, int64_t measure, int64_t start, int64_t bytes,
+                              int64_t flops);
+
 // An operand or the result of a routine, as rows along its last axis. A scalar is one row of one.
 typedef struct rt_rows {
     void *data;
@@ -258,6 +280,8 @@ WF_API rt_tile_routine wf_rt_irfft;
     X(wf_rt_launch, "ipppiii")        \
     X(wf_rt_commit, "ipi")            \
     X(wf_rt_fail, "vpiip")            \
+    X(wf_rt_begin_measure, "ip")      \
+    X(wf_rt_end_measure, "vpiiii")    \
     X(wf_rt_fft, "vppp")              \
     X(wf_rt_ifft, "vppp")             \
     X(wf_rt_rfft, "vppp")             \

@@ -5,6 +5,7 @@
 #include "runtime/callback.h"
 #include "runtime/cpu.h"
 #include "runtime/error.h"
+#include "runtime/profile.h"
 #include "runtime/run.h"
 #include "runtime/weights.h"
 
@@ -67,8 +68,7 @@ wf_named_callback wf_model_callback(const wf_model *model, size_t index) {
 
 // Checks ----------------------------------------------------------------------------------------
 
-// The best code that this processor can run, or else the lowest level's.
-static const wf_model *for_this_processor(const wf_model *model) {
+const wf_model *rt_model_for_this_processor(const wf_model *model) {
     while (is_readable(model) && model->fallback != NULL &&
            model->cpu_level > rt_host_cpu_level()) {
         model = model->fallback;
@@ -76,7 +76,7 @@ static const wf_model *for_this_processor(const wf_model *model) {
     return model;
 }
 
-static wf_status check_model(const wf_model *model, wf_error *error) {
+wf_status rt_check_model(const wf_model *model, wf_error *error) {
     if (model == NULL) {
         return rt_error(error, WF_INVALID_ARGUMENT, "the model is NULL");
     }
@@ -158,7 +158,7 @@ static wf_status check_input(const rt_request *request, size_t index) {
 
 // What a real run and a dry one both need.
 static wf_status check_request(const rt_request *request, size_t input_count) {
-    wf_status status = check_model(request->model, request->error);
+    wf_status status = rt_check_model(request->model, request->error);
     if (status != WF_OK) {
         return status;
     }
@@ -286,24 +286,31 @@ static wf_status check_destinations(const rt_request *request, size_t output_cou
 
 // Running ---------------------------------------------------------------------------------------
 
+static inline wf_status check_and_run(const rt_request *request, size_t input_count,
+                                      size_t output_count) {
+    wf_status status = check_request(request, input_count);
+    if (status == WF_OK) {
+        status = rt_check_weights(request->model, &request->options->weights, request->error);
+    }
+    if (status == WF_OK) {
+        status = check_destinations(request, output_count);
+    }
+    return status == WF_OK ? rt_execute(request, NULL) : status;
+}
+
 wf_status wf_model_run(const wf_model *model, const wf_array *inputs, size_t input_count,
                        wf_array *outputs, size_t output_count, const wf_run_options *options,
                        wf_error *error) {
     rt_request request = {
-        .model = for_this_processor(model),
+        .model = rt_model_for_this_processor(model),
         .inputs = inputs,
         .outputs = outputs,
         .options = options != NULL ? options : &default_options,
         .error = error,
     };
-    wf_status status = check_request(&request, input_count);
-    if (status == WF_OK) {
-        status = rt_check_weights(request.model, &request.options->weights, error);
-    }
-    if (status == WF_OK) {
-        status = check_destinations(&request, output_count);
-    }
-    return status == WF_OK ? rt_execute(&request, NULL) : status;
+    const rt_profile_head *profile = (const rt_profile_head *)request.options->profile;
+    return profile == NULL ? check_and_run(&request, input_count, output_count)
+                           : profile->time_run(check_and_run, &request, input_count, output_count);
 }
 
 wf_status wf_model_scratch_bytes(const wf_model *model, const wf_array *inputs, size_t input_count,
@@ -313,7 +320,7 @@ wf_status wf_model_scratch_bytes(const wf_model *model, const wf_array *inputs, 
     }
     *bytes = 0;
     rt_request request = {
-        .model = for_this_processor(model),
+        .model = rt_model_for_this_processor(model),
         .inputs = inputs,
         .options = options != NULL ? options : &default_options,
         .error = error,

@@ -60,6 +60,12 @@ typedef struct rt_request {
     bool is_dry;
 } rt_request;
 
+// The best code that this processor can run, or else the lowest level's.
+const wf_model *rt_model_for_this_processor(const wf_model *model);
+
+// Fails unless this runtime and this processor can run the model, which may be NULL.
+wf_status rt_check_model(const wf_model *model, wf_error *error);
+
 // Calls the model's entry, and releases what the run no longer needs. A dry run sets
 // `scratch_bytes` to the scratch that a real one would use.
 wf_status rt_execute(const rt_request *request, size_t *scratch_bytes);

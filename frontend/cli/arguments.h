@@ -49,6 +49,7 @@ typedef struct cli_arguments {
     const char *weights_file;
     int threads;
     bool json;
+    bool profile;
     bool unoptimized;
     bool no_updates;
     bool initializer;

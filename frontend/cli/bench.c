@@ -5,6 +5,8 @@
 
 #include "frontend/cli/commands.h"
 #include "frontend/cli/memory.h"
+#include "frontend/cli/profile.h"
+#include "runtime/error.h"
 
 // Long enough to start the threads, and to fault in the memory that later runs reuse.
 static const double warm_up_seconds = 0.1;
@@ -51,6 +53,29 @@ static double median(double *samples, size_t count) {
     return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
 }
 
+// In runs of its own, so that the median doesn't include the measuring.
+static bool fill_profile(cli_job *job, double *samples) {
+    job->profile = wf_profile_new(wf_program_model(job->program), &job->error);
+    return job->profile != NULL && time_runs(job, measured_seconds, samples) > 0;
+}
+
+static wf_status print_results(cli_job *job, double compile_ms, double median_us, size_t runs) {
+    bool as_json = job->arguments->json;
+    if (as_json) {
+        printf("{\"median_us\": %.3f, \"compile_ms\": %.3f", median_us, compile_ms);
+    } else {
+        printf("compile: %.3f ms\nrun: %.3f us (median of %zu)\n", compile_ms, median_us, runs);
+    }
+    if (job->profile != NULL) {
+        fputs(as_json ? ", \"profile\": " : "\n", stdout);
+        if (!cli_print_profile(wf_profile_read(job->profile), as_json)) {
+            return rt_error(&job->error, WF_RESOURCE_EXHAUSTED, "out of memory");
+        }
+    }
+    fputs(as_json ? "}\n" : "", stdout);
+    return WF_OK;
+}
+
 wf_status cli_bench(cli_job *job) {
     double start = seconds_now();
     if (cli_build_graph(job) != WF_OK) {
@@ -69,16 +94,9 @@ wf_status cli_bench(cli_job *job) {
     double *samples = CLI_NEW_ARRAY(double, MAX_SAMPLES);
     size_t runs = time_runs(job, warm_up_seconds, samples);
     runs = runs == 0 ? 0 : time_runs(job, measured_seconds, samples);
-    if (runs == 0) {
-        free(samples);
-        return job->error.code;
-    }
-    double median_us = median(samples, runs < MAX_SAMPLES ? runs : MAX_SAMPLES) * 1e6;
+    double median_us =
+        runs == 0 ? 0 : median(samples, runs < MAX_SAMPLES ? runs : MAX_SAMPLES) * 1e6;
+    bool has_failed = runs == 0 || (job->arguments->profile && !fill_profile(job, samples));
     free(samples);
-    if (job->arguments->json) {
-        printf("{\"median_us\": %.3f, \"compile_ms\": %.3f}\n", median_us, compile_ms);
-    } else {
-        printf("compile: %.3f ms\nrun: %.3f us (median of %zu)\n", compile_ms, median_us, runs);
-    }
-    return WF_OK;
+    return has_failed ? job->error.code : print_results(job, compile_ms, median_us, runs);
 }

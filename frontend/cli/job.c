@@ -8,10 +8,12 @@
 #include <strings.h>
 #include <weft/graphdef.h>
 #include <weft/npy.h>
+#include <weft/profile.h>
 #include <weft/text.h>
 #include <weft/variables.h>
 
 #include "frontend/cli/memory.h"
+#include "frontend/cli/progress.h"
 #include "runtime/error.h"
 #include "runtime/file.h"
 
@@ -69,9 +71,11 @@ static wf_status parse_text(cli_job *job) {
 
 wf_status cli_build_graph(cli_job *job) {
     const cli_arguments *arguments = job->arguments;
+    cli_begin_progress(&job->options);
     job->graph = wf_graph_new();
     job->options.unoptimized = arguments->unoptimized;
     job->options.cpu = arguments->cpu;
+    job->options.profile = arguments->profile;
     job->options.target = arguments->target;
     job->options.name = arguments->name;
     job->options.weights_file = arguments->weights_file;
@@ -143,6 +147,8 @@ static void release_program(cli_job *job) {
     cli_release_outputs(job);
     free(job->outputs);
     free(job->inputs);
+    wf_profile_free(job->profile);
+    job->profile = NULL;
     wf_program_free(job->program);
     job->program = NULL;
     job->inputs = job->outputs = NULL;
@@ -158,7 +164,8 @@ wf_status cli_initialize_variables(cli_job *job) {
                                   .shape_count = job->options.shape_count,
                                   .unoptimized = job->options.unoptimized,
                                   .cpu = job->options.cpu,
-                                  .initializer = true};
+                                  .initializer = true,
+                                  .progress = job->options.progress};
     wf_status status = load_program(job, &options);
     if (status == WF_OK) {
         status = cli_run_program(job);
@@ -169,6 +176,7 @@ wf_status cli_initialize_variables(cli_job *job) {
 
 wf_status cli_compile_program(cli_job *job) {
     wf_status status = load_program(job, &job->options);
+    cli_end_progress();
     // The program has its own weights, and the heap would keep most of what compiling has freed.
     wf_graph_free(job->graph);
     job->graph = NULL;
@@ -177,7 +185,8 @@ wf_status cli_compile_program(cli_job *job) {
 }
 
 wf_status cli_run_program(cli_job *job) {
-    wf_run_options options = {.threads = job->arguments->threads, .store = job->store};
+    wf_run_options options = {
+        .threads = job->arguments->threads, .store = job->store, .profile = job->profile};
     return wf_run(job->program, job->inputs, job->input_count, job->outputs, job->output_count,
                   &options, &job->error);
 }

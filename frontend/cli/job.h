@@ -20,7 +20,8 @@ typedef struct cli_job {
     wf_compile_options options;
 
     wf_program *program;
-    wf_array *inputs; // in the program's order, borrowed from `files`
+    wf_profile *profile; // for the runs to add to, or NULL
+    wf_array *inputs;    // in the program's order, borrowed from `files`
     size_t input_count;
     wf_array *outputs;
     size_t output_count;

@@ -5,6 +5,7 @@
 
 #include "frontend/cli/commands.h"
 #include "frontend/cli/help.h"
+#include "frontend/cli/progress.h"
 
 enum {
     EXIT_USAGE = 2
@@ -15,6 +16,7 @@ static wf_status dump(cli_job *job) {
         return job->error.code;
     }
     char *text = wf_dump(job->graph, job->arguments->stage, &job->options, &job->error);
+    cli_end_progress();
     if (text == NULL) {
         return job->error.code;
     }
@@ -57,6 +59,7 @@ int main(int argc, char **argv) {
     }
     cli_job job = {.arguments = &arguments};
     wf_status status = perform(&job);
+    cli_end_progress();
     if (status != WF_OK) {
         fprintf(stderr, "%s\n", job.error.message);
         if (job.error.node[0] != '\0') {

@@ -3,6 +3,7 @@
 #define WEFT_PROGRAM_H
 
 #include <weft/graph.h>
+#include <weft/progress.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -51,6 +52,11 @@ typedef struct wf_compile_options {
     /// For an object: what its symbols start with, so that "mlp" gives mlp_run(). It must be a C
     /// identifier. Default: the header's name, made into one.
     const char *name;
+    /// Lets runs measure each kernel: see wf_profile_new(). The kernels' code stays the same.
+    bool profile;
+    /// Is told how far compiling has come, along with `progress_context`, and may cancel it.
+    wf_progress_function *progress;
+    void *progress_context;
 } wf_compile_options;
 
 /// Compiles the graph to native code. Returns NULL on failure, which includes any earlier error

@@ -285,6 +285,9 @@ WF_API wf_status wf_weights_map(wf_weights *weights, const char *path, wf_error 
 /// Undoes wf_weights_map(), and zeroes `weights`. Accepts NULL and the zero value.
 WF_API void wf_weights_unmap(wf_weights *weights);
 
+/// The time that runs have spent in each kernel: see profile.h.
+typedef struct wf_profile wf_profile;
+
 /// The zero value, or NULL, means the defaults.
 typedef struct wf_run_options {
     /// The most threads to use. Default: one for each CPU that the process may run on.
@@ -308,6 +311,8 @@ typedef struct wf_run_options {
     wf_store *store;
     /// Only for a model that was compiled with a `weights_file`, which needs them.
     wf_weights weights;
+    /// From wf_profile_new() for this model. The run adds its times to it.
+    wf_profile *profile;
 } wf_run_options;
 
 /// Compiled code with its description: a symbol in an object compiled ahead of time, or the result

@@ -24,6 +24,7 @@
 #include <weft/optimizers.h>
 #include <weft/order_ops.h>
 #include <weft/parsing_ops.h>
+#include <weft/profile.h>
 #include <weft/program.h>
 #include <weft/ragged.h>
 #include <weft/random_ops.h>
