@@ -131,11 +131,14 @@ bool rt_is_readable(const wf_array *array, rt_fault_text *fault) {
     return true;
 }
 
+void *rt_no_bytes(void) {
+    static alignas(RT_ALIGNMENT) char zeros[RT_ALIGNMENT];
+    return zeros;
+}
+
 wf_status rt_array_reserve(wf_array *array, size_t bytes, const wf_allocator *allocator,
                            const char *purpose, wf_error *error) {
-    // An empty array takes no memory, but memcpy() and its kin still want a pointer to some.
-    static alignas(RT_ALIGNMENT) char nothing[RT_ALIGNMENT];
-    void *data = nothing;
+    void *data = rt_no_bytes();
     wf_status status = bytes == 0 ? WF_OK : rt_allocate(allocator, bytes, purpose, &data, error);
     if (status == WF_OK) {
         array->data = data;
@@ -168,8 +171,8 @@ wf_array wf_array_buffer(void *data, size_t capacity) {
     return (wf_array){.data = data, .capacity = capacity};
 }
 
-static wf_status allocate_array(wf_array *array, wf_dtype dtype, wf_shape shape,
-                                size_t string_bytes, wf_error *error) {
+wf_status rt_array_allocate(wf_array *array, wf_dtype dtype, wf_shape shape, size_t string_bytes,
+                            wf_error *error) {
     if (array == NULL) {
         return rt_error(error, WF_INVALID_ARGUMENT, "the array to allocate is NULL");
     }
@@ -197,12 +200,12 @@ static wf_status allocate_array(wf_array *array, wf_dtype dtype, wf_shape shape,
 }
 
 wf_status wf_array_allocate(wf_array *array, wf_dtype dtype, wf_shape shape, wf_error *error) {
-    return allocate_array(array, dtype, shape, 0, error);
+    return rt_array_allocate(array, dtype, shape, 0, error);
 }
 
 wf_status wf_array_allocate_strings(wf_array *array, wf_shape shape, size_t byte_count,
                                     wf_error *error) {
-    return allocate_array(array, WF_STRING, shape, byte_count, error);
+    return rt_array_allocate(array, WF_STRING, shape, byte_count, error);
 }
 
 int64_t wf_array_count(const wf_array *array) {
@@ -214,10 +217,12 @@ void wf_array_release(wf_array *array) {
     if (array == NULL) {
         return;
     }
-    if (array->owner != NULL && array->capacity > 0) {
+    // The end of a loan may free its owner.
+    bool has_own_offsets = rt_is_allocated(array) && array->offsets != NULL;
+    if (array->owner != NULL && (array->capacity > 0 || rt_is_on_loan(array))) {
         array->owner->release(array->owner->context, array->data, array->capacity);
     }
-    if (array->owner != NULL && array->offsets != NULL) {
+    if (has_own_offsets) {
         array->owner->release(array->owner->context, array->offsets,
                               array->offset_capacity * sizeof(int64_t));
     }

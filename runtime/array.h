@@ -31,6 +31,24 @@ typedef struct rt_fault_text {
 // As rt_array_fault(), but it also reads every offset of an array of strings.
 bool rt_is_readable(const wf_array *array, rt_fault_text *fault);
 
+// Whether the array's memory came from an allocator, and so may be written and replaced.
+static inline bool rt_is_allocated(const wf_array *array) {
+    return array->owner != NULL && array->owner->allocate != NULL;
+}
+
+// Whether its owner only lends it, to be read.
+static inline bool rt_is_on_loan(const wf_array *array) {
+    return array->owner != NULL && array->owner->allocate == NULL;
+}
+
+// An empty array takes no memory, but memcpy() and its kin still want a pointer. This one is
+// aligned, and to some zeros.
+void *rt_no_bytes(void);
+
+// wf_array_allocate(), with this many bytes if the elements are strings.
+wf_status rt_array_allocate(wf_array *array, wf_dtype dtype, wf_shape shape, size_t string_bytes,
+                            wf_error *error);
+
 // Gives a zeroed array `bytes` bytes, and an owner. `purpose` is as for rt_allocate().
 wf_status rt_array_reserve(wf_array *array, size_t bytes, const wf_allocator *allocator,
                            const char *purpose, wf_error *error);

@@ -227,7 +227,8 @@ static wf_status make_room(rt_run *run, int64_t index, const wf_shape *shape, si
     wf_array *output = &run->outputs[index];
     bool has_memory = output->data != NULL || (offsets > 0 && output->offsets != NULL);
     bool lacks_bytes = bytes > output->capacity;
-    if (has_memory && !lacks_bytes && offsets <= output->offset_capacity) {
+    if (has_memory && !lacks_bytes && offsets <= output->offset_capacity &&
+        !rt_is_on_loan(output)) {
         return WF_OK;
     }
     if (has_memory && output->owner == NULL) {

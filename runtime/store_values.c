@@ -30,7 +30,7 @@ static void copy_elements(const wf_array *to, const wf_array *from) {
 static wf_status make_room(wf_array *copy, const rt_variable *variable, wf_error *error) {
     const wf_array *value = &variable->value;
     bool is_lent = copy->owner == NULL && (copy->data != NULL || copy->capacity > 0);
-    bool fits = copy->data != NULL && copy->capacity >= bytes_of(value);
+    bool fits = copy->data != NULL && copy->capacity >= bytes_of(value) && !rt_is_on_loan(copy);
     if (is_lent && (!fits || (copy->dtype != WF_NO_DTYPE && copy->dtype != value->dtype))) {
         return rt_error(
             error, WF_INVALID_ARGUMENT,

@@ -119,14 +119,16 @@ typedef struct wf_allocator {
 /// - From wf_array_wrap() or wf_array_buffer(): Weft writes into your memory, and fails if the
 ///   result needs more than `capacity` bytes, or if the array has a dtype other than the result's.
 ///   Strings need wf_array_wrap_strings().
-/// - Left from an earlier run: Weft reuses its memory, or replaces it if it is too small.
+/// - Left from an earlier run: Weft reuses its memory, or replaces it if it is too small. An array
+///   that shares memory from DLPack or Arrow is never written, but always released and replaced.
 typedef struct wf_array {
     wf_dtype dtype;
     wf_shape shape;
     void *data;
     /// The bytes at `data` that may be used.
     size_t capacity;
-    /// The allocator that `data` and `offsets` go back to, or NULL if the caller owns them.
+    /// The allocator that `data` and `offsets` go back to, or NULL if the caller owns them. One
+    /// with no `allocate` only lends them to be read, and its `release` is called once for both.
     const wf_allocator *owner;
     /// Only for strings: one more than there are elements. None may be negative, less than the one
     /// before, or more than `capacity`.

@@ -3,11 +3,13 @@
 #define WEFT_WEFT_H
 
 #include <weft/arguments.h>
+#include <weft/arrow.h>
 #include <weft/callback.h>
 #include <weft/contraction_ops.h>
 #include <weft/control_flow.h>
 #include <weft/convolution_ops.h>
 #include <weft/creation_ops.h>
+#include <weft/dlpack.h>
 #include <weft/eval.h>
 #include <weft/fourier_ops.h>
 #include <weft/gradients.h>
