@@ -31,7 +31,9 @@ wf_status cli_read_files(cli_job *job) {
     wf_status status = rt_file_read(arguments->graph, &job->source, &job->source_size, &job->error);
     job->files = CLI_NEW_ARRAY(wf_array, arguments->input_count);
     for (size_t i = 0; i < arguments->input_count && status == WF_OK; i++) {
-        status = wf_npy_load(arguments->inputs[i].path, &job->files[i], &job->error);
+        // A time should not depend on the pages that the system happens to cache a file in.
+        status = (arguments->command == CLI_BENCH ? wf_npy_load_copy : wf_npy_load)(
+            arguments->inputs[i].path, &job->files[i], &job->error);
     }
     return status != WF_OK ? status : read_variables(job);
 }

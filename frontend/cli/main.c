@@ -1,7 +1,9 @@
 // The `weft` command. docs/cli.md is its manual.
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "frontend/cli/commands.h"
 #include "frontend/cli/help.h"
@@ -49,9 +51,24 @@ static wf_status perform(cli_job *job) {
     return cli_flush_output(job);
 }
 
+// Large inputs are mapped, and reading past the end of one that has since shrunk raises SIGBUS.
+static void report_lost_file(int number) {
+    static const char message[] =
+        "DATA_LOSS: a file was truncated, or became unreadable, while it was in use\n";
+    static atomic_flag is_reported = ATOMIC_FLAG_INIT;
+    (void)number;
+    // Each of the run's threads may come here, and the first ends the process.
+    while (atomic_flag_test_and_set(&is_reported)) {
+        pause();
+    }
+    (void)!write(STDERR_FILENO, message, sizeof(message) - 1);
+    _exit(EXIT_FAILURE);
+}
+
 int main(int argc, char **argv) {
     // A write past `ulimit -f` then fails like any other, and its temporary file is removed.
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGBUS, report_lost_file);
     cli_arguments arguments;
     if (!cli_parse_arguments(argc, argv, &arguments)) {
         cli_release_arguments(&arguments);

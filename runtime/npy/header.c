@@ -26,11 +26,22 @@ static const struct {
     rt_kind kind;
     const char *name;
 } kinds[] = {
-    {'b', RT_BOOLEAN_KIND, "bool"},  {'i', RT_SIGNED_KIND, "int"},      {'u', RT_UNSIGNED_KIND, "uint"},
-    {'f', RT_FLOAT_KIND, "float"},   {'c', RT_COMPLEX_KIND, "complex"}, {'S', RT_STRING_KIND, "string"},
-    {'U', RT_STRING_KIND, "string"}, {'O', 0, "object"},           {'V', 0, "structured"},
-    {'M', 0, "datetime"},       {'m', 0, "timedelta"},
+    {'b', RT_BOOLEAN_KIND, "bool"},
+    {'i', RT_SIGNED_KIND, "int"},
+    {'u', RT_UNSIGNED_KIND, "uint"},
+    {'f', RT_FLOAT_KIND, "float"},
+    {'c', RT_COMPLEX_KIND, "complex"},
+    {'S', RT_STRING_KIND, "string"},
+    {'U', RT_STRING_KIND, "string"},
+    {'O', 0, "object"},
+    {'V', 0, "void"},
+    {'M', 0, "datetime"},
+    {'m', 0, "timedelta"},
 };
+
+// pandas's text and NumPy's StringDType are saved this way too.
+static const char object_advice[] =
+    ", since they hold a Python pickle: convert with astype() first, to str if they hold text";
 
 // The dictionary's entries, as the file gives them.
 typedef struct entries {
@@ -128,8 +139,8 @@ static wf_status parse_descr(const char *descr, const char *path, rt_npy_header 
             continue;
         }
         if (kinds[i].kind == 0) {
-            return rt_error(error, WF_UNIMPLEMENTED, "\"%s\": %s arrays ('%s') are not supported",
-                            path, kinds[i].name, descr);
+            return rt_error(error, WF_UNIMPLEMENTED, "\"%s\": %s arrays ('%s') are not supported%s",
+                            path, kinds[i].name, descr, code[0] == 'O' ? object_advice : "");
         }
         char *end = NULL;
         size_t bytes = strtoul(code + 1, &end, 10);
@@ -151,7 +162,7 @@ static wf_status parse_descr(const char *descr, const char *path, rt_npy_header 
 }
 
 wf_status rt_npy_header_parse(const char *text, const char *path, rt_npy_header *header,
-                           wf_error *error) {
+                              wf_error *error) {
     entries found = {0};
     const char *at = text;
     if (!parse_entries(&at, &found)) {
@@ -172,7 +183,8 @@ wf_status rt_npy_header_parse(const char *text, const char *path, rt_npy_header 
     return parse_descr(found.descr, path, header, error);
 }
 
-size_t rt_npy_header_write(const wf_array *array, size_t item_size, char bytes[NPY_HEADER_CAPACITY]) {
+size_t rt_npy_header_write(const wf_array *array, size_t item_size,
+                           char bytes[NPY_HEADER_CAPACITY]) {
     bool has_order = item_size > 1 && array->dtype != WF_STRING;
     int size = PREFIX_SIZE;
     size += snprintf(bytes + size, NPY_HEADER_CAPACITY - size,

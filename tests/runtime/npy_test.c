@@ -150,6 +150,85 @@ TEST(a_missing_or_foreign_file_is_refused) {
     assert_refused(WF_INVALID_ARGUMENT, "is not a .npy file");
 }
 
+TEST(an_archive_or_a_pickle_is_named) {
+    write_text("a.npy", "PK\3\4 and the rest of an archive");
+    assert_refused(WF_INVALID_ARGUMENT, "such as a .npz");
+    write_text("a.npy", "\x80\4N.");
+    assert_refused(WF_INVALID_ARGUMENT, "a Python pickle");
+}
+
+TEST(arrays_are_read_from_a_pipe_one_after_another) {
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    char paths[2][32];
+    snprintf(paths[0], sizeof(paths[0]), "/dev/fd/%d", ends[0]);
+    snprintf(paths[1], sizeof(paths[1]), "/dev/fd/%d", ends[1]);
+    wf_array arrays[] = {wf_array_wrap(WF_UINT8, WF_SHAPE(1), "a"),
+                         wf_array_wrap(WF_INT8, WF_SHAPE(2), "bc")};
+    assert_int_equal(wf_npy_save_all((const char *[]){paths[1], paths[1]}, arrays, 2, NULL), WF_OK);
+    assert_loads(paths[0], arrays[0]);
+    assert_loads(paths[0], arrays[1]);
+    close(ends[0]);
+    close(ends[1]);
+}
+
+enum {
+    LARGE_BYTES = 16 << 20
+};
+
+// Its first element is 7, and the others are a hole.
+static void write_large_npy(const char *header) {
+    write_npy(1, header, &(int32_t){7}, sizeof(int32_t));
+    assert_int_equal(truncate("a.npy", (off_t)(10 + strlen(header) + LARGE_BYTES)), 0);
+}
+
+static bool is_mapped(const char *name) {
+    FILE *maps = fopen("/proc/self/maps", "r");
+    assert_non_null(maps);
+    bool found = false;
+    for (char line[512]; !found && fgets(line, sizeof(line), maps) != NULL;) {
+        found = strstr(line, name) != NULL;
+    }
+    fclose(maps);
+    return found;
+}
+
+#define LARGE_HEADER HEADER("<i4", "False", "(4194304,)") "  "
+
+TEST(a_large_file_is_mapped_privately_until_the_array_is_released) {
+    write_large_npy(LARGE_HEADER);
+    wf_array array;
+    wf_array copy;
+    assert_int_equal(wf_npy_load("a.npy", &array, NULL), WF_OK);
+    assert_true(is_mapped("a.npy"));
+    assert_int_equal((*(int32_t *)array.data)++, 7);
+    wf_array_release(&array);
+    assert_int_equal(wf_npy_load_copy("a.npy", &copy, NULL), WF_OK);
+    assert_false(is_mapped("a.npy"));
+    assert_int_equal(truncate("a.npy", 0), 0);
+    assert_int_equal(*(int32_t *)copy.data, 7);
+    wf_array_release(&copy);
+}
+
+TEST(a_mapped_array_may_be_saved_over_its_own_file) {
+    write_large_npy(LARGE_HEADER);
+    wf_array array;
+    assert_int_equal(wf_npy_load("a.npy", &array, NULL), WF_OK);
+    assert_int_equal(wf_npy_save("a.npy", &array, NULL), WF_OK);
+    assert_loads("a.npy", array);
+    assert_int_equal(*(int32_t *)array.data, 7);
+    wf_array_release(&array);
+}
+
+TEST(a_large_file_whose_data_is_not_aligned_is_read) {
+    write_large_npy(LARGE_HEADER " ");
+    wf_array array;
+    assert_int_equal(wf_npy_load("a.npy", &array, NULL), WF_OK);
+    assert_false(is_mapped("a.npy"));
+    assert_int_equal(*(int32_t *)array.data, 7);
+    wf_array_release(&array);
+}
+
 TEST(several_arrays_are_saved_together_or_not_at_all) {
     wf_array arrays[] = {wf_array_wrap(WF_UINT8, WF_SHAPE(1), "a"),
                          wf_array_wrap(WF_INT8, WF_SHAPE(2), "bc")};
@@ -235,6 +314,11 @@ int main(void) {
         FOLDER_TEST(a_malformed_header_is_refused),
         FOLDER_TEST(a_file_cut_anywhere_is_refused),
         FOLDER_TEST(a_missing_or_foreign_file_is_refused),
+        FOLDER_TEST(an_archive_or_a_pickle_is_named),
+        FOLDER_TEST(arrays_are_read_from_a_pipe_one_after_another),
+        FOLDER_TEST(a_large_file_is_mapped_privately_until_the_array_is_released),
+        FOLDER_TEST(a_mapped_array_may_be_saved_over_its_own_file),
+        FOLDER_TEST(a_large_file_whose_data_is_not_aligned_is_read),
         FOLDER_TEST(several_arrays_are_saved_together_or_not_at_all),
         FOLDER_TEST(missing_arguments_are_errors),
         FOLDER_TEST(padded_bytes_and_code_points_become_strings),

@@ -1,44 +1,51 @@
-// Loads and saves .npy files. Data is read straight into its array, and only Fortran order and
-// strings cost a copy.
+// Loads .npy files. A large file is mapped, and any other is read straight into its array. Only
+// Fortran order and strings then cost a copy.
 #include <weft/npy.h>
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "runtime/array.h"
+#include "runtime/dtype.h"
+#include "runtime/error.h"
+#include "runtime/exchange/layout.h"
+#include "runtime/file.h"
 #include "runtime/npy/header.h"
 #include "runtime/npy/strings.h"
-#include "runtime/dtype.h"
-#include "runtime/array.h"
-#include "runtime/error.h"
-#include "runtime/file.h"
 
 enum {
     LAST_VERSION = 3,
+    LAST_PICKLE_PROTOCOL = 5,
     // Far more than NumPy itself agrees to parse, and little enough to allocate on trust.
     MAX_HEADER_SIZE = 1 << 20,
+    // A smaller file is read in a few milliseconds, and its array then doesn't depend on it.
+    LEAST_MAPPED_BYTES = 16 << 20,
 };
 
 typedef struct reader {
     FILE *file;
     const char *path;
+    bool may_map;
     wf_error error;
 } reader;
 
 // The bytes of an array's data, or SIZE_MAX if no such array can exist.
 static size_t data_size(size_t item_size, const wf_shape *shape) {
     int64_t bytes = (int64_t)item_size;
-    if (shape->rank < 0 || shape->rank > WF_MAX_RANK) {
-        return SIZE_MAX;
-    }
+    bool is_empty = false;
     for (int axis = 0; axis < shape->rank; axis++) {
-        if (shape->sizes[axis] < 0 || __builtin_mul_overflow(bytes, shape->sizes[axis], &bytes)) {
+        int64_t size = shape->sizes[axis];
+        is_empty = is_empty || size == 0;
+        if (size > 0 && __builtin_mul_overflow(bytes, size, &bytes)) {
             return SIZE_MAX;
         }
     }
-    return (size_t)bytes;
+    return is_empty ? 0 : (size_t)bytes;
 }
 
 // Each step of reading returns false once it has filled in the reader's error.
@@ -67,12 +74,27 @@ static bool read_part(reader *in, const char *part, void *bytes, size_t size) {
     return found == size || fail_truncated(in, part, size, found);
 }
 
+// Says what the file is instead, if it starts as one of NumPy's other files does.
+static bool fail_foreign(reader *in, const unsigned char *start) {
+    if (memcmp(start, "PK\3\4", 4) == 0 || memcmp(start, "PK\5\6", 4) == 0) {
+        return fail(in, WF_INVALID_ARGUMENT,
+                    "is not a .npy file, but a zip archive such as a .npz: unzip it to get a .npy "
+                    "file for each array");
+    }
+    // From protocol 2 on, a pickle starts with this byte and its protocol.
+    bool is_pickle = start[0] == 0x80 && start[1] >= 2 && start[1] <= LAST_PICKLE_PROTOCOL;
+    return fail(in, WF_INVALID_ARGUMENT,
+                is_pickle
+                    ? "is not a .npy file, but a Python pickle: write the array with numpy.save()"
+                    : "is not a .npy file");
+}
+
 // Reads all that comes before the header's dictionary, and gives the dictionary's size.
 static bool read_prefix(reader *in, size_t *header_size) {
     unsigned char start[NPY_MAGIC_SIZE + 2] = {0};
     bool is_whole = read_part(in, "header", start, sizeof(start));
     if (!ferror(in->file) && memcmp(start, NPY_MAGIC, NPY_MAGIC_SIZE) != 0) {
-        return fail(in, WF_INVALID_ARGUMENT, "is not a .npy file");
+        return fail_foreign(in, start);
     }
     if (!is_whole) {
         return false;
@@ -109,12 +131,56 @@ static bool read_header(reader *in, rt_npy_header *header) {
     return is_valid;
 }
 
-// Padded strings are read as bytes.
-static wf_status allocate_items(const rt_npy_header *header, wf_array *array, wf_error *error) {
+// An array of the file's items, with no memory yet. Padded strings are bytes.
+static wf_array describe_items(const rt_npy_header *header) {
     int64_t size = (int64_t)data_size(header->item_size, &header->shape);
-    return header->dtype == WF_STRING
-               ? wf_array_allocate(array, WF_UINT8, WF_SHAPE(size), error)
-               : wf_array_allocate(array, header->dtype, header->shape, error);
+    return header->dtype == WF_STRING ? wf_array_wrap(WF_UINT8, WF_SHAPE(size), NULL)
+                                      : wf_array_wrap(header->dtype, header->shape, NULL);
+}
+
+static wf_status allocate_items(const rt_npy_header *header, wf_array *array, wf_error *error) {
+    wf_array items = describe_items(header);
+    return wf_array_allocate(array, items.dtype, items.shape, error);
+}
+
+static void *allocate_nothing(void *context, size_t bytes) {
+    (void)context;
+    (void)bytes;
+    return NULL;
+}
+
+static size_t place_in_page(uintptr_t position) {
+    return position % (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static void unmap(void *context, void *data, size_t bytes) {
+    (void)context;
+    size_t before = place_in_page((uintptr_t)data);
+    munmap((char *)data - before, before + bytes);
+}
+
+// It is no loan: the mapping is private, so the array may be written like any other.
+static const wf_allocator mapped_files = {.allocate = allocate_nothing, .release = unmap};
+
+// Returns false, with no error, if the data is better read, or the file system cannot map it.
+static bool map_items(const reader *in, const rt_npy_header *header, wf_array *array) {
+    wf_array items = describe_items(header);
+    off_t start = ftello(in->file);
+    size_t before = place_in_page((uintptr_t)start);
+    if (!in->may_map || items.capacity < LEAST_MAPPED_BYTES || header->swapped ||
+        before % rt_part_size(items.dtype) != 0) {
+        return false;
+    }
+    // With no swap reserved for writes, the file may be larger than memory.
+    char *pages = mmap(NULL, before + items.capacity, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_NORESERVE, fileno(in->file), start - (off_t)before);
+    if (pages == MAP_FAILED) {
+        return false;
+    }
+    *array = items;
+    array->data = pages + before;
+    array->owner = &mapped_files;
+    return true;
 }
 
 static bool read_data(reader *in, const rt_npy_header *header, wf_array *array) {
@@ -122,12 +188,15 @@ static bool read_data(reader *in, const rt_npy_header *header, wf_array *array) 
     if (size == SIZE_MAX) {
         return fail(in, WF_INVALID_ARGUMENT, "has sizes whose product overflows");
     }
-    // A damaged header should be reported as such, and not as a lack of memory.
+    // A damaged header should be reported as such, and not as a lack of memory or by a signal.
     struct stat facts;
     if (fstat(fileno(in->file), &facts) == 0 && S_ISREG(facts.st_mode)) {
         size_t left = (size_t)(facts.st_size - ftello(in->file));
         if (left < size) {
             return fail_truncated(in, "data", size, left);
+        }
+        if (map_items(in, header, array)) {
+            return true;
         }
     }
     return allocate_items(header, array, &in->error) == WF_OK &&
@@ -147,34 +216,25 @@ static void swap_bytes(wf_array *array) {
     }
 }
 
-// NumPy reads any byte but 0 as true, and C allows only 1.
-static void normalize_bools(wf_array *array) {
-    unsigned char *bytes = array->data;
-    for (int64_t i = wf_array_count(array); i-- > 0;) {
-        bytes[i] = bytes[i] != 0;
+static wf_status reorder_from_fortran(const rt_npy_header *header, wf_array *array,
+                                      wf_error *error) {
+    rt_strided items = {array->data, (int64_t)header->item_size, header->shape};
+    int64_t step = items.item_size;
+    for (int axis = 0; axis < items.shape.rank; axis++) {
+        items.steps[axis] = step;
+        step *= items.shape.sizes[axis];
     }
-}
-
-static wf_status reorder_from_fortran(const rt_npy_header *header, wf_array *array, wf_error *error) {
+    if (rt_is_row_major(&items)) {
+        return WF_OK;
+    }
     wf_array rows = {0};
     wf_status status = allocate_items(header, &rows, error);
-    if (status != WF_OK) {
-        return status;
+    if (status == WF_OK) {
+        rt_copy_row_major(&items, rows.data);
+        wf_array_release(array);
+        *array = rows;
     }
-    int64_t width = (int64_t)header->item_size;
-    for (int64_t target = 0; target * width < (int64_t)array->capacity; target++) {
-        int64_t rest = target;
-        int64_t source = 0;
-        for (int axis = header->shape.rank - 1; axis >= 0; axis--) {
-            int64_t size = header->shape.sizes[axis];
-            source = (source * size) + (rest % size);
-            rest /= size;
-        }
-        memcpy((char *)rows.data + (target * width), (char *)array->data + (source * width), width);
-    }
-    wf_array_release(array);
-    *array = rows;
-    return WF_OK;
+    return status;
 }
 
 static bool read_array(reader *in, wf_array *array) {
@@ -185,9 +245,7 @@ static bool read_array(reader *in, wf_array *array) {
     if (header.swapped) {
         swap_bytes(array);
     }
-    if (header.dtype == WF_BOOL) {
-        normalize_bools(array);
-    }
+    rt_normalize_bools(array);
     if (header.fortran_order && reorder_from_fortran(&header, array, &in->error) != WF_OK) {
         return false;
     }
@@ -201,17 +259,19 @@ static bool read_array(reader *in, wf_array *array) {
     return status == WF_OK;
 }
 
-wf_status wf_npy_load(const char *path, wf_array *array, wf_error *error) {
+static wf_status load(const char *path, bool may_map, wf_array *array, wf_error *error) {
     if (array != NULL) {
         *array = (wf_array){0};
     }
     if (path == NULL || array == NULL) {
-        return rt_error(error, WF_INVALID_ARGUMENT, "wf_npy_load needs a path and an array");
+        return rt_error(error, WF_INVALID_ARGUMENT, "loading needs a path and an array");
     }
-    reader in = {.file = fopen(path, "rbe"), .path = path};
+    reader in = {.file = fopen(path, "rbe"), .path = path, .may_map = may_map};
     if (in.file == NULL) {
         return rt_file_error(error, "read", path, errno);
     }
+    // A buffer would take the start of the next array in a pipe.
+    setvbuf(in.file, NULL, _IONBF, 0);
     bool is_read = read_array(&in, array);
     fclose(in.file);
     if (is_read) {
@@ -224,74 +284,10 @@ wf_status wf_npy_load(const char *path, wf_array *array, wf_error *error) {
     return in.error.code;
 }
 
-static wf_status check_strings(const char *path, const wf_array *array, wf_error *error) {
-    rt_fault_text fault;
-    if (!rt_is_readable(array, &fault)) {
-        return rt_error(error, WF_INVALID_ARGUMENT, "cannot write \"%s\": %s %s", path,
-                        rt_describe_type(WF_STRING, &array->shape).text, fault.text);
-    }
-    size_t width = rt_npy_strings_width(array);
-    if (width > INT32_MAX) {
-        return rt_error(error, WF_UNIMPLEMENTED,
-                        "cannot write \"%s\": a string of %zu bytes is too long for NumPy", path,
-                        width);
-    }
-    return WF_OK;
+wf_status wf_npy_load(const char *path, wf_array *array, wf_error *error) {
+    return load(path, true, array, error);
 }
 
-static wf_status check_savable(const char *const *paths, const wf_array *arrays, size_t count,
-                               wf_error *error) {
-    for (size_t i = 0; i < count; i++) {
-        if (paths == NULL || arrays == NULL || paths[i] == NULL) {
-            return rt_error(error, WF_INVALID_ARGUMENT, "saving needs a path and an array");
-        }
-        int64_t size = rt_array_bytes(arrays[i].dtype, &arrays[i].shape);
-        if (arrays[i].dtype == WF_STRING) {
-            wf_status status = check_strings(paths[i], &arrays[i], error);
-            if (status != WF_OK) {
-                return status;
-            }
-        } else if (size < 0 || (size > 0 && arrays[i].data == NULL)) {
-            return rt_error(error, WF_INVALID_ARGUMENT,
-                            "cannot write \"%s\": the array lacks a dtype, a shape or its data",
-                            paths[i]);
-        }
-    }
-    return rt_succeed(error);
-}
-
-static rt_file_contents contents_of(const char *path, const wf_array *array, char *header) {
-    if (array->dtype == WF_STRING) {
-        return (rt_file_contents){path, header,
-                                  rt_npy_header_write(array, rt_npy_strings_width(array), header), array,
-                                  .write_body = rt_npy_strings_write};
-    }
-    size_t item_size = wf_dtype_size(array->dtype);
-    return (rt_file_contents){path, header, rt_npy_header_write(array, item_size, header), array->data,
-                              data_size(item_size, &array->shape)};
-}
-
-wf_status wf_npy_save_all(const char *const *paths, const wf_array *arrays, size_t count,
-                          wf_error *error) {
-    wf_status status = check_savable(paths, arrays, count, error);
-    if (status != WF_OK || count == 0) {
-        return status;
-    }
-    rt_file_contents *files = calloc(count, sizeof(*files));
-    char(*headers)[NPY_HEADER_CAPACITY] = calloc(count, sizeof(*headers));
-    if (files == NULL || headers == NULL) {
-        status = rt_file_error(error, "write", paths[0], ENOMEM);
-    } else {
-        for (size_t i = 0; i < count; i++) {
-            files[i] = contents_of(paths[i], &arrays[i], headers[i]);
-        }
-        status = rt_file_write_all(files, count, error);
-    }
-    free(files);
-    free(headers);
-    return status;
-}
-
-wf_status wf_npy_save(const char *path, const wf_array *array, wf_error *error) {
-    return wf_npy_save_all(&path, array, 1, error);
+wf_status wf_npy_load_copy(const char *path, wf_array *array, wf_error *error) {
+    return load(path, false, array, error);
 }
