@@ -7,6 +7,7 @@ target_link_libraries(test_support PUBLIC weft_internal PkgConfig::CMocka Thread
 
 # tests/passes/fusion_test.c becomes the test passes_fusion_test.
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
+list(FILTER test_sources EXCLUDE REGEX "^aarch64/")
 foreach(source ${test_sources})
   string(REGEX REPLACE "\\.c$" "" name ${source})
   string(REPLACE "/" "_" name ${name})
@@ -59,6 +60,9 @@ add_test(NAME frontend_headers_test
                  -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/frontend/headers.cpp)
 
 add_subdirectory(docs)
+if(aarch64-linux-gnu IN_LIST WEFT_TARGETS)
+  add_subdirectory(aarch64)
+endif()
 
 # The tests ask for impossible amounts of memory, and expect an error.
 get_directory_property(tests TESTS)

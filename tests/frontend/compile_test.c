@@ -121,7 +121,7 @@ TEST(bad_options_are_named) {
         wf_compile_options options;
         const char *part;
     } cases[] = {
-        {{.cpu = "z80"}, "unknown CPU \"z80\"; the choices are all, native, x86-64,"},
+        {{.cpu = "z80"}, "unknown CPU \"z80\"; the choices are all, native, "},
         {{NULL, 1}, "output 0 is NULL"},
         {{.shape_count = 1}, "binding 0 holds NULL"},
         {{.shapes = &(wf_shape_binding){"x", "1, two"}, 1}, "\"1, two\""},
