@@ -157,7 +157,8 @@ TEST(sorting_agrees) {
     wf_output("sorted", wf_sort(keys, 0, NULL));
     wf_output("order", wf_argsort(keys, 0, NULL));
     wf_output("top", wf_top_k(keys, WF_SIZE(7), NULL).indices);
-    wf_output("floats", wf_sort(hard_numbers(WF_FLOAT32), 0, NULL));
+    // The NaN of an invalid operation is negative only on x86.
+    wf_output("floats", wf_argsort(wf_sqrt(hard_numbers(WF_FLOAT32)), 0, NULL));
     assert_agrees(0);
 }
 
@@ -169,7 +170,7 @@ TEST(strings_agree_with_no_library) {
     wf_output("upper", wf_string_upper(lines, NULL));
     wf_output("buckets", wf_string_to_hash_bucket(lines, 1000003));
     wf_output("numbers", wf_string_to_number(STRING_INPUT("3", "0.1|-7e3|nan"), WF_FLOAT32, NULL));
-    wf_output("texts", wf_as_string(wf_sqrt(hard_numbers(WF_FLOAT32)), NULL));
+    wf_output("texts", wf_as_string(hard_numbers(WF_FLOAT32), NULL));
     assert_agrees(0);
 }
 
