@@ -31,6 +31,7 @@ endforeach()
 
 # These link programs of their own.
 foreach(test frontend_object_levels_test frontend_compile_to_object_test
+             codegen_header_test frontend_libraries_test frontend_footprint_test
              variable_file_test variable_freeze_test
              variable_store_test)
   add_dependencies(${test} weft_runtime)
@@ -42,6 +43,11 @@ foreach(test frontend_object_levels_test frontend_compile_to_object_test
             RUN_CALLBACKS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/frontend/fixtures/run_callbacks.c"
             SANITIZER_FLAG="-f$<IF:$<BOOL:${WEFT_SANITIZE}>,,no->sanitize=address,undefined")
 endforeach()
+target_compile_definitions(
+  frontend_footprint_test
+  PRIVATE IS_SANITIZED=$<BOOL:${WEFT_SANITIZE}>
+          COUNT_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/frontend/fixtures/count_resources.c")
+add_dependencies(frontend_libraries_test weft)
 target_compile_definitions(variable_file_test PRIVATE
                            FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/safetensors")
 

@@ -9,12 +9,6 @@
 
 static const int thread_counts[] = {1, 2, 5};
 
-static void write_object(const char *path, const wf_compile_options *options) {
-    wf_error error;
-    wf_compile_to_object(graph, path, options, &error);
-    assert_string_equal(error.message, "");
-}
-
 static void link_model(const wf_compile_options *options) {
     write_object("model.o", options);
     assert_succeeds(C_COMPILER, SANITIZER_FLAG, "-I", INCLUDE_FOLDER, RUN_MODEL_SOURCE, "model.o",

@@ -36,12 +36,6 @@ static void build_layer(wf_tensor *(*make_weights)(wf_tensor *),
     wf_output("y", finish(wf_matmul(float_input("x", "n, 300"), make_weights(weights), NULL)));
 }
 
-static void write_object(const char *path, const wf_compile_options *options) {
-    wf_error error;
-    wf_compile_to_object(graph, path, options, &error);
-    assert_string_equal(error.message, "");
-}
-
 static const wf_model *load_model(const wf_compile_options *options) {
     write_object("layer.o", options);
     assert_succeeds(C_COMPILER, "-shared", "layer.o", RUNTIME_LIBRARY, "-lm", "-o", "layer.so");

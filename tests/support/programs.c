@@ -53,6 +53,12 @@ const wf_program *compiled(const wf_compile_options *options) {
     return made.program;
 }
 
+void write_object(const char *path, const wf_compile_options *options) {
+    wf_error error;
+    wf_compile_to_object(graph, path, options, &error);
+    assert_string_equal(error.message, "");
+}
+
 const char *dumped(const char *stage, const wf_compile_options *options) {
     wf_error error;
     result made = kept((result){.text = wf_dump(graph, stage, options, &error)});

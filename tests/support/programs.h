@@ -16,6 +16,7 @@ void restart_graph(void);
 wf_tensor *float_input(const char *name, const char *sizes);
 
 const wf_program *compiled(const wf_compile_options *options);
+void write_object(const char *path, const wf_compile_options *options);
 const char *dumped(const char *stage, const wf_compile_options *options);
 
 // float32 values between 0 and 1, which depend only on their positions.
