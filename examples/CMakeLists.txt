@@ -47,3 +47,7 @@ add_test(NAME example_graphdef COMMAND weft run standardize.pb --input=x=measure
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(example_graphdef PROPERTIES
                      PASS_REGULAR_EXPRESSION "float32.4, 3.*-1.0, +-1.0, +-1.41421.*1.0, +1.41421")
+
+if(WEFT_TESTS)
+  include(Sharded.cmake)
+endif()

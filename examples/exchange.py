@@ -5,6 +5,7 @@ usage: WEFT_LIBRARY=build/libweft.so python3 examples/exchange.py
 
 import numpy as np
 import pyarrow as pa
+
 from weft_ctypes import Column, Part, Program, build, from_arrow, from_dlpack, lib
 
 WF_FLOAT32, WF_STRING = 10, 14

@@ -140,23 +140,37 @@ static FILE *create_temporary(const char *path, char **temporary) {
     }
 }
 
-static int write_file(const rt_file_contents *contents, char **temporary) {
+// Both are NULL for a file that is written in place.
+typedef struct replacement {
+    char *target;
+    char *temporary;
+} replacement;
+
+// A rename would replace a device, a pipe or a link. So the first two are written in place, and a
+// link is followed: /dev/stdout is one.
+static FILE *open_output(const char *path, replacement *names) {
     struct stat facts;
-    bool exists = stat(contents->path, &facts) == 0;
+    bool exists = stat(path, &facts) == 0;
     if (!exists && errno != ENOENT) {
-        return errno;
+        return NULL;
     }
-    // A rename would replace a device or a pipe, so those are written in place.
-    FILE *file = exists && !S_ISREG(facts.st_mode) ? fopen(contents->path, "wbe")
-                                                   : create_temporary(contents->path, temporary);
-    if (file == NULL) {
-        return errno;
+    if (exists && (!S_ISREG(facts.st_mode) || facts.st_nlink == 0)) {
+        return fopen(path, "wbe");
     }
-    if (exists && *temporary != NULL) {
+    struct stat entry;
+    bool is_link = exists && lstat(path, &entry) == 0 && S_ISLNK(entry.st_mode);
+    names->target = is_link ? realpath(path, NULL) : strdup(path);
+    FILE *file = names->target == NULL ? NULL : create_temporary(names->target, &names->temporary);
+    if (exists && file != NULL) {
         // A private file stays private. This fails only on a file system without permissions.
         fchmod(fileno(file), facts.st_mode & ACCESSPERMS);
     }
-    return write_and_close(file, contents);
+    return file;
+}
+
+static int write_file(const rt_file_contents *contents, replacement *names) {
+    FILE *file = open_output(contents->path, names);
+    return file == NULL ? errno : write_and_close(file, contents);
 }
 
 wf_status rt_file_write_all(const rt_file_contents *files, size_t count, wf_error *error) {
@@ -164,28 +178,27 @@ wf_status rt_file_write_all(const rt_file_contents *files, size_t count, wf_erro
     if (count == 0) {
         return status;
     }
-    char **temporaries = calloc(count, sizeof(*temporaries));
-    if (temporaries == NULL) {
+    replacement *names = calloc(count, sizeof(*names));
+    if (names == NULL) {
         return rt_file_error(error, "write", files[0].path, ENOMEM);
     }
     for (size_t i = 0; i < count && status == WF_OK; i++) {
-        int failure = write_file(&files[i], &temporaries[i]);
+        int failure = write_file(&files[i], &names[i]);
         if (failure != 0) {
             status = rt_file_error(error, "write", files[i].path, failure);
         }
     }
     for (size_t i = 0; i < count; i++) {
-        if (temporaries[i] == NULL) {
-            continue;
-        }
-        if (status == WF_OK && rename(temporaries[i], files[i].path) != 0) {
+        const char *temporary = names[i].temporary;
+        if (temporary != NULL && status == WF_OK && rename(temporary, names[i].target) != 0) {
             status = rt_file_error(error, "write", files[i].path, errno);
         }
-        if (status != WF_OK) {
-            unlink(temporaries[i]);
+        if (temporary != NULL && status != WF_OK) {
+            unlink(temporary);
         }
-        free(temporaries[i]);
+        free(names[i].temporary);
+        free(names[i].target);
     }
-    free(temporaries);
+    free(names);
     return status;
 }

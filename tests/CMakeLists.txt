@@ -69,6 +69,7 @@ add_subdirectory(docs)
 if(aarch64-linux-gnu IN_LIST WEFT_TARGETS)
   add_subdirectory(aarch64)
 endif()
+add_subdirectory(exchange)
 
 # The tests ask for impossible amounts of memory, and expect an error.
 get_directory_property(tests TESTS)

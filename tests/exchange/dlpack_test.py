@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+
 from weft_ctypes import Part, Program, WeftError, as_output, build, from_dlpack, lib, take_capsule
 
 DTYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8", "c8", "c16"]
@@ -98,6 +99,8 @@ def test_an_output_leaves_at_its_own_address(negate):
         y = np.from_dlpack(consumer(output))
         del output
         assert (y.ctypes.data, y.tolist()) == (address, [0, -1, -2])
+        # NumPy takes every legacy tensor to be read-only.
+        assert y.flags.writeable == (consumer is not Legacy)
 
 
 def test_a_run_writes_into_numpys_memory_only_when_asked(negate):

@@ -8,6 +8,7 @@ from ctypes import byref
 
 import numpy as np
 import pytest
+
 from weft_ctypes import Part, WeftError, call
 
 NUMBERS = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8", "c8", "c16"]

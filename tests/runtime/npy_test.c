@@ -172,6 +172,15 @@ TEST(arrays_are_read_from_a_pipe_one_after_another) {
     close(ends[1]);
 }
 
+TEST(saving_follows_a_link) {
+    write_text("a.npy", "old");
+    assert_int_equal(symlink("a.npy", "link.npy"), 0);
+    wf_array array = wf_array_wrap(WF_UINT8, WF_SHAPE(3), "abc");
+    assert_int_equal(wf_npy_save("link.npy", &array, NULL), WF_OK);
+    assert_loads("a.npy", array);
+    assert_int_equal(count_entries("."), 2);
+}
+
 enum {
     LARGE_BYTES = 16 << 20
 };
@@ -316,6 +325,7 @@ int main(void) {
         FOLDER_TEST(a_missing_or_foreign_file_is_refused),
         FOLDER_TEST(an_archive_or_a_pickle_is_named),
         FOLDER_TEST(arrays_are_read_from_a_pipe_one_after_another),
+        FOLDER_TEST(saving_follows_a_link),
         FOLDER_TEST(a_large_file_is_mapped_privately_until_the_array_is_released),
         FOLDER_TEST(a_mapped_array_may_be_saved_over_its_own_file),
         FOLDER_TEST(a_large_file_whose_data_is_not_aligned_is_read),
