@@ -24,10 +24,15 @@ static const pass_binding *parse_bindings(ir_context *context, const wf_compile_
             ir_fail(context, WF_INVALID_ARGUMENT, "shape binding %zu holds NULL", i);
         }
         bindings[i].input = given->input;
-        size_list_status status = size_list_parse_shape(given->sizes, &bindings[i].shape);
+        size_list list;
+        size_list_status status = size_list_parse(given->sizes, &list);
         if (status.code != WF_OK) {
             ir_fail(context, status.code, "the sizes \"%s\" for input \"%s\": %s", given->sizes,
                     given->input, status.cause);
+        }
+        bindings[i].shape = list.shape;
+        for (int axis = 0; axis < list.shape.rank; axis++) {
+            bindings[i].names[axis] = size_list_name(context, &list, axis);
         }
     }
     return bindings;

@@ -96,9 +96,8 @@ ir_shape parse_input_shape(ir_context *context, const char *sizes, wf_kind kind)
     }
     ir_shape shape = {list.shape.rank};
     for (int axis = 0; axis < shape.rank; axis++) {
-        if (list.names[axis].length > 0) {
-            const char *name =
-                ir_format(context, "%.*s", list.names[axis].length, list.names[axis].start);
+        const char *name = size_list_name(context, &list, axis);
+        if (name != NULL) {
             shape.sizes[axis] = named_size(context, name, kind);
         } else if (list.shape.sizes[axis] == WF_UNKNOWN_SIZE) {
             // A name that a user gives starts with a letter, so none can clash with this one.

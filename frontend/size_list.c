@@ -68,14 +68,7 @@ size_list_status size_list_parse(const char *text, size_list *list) {
     return (size_list_status){WF_OK};
 }
 
-size_list_status size_list_parse_shape(const char *text, wf_shape *shape) {
-    size_list list;
-    size_list_status status = size_list_parse(text, &list);
-    for (int axis = 0; axis < list.shape.rank && status.code == WF_OK; axis++) {
-        if (list.names[axis].length > 0) {
-            status = invalid("each size must be a number or \"?\"");
-        }
-    }
-    *shape = list.shape;
-    return status;
+const char *size_list_name(ir_context *context, const size_list *list, int axis) {
+    int length = list->names[axis].length;
+    return length == 0 ? NULL : ir_format(context, "%.*s", length, list->names[axis].start);
 }

@@ -2,7 +2,7 @@
 #ifndef FRONTEND_SIZE_LIST_H
 #define FRONTEND_SIZE_LIST_H
 
-#include <weft/runtime.h>
+#include "ir/context.h"
 
 typedef struct size_list {
     wf_shape shape; // WF_UNKNOWN_SIZE for each name and each "?"
@@ -23,7 +23,7 @@ typedef struct size_list_status {
 // Parses numbers, names and "?".
 size_list_status size_list_parse(const char *text, size_list *list);
 
-// Parses numbers and "?" only, as in a wf_shape_binding.
-size_list_status size_list_parse_shape(const char *text, wf_shape *shape);
+// A copy of the size's name, or NULL if it has none.
+const char *size_list_name(ir_context *context, const size_list *list, int axis);
 
 #endif

@@ -2,7 +2,6 @@
 // hold equalities. The user's graph is only read: its context is never allocated from or failed on.
 #include "passes/infer_shapes.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "ir/build.h"
@@ -94,25 +93,32 @@ static const char *type_so_far(substitution *known, const ir_node *input) {
     return ir_type_text(known->context, draft.dtype, &draft.shape);
 }
 
-static void bind_input(substitution *known, const ir_node *input, const wf_shape *shape) {
+static void bind_input(substitution *known, const ir_node *input, const pass_binding *binding) {
     ir_context *context = known->context;
+    const wf_shape *shape = &binding->shape;
     if (shape->rank != input->shape.rank) {
         ir_fail(context, WF_INVALID_ARGUMENT,
                 "cannot bind %d sizes to the input \"%s\", which is %s", shape->rank, input->text,
                 type_so_far(known, input));
     }
     for (int axis = 0; axis < shape->rank; axis++) {
-        int64_t wanted = shape->sizes[axis];
-        const ir_size *size = substitution_apply(known, input->shape.sizes[axis]);
-        if (wanted == WF_UNKNOWN_SIZE || ir_size_is(size, wanted)) {
+        const char *name = binding->names[axis];
+        if (name == NULL && shape->sizes[axis] == WF_UNKNOWN_SIZE) {
             continue;
         }
-        if (wanted < 0 || ir_size_is_constant(size, NULL)) {
-            ir_fail(context, WF_INVALID_ARGUMENT,
-                    "cannot bind the size %" PRId64 " to axis %d of the input \"%s\", which is %s",
-                    wanted, axis, input->text, type_so_far(known, input));
+        const ir_size *written = name != NULL ? ir_size_symbol(context, name)
+                                              : ir_size_constant(context, shape->sizes[axis]);
+        const ir_size *wanted = substitution_apply(known, written);
+        const ir_size *size = substitution_apply(known, input->shape.sizes[axis]);
+        if (size == wanted) {
+            continue;
         }
-        substitution_add(known, ir_size_atom(size)->name, ir_size_constant(context, wanted));
+        if (wanted->range.low < 0 || ir_size_is_constant(size, NULL)) {
+            ir_fail(context, WF_INVALID_ARGUMENT,
+                    "cannot bind the size %s to axis %d of the input \"%s\", which is %s",
+                    ir_size_text(written), axis, input->text, type_so_far(known, input));
+        }
+        substitution_add(known, ir_size_atom(size)->name, wanted);
     }
 }
 
@@ -252,7 +258,7 @@ static ir_graph *apply_bindings(const ir_graph *graph, const pass_options *optio
     inference state = {{options->context}};
     for (size_t i = 0; i < options->binding_count; i++) {
         const pass_binding *binding = &options->bindings[i];
-        bind_input(&state.known, find_input(graph, binding->input), &binding->shape);
+        bind_input(&state.known, find_input(graph, binding->input), binding);
     }
     ir_graph *result = copy_graph(graph, &state);
     condition_list all = {0};

@@ -6,10 +6,11 @@
 #include "ir/progress.h"
 #include "ir/target.h"
 
-// Fixes an input's sizes. WF_UNKNOWN_SIZE leaves a size as it is.
+// Fixes or names an input's sizes. WF_UNKNOWN_SIZE without a name leaves a size as it is.
 typedef struct pass_binding {
     const char *input;
     wf_shape shape;
+    const char *names[WF_MAX_RANK];
 } pass_binding;
 
 typedef struct pass_options {

@@ -73,7 +73,7 @@ const cli_option cli_options[] = {
     {"--weights-file", "FILE", COMPILE, TEXT(weights_file),
      "Write the weights to this file, for the program to map, instead of into the object."},
     {"--shape", "NAME=SIZES", COMPILING, LIST(CLI_SHAPE),
-     "Fix an input's sizes, as in x=32,128. A ? leaves a size as it is."},
+     "Fix or name an input's sizes, as in x=32,128 or x=batch,128. A ? leaves a size as it is."},
     {"-O0", NULL, COMPILING, FLAG(unoptimized), "Turn off rewrites, fusion and vectors."},
     {"--cpu", "NAME", COMPILING, TEXT(cpu),
      "x86-64, x86-64-v2, x86-64-v3, x86-64-v4, native or all, or several with commas. By default: "

@@ -12,6 +12,7 @@ typedef struct partial_type {
     wf_dtype dtype;
     bool has_rank;
     wf_shape shape;
+    const char *names[WF_MAX_RANK]; // those that a binding gives to unknown sizes
 } partial_type;
 
 static partial_type declared_type(graphdef_node *node, const graphdef_entry *entry) {
@@ -25,15 +26,20 @@ static partial_type declared_type(graphdef_node *node, const graphdef_entry *ent
 }
 
 static void bind_sizes(ir_context *context, const char *sizes, partial_type *type) {
-    wf_shape bound;
-    size_list_status parsed = size_list_parse_shape(sizes, &bound);
+    size_list list;
+    size_list_status parsed = size_list_parse(sizes, &list);
     if (parsed.code != WF_OK) {
         ir_fail(context, parsed.code, "cannot bind the shape \"%s\": %s", sizes, parsed.cause);
+    }
+    wf_shape bound = list.shape;
+    for (int axis = 0; axis < bound.rank; axis++) {
+        type->names[axis] = size_list_name(context, &list, axis);
     }
     bool fits = !type->has_rank || bound.rank == type->shape.rank;
     for (int axis = 0; fits && axis < type->shape.rank; axis++) {
         int64_t declared = type->shape.sizes[axis];
-        bound.sizes[axis] = bound.sizes[axis] == WF_UNKNOWN_SIZE ? declared : bound.sizes[axis];
+        bool stays = bound.sizes[axis] == WF_UNKNOWN_SIZE && type->names[axis] == NULL;
+        bound.sizes[axis] = stays ? declared : bound.sizes[axis];
         fits = declared == WF_UNKNOWN_SIZE || declared == bound.sizes[axis];
     }
     if (!fits) {
@@ -88,11 +94,14 @@ static const char *name_size(ir_context *context, ir_map *symbols, const char *i
 }
 
 static const char *name_sizes(ir_context *context, ir_map *symbols, const char *input,
-                              const wf_shape *shape) {
+                              const partial_type *type) {
+    const wf_shape *shape = &type->shape;
     ir_text sizes = {context};
     for (int axis = 0; axis < shape->rank; axis++) {
         const char *separator = axis == 0 ? "" : ", ";
-        if (shape->sizes[axis] == WF_UNKNOWN_SIZE) {
+        if (type->names[axis] != NULL) {
+            ir_write(&sizes, "%s%s", separator, type->names[axis]);
+        } else if (shape->sizes[axis] == WF_UNKNOWN_SIZE) {
             ir_write(&sizes, "%s%s", separator, name_size(context, symbols, input, axis));
         } else {
             ir_write(&sizes, "%s%" PRId64, separator, shape->sizes[axis]);
@@ -124,7 +133,7 @@ static wf_tensor *declare_input(const graphdef_node *node, ir_map *symbols, wf_f
                 feed.name);
     }
     return wf_input(node->graph, feed.name, type.dtype,
-                    name_sizes(node->context, symbols, feed.name, &type.shape));
+                    name_sizes(node->context, symbols, feed.name, &type));
 }
 
 static void bind_cut(wf_graph *graph, ir_map *symbols, const graphdef_entry *entry,

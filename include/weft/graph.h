@@ -21,7 +21,7 @@ typedef enum wf_kind {
 } wf_kind;
 
 /// Gives an input's sizes after the graph was written, as in {"x", "32, 128"}. Each size is a
-/// number, or "?" to leave it as it is.
+/// number, "?" to leave it as it is, or a name for a symbolic one. Sizes with one name are equal.
 typedef struct wf_shape_binding {
     const char *input;
     const char *sizes;

@@ -122,6 +122,16 @@ TEST(a_size_from_data_or_from_broadcasting_makes_an_output_an_array) {
                   "wf_array_release(&kept);\n");
 }
 
+TEST(a_binding_that_names_two_sizes_alike_makes_them_one) {
+    wf_output("sum", wf_add(float_input("a", "?, n"), float_input("b", "m, k")));
+    wf_shape_binding shapes[] = {{"a", "batch, k"}, {"b", "batch, ?"}};
+    write_object("m.o", &(wf_compile_options){.shapes = shapes, .shape_count = 2});
+    assert_contains(read_text("m.h"), "///   output  sum  float32[batch, k]\n");
+    assert_passes("float sum[2];\n"
+                  "assert(!m_run(2, 1, (float[]){1, 2}, (float[]){3, 4}, sum, NULL, &error));\n"
+                  "assert(sum[0] == 4 && sum[1] == 6);\n");
+}
+
 TEST(strings_are_arrays_and_bring_their_own_sizes) {
     wf_tensor *lines = wf_input(graph, "lines", WF_STRING, "n");
     wf_output("lengths", wf_string_length(lines, NULL));
@@ -246,6 +256,7 @@ int main(void) {
         PROGRAM_TEST(real_scalars_go_by_value_and_complex_numbers_as_pairs),
         PROGRAM_TEST(an_input_that_is_not_needed_is_no_parameter),
         PROGRAM_TEST(a_size_from_data_or_from_broadcasting_makes_an_output_an_array),
+        PROGRAM_TEST(a_binding_that_names_two_sizes_alike_makes_them_one),
         PROGRAM_TEST(strings_are_arrays_and_bring_their_own_sizes),
         PROGRAM_TEST(the_scratch_function_takes_the_sizes),
         PROGRAM_TEST(a_model_may_have_no_ports),

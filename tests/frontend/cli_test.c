@@ -130,6 +130,7 @@ TEST(an_unknown_rank_comes_from_the_file_or_the_shape) {
     save_graph(&def);
     assert_string_equal(succeed("run g.pb --input=x=x.npy"), "y: int32[] 2\n");
     assert_contains(succeed("dump g.pb --shape=x=4,5,6"), "float32[4, 5, 6]");
+    assert_contains(succeed("dump g.pb --shape=x=batch,?,batch"), "float32[batch, x_1, batch]");
     assert_weft_fails("dump g.pb", 1, "rank is unknown");
 }
 

@@ -124,7 +124,8 @@ TEST(bad_options_are_named) {
         {{.cpu = "z80"}, "unknown CPU \"z80\"; the choices are all, native, "},
         {{NULL, 1}, "output 0 is NULL"},
         {{.shape_count = 1}, "binding 0 holds NULL"},
-        {{.shapes = &(wf_shape_binding){"x", "1, two"}, 1}, "\"1, two\""},
+        {{.shapes = &(wf_shape_binding){"x", "1, -2"}, 1}, "\"1, -2\""},
+        {{.shapes = &(wf_shape_binding){"x", "1, two"}, 1}, "the size two to axis 1"},
         {{.shapes = &(wf_shape_binding){"x", "4"}, 1}, "float32[n, 2]"},
         {{.shapes = &(wf_shape_binding){"x", "4, 3"}, 1}, "the size 3 to axis 1"},
     };

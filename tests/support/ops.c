@@ -100,19 +100,19 @@ wf_array array_of_joined(wf_shape shape, joined_strings elements) {
 }
 
 wf_tensor *fed_strings(const char *shape, joined_strings elements) {
-    wf_shape sizes;
-    assert_int_equal(size_list_parse_shape(shape, &sizes).code, WF_OK);
+    size_list sizes;
+    assert_int_equal(size_list_parse(shape, &sizes).code, WF_OK);
     assert_true(input_count < MAX_INPUTS);
-    inputs[input_count++] = array_of_joined(sizes, elements);
+    inputs[input_count++] = array_of_joined(sizes.shape, elements);
     return declare_input(shape);
 }
 
 wf_tensor *fed_input(wf_dtype dtype, const char *shape, numbers elements) {
-    wf_shape sizes;
-    assert_int_equal(size_list_parse_shape(shape, &sizes).code, WF_OK);
+    size_list sizes;
+    assert_int_equal(size_list_parse(shape, &sizes).code, WF_OK);
     assert_true(input_count < MAX_INPUTS);
     wf_array *array = &inputs[input_count++];
-    assert_int_equal(wf_array_allocate(array, dtype, sizes, NULL), WF_OK);
+    assert_int_equal(wf_array_allocate(array, dtype, sizes.shape, NULL), WF_OK);
     wf_dtype part = ir_dtype_part(dtype);
     long double value = 0;
     for (int64_t i = 0; i < count_parts(array); i++) {
