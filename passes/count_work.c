@@ -275,6 +275,15 @@ static const ir_size *bytes_of_routine(const counter *state, const loop_step *st
     return bytes;
 }
 
+// The one that formats numbers gets them as bits.
+static bool uses_floats(const loop_step *step) {
+    bool any = step->routine == IR_ROUTINE_FORMAT;
+    for (int i = 0; i <= ir_routine_operand_count(step->routine); i++) {
+        any |= ir_dtype_is(step->arrays[i].dtype, IR_FLOAT);
+    }
+    return any;
+}
+
 loop_work count_work(const fusion_plan *plan, const fusion_kernel *kernel, const loop_step *step) {
     ir_context *context = plan->graph->context;
     const ir_size *zero = ir_size_constant(context, 0);
@@ -283,7 +292,7 @@ loop_work count_work(const fusion_plan *plan, const fusion_kernel *kernel, const
     case LOOP_STEP_LAUNCH:
         return try_counting(&state);
     case LOOP_STEP_CALL:
-        return (loop_work){bytes_of_routine(&state, step), NULL};
+        return (loop_work){bytes_of_routine(&state, step), uses_floats(step) ? NULL : zero};
     case LOOP_STEP_CALLBACK:
         return (loop_work){0};
     default:

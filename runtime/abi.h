@@ -188,8 +188,9 @@ WF_API void wf_rt_fail(rt_run *run, int64_t site, int64_t position, const int64_
 WF_API int64_t wf_rt_balance(const int64_t *splits, int64_t count, int64_t share, int64_t tiles);
 
 // A profiled model calls these around each step that it times. They do nothing unless the run has a
-// profile. `start` is what the first returned, and a negative count is unknown.
-WF_API int64_t wf_rt_begin_measure(const rt_run *run);
+// profile. `start` is what the first returned, and a negative count is one that the plan
+// doesn't know.
+WF_API int64_t wf_rt_begin_measure(rt_run *run);
 WF_API void wf_rt_end_measure(const rt_run *run, int64_t measure, int64_t start, int64_t bytes,
                               int64_t flops);
 

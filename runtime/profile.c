@@ -1,6 +1,7 @@
 // Adds up what a model that was compiled with `profile` measures.
 #include "runtime/profile.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -46,7 +47,8 @@ static void add_call(sums *total, int64_t start) {
     atomic_fetch_add(&total->calls, 1);
 }
 
-int64_t wf_rt_begin_measure(const rt_run *run) {
+int64_t wf_rt_begin_measure(rt_run *run) {
+    run->routine_flops = WF_UNKNOWN_COUNT;
     return run->options->profile == NULL ? 0 : nanoseconds_now();
 }
 
@@ -56,7 +58,7 @@ void wf_rt_end_measure(const rt_run *run, int64_t measure, int64_t start, int64_
     if (profile != NULL && !run->is_dry) {
         add_call(&profile->steps[measure], start);
         add_count(&profile->steps[measure].bytes, bytes);
-        add_count(&profile->steps[measure].flops, flops);
+        add_count(&profile->steps[measure].flops, flops >= 0 ? flops : llround(run->routine_flops));
     }
 }
 

@@ -30,6 +30,7 @@ struct rt_run {
     rt_block callback_strings; // the bytes and the offsets of the present callback's inputs
     rt_block returned_bytes;   // the latest chunk of the strings that callbacks have returned
     const struct rt_held_views *held_views;
+    double routine_flops; // for a profile, from a routine that counts its own
 
     // Temporaries fill `scratch` from its start, and a launch borrows what is left. Whatever
     // doesn't fit comes from the allocator.

@@ -22,6 +22,11 @@ target_compile_definitions(runtime_pool_test PRIVATE
 
 add_dependencies(frontend_cli_test weft)
 add_dependencies(variable_cli_test weft)
+foreach(test profile_cli_test profile_tools_test)
+  add_dependencies(${test} weft)
+  target_link_libraries(${test} PRIVATE weft::jansson)
+  target_compile_definitions(${test} PRIVATE WEFT_COMMAND="$<TARGET_FILE:weft>")
+endforeach()
 set_property(SOURCE support/commands.c PROPERTY COMPILE_DEFINITIONS
                                                 WEFT_COMMAND="$<TARGET_FILE:weft>")
 foreach(test frontend_graphdef_ops_test frontend_graphdef_control_test)

@@ -28,6 +28,7 @@ static wf_status read_variables(cli_job *job) {
 
 wf_status cli_read_files(cli_job *job) {
     const cli_arguments *arguments = job->arguments;
+    cli_begin_progress(&job->options);
     wf_status status = rt_file_read(arguments->graph, &job->source, &job->source_size, &job->error);
     job->files = CLI_NEW_ARRAY(wf_array, arguments->input_count);
     for (size_t i = 0; i < arguments->input_count && status == WF_OK; i++) {
@@ -73,7 +74,6 @@ static wf_status parse_text(cli_job *job) {
 
 wf_status cli_build_graph(cli_job *job) {
     const cli_arguments *arguments = job->arguments;
-    cli_begin_progress(&job->options);
     job->graph = wf_graph_new();
     job->options.unoptimized = arguments->unoptimized;
     job->options.cpu = arguments->cpu;

@@ -27,6 +27,7 @@ typedef struct cli_job {
     size_t output_count;
 } cli_job;
 
+// Begins the progress line too, so call cli_end_progress() before printing anything.
 wf_status cli_read_files(cli_job *job);
 wf_status cli_build_graph(cli_job *job);
 // Without --variables, puts the initial values in the store.

@@ -93,6 +93,9 @@ typedef struct batch {
     int64_t k;
     int64_t result_elements;
     bool needs_scratch;
+    // The textbook count of operations, in multiples of n^3 / 3 and of n^2 k.
+    int factoring_work;
+    int solving_work;
     solver *solve;
 } batch;
 
@@ -137,6 +140,13 @@ static bool lengths_agree(const batch *all) {
            all->result->length == parts * all->result_elements;
 }
 
+// A complex product and sum take four times as many as real ones.
+static double count_flops(const batch *all) {
+    double n = (double)all->n;
+    double each = n * n * ((all->factoring_work * n / 3) + (all->solving_work * (double)all->k));
+    return each * (all->is_complex ? 4 : 1);
+}
+
 static int64_t launch(rt_run *run, batch all, const solver_table solvers) {
     if (!lengths_agree(&all)) {
         run->status = rt_error(run->error, WF_INVALID_ARGUMENT,
@@ -151,6 +161,7 @@ static int64_t launch(rt_run *run, batch all, const solver_table solvers) {
     int64_t scratch =
         all.needs_scratch ? row_bytes(all.a) + all.n * (int64_t)sizeof(lapack_int) : 0;
     int64_t count = all.result->length > 0 ? all.result->count : 0;
+    run->routine_flops = (double)count * count_flops(&all);
     return wf_rt_launch(run, solve_each, &all, count, cycles, scratch);
 }
 
@@ -159,6 +170,7 @@ int64_t wf_rt_determinant(rt_run *run, const rt_rows *arrays) {
     all.is_complex = all.result->length == 2; // which an empty matrix doesn't show
     all.result_elements = 1;
     all.needs_scratch = true;
+    all.factoring_work = 2;
     return launch(run, all, SOLVERS(determinant));
 }
 
@@ -167,17 +179,21 @@ int64_t wf_rt_solve(rt_run *run, const rt_rows *arrays) {
     all.k = all.n > 0 ? all.k : all.result->length; // empty columns still need their zeros
     all.result_elements = (all.n + 1) * all.k;
     all.needs_scratch = true;
+    all.factoring_work = 2;
+    all.solving_work = 2;
     return launch(run, all, SOLVERS(solve));
 }
 
 int64_t wf_rt_solve_lower(rt_run *run, const rt_rows *arrays) {
     batch all = batch_of(arrays, 2);
     all.result_elements = all.n * all.k;
+    all.solving_work = 1;
     return launch(run, all, SOLVERS(solve_lower));
 }
 
 int64_t wf_rt_cholesky(rt_run *run, const rt_rows *arrays) {
     batch all = batch_of(arrays, 1);
     all.result_elements = all.n * all.n;
+    all.factoring_work = 1;
     return launch(run, all, SOLVERS(cholesky));
 }
