@@ -139,7 +139,7 @@ static level child_of(level parent) {
 
 // Links `count` levels, which lack only their formats, lengths and buffers.
 static bool allocate_chain(level at, int count) {
-    for (int axis = 0; axis < count; axis++, at = child_of(at)) {
+    for (int axis = 0;; axis++, at = child_of(at)) {
         schema_link *type = calloc(1, sizeof(*type));
         array_link *data = calloc(1, sizeof(*data));
         if (type == NULL || data == NULL) {
@@ -162,8 +162,10 @@ static bool allocate_chain(level at, int count) {
                                         .children = data->children,
                                         .release = release_array,
                                         .private_data = data};
+        if (axis + 1 >= count) {
+            return true;
+        }
     }
-    return true;
 }
 
 // The level takes the part, if there is one.

@@ -135,9 +135,11 @@ static wf_status check_arguments(const void *tensor, wf_array *array, wf_error *
     if (array != NULL) {
         *array = (wf_array){0};
     }
-    return tensor != NULL && array != NULL
-               ? WF_OK
-               : rt_error(error, WF_INVALID_ARGUMENT, "the DLPack tensor or the array is NULL");
+    if (tensor == NULL || array == NULL) {
+        rt_error(error, WF_INVALID_ARGUMENT, "the DLPack tensor or the array is NULL");
+        return WF_INVALID_ARGUMENT;
+    }
+    return WF_OK;
 }
 
 static wf_status check_versioned(const rt_dl_versioned *managed, wf_array *array, wf_error *error) {
