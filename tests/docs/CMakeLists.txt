@@ -14,3 +14,5 @@ foreach(page ${pages})
 endforeach()
 
 add_test(NAME docs_op_tables COMMAND ${WEFT_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/check_ops.py)
+add_test(NAME docs_checker
+         COMMAND ${WEFT_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/checker_test.py ${PROJECT_BINARY_DIR})

@@ -169,6 +169,17 @@ class Session:
 
     prepare_cpp = prepare_c
 
+    def prepare_table(self, snippet):
+        rows = re.findall(r"^\| `(wf_.*?)` \| `(.*?)`", snippet.code, re.M)
+        if not rows:
+            raise PageError(snippet.line, "no table of calls and results follows")
+        snippet.language = "c"
+        snippet.code = "".join(f"wf_print({call});\n" for call, _ in rows)
+        snippet.output = "".join(f"{result.replace(' ', '')}\n" for _, result in rows)
+        # Each value goes on one line, with no type and no spaces.
+        values = r"sed -Ez 's/[[:space:]]//g; s/[a-z]+[0-9]*\[[^]]*\]/\n/g; s/^\n//'"
+        return f"{self.prepare_c(snippet)} | {values}"
+
     def prepare_sh(self, snippet, code=None):
         code = code or snippet.whole_code()
         self.shell(snippet, f"bash -n -c {shlex.quote(code)}")

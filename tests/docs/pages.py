@@ -10,7 +10,7 @@ FENCE = r"^(?P<indent> *)```(?P<language>[^\n]*)\n(?P<code>.*?)^(?P=indent)```[ 
 COMMENT = r"^ *<!--\s*(?P<comment>.*?)\s*-->[ ]*$"
 MARK = re.compile(
     r"(?P<name>file|not run): (?P<value>.+)|(?P<flag>fails|continue)"
-    r"|(?P<place>before|after|hidden \w+)\n(?P<code>.*)",
+    r"|(?P<place>before|after|results|hidden \w+)\n(?P<code>.*)",
     re.DOTALL,
 )
 
@@ -65,6 +65,10 @@ def read_snippets(text):
             code = textwrap.dedent(mark["code"] or "") + "\n"
             if name == "after" and snippets:
                 snippets[-1].marks[name] = code
+                continue
+            if name == "results":
+                table = text[match.end() :].strip().split("\n\n")[0]
+                snippets.append(Snippet(line, "table", table, {"before": code}))
                 continue
             if not name.startswith("hidden "):
                 marks[name] = mark["value"] or code
