@@ -5,6 +5,7 @@
 #include "frontend/compile.h"
 #include "frontend/freeze.h"
 #include "frontend/graph.h"
+#include "frontend/inspect/dump_folder.h"
 #include "frontend/size_list.h"
 #include "runtime/error.h"
 #include "runtime/store.h"
@@ -81,6 +82,7 @@ static void serve(void *argument) {
     request *asked = argument;
     apply_options(&asked->job.options, &asked->options);
     asked->job.targets = choose_targets(asked->job.options.context, &asked->options);
+    asked->job.folder = dump_folder_open(asked->job.options.context, asked->job.targets.count > 1);
     asked->action(&asked->job, asked->argument);
 }
 
@@ -94,6 +96,7 @@ static wf_status with_context(const ir_graph *graph, const wf_compile_options *o
         {graph, {context}}, options == NULL ? (wf_compile_options){0} : *options, action, argument};
     ir_try(context, serve, &asked);
     wf_status status = report_status(context, error);
+    dump_folder_close(asked.job.folder);
     ir_context_free(context);
     return status;
 }

@@ -7,10 +7,13 @@
 #include "frontend/targets.h"
 #include "passes/pipeline.h"
 
+typedef struct dump_folder dump_folder;
+
 typedef struct compilation {
     const ir_graph *graph; // the user's, which is only read
     pass_options options;  // without a target
     target_list targets;
+    dump_folder *folder; // where WEFT_DUMP wants the stages, or NULL
 } compilation;
 
 // Calls `action` with a new context, and frees the context afterwards.

@@ -115,6 +115,7 @@ wf_status wf_run(const wf_program *program, const wf_array *inputs, size_t input
 static void load_without_folding(const compilation *job, void *program) {
     compilation plain = *job;
     plain.options.evaluate = NULL;
+    plain.folder = NULL;
     load_program(&plain, program);
 }
 

@@ -1,5 +1,7 @@
 #include "frontend/stages.h"
 
+#include "frontend/inspect/dump_folder.h"
+
 static const char *const late_names[] = {[STAGE_KERNELS] = "kernels",
                                          [STAGE_LOOPS] = "loops",
                                          [STAGE_LLVM_IR] = "llvm",
@@ -33,6 +35,7 @@ typedef struct driver {
     pass_options options;
     const stage_observer *observer;
     loop_model *model;
+    dump_folder *folder;
 } driver;
 
 static void begin_stage(const driver *state, const ended_stage *next) {
@@ -42,6 +45,7 @@ static void begin_stage(const driver *state, const ended_stage *next) {
 }
 
 static void end_stage(const driver *state, const ended_stage *ended) {
+    dump_folder_save(state->folder, ended);
     if (state->observer != NULL) {
         state->observer->notice(ended, state->observer->argument);
     }
@@ -55,6 +59,7 @@ static ended_stage run_stages(const driver *state, ended_stage latest, size_t la
     while (latest.index < last) {
         const pass *step = pass_at(latest.index++);
         begin_stage(state, &latest);
+        latest.earlier_graph = latest.graph;
         if (step != NULL) {
             latest.graph = pass_run(step, latest.graph, &state->options);
         } else if (latest.index == stage_index(STAGE_KERNELS)) {
@@ -68,7 +73,7 @@ static ended_stage run_stages(const driver *state, ended_stage latest, size_t la
 }
 
 const loop_model *lower_graph(const compilation *job, const stage_observer *observer) {
-    driver state = {job->options, observer, IR_NEW(job->options.context, loop_model)};
+    driver state = {job->options, observer, IR_NEW(job->options.context, loop_model), job->folder};
     state.model->context = job->options.context;
     state.model->progress = job->options.progress;
     ended_stage built = {.graph = job->graph};
@@ -78,5 +83,6 @@ const loop_model *lower_graph(const compilation *job, const stage_observer *obse
         state.options.target = job->targets.items[i];
         run_stages(&state, shared, stage_index(STAGE_LOOPS));
     }
+    dump_folder_save_code(job->folder, state.model, job->options.optimize);
     return state.model;
 }

@@ -10,8 +10,9 @@ typedef struct ended_stage {
     size_t index;            // as in wf_dump_stage()
     const ir_target *target; // NULL while the stages serve every target
     const ir_graph *graph;
-    const fusion_plan *plan;     // from "kernels" on
-    const loop_program *program; // at "loops"
+    const ir_graph *earlier_graph; // as the stage found it
+    const fusion_plan *plan;       // from "kernels" on
+    const loop_program *program;   // at "loops"
 } ended_stage;
 
 typedef struct stage_observer {

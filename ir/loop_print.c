@@ -4,6 +4,10 @@
 #include "ir/loop_program.h"
 #include "ir/print.h"
 
+static const char *spelled(const ir_size *size) {
+    return ir_spell_size(size->context, size);
+}
+
 static void print_constant(ir_text *text, const loop_instruction *constant) {
     if (ir_dtype_is(constant->dtype, IR_FLOAT)) {
         ir_write(text, "%.9g", ir_bits_to_double(constant->dtype, constant->bits));
@@ -31,9 +35,9 @@ static void print_operand(ir_text *text, const char *before, const loop_value *v
 }
 
 static void print_access(ir_text *text, const loop_instruction *access) {
-    ir_write(text, " %s[%s]", access->buffer->name, ir_size_text(access->index));
+    ir_write(text, " %s[%s]", access->buffer->name, spelled(access->index));
     if (access->stride != NULL && !ir_size_is(access->stride, 1)) {
-        ir_write(text, " stride %s", ir_size_text(access->stride));
+        ir_write(text, " stride %s", spelled(access->stride));
     }
     print_operand(text, access->op == LOOP_STORE ? " <- " : " instead ", access->operands[0]);
     print_operand(text, " offsets ", access->operands[LOOP_OFFSETS]);
@@ -46,7 +50,7 @@ static void print_arguments(ir_text *text, const loop_instruction *instruction) 
         ir_write(text, " %s", instruction->function);
     }
     if (instruction->index != NULL) {
-        ir_write(text, " %s", ir_size_text(instruction->index));
+        ir_write(text, " %s", spelled(instruction->index));
     }
     for (int i = 0; i < LOOP_MAX_OPERANDS; i++) {
         print_operand(text, " ", instruction->operands[i]);
@@ -60,12 +64,11 @@ static void print_block(ir_text *text, const loop_block *block, int indent);
 
 static void print_loop(ir_text *text, const loop_for *loop, int indent) {
     if (loop->kind == LOOP_LET) {
-        ir_write(text, "%*slet %s", indent, "", ir_size_text(loop->variable));
+        ir_write(text, "%*slet %s", indent, "", spelled(loop->variable));
         print_operand(text, " = ", loop->operand);
     } else {
         ir_write(text, "%*s%s %s from %s to %s", indent, "", loop->is_tail ? "tail" : "for",
-                 ir_size_text(loop->variable), ir_size_text(loop->range.start),
-                 ir_size_text(loop->range.end));
+                 spelled(loop->variable), spelled(loop->range.start), spelled(loop->range.end));
     }
     if (loop->range.step != 1) {
         ir_write(text, " step %" PRId64, loop->range.step);
@@ -126,9 +129,9 @@ static void print_call(ir_text *text, ir_routine routine, const loop_rows *array
 
 static void print_repeat(ir_text *text, const loop_repeat *repeat, const char *parts) {
     ir_write(text, "repeat the next %zu %s for %s", repeat->length, parts,
-             ir_size_text(repeat->iteration));
+             spelled(repeat->iteration));
     if (!ir_size_is(repeat->limit, INT64_MAX)) {
-        ir_write(text, " below %s", ir_size_text(repeat->limit));
+        ir_write(text, " below %s", spelled(repeat->limit));
     }
     if (repeat->go != NULL) {
         ir_write(text, " while any of %s", repeat->go->name);
@@ -138,8 +141,8 @@ static void print_repeat(ir_text *text, const loop_repeat *repeat, const char *p
 
 static void print_kernel(ir_text *text, const loop_kernel *kernel) {
     ir_write(text, "%s: parallel %s from 0 to %s, with %s bytes of scratch\n", kernel->name,
-             ir_size_text(kernel->tile), ir_size_text(loop_range_of(kernel->tile).end),
-             ir_size_text(kernel->scratch_bytes));
+             spelled(kernel->tile), spelled(loop_range_of(kernel->tile).end),
+             spelled(kernel->scratch_bytes));
     for (size_t i = 0; i < kernel->stages.count; i++) {
         ir_write(text, "  stage %zu\n", i);
         const loop_stage *stage = &kernel->stages.items[i];
@@ -156,11 +159,11 @@ static void print_kernel(ir_text *text, const loop_kernel *kernel) {
 }
 
 static void print_segment(ir_text *text, const loop_program *program, const loop_step *step) {
-    ir_write(text, "allocate %s bytes\n", ir_size_text(step->size));
+    ir_write(text, "allocate %s bytes\n", spelled(step->size));
     for (size_t i = 0; i < program->temporaries.count; i++) {
         const loop_buffer *buffer = program->temporaries.items[i];
         if (buffer->place == step->place) {
-            ir_write(text, "  %s at %s\n", buffer->name, ir_size_text(buffer->offset));
+            ir_write(text, "  %s at %s\n", buffer->name, spelled(buffer->offset));
         }
     }
 }
@@ -173,24 +176,24 @@ static void print_step(ir_text *text, const loop_program *program, const loop_st
     };
     switch (step->kind) {
     case LOOP_STEP_BIND:
-        ir_write(text, "%s = size %d of input%zu\n", ir_size_text(step->size), step->axis,
-                 step->place);
+        ir_write(text, "%s = size %d of input%zu\n", spelled(step->size), step->axis, step->place);
         break;
     case LOOP_STEP_READ:
-        ir_write(text, "%s = %s[0]\n", ir_size_text(step->size), step->buffer->name);
+        ir_write(text, "%s = %s[0]\n", spelled(step->size), step->buffer->name);
         break;
     case LOOP_STEP_CHECK:
-        ir_write(text, "check %s %s %s\n", ir_size_text(step->condition->left),
-                 relations[step->condition->relation], ir_size_text(step->condition->right));
+        ir_write(text, "check %s %s %s\n", spelled(step->condition->left),
+                 relations[step->condition->relation], spelled(step->condition->right));
         break;
     case LOOP_STEP_OUTPUT: {
         const ir_node *node = program->outputs.items[step->place].node;
-        ir_write(text, "allocate output%zu %s\n", step->place,
-                 ir_type_text(text->context, node->dtype, &node->shape));
+        ir_write(text, "allocate output%zu ", step->place);
+        ir_print_type(text, node->dtype, &node->shape);
+        ir_write(text, "\n");
         break;
     }
     case LOOP_STEP_MEASURE:
-        ir_write(text, "%s = length of block%zu\n", ir_size_text(step->size), step->buffer->place);
+        ir_write(text, "%s = length of block%zu\n", spelled(step->size), step->buffer->place);
         break;
     case LOOP_STEP_COPY:
     case LOOP_STEP_APPEND:

@@ -159,6 +159,7 @@ typedef struct loop_program {
     IR_ARRAY(const loop_buffer *) temporaries;
     bool is_profiled;
     IR_ARRAY(const loop_measure *) measures;
+    const struct program_notes *notes; // for the report: see passes/program_notes.h
 } loop_program;
 
 // As the caller sees it, for whom a complex variable is not pairs.

@@ -17,8 +17,9 @@ enum {
 
 typedef struct graph_printer {
     ir_text *text;
-    size_t *numbers;     // by id, or NULL to show ids and cut large constants short
+    const size_t *numbers; // by the id of a node's twin, or NULL to show ids
     const bool *is_text; // by id, or NULL: whether a routine reads the node as the bytes of strings
+    bool is_exact;       // or else large constants are cut short
     bool needs_comma;
 } graph_printer;
 
@@ -83,18 +84,26 @@ static const char *name_text(ir_context *context, const char *name) {
     return ir_text_string(&quoted);
 }
 
-static const ir_size *quote_symbol(const ir_atom *symbol, void *context) {
-    return ir_size_symbol(context, name_text(context, symbol->name));
+static bool needs_quotes(const ir_atom *leaf) {
+    return leaf->kind == IR_ATOM_SYMBOL && !is_word(leaf->name);
 }
 
-static const char *size_text(ir_context *context, const ir_size *size) {
-    return ir_size_text(ir_size_rewrite(context, size, quote_symbol, context));
+static const ir_size *quote_symbol(const ir_atom *leaf, void *context) {
+    return needs_quotes(leaf) ? ir_size_symbol(context, name_text(context, leaf->name)) : NULL;
 }
 
-static void print_sizes(ir_text *text, const ir_size *const *sizes, size_t count) {
+const char *ir_spell_size(ir_context *context, const ir_size *size) {
+    bool is_ready = size->context == context;
+    for (size_t i = 0; i < size->leaf_count; i++) {
+        is_ready = is_ready && !needs_quotes(size->leaves[i]);
+    }
+    return ir_size_text(is_ready ? size : ir_size_rewrite(context, size, quote_symbol, context));
+}
+
+void ir_print_sizes(ir_text *text, const ir_size *const *sizes, size_t count) {
     ir_write(text, "[");
     for (size_t i = 0; i < count; i++) {
-        ir_write(text, "%s%s", i == 0 ? "" : ", ", size_text(text->context, sizes[i]));
+        ir_write(text, "%s%s", i == 0 ? "" : ", ", ir_spell_size(text->context, sizes[i]));
     }
     ir_write(text, "]");
 }
@@ -134,7 +143,7 @@ static void print_data(graph_printer *printer, const ir_node *node) {
         print_bytes(argument(printer, ""), node->data, count);
     } else if (count <= MAX_LISTED_ELEMENTS) {
         print_elements(argument(printer, ""), node);
-    } else if (printer->numbers == NULL) {
+    } else if (!printer->is_exact) {
         argument(printer, "...");
     } else {
         ir_print_base64(argument(printer, "base64=\""), node->data,
@@ -147,7 +156,7 @@ static void print_cause(graph_printer *printer, const char *cause, const ir_size
                         size_t count) {
     ir_print_string(argument(printer, ""), cause);
     if (count > 0) {
-        print_sizes(argument(printer, "values="), values, count);
+        ir_print_sizes(argument(printer, "values="), values, count);
     }
 }
 
@@ -155,19 +164,19 @@ static void print_cause(graph_printer *printer, const char *cause, const ir_size
 static void print_condition(graph_printer *printer, const ir_condition *condition) {
     ir_context *context = printer->text->context;
     ir_write(argument(printer, ir_relation_names[condition->relation]), "(%s, %s)",
-             size_text(context, condition->left), size_text(context, condition->right));
+             ir_spell_size(context, condition->left), ir_spell_size(context, condition->right));
     print_cause(printer, condition->cause, condition->values, condition->value_count);
 }
 
 static void print_slice(graph_printer *printer, const ir_node *node) {
     size_t rank = (size_t)node->shape.rank;
-    print_sizes(argument(printer, "starts="), node->sizes, rank);
+    ir_print_sizes(argument(printer, "starts="), node->sizes, rank);
     bool has_steps = false;
     for (size_t axis = 0; axis < rank; axis++) {
         has_steps |= !ir_size_is(node->sizes[rank + axis], 1);
     }
     if (has_steps) {
-        print_sizes(argument(printer, "steps="), node->sizes + rank, rank);
+        ir_print_sizes(argument(printer, "steps="), node->sizes + rank, rank);
     }
 }
 
@@ -175,7 +184,7 @@ static void print_windows(graph_printer *printer, const ir_node *node) {
     for (int i = 0; i < IR_WINDOW_SIZES; i++) {
         if (i < IR_WINDOW_STRIDE || !ir_size_is(node->sizes[i], 1)) {
             ir_write(argument(printer, ir_window_keys[i]), "=%s",
-                     size_text(printer->text->context, node->sizes[i]));
+                     ir_spell_size(printer->text->context, node->sizes[i]));
         }
     }
 }
@@ -199,13 +208,13 @@ static void print_callback(graph_printer *printer, const ir_node *node) {
 
 static void print_limit(graph_printer *printer, const ir_size *limit) {
     if (!ir_size_is(limit, IR_NO_LIMIT)) {
-        ir_write(argument(printer, "limit="), "%s", size_text(printer->text->context, limit));
+        ir_write(argument(printer, "limit="), "%s", ir_spell_size(printer->text->context, limit));
     }
 }
 
 static void print_size_attributes(graph_printer *printer, const ir_node *node) {
     if (node->op == IR_SIZES) {
-        print_sizes(argument(printer, ""), node->sizes, node->size_count);
+        ir_print_sizes(argument(printer, ""), node->sizes, node->size_count);
     } else if (node->op == IR_SLICE) {
         print_slice(printer, node);
     } else if (node->op == IR_WINDOWS) {
@@ -222,7 +231,7 @@ static void print_size_attributes(graph_printer *printer, const ir_node *node) {
         print_limit(printer, ir_loop_limit(node));
     } else if (node->size_count > 0) {
         ir_write(argument(printer, ir_size_key(node->op)), "=%s",
-                 size_text(printer->text->context, node->sizes[0]));
+                 ir_spell_size(printer->text->context, node->sizes[0]));
     }
 }
 
@@ -260,10 +269,19 @@ static void print_attributes(graph_printer *printer, const ir_node *node) {
     }
 }
 
+void ir_print_attributes(ir_text *text, const ir_node *node) {
+    print_attributes(&(graph_printer){text}, node);
+}
+
+void ir_print_type(ir_text *text, wf_dtype dtype, const ir_shape *shape) {
+    ir_write(text, "%s", wf_dtype_name(dtype));
+    ir_print_sizes(text, shape->sizes, (size_t)shape->rank);
+}
+
 static void print_node(graph_printer *printer, const ir_node *node) {
     ir_text *text = printer->text;
-    ir_write(text, "%%%zu: %s", number_of(printer, node), wf_dtype_name(node->dtype));
-    print_sizes(text, node->shape.sizes, (size_t)node->shape.rank);
+    ir_write(text, "%%%zu: ", number_of(printer, node));
+    ir_print_type(text, node->dtype, &node->shape);
     ir_write(text, " = %s(", ir_ops[node->op].name);
     printer->needs_comma = false;
     for (size_t i = node->op == IR_RESULT; i < node->operand_count; i++) {
@@ -298,7 +316,6 @@ typedef struct text_layout {
     text_block top;
     text_block **bodies; // by the loop's id
     bool *is_text;
-    size_t next_number;
 } text_layout;
 
 static text_block *block_of(text_layout *layout, const ir_scope *scope) {
@@ -311,9 +328,10 @@ static void mark_text(text_layout *layout, const ir_node *call) {
     }
 }
 
-static void lay_out(text_layout *layout, const ir_graph *graph) {
-    ir_context *context = graph->context;
-    const bool *live = ir_live_nodes(graph);
+static void lay_out(text_layout *layout, ir_context *context, const ir_graph *graph) {
+    ir_graph borrowed = *graph;
+    borrowed.context = context;
+    const bool *live = ir_live_nodes(&borrowed);
     bool shows_all = graph->outputs.count == 0 && graph->effects == NULL &&
                      graph->updates.count == 0 && !ir_graph_has(graph, IR_ASSIGNED);
     bool *is_shown = IR_NEW_ARRAY(context, bool, graph->nodes.count);
@@ -344,7 +362,6 @@ static void print_block(graph_printer *printer, text_layout *layout, const ir_sc
     int indent = INDENT * (scope == NULL ? 1 : scope->depth + 1);
     for (size_t i = 0; i < block->nodes.count; i++) {
         const ir_node *node = block->nodes.items[i];
-        printer->numbers[node->twin->id] = layout->next_number++;
         ir_write(text, "%*s", indent, "");
         print_node(printer, node);
         print_origin(text, node->origin, ir_ops[node->op].name);
@@ -365,13 +382,34 @@ static void print_block(graph_printer *printer, text_layout *layout, const ir_sc
     }
 }
 
-void ir_print_graph(ir_text *text, const ir_graph *graph) {
-    ir_graph borrowed = *graph;
-    borrowed.context = text->context;
+// Returns the next number.
+static size_t number_block(text_layout *layout, const ir_scope *scope, size_t *numbers,
+                           size_t next) {
+    const text_block *block = block_of(layout, scope);
+    for (size_t i = 0; i < block->nodes.count; i++) {
+        const ir_node *node = block->nodes.items[i];
+        numbers[node->twin->id] = next++;
+        next = node->op == IR_LOOP ? number_block(layout, node->scope, numbers, next) : next;
+    }
+    return next;
+}
+
+size_t *ir_number_nodes(ir_context *context, const ir_graph *graph) {
     text_layout layout = {0};
-    lay_out(&layout, &borrowed);
-    graph_printer printer = {text, IR_NEW_ARRAY(text->context, size_t, graph->nodes.count),
-                             layout.is_text};
+    lay_out(&layout, context, graph);
+    size_t *numbers = IR_NEW_ARRAY(context, size_t, graph->nodes.count);
+    for (size_t id = 0; id < graph->nodes.count; id++) {
+        numbers[id] = IR_NOT_PRINTED;
+    }
+    number_block(&layout, NULL, numbers, 0);
+    return numbers;
+}
+
+static void print_graph(graph_printer printer, const ir_graph *graph) {
+    ir_text *text = printer.text;
+    text_layout layout = {0};
+    lay_out(&layout, text->context, graph);
+    printer.is_text = layout.is_text;
     ir_write(text, "weft %d\ngraph {\n", IR_TEXT_VERSION);
     print_block(&printer, &layout, NULL);
     for (size_t i = 0; i < graph->variables.count; i++) {
@@ -390,4 +428,13 @@ void ir_print_graph(ir_text *text, const ir_graph *graph) {
         ir_write(text, " = %%%zu\n", number_of(&printer, graph->outputs.items[i].node));
     }
     ir_write(text, "}\n");
+}
+
+void ir_print_graph(ir_text *text, const ir_graph *graph) {
+    print_graph((graph_printer){text, ir_number_nodes(text->context, graph), .is_exact = true},
+                graph);
+}
+
+void ir_print_numbered_graph(ir_text *text, const ir_graph *graph, const size_t *numbers) {
+    print_graph((graph_printer){text, numbers}, graph);
 }

@@ -14,6 +14,23 @@ enum {
 // has no outputs, effects or assignments.
 void ir_print_graph(ir_text *text, const ir_graph *graph);
 
+#define IR_NOT_PRINTED SIZE_MAX
+
+// By id, the numbers that it gives the nodes. Twins are printed once, and the first has the number.
+size_t *ir_number_nodes(ir_context *context, const ir_graph *graph);
+
+// Appends the graph for a person to read: with these numbers, and with large constants cut short.
+void ir_print_numbered_graph(ir_text *text, const ir_graph *graph, const size_t *numbers);
+
+// Append parts of a node's statement: its type, a list of sizes, and what follows its operands.
+void ir_print_type(ir_text *text, wf_dtype dtype, const ir_shape *shape);
+void ir_print_sizes(ir_text *text, const ir_size *const *sizes, size_t count);
+void ir_print_attributes(ir_text *text, const ir_node *node);
+
+// As ir_size_text(), with quotes around any symbol that needs them. A size that has loop variables
+// must belong to `context`.
+const char *ir_spell_size(ir_context *context, const ir_size *size);
+
 // Appends one node for a person to read, with no newline and with a large constant cut short:
 // `%4: float32[n] = add(%2, %3)`. The numbers are the nodes' ids. They match those of
 // ir_print_graph() if the graph has no loops, and no dead nodes, as after pass_run().

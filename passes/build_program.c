@@ -251,7 +251,7 @@ static void add_loop(program_builder *state, const fusion_scope *body) {
 }
 
 static void add_kernel(program_builder *state, const fusion_kernel *kernel) {
-    const fusion_store *first = kernel->stages.items[0]->stores.items[0];
+    const fusion_store *first = fusion_first_store(kernel);
     if (!fusion_is_whole(first)) {
         add_step(state, (loop_step){LOOP_STEP_LAUNCH, .kernel = build_kernel(&state->shared, kernel,
                                                                              state->optimize)});
@@ -264,8 +264,7 @@ static void add_kernel(program_builder *state, const fusion_kernel *kernel) {
     if (state->shared.program->is_profiled) {
         measure_last_step(&state->shared, kernel);
     }
-    state->shared.kernel_count++;
-    state->progress.done = state->shared.kernel_count;
+    state->progress.done = kernel->next_number;
     ir_report_progress(state->context, state->listener, state->progress);
 }
 
@@ -310,16 +309,6 @@ static void add_scope(program_builder *state, const fusion_scope *scope) {
     }
 }
 
-// A loop of the entry holds kernels, but is not one.
-static size_t count_kernels(const fusion_plan *plan) {
-    size_t count = 1;
-    for (size_t i = 0; i < plan->scopes.count; i++) {
-        const fusion_scope *scope = plan->scopes.items[i];
-        count += scope->runs_in_tiles ? 0 : scope->kernels.count - 1;
-    }
-    return count;
-}
-
 const loop_program *build_program(loop_model *model, const fusion_plan *plan,
                                   const pass_options *options) {
     ir_context *context = plan->graph->context;
@@ -329,8 +318,12 @@ const loop_program *build_program(loop_model *model, const fusion_plan *plan,
         program, (loop_site){.code = WF_RESOURCE_EXHAUSTED, .cause = "a size overflows 64 bits"});
     program_builder state = {{plan, program}, context, plan->graph, .optimize = options->optimize};
     state.listener = &options->progress;
-    state.progress = (wf_progress){"loops", options->target->name, .total = count_kernels(plan)};
+    state.progress = (wf_progress){"loops", options->target->name, .total = plan->kernel_count};
     make_buffers(&state, model);
+    program->notes = state.shared.notes = IR_NEW(context, program_notes);
+    *state.shared.notes =
+        (program_notes){IR_NEW_ARRAY(context, kernel_notes, plan->kernel_count),
+                        state.shared.buffers, IR_NEW_ARRAY(context, home_life, plan->homes.count)};
     describe_inputs(&state);
     number_epochs(&state);
     bind_symbols(&state);

@@ -29,18 +29,21 @@ static void add_node(node_search *search, const ir_node *node, bool is_computed)
     }
 }
 
-static void add_use(node_search *search, const ir_node *node) {
-    add_node(search, node, search->plan->home_of[node->id] == NULL);
+static void add_if_read(node_search *search, const ir_node *node) {
+    if (search->plan->home_of[node->id] != NULL) {
+        add_node(search, node, false);
+    }
 }
 
 static void add_store(node_search *search, const fusion_store *store) {
-    if (store->computes) {
-        add_node(search, store->value, true);
-    } else {
-        add_use(search, store->value);
+    for (size_t i = 0; i < store->computed.count; i++) {
+        add_node(search, store->computed.items[i], true);
+    }
+    if (!store->computes) {
+        add_if_read(search, store->value);
     }
     if (fusion_is_ragged(store)) {
-        add_use(search, store->home->splits);
+        add_if_read(search, store->home->splits);
     }
 }
 
@@ -70,7 +73,7 @@ static kernel_node_list find_nodes(node_search search, const fusion_kernel *kern
         const ir_node *node = search.nodes.computed.items[next];
         // A scatter's initial values have a store of their own.
         for (size_t i = node->op == IR_SCATTER; i < node->operand_count; i++) {
-            add_use(&search, node->operands[i]);
+            add_if_read(&search, node->operands[i]);
         }
     }
     if (search.nodes.computed.count > 1) {

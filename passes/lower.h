@@ -6,13 +6,13 @@
 #define PASSES_LOWER_H
 
 #include "ir/loop_program.h"
-#include "passes/fusion/plan.h"
+#include "passes/program_notes.h"
 
 typedef struct lowering {
     const fusion_plan *plan;
     loop_program *program;
     loop_buffer **buffers; // by home id
-    size_t kernel_count;
+    program_notes *notes;
     ir_map sites; // by the id of a check node
 } lowering;
 

@@ -8,7 +8,7 @@ void measure_last_step(const lowering *shared, const fusion_kernel *kernel) {
     loop_step *step = &program->steps.items[program->steps.count - 1];
     loop_measure *measure = IR_NEW(program->context, loop_measure);
     *measure = (loop_measure){program->measures.count,
-                              ir_format(program->context, "kernel%zu", shared->kernel_count),
+                              ir_format(program->context, "kernel%zu", kernel->number),
                               .origins = kernel_origins(shared->plan, kernel),
                               .work = count_work(shared->plan, kernel, step)};
     if (step->kind == LOOP_STEP_CALL) {

@@ -28,7 +28,7 @@ static void extend_life(const fusion_scope *scope, fusion_store *const *users, s
 }
 
 // By scope id. A whole loop counts as one kernel of the scope around it.
-static lifetimes *find_lifetimes(const fusion_plan *plan) {
+static lifetimes *find_lifetimes(const fusion_plan *plan, home_life *noted) {
     ir_context *context = plan->graph->context;
     lifetimes *lives = IR_NEW_ARRAY(context, lifetimes, plan->scopes.count);
     for (size_t id = 0; id < plan->scopes.count; id++) {
@@ -51,9 +51,12 @@ static lifetimes *find_lifetimes(const fusion_plan *plan) {
         extend_life(scope, home->readers.items, home->readers.count, &first, &last);
         IR_PUSH(context, &lives[scope->id].born[first], home);
         // The entry itself reads a size, after the epoch's last kernel.
-        if (home->node->op != IR_DEFINE_SIZE) {
+        bool dies = home->node->op != IR_DEFINE_SIZE;
+        if (dies) {
             IR_PUSH(context, &lives[scope->id].dying[last], home);
         }
+        noted[id] =
+            (home_life){scope->kernels.items[first], dies ? scope->kernels.items[last] : NULL};
     }
     return lives;
 }
@@ -111,7 +114,7 @@ memory_segment **plan_memory(lowering *shared) {
     ir_context *context = plan->graph->context;
     memory_segment **segments = IR_NEW_ARRAY(context, memory_segment *, plan->scopes.count);
     slot *slots = IR_NEW_ARRAY(context, slot, plan->homes.count);
-    const lifetimes *lives = find_lifetimes(plan);
+    const lifetimes *lives = find_lifetimes(plan, shared->notes->lives);
     size_t block_count = plan->block_count;
     for (size_t id = 0; id < plan->scopes.count; id++) {
         segments[id] = plan_scope(shared, plan->scopes.items[id], lives[id], block_count, slots);

@@ -202,3 +202,14 @@ wf_status rt_file_write_all(const rt_file_contents *files, size_t count, wf_erro
     free(names);
     return status;
 }
+
+wf_status rt_file_make_folders(char *path, wf_error *error) {
+    for (char *slash = strchr(path + 1, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(path, ACCESSPERMS) != 0 && errno != EEXIST) {
+            return rt_file_error(error, "create the folder", path, errno);
+        }
+        *slash = '/';
+    }
+    return WF_OK;
+}

@@ -27,4 +27,7 @@ typedef struct rt_file_contents {
 // Writes each file under a temporary name, and renames them once all are complete.
 wf_status rt_file_write_all(const rt_file_contents *files, size_t count, wf_error *error);
 
+// Creates the folders that lead to `path`, which is changed meanwhile.
+wf_status rt_file_make_folders(char *path, wf_error *error);
+
 #endif

@@ -95,12 +95,16 @@ int rt_thread_limit(const wf_run_options *options) {
     return (int)least(options->threads > 0 ? options->threads : rt_cpu_count(), RT_MAX_THREADS);
 }
 
-static int count_threads(const wf_run_options *options, int64_t tiles, int64_t tile_cycles) {
+int64_t rt_useful_threads(int64_t tiles, int64_t tile_cycles) {
     int64_t cycles = 0;
     if (__builtin_mul_overflow(tiles, tile_cycles, &cycles)) {
         cycles = INT64_MAX;
     }
-    int64_t useful = least(cycles / CYCLES_PER_THREAD, tiles);
+    return least(cycles / CYCLES_PER_THREAD, tiles);
+}
+
+static int count_threads(const wf_run_options *options, int64_t tiles, int64_t tile_cycles) {
+    int64_t useful = rt_useful_threads(tiles, tile_cycles);
     if (useful <= 1) {
         return 1;
     }

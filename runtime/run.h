@@ -109,6 +109,9 @@ bool rt_can_view(rt_run *run, const void *data, int64_t bytes);
 // The most threads that a launch may use.
 int rt_thread_limit(const wf_run_options *options);
 
+// How many would each have enough of these tiles to repay the hand-off.
+int64_t rt_useful_threads(int64_t tiles, int64_t tile_cycles);
+
 // Fails with an error about one of the model's ports. `role` is "input", "output" or "variable".
 wf_status rt_port_error(wf_error *error, wf_status code, const char *role, const rt_port *port,
                         const char *format, ...) __attribute__((format(printf, 5, 6)));

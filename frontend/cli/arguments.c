@@ -245,6 +245,12 @@ static bool check_command(const cli_arguments *arguments, const cli_option *cons
     if (arguments->update_count > 0 && arguments->no_updates) {
         return refuse("--update and --no-updates exclude each other");
     }
+    if (arguments->diff + arguments->dot + arguments->report > 1) {
+        return refuse("--diff, --dot and --report exclude each other");
+    }
+    if (arguments->report && arguments->stage != NULL) {
+        return refuse("--report covers every stage, and so takes no --stage");
+    }
     if (arguments->graph == NULL) {
         return refuse("%s needs a graph", cli_commands[command].name);
     }

@@ -50,6 +50,9 @@ typedef struct cli_arguments {
     int threads;
     bool json;
     bool profile;
+    bool diff;
+    bool dot;
+    bool report;
     bool unoptimized;
     bool no_updates;
     bool initializer;

@@ -13,11 +13,23 @@ enum {
     EXIT_USAGE = 2
 };
 
+static char *dump_text(cli_job *job) {
+    const cli_arguments *arguments = job->arguments;
+    if (arguments->report) {
+        return wf_dump_report(job->graph, &job->options, &job->error);
+    }
+    if (arguments->diff) {
+        return wf_dump_diff(job->graph, arguments->stage, &job->options, &job->error);
+    }
+    return (arguments->dot ? wf_dump_dot : wf_dump)(job->graph, arguments->stage, &job->options,
+                                                    &job->error);
+}
+
 static wf_status dump(cli_job *job) {
     if (cli_build_graph(job) != WF_OK) {
         return job->error.code;
     }
-    char *text = wf_dump(job->graph, job->arguments->stage, &job->options, &job->error);
+    char *text = dump_text(job);
     cli_end_progress();
     if (text == NULL) {
         return job->error.code;

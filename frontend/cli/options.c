@@ -18,14 +18,18 @@ const cli_command_row cli_commands[CLI_COMMAND_COUNT] = {
                    "time to compile and the median time to run.",
                    "# Time it on one thread.\n"
                    "weft bench model.pb --input=x=x.npy --threads=1\n"},
-    [CLI_DUMP] = {"dump", "GRAPH [--output=NAME ...] [--stage=STAGE]",
+    [CLI_DUMP] = {"dump", "GRAPH [--output=NAME ...] [--stage=STAGE] [--diff | --dot | --report]",
                   "show a stage of the compiler's work",
                   "Compiles the graph as far as a stage, and prints the result. A dumped graph "
                   "can be saved as a .weft file, edited and run.",
                   "# Turn a GraphDef into the text form.\n"
                   "weft dump model.pb > model.weft\n"
-                  "# See what was fused.\n"
-                  "weft dump model.pb --stage=kernels\n"},
+                  "# See what was fused, and why anything was not.\n"
+                  "weft dump model.pb --report\n"
+                  "# Draw the kernels, for Graphviz.\n"
+                  "weft dump model.pb --dot > model.dot\n"
+                  "# See what one pass changed.\n"
+                  "weft dump model.pb --stage=simplify --diff\n"},
     [CLI_COMPILE] = {"compile", "GRAPH [--output=NAME ...] -o model.o",
                      "write a graph as native code with a C header",
                      "Compiles the graph ahead of time. A program that links the result needs "
@@ -66,6 +70,12 @@ const cli_option cli_options[] = {
      "Add the code that measures each kernel, for wf_profile_new()."},
     {"--stage", "STAGE", DUMP, TEXT(stage),
      "What to show. The default is graph, and all gives each of these in turn:", wf_dump_stage},
+    {"--diff", NULL, DUMP, FLAG(diff),
+     "Show only what the pass changed. Without --stage: what each pass changed."},
+    {"--dot", NULL, DUMP, FLAG(dot),
+     "Draw the stage, in Graphviz's DOT language. Without --stage: the kernels."},
+    {"--report", NULL, DUMP, FLAG(report),
+     "Say what fused and why anything did not, with vectors, tiles and memory."},
     {"-o", "FILE", COMPILE, TEXT(object),
      "What to write: model.o, libmodel.a or libmodel.so. Its header, model.h, goes beside it."},
     {"--name", "NAME", COMPILE, TEXT(name),

@@ -1,9 +1,7 @@
 // `weft run`: runs a graph once, and prints or saves its outputs, and then its variables.
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <weft/eval.h>
 #include <weft/npy.h>
 
@@ -45,23 +43,12 @@ static char *output_path(const char *folder, const char *name) {
     return path;
 }
 
-static wf_status create_folders(char *path, wf_error *error) {
-    for (char *slash = strchr(path + 1, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (mkdir(path, ACCESSPERMS) != 0 && errno != EEXIST) {
-            return rt_file_error(error, "create the folder", path, errno);
-        }
-        *slash = '/';
-    }
-    return WF_OK;
-}
-
 static wf_status save_outputs(cli_job *job) {
     char **paths = CLI_NEW_ARRAY(char *, job->output_count);
     wf_status status = WF_OK;
     for (size_t i = 0; i < job->output_count && status == WF_OK; i++) {
         paths[i] = output_path(job->arguments->out_dir, output_name(job, i));
-        status = create_folders(paths[i], &job->error);
+        status = rt_file_make_folders(paths[i], &job->error);
     }
     if (status == WF_OK) {
         status = wf_npy_save_all((const char *const *)paths, job->outputs, job->output_count,

@@ -16,6 +16,8 @@ typedef struct text_job {
     size_t size;
     IR_ARRAY(const named_value *) results; // those that may become outputs
     bool has_outputs;                      // or effects, or updates
+    ir_map named_origins;
+    ir_origin *open_origin; // the last statement's, if it gave an operation and no name
 } text_job;
 
 static void parse_header(text_job *job) {
@@ -42,6 +44,25 @@ static ir_origin *parse_origin(text_parser *parser, const char *statement) {
             origin->name = parse_name(parser, "a name");
         }
     }
+    return origin;
+}
+
+// Statements are one operation if they give it one name, or follow each other and give it none.
+static ir_origin *share_origin(text_job *job, ir_origin *origin, ir_op op) {
+    ir_context *context = job->parser.lexer.context;
+    ir_origin *previous = job->open_origin;
+    job->open_origin = NULL;
+    if (origin->name == NULL) {
+        bool is_given = strcmp(origin->op, ir_ops[op].name) != 0;
+        origin = previous != NULL && strcmp(previous->op, origin->op) == 0 ? previous : origin;
+        job->open_origin = is_given ? origin : NULL;
+        return origin;
+    }
+    ir_origin *known = ir_map_get(&job->named_origins, origin->name, strlen(origin->name));
+    if (known != NULL && strcmp(known->op, origin->op) == 0) {
+        return known;
+    }
+    ir_map_put(context, &job->named_origins, origin->name, strlen(origin->name), origin);
     return origin;
 }
 
@@ -128,7 +149,7 @@ static void parse_definition(text_job *job) {
                 ir_ops[draft.op].name, name);
     }
     parse_arguments(parser, &draft);
-    ir_origin *origin = parse_origin(parser, ir_ops[draft.op].name);
+    ir_origin *origin = share_origin(job, parse_origin(parser, ir_ops[draft.op].name), draft.op);
     origin->operands = operand_types(context, &draft);
     lexer->blamed = start;
     context->origin = origin;

@@ -90,8 +90,24 @@ WF_API const char *wf_dump_stage(size_t index);
 /// "graph" (as built, and the default), the name of each pass, "kernels", "loops", "llvm" and
 /// "asm"; "all" shows every one. wf_parse() reads a dumped graph back. Free the text with free().
 /// With `frozen`, the default is "infer_shapes", the first stage that has the constants.
+/// The environment variable WEFT_DUMP=FOLDER saves all of this for each compilation in a program.
 WF_API char *wf_dump(const wf_graph *graph, const char *stage, const wf_compile_options *options,
                      wf_error *error);
+
+/// Like wf_dump(), but returns what one pass changed, as a unified diff that is empty if it changed
+/// nothing. Nodes keep their numbers from the stage before. "all", the default, gives each pass.
+WF_API char *wf_dump_diff(const wf_graph *graph, const char *pass_name,
+                          const wf_compile_options *options, wf_error *error);
+
+/// Like wf_dump(), but returns a picture in Graphviz's DOT language: of the graph at "graph" or
+/// after a pass, or of "kernels", the default, as clusters of the operations that they fuse.
+WF_API char *wf_dump_dot(const wf_graph *graph, const char *stage,
+                         const wf_compile_options *options, wf_error *error);
+
+/// Like wf_dump(), but returns a report in plain words: what fused into each kernel and why
+/// anything didn't, each stage's vector axis, the tiles and threads, and the memory plan.
+WF_API char *wf_dump_report(const wf_graph *graph, const wf_compile_options *options,
+                            wf_error *error);
 
 #ifdef __cplusplus
 }

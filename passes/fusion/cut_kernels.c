@@ -137,7 +137,8 @@ static fusion_stage *choose_stage(grouper *state, fusion_kernel *kernel,
     for (size_t i = 0; i < store->reads.count + store->writes.count; i++) {
         dependence need = dependence_of(state, kernel, store, i);
         if (need.stage != NULL) {
-            earliest = greater(earliest, need.stage->position + !is_pointwise(state, store, &need));
+            size_t allowed = need.stage->position + !is_pointwise(state, store, &need);
+            earliest = allowed > earliest ? allowed : earliest;
         }
     }
     for (size_t position = earliest; position < kernel->stages.count; position++) {
@@ -177,34 +178,80 @@ static void add_to_kernel(grouper *state, fusion_kernel *kernel, fusion_store *s
     }
 }
 
+// Why two members that follow each other are in different groups.
+static fusion_cause cause_between_groups(const grouper *state, const member *last,
+                                         const member *next) {
+    const fusion_scope *scope = state->scope;
+    size_t epoch = last->store->epoch;
+    if (!state->fuses) {
+        return (fusion_cause){FUSION_OFF};
+    }
+    if (epoch != next->store->epoch) {
+        return fusion_is_commit(scope, epoch + 1)
+                   ? (fusion_cause){FUSION_BEFORE_UPDATES}
+                   : (fusion_cause){FUSION_BEFORE_SIZE,
+                                    .size = ir_defined_size(scope->sizes.items[epoch])};
+    }
+    if (fusion_is_whole(last->store)) {
+        return (fusion_cause){FUSION_IS_WHOLE, last->store};
+    }
+    if (fusion_is_whole(next->store)) {
+        return (fusion_cause){FUSION_BEFORE_WHOLE, next->store};
+    }
+    return last->level != next->level ? *last->store->barrier : (fusion_cause){FUSION_UNRELATED};
+}
+
+// What a kernel's stores add up to.
+typedef struct kernel_load {
+    double work;
+    double products;
+    double largest;
+    int cost;
+} kernel_load;
+
+static kernel_load load_with(kernel_load load, const fusion_store *store) {
+    return (kernel_load){load.work + fusion_work(store), load.products + store->products,
+                         load.largest, load.cost + store->code_cost};
+}
+
+// Why a store of the kernel's group cannot join it, given the load that it would then have.
+static fusion_cause cause_to_cut(const grouper *state, const fusion_kernel *kernel,
+                                 const fusion_store *store, kernel_load load) {
+    const ir_size *rows = rows_with(state, kernel, store);
+    if (load.cost > MAX_KERNEL_COST) {
+        return (fusion_cause){FUSION_TOO_MUCH_CODE, store};
+    }
+    if (!keeps_threads_busy(rows, load.work)) {
+        return (fusion_cause){FUSION_WOULD_IDLE_THREADS, store, .size = rows};
+    }
+    bool fits = fits_the_cache(rows, load.products, load.largest);
+    return fits ? (fusion_cause){0} : (fusion_cause){FUSION_WOULD_OVERFLOW_CACHE, store};
+}
+
 void cut_into_kernels(grouper *state) {
     fusion_scope *scope = state->scope;
     scope->kernels.count = 0;
     qsort(state->members, scope->stores.count, sizeof(member), compare_members);
     fusion_kernel *kernel = NULL;
-    double work = 0;
-    double products = 0;
-    double largest = 0;
-    int cost = 0;
+    kernel_load load = {0};
     for (size_t i = 0; i < scope->stores.count; i++) {
-        fusion_store *store = state->members[i].store;
-        work += fusion_work(store);
-        products += store->products;
-        cost += store->code_cost;
-        const ir_size *rows = kernel == NULL ? NULL : rows_with(state, kernel, store);
-        if (kernel == NULL || state->members[i].group != state->members[i - 1].group ||
-            cost > MAX_KERNEL_COST || !keeps_threads_busy(rows, work) ||
-            !fits_the_cache(rows, products, largest)) {
+        const member *next = &state->members[i];
+        fusion_store *store = next->store;
+        load = load_with(load, store);
+        if (kernel != NULL) {
+            kernel->why_ends = next->group == kernel->group
+                                   ? cause_to_cut(state, kernel, store, load)
+                                   : cause_between_groups(state, next - 1, next);
+        }
+        if (kernel == NULL || kernel->why_ends.reason != FUSION_NO_REASON) {
             kernel = IR_NEW(state->context, fusion_kernel);
             *kernel = (fusion_kernel){scope->kernels.count, store->epoch,
-                                      ir_shape_count(state->context, &store->domain)};
+                                      ir_shape_count(state->context, &store->domain),
+                                      .group = next->group};
             IR_PUSH(state->context, &scope->kernels, kernel);
-            work = fusion_work(store);
-            products = store->products;
-            largest = 0;
-            cost = store->code_cost;
+            load = load_with((kernel_load){0}, store);
         }
-        largest = fmax(largest, ir_estimated_count(store->value));
+        load.largest = fmax(load.largest, ir_estimated_count(store->value));
         add_to_kernel(state, kernel, store);
     }
 }

@@ -71,25 +71,68 @@ static void list_users(ir_context *context, const fusion_scope *scope) {
     }
 }
 
+// Why two users of a home are in different kernels, where the home gave no cause of its own.
+static fusion_cause cause_of_distance(const fusion_store *a, const fusion_store *b) {
+    bool is_in_order = a->stage->kernel->position < b->stage->kernel->position;
+    const fusion_store *first = is_in_order ? a : b;
+    const fusion_store *second = is_in_order ? b : a;
+    const fusion_kernel *kernel = first->stage->kernel;
+    bool is_cut = kernel->group == second->stage->kernel->group || first->barrier == NULL;
+    return (fusion_cause){FUSION_CROSSES_BOUNDARY, second,
+                          .earlier = is_cut ? &kernel->why_ends : first->barrier};
+}
+
+// Why the home must stay in memory for the sake of one of its users.
+static fusion_cause cause_to_stay(const fusion_store *writer, const fusion_store *user) {
+    if (fusion_is_whole(user)) {
+        return (fusion_cause){user->body != NULL ? FUSION_BESIDE_LOOP : FUSION_BESIDE_ROUTINE};
+    }
+    return user->stage->kernel == writer->stage->kernel ? (fusion_cause){0}
+                                                        : cause_of_distance(writer, user);
+}
+
+static void keep_in_memory(fusion_home *home, fusion_cause cause) {
+    if (home->why_in_memory.reason == FUSION_NO_REASON && home->why_stored.reason != FUSION_OFF) {
+        home->why_in_memory = cause;
+    }
+}
+
 static void bring_closer(fusion_home *home) {
-    if (home->place != FUSION_MEMORY || home->splits != NULL || home->readers.count == 0 ||
-        home->writers.count == 0) {
+    if (home->place != FUSION_MEMORY || home->readers.count == 0 || home->writers.count == 0) {
         return;
     }
-    const fusion_stage *stage = fusion_store_in(home->writers.items[0], home->scope)->stage;
+    const fusion_store *writer = fusion_store_in(home->writers.items[0], home->scope);
     bool in_one_stage = true;
     for (size_t i = 0; i < home->writers.count + home->readers.count; i++) {
         const fusion_store *user = i < home->writers.count
                                        ? home->writers.items[i]
                                        : home->readers.items[i - home->writers.count];
         user = fusion_store_in(user, home->scope);
-        if (user->stage->kernel != stage->kernel || fusion_is_whole(user)) {
+        fusion_cause cause = cause_to_stay(writer, user);
+        if (cause.reason != FUSION_NO_REASON) {
+            keep_in_memory(home, cause);
             return;
         }
-        in_one_stage = in_one_stage && user->stage == stage && user->body == NULL &&
+        in_one_stage = in_one_stage && user->stage == writer->stage && user->body == NULL &&
                        !(fusion_is_sequential(user) && user->home == home);
     }
-    home->place = in_one_stage ? FUSION_REGISTERS : FUSION_SCRATCH;
+    if (home->splits != NULL) {
+        keep_in_memory(home, (fusion_cause){FUSION_IS_RAGGED});
+    } else {
+        home->place = in_one_stage ? FUSION_REGISTERS : FUSION_SCRATCH;
+    }
+}
+
+// Numbers the kernels in the order in which they first run, and returns the next number.
+static size_t number_kernels(const fusion_scope *scope, size_t number) {
+    for (size_t i = 0; i < scope->kernels.count; i++) {
+        fusion_kernel *kernel = scope->kernels.items[i];
+        const fusion_scope *body = fusion_outer_loop(kernel);
+        kernel->number = number;
+        number = body != NULL ? number_kernels(body, number) : number + 1;
+        kernel->next_number = number;
+    }
+    return number;
 }
 
 const fusion_plan *fuse(const ir_graph *graph, const pass_options *options) {
@@ -110,5 +153,6 @@ const fusion_plan *fuse(const ir_graph *graph, const pass_options *options) {
     for (size_t id = 0; id < plan->homes.count; id++) {
         bring_closer(plan->homes.items[id]);
     }
+    plan->kernel_count = number_kernels(plan->scopes.items[0], 0);
     return plan;
 }

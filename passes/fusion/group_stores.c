@@ -89,47 +89,64 @@ static bool has_long_pieces(const grouper *state, const fusion_home *home) {
     return ir_estimated_count(home->node) > longest * ir_size_estimate(facts->write_rows);
 }
 
-static const char *reason_to_separate(const grouper *state, const fusion_store *reader,
-                                      const fusion_access *read) {
+static fusion_reason reason_to_separate(const grouper *state, const fusion_store *reader,
+                                        const fusion_access *read) {
     const home_facts *facts = facts_of(state, read->home);
     IR_ASSERT(state->context, facts->writers.items != NULL);
     if (fusion_is_whole(reader) || facts->has_whole_writer) {
         bool has_loop =
             reader->body != NULL || facts->writers.items[facts->writers.count - 1]->body != NULL;
-        return has_loop ? "a loop around kernels reads or writes it"
-                        : "a routine reads or writes it";
+        return has_loop ? FUSION_BESIDE_LOOP : FUSION_BESIDE_ROUTINE;
     }
     if (facts->writers.items[0]->epoch != reader->epoch) {
-        return fusion_is_commit(reader->scope, reader->epoch) ? "an update reads it"
-                                                              : "a reader waits for a size";
+        return fusion_is_commit(reader->scope, reader->epoch) ? FUSION_UPDATE_READS
+                                                              : FUSION_READER_AWAITS_SIZE;
     }
     const ir_size *rows = shared_rows(state, read);
     if (!ir_size_is(rows, 1) && has_long_pieces(state, read->home)) {
-        return "its pieces share only long rows";
+        return FUSION_LONG_PIECES;
     }
     if (!fits_the_cache(rows, fmax(reader->products, facts_of(state, read->home)->write_products),
                         ir_estimated_count(read->home->node))) {
-        return "a large dot reads or writes it";
+        return FUSION_LARGE_DOT;
     }
     if (keeps_threads_busy(rows,
                            fusion_work(reader) + facts_of(state, read->home)->write_elements)) {
+        return FUSION_NO_REASON;
+    }
+    return ir_size_is(rows, 1) ? FUSION_ACROSS_ROWS : FUSION_FEW_SHARED_ROWS;
+}
+
+static const fusion_cause *cause_to_separate(const grouper *state, const fusion_store *reader,
+                                             const fusion_access *read) {
+    fusion_reason reason = reason_to_separate(state, reader, read);
+    if (reason == FUSION_NO_REASON) {
         return NULL;
     }
-    return ir_size_is(rows, 1) ? "it is read across rows" : "too few rows are shared for threads";
+    fusion_cause cause = {reason, reader, read->home, shared_rows(state, read)};
+    return ir_copy(state->context, &cause, sizeof(cause));
+}
+
+// Raises a level to another, or to one above it if there is a cause to separate the two.
+static void raise_level(store_level *level, store_level other, const fusion_cause *cause) {
+    store_level least = cause == NULL ? other : (store_level){other.height + 1, cause};
+    if (least.height > level->height) {
+        *level = least;
+    }
 }
 
 // A store comes before those that read what it writes, and those that overwrite what it reads.
-static size_t level_of(const grouper *state, const fusion_store *store) {
-    size_t level = 0;
+static store_level level_of(const grouper *state, const fusion_store *store) {
+    store_level level = {0};
     for (size_t i = 0; i < store->writes.count; i++) {
-        level = greater(level, facts_of(state, store->writes.items[i].home)->level);
+        raise_level(&level, facts_of(state, store->writes.items[i].home)->level, NULL);
     }
     for (size_t i = 0; i < store->reads.count; i++) {
         const fusion_access *read = &store->reads.items[i];
         const member *writer = facts_of(state, read->home)->next_writer;
         if (writer != NULL) {
-            level =
-                greater(level, writer->level + (reason_to_separate(state, store, read) != NULL));
+            raise_level(&level, (store_level){writer->level, writer->store->barrier},
+                        cause_to_separate(state, store, read));
         }
     }
     return level;
@@ -138,11 +155,12 @@ static size_t level_of(const grouper *state, const fusion_store *store) {
 static void assign_levels(grouper *state) {
     for (size_t id = state->scope->stores.count; id-- > 0;) {
         fusion_store *store = state->scope->stores.items[id];
-        size_t level = level_of(state, store);
-        state->members[id] = (member){store, level, id};
+        store_level level = level_of(state, store);
+        state->members[id] = (member){store, level.height, id};
+        store->barrier = level.barrier;
         for (size_t i = 0; i < store->writes.count; i++) {
             const member **next = &facts_of(state, store->writes.items[i].home)->next_writer;
-            *next = *next != NULL && (*next)->level > level ? *next : &state->members[id];
+            *next = *next != NULL && (*next)->level > level.height ? *next : &state->members[id];
         }
         for (size_t i = 0; i < store->reads.count; i++) {
             fusion_home *home = store->reads.items[i].home;
@@ -150,11 +168,11 @@ static void assign_levels(grouper *state) {
             if (facts->writers.count == 0) {
                 continue;
             }
-            const char *reason = reason_to_separate(state, store, &store->reads.items[i]);
-            if (reason != NULL && state->fuses && home->place == FUSION_MEMORY) {
-                home->reason = reason;
+            const fusion_cause *cause = cause_to_separate(state, store, &store->reads.items[i]);
+            if (cause != NULL && state->fuses && home->place == FUSION_MEMORY) {
+                home->why_in_memory = *cause;
             }
-            facts->level = greater(facts->level, level + (reason != NULL));
+            raise_level(&facts->level, level, cause);
         }
     }
 }
@@ -225,20 +243,28 @@ static void form_groups(grouper *state) {
     }
 }
 
-// A loop's body is first tried as one group, related or not.
-static bool fits_one_kernel(grouper *state) {
+// A loop's body is first tried as one group, related or not. Returns why it is not one kernel.
+static fusion_cause try_one_kernel(grouper *state) {
     const fusion_scope *scope = state->scope;
-    if (!state->fuses || scope->loop == NULL || scope->sizes.count > 0 || scope->has_conditions) {
-        return false;
+    if (!state->fuses) {
+        return (fusion_cause){FUSION_OFF};
+    }
+    if (scope->sizes.count > 0) {
+        return (fusion_cause){FUSION_BODY_DEFINES_SIZE,
+                              .size = ir_defined_size(scope->sizes.items[0])};
+    }
+    if (scope->condition != NULL) {
+        return (fusion_cause){FUSION_BODY_CHECKS_SIZES, .condition = scope->condition};
     }
     for (size_t id = 0; id < scope->stores.count; id++) {
         if (fusion_is_whole(scope->stores.items[id])) {
-            return false;
+            return (fusion_cause){FUSION_BODY_HAS_WHOLE, scope->stores.items[id]};
         }
         state->members[id] = (member){scope->stores.items[id]};
     }
     cut_into_kernels(state);
-    return scope->kernels.count == 1;
+    return scope->kernels.count == 0 ? (fusion_cause){FUSION_BODY_IS_EMPTY}
+                                     : scope->kernels.items[0]->why_ends;
 }
 
 grouper *grouper_new(const fusion_plan *plan, bool fuses) {
@@ -253,7 +279,10 @@ void group_stores(grouper *state, fusion_scope *scope) {
     for (size_t id = 0; id < scope->stores.count; id++) {
         note_writes(state, scope->stores.items[id]);
     }
-    scope->runs_in_tiles = fits_one_kernel(state);
+    if (scope->loop != NULL) {
+        scope->why_not_in_tiles = try_one_kernel(state);
+        scope->runs_in_tiles = scope->why_not_in_tiles.reason == FUSION_NO_REASON;
+    }
     if (!scope->runs_in_tiles) {
         assign_levels(state);
         if (state->fuses) {

@@ -10,6 +10,12 @@ typedef struct member {
     size_t group; // a store id; the least in the group, once groups are final
 } member;
 
+// A level, and the nearest of the boundaries that it counts.
+typedef struct store_level {
+    size_t height;
+    const fusion_cause *barrier;
+} store_level;
+
 // What the stores of one scope do with a home.
 typedef struct home_facts {
     const fusion_scope *scope;
@@ -19,7 +25,7 @@ typedef struct home_facts {
     double write_products;
     bool has_whole_writer;
     bool has_sequential_writer;
-    size_t level;              // the least that its readers allow an earlier writer
+    store_level level;         // the least that its readers allow an earlier writer
     const member *next_writer; // the one of the highest level, among those after the store at hand
     const fusion_store *last_user;
     const fusion_stage *last_written_in;
@@ -34,10 +40,6 @@ struct grouper {
     fusion_scope *scope;
     member *members; // by store id
 };
-
-static inline size_t greater(size_t a, size_t b) {
-    return a > b ? a : b;
-}
 
 home_facts *facts_of(const grouper *state, const fusion_home *home);
 

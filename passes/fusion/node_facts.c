@@ -46,33 +46,33 @@ static int cost_of(placer *state, const ir_node *node) {
     return *cost;
 }
 
-const char *reason_of_its_own(const ir_node *node) {
+fusion_reason reason_of_its_own(const ir_node *node) {
     switch (node->op) {
     case IR_CONCAT:
-        return "its pieces are written one by one";
+        return FUSION_HAS_PIECES;
     case IR_PACK:
-        return "it is packed for a dot";
+        return FUSION_IS_PACKED;
     case IR_SCAN:
     case IR_SCATTER:
-        return "it runs in order";
+        return FUSION_RUNS_IN_ORDER;
     case IR_CALL:
-        return "a routine writes it";
+        return FUSION_ROUTINE_WRITES;
     case IR_CALLBACK:
     case IR_RETURNED:
-        return "a callback writes it";
+        return FUSION_CALLBACK_WRITES;
     case IR_LOOP:
     case IR_CARRIED:
     case IR_RESULT:
-        return "a loop carries it";
+        return FUSION_IS_CARRIED;
     case IR_NEXT:
-        return "it waits for the iteration to end";
+        return FUSION_AWAITS_ITERATION;
     case IR_STACK:
     case IR_APPEND:
-        return "each iteration writes a part";
+        return FUSION_IS_STACKED;
     case IR_REDUCE:
-        return node->size_count > 0 ? "its blocks are reduced in parallel" : NULL;
+        return node->size_count > 0 ? FUSION_HAS_BLOCKS : FUSION_NO_REASON;
     default:
-        return NULL;
+        return FUSION_NO_REASON;
     }
 }
 
@@ -80,7 +80,7 @@ const char *reason_of_its_own(const ir_node *node) {
 // little, and the operand is shared or smaller, the operand is the better one to store.
 static int repeated_cost(const placer *state, const ir_node *node, const ir_node *operand) {
     const node_facts *facts = &state->facts[operand->id];
-    if (reason_of_its_own(operand) != NULL) {
+    if (reason_of_its_own(operand) != FUSION_NO_REASON) {
         return 0;
     }
     if (facts->tree_cost <= CHEAP_COST) {
@@ -129,6 +129,7 @@ void gather_facts(placer *state, const bool *live) {
         }
     }
     for (size_t i = 0; i < graph->conditions.count; i++) {
-        fusion_scope_of(state->plan, graph->conditions.items[i].scope)->has_conditions = true;
+        fusion_scope_of(state->plan, graph->conditions.items[i].scope)->condition =
+            &graph->conditions.items[i];
     }
 }

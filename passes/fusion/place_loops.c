@@ -40,8 +40,8 @@ static const ir_node *stored_for_update(const ir_node *operand) {
     while (ir_ops[node->op].kind == IR_VIEW) {
         node = node->operands[0];
     }
-    bool is_part =
-        reason_of_its_own(node) != NULL && estimate_count(operand) < estimate_count(node);
+    bool is_part = reason_of_its_own(node) != FUSION_NO_REASON &&
+                   estimate_count(operand) < estimate_count(node);
     return is_part ? operand : node;
 }
 
@@ -71,7 +71,7 @@ static void place_updates_last(placer *state, const ir_node *next, size_t epoch)
         for (size_t i = 1; i < value->operand_count; i++) {
             const ir_node *read = stored_for_update(value->operands[i]);
             if (read->scope == next->scope && read->operand_count > 0 && read->op != IR_ELEMENT) {
-                state->facts[read->id].reason = "it is needed for an update in place";
+                state->facts[read->id].demand.reason = FUSION_FEEDS_UPDATE_IN_PLACE;
             }
         }
         state->facts[value->id].epoch = epoch;
@@ -111,7 +111,8 @@ void place_updates(placer *state) {
     IR_PUSH(state->context, &top->sizes, graph->updates.items[0]);
     for (size_t i = 0; i < graph->updates.count; i++) {
         state->facts[graph->updates.items[i]->id].epoch = top->sizes.count;
-        state->plan->home_of[graph->updates.items[i]->operands[0]->id]->reason = "it is updated";
+        state->plan->home_of[graph->updates.items[i]->operands[0]->id]->why_stored.reason =
+            FUSION_IS_UPDATED;
     }
     place_nexts(state, graph->updates.items, graph->updates.count, top);
     for (size_t i = 0; i < graph->updates.count; i++) {
@@ -130,7 +131,7 @@ static void place_go(placer *state, const ir_node *loop) {
     // Otherwise a cond's second branch would work its predicate out again, from values that the
     // first could then not update in place.
     if (loop->shape.rank == 0 && ir_loop_is_branch(loop) && loop->operands[0]->op == IR_NOT) {
-        state->facts[loop->operands[0]->operands[0]->id].reason = "two branches test it";
+        state->facts[loop->operands[0]->operands[0]->id].demand.reason = FUSION_IS_TESTED_TWICE;
     }
     if (!ir_loop_is_counted(loop) || state->facts[loop->id].uses.count > 0) {
         place_carried(state, loop);

@@ -38,69 +38,81 @@ static bool is_in_later_loop(const ir_node *node, const use *user) {
     return false;
 }
 
-// Why the node cannot be computed inside this one use, or NULL.
-static const char *reason_against_use(const placer *state, const ir_node *node, const use *user) {
+// Why the node cannot be computed inside this one use, if it cannot.
+static fusion_reason reason_against_use(const placer *state, const ir_node *node, const use *user) {
     if (user->inline_depth >= MAX_INLINE_DEPTH ||
         (state->facts[node->id].cost > 0 && user->store->code_cost > MAX_STORE_COST)) {
-        return "its user is too large";
+        return FUSION_USER_TOO_LARGE;
     }
     if (node->op == IR_CHECK && fusion_is_commit(user->store->scope, user->store->epoch)) {
-        return "it may fail, and its user updates a variable";
+        return FUSION_CHECKED_BEFORE_UPDATE;
     }
     if (node->op == IR_CHECK && user->store->scope != fusion_scope_of(state->plan, node->scope)) {
-        return "it must be checked even if a body that uses it never runs";
+        return FUSION_CHECKED_OUTSIDE_BODY;
     }
     if (node->op == IR_REDUCE && is_outer_product(node->operands[0]) &&
         !suits_register_tile(node, user)) {
-        return "its user would not let it run as a register tile";
+        return FUSION_NEEDS_REGISTER_TILE;
     }
     // No average helps here: one long segment, once for each of its own elements, is quadratic.
     if (node->op == IR_SEGMENT && may_repeat(user)) {
-        return "a long segment could be recomputed";
+        return FUSION_LONG_SEGMENT;
     }
-    return NULL;
+    return FUSION_NO_REASON;
 }
 
-static const char *reason_to_store(const placer *state, const ir_node *node) {
+// Why the node's uses, taken together, should not compute it.
+static fusion_cause cause_among_uses(const placer *state, const ir_node *node) {
     const node_facts *facts = &state->facts[node->id];
-    if (reason_of_its_own(node) != NULL) {
-        return reason_of_its_own(node);
+    double count = 0;
+    bool feeds_a_dot = false;
+    const use *busiest = NULL;
+    const use *in_later_loop = NULL;
+    for (size_t i = 0; i < facts->uses.count; i++) {
+        const use *user = &facts->uses.items[i];
+        fusion_reason reason = reason_against_use(state, node, user);
+        if (reason != FUSION_NO_REASON) {
+            return (fusion_cause){reason, user->store};
+        }
+        count += evaluations(user);
+        busiest = busiest == NULL || evaluations(user) > evaluations(busiest) ? user : busiest;
+        feeds_a_dot |= user->feeds_a_dot;
+        in_later_loop = is_in_later_loop(node, user) ? user : in_later_loop;
     }
-    if (facts->reason != NULL) {
-        return facts->reason;
+    if (fusion_is_view(node) || (facts->tree_cost <= CHEAP_COST && !feeds_a_dot)) {
+        return (fusion_cause){0};
+    }
+    if (in_later_loop != NULL) {
+        return (fusion_cause){FUSION_LOOP_READS, in_later_loop->store};
+    }
+    if (busiest == NULL || count <= MAX_REPEATS * estimate_count(node)) {
+        return (fusion_cause){0};
+    }
+    return (fusion_cause){FUSION_RECOMPUTED, busiest->store,
+                          .figure = count / estimate_count(node)};
+}
+
+static fusion_cause cause_to_store(const placer *state, const ir_node *node) {
+    const node_facts *facts = &state->facts[node->id];
+    if (reason_of_its_own(node) != FUSION_NO_REASON) {
+        return (fusion_cause){reason_of_its_own(node)};
+    }
+    if (facts->demand.reason != FUSION_NO_REASON) {
+        return facts->demand;
     }
     // The products of a dot far outnumber its operands, so they are not stored even with fusion
     // off.
     if (node->operand_count == 0 || (is_outer_product(node) && state->user_counts[node->id] == 1 &&
                                      facts->uses.items[0].feeds_a_dot)) {
-        return NULL;
+        return (fusion_cause){0};
     }
     if (!state->options->optimize && !fusion_is_view(node)) {
-        return "fusion is off";
+        return (fusion_cause){FUSION_OFF};
     }
     if (facts->uses.count > MAX_USES && facts->tree_cost > 0) {
-        return "it has too many uses";
+        return (fusion_cause){FUSION_TOO_MANY_USES, .figure = (double)facts->uses.count};
     }
-    double count = 0;
-    bool feeds_a_dot = false;
-    bool is_hoisted = false;
-    for (size_t i = 0; i < facts->uses.count; i++) {
-        const use *user = &facts->uses.items[i];
-        const char *reason = reason_against_use(state, node, user);
-        if (reason != NULL) {
-            return reason;
-        }
-        count += evaluations(user);
-        feeds_a_dot |= user->feeds_a_dot;
-        is_hoisted |= is_in_later_loop(node, user);
-    }
-    if (fusion_is_view(node) || (facts->tree_cost <= CHEAP_COST && !feeds_a_dot)) {
-        return NULL;
-    }
-    if (is_hoisted) {
-        return "a loop reads it";
-    }
-    return count <= MAX_REPEATS * estimate_count(node) ? NULL : "it would be recomputed";
+    return cause_among_uses(state, node);
 }
 
 static bool is_input(const ir_node *node) {
@@ -112,15 +124,20 @@ static fusion_home *choose_home(placer *state, const ir_node *node) {
         const ir_node *input = node->op == IR_INPUT ? node : node->operands[0];
         const fusion_home *port = state->plan->home_of[input->id];
         IR_ASSERT(state->context, port != NULL && port->place == FUSION_INPUT);
-        fusion_home *parts = add_home(state, node, FUSION_INPUT, NULL);
+        fusion_home *parts = add_home(state, node, FUSION_INPUT, FUSION_NO_REASON);
         parts->port = port->port;
         return parts;
     }
     if (node->op == IR_CONSTANT) {
-        return add_home(state, node, FUSION_CONSTANT, NULL);
+        return add_home(state, node, FUSION_CONSTANT, FUSION_NO_REASON);
     }
-    const char *reason = reason_to_store(state, node);
-    return reason == NULL ? NULL : add_home(state, node, FUSION_MEMORY, reason);
+    fusion_cause cause = cause_to_store(state, node);
+    if (cause.reason == FUSION_NO_REASON) {
+        return NULL;
+    }
+    fusion_home *home = add_home(state, node, FUSION_MEMORY, cause.reason);
+    home->why_stored = cause;
+    return home;
 }
 
 // Splits that leave gaps would leave a string unset.
@@ -180,7 +197,7 @@ static void place_output(placer *state, size_t port) {
            (node->op == IR_RESHAPE && state->facts[node->operands[0]->id].epoch == epoch)) {
         node = node->operands[0];
     }
-    fusion_home *home = add_home(state, node, FUSION_OUTPUT, "it is an output");
+    fusion_home *home = add_home(state, node, FUSION_OUTPUT, FUSION_IS_OUTPUT);
     home->port = port;
     bool is_computed = ir_ops[node->op].kind != IR_VIEW && node->operand_count > 0 &&
                        !is_input(node) && node->op != IR_RESULT && node->op != IR_RETURNED;
@@ -219,13 +236,13 @@ fusion_plan *place_nodes(const ir_graph *graph, const pass_options *options) {
 
     for (size_t port = 0; port < graph->inputs.count; port++) {
         const ir_node *input = graph->inputs.items[port];
-        plan->home_of[input->id] = add_home(state, input, FUSION_INPUT, NULL);
+        plan->home_of[input->id] = add_home(state, input, FUSION_INPUT, FUSION_NO_REASON);
         plan->home_of[input->id]->port = port;
     }
     for (size_t id = 0; id < graph->nodes.count; id++) {
         const ir_node *node = graph->nodes.items[id];
         if (live[id] && node->op == IR_DEFINE_SIZE) {
-            plan->home_of[id] = add_home(state, node, FUSION_MEMORY, "it decides a size");
+            plan->home_of[id] = add_home(state, node, FUSION_MEMORY, FUSION_DECIDES_A_SIZE);
         }
     }
     place_updates(state);
@@ -233,8 +250,7 @@ fusion_plan *place_nodes(const ir_graph *graph, const pass_options *options) {
         place_output(state, port);
     }
     if (graph->effects != NULL) {
-        add_writers(state,
-                    add_home(state, graph->effects, FUSION_MEMORY, "it follows the effects"));
+        add_writers(state, add_home(state, graph->effects, FUSION_MEMORY, FUSION_FOLLOWS_EFFECTS));
     }
     for (size_t id = graph->nodes.count; id-- > 0;) {
         if (live[id] || graph->nodes.items[id]->op == IR_INPUT) {

@@ -32,8 +32,8 @@ typedef struct use {
 typedef struct node_facts {
     IR_ARRAY(use) uses;
     size_t epoch;
-    size_t outer_epoch; // that of the scope around its own
-    const char *reason; // why a user needs it stored, or NULL
+    size_t outer_epoch;  // that of the scope around its own
+    fusion_cause demand; // if a user needs it stored
     bool is_placed;
     fusion_accesses outputs; // of a callback
     size_t first_block;      // of those
@@ -60,8 +60,8 @@ double estimate_count(const ir_node *node);
 
 ir_shape zero_index(placer *state, int rank);
 
-// Why the node is stored whatever its users are, or NULL.
-const char *reason_of_its_own(const ir_node *node);
+// Why the node is stored whatever its users are, if it is.
+fusion_reason reason_of_its_own(const ir_node *node);
 
 // Makes the scopes, and fills in each live node's epoch and costs.
 void gather_facts(placer *state, const bool *live);
@@ -91,7 +91,7 @@ bool may_repeat(const use *user);
 // Records that a use loads from a home.
 void add_read(placer *state, fusion_home *home, const use *reader);
 
-fusion_home *add_home(placer *state, const ir_node *node, fusion_place place, const char *reason);
+fusion_home *add_home(placer *state, const ir_node *node, fusion_place place, fusion_reason reason);
 
 // Makes the stores that fill a home, and their uses.
 void add_writers(placer *state, fusion_home *home);

@@ -11,6 +11,13 @@ enum {
 
 #include "ir/loop.h"
 
+const char *fusion_place_name(fusion_place place) {
+    if (place == FUSION_REGISTERS) {
+        return "registers";
+    }
+    return place == FUSION_SCRATCH ? "scratch" : "memory";
+}
+
 const char *fusion_home_name(const fusion_home *home) {
     ir_context *context = home->node->graph->context;
     switch (home->place) {
@@ -83,6 +90,20 @@ const fusion_store *fusion_store_in(const fusion_store *store, const fusion_scop
         store = store->scope->store;
     }
     return store;
+}
+
+const fusion_store *fusion_first_store(const fusion_kernel *kernel) {
+    return kernel->stages.items[0]->stores.items[0];
+}
+
+const fusion_scope *fusion_outer_loop(const fusion_kernel *kernel) {
+    const fusion_scope *body = fusion_first_store(kernel)->body;
+    return body != NULL && !body->runs_in_tiles ? body : NULL;
+}
+
+const fusion_cause *fusion_cause_of(const fusion_home *home) {
+    return home->why_in_memory.reason != FUSION_NO_REASON ? &home->why_in_memory
+                                                          : &home->why_stored;
 }
 
 double fusion_usual_trips(const fusion_scope *body) {

@@ -4,6 +4,7 @@
 #define PASSES_FUSION_PLAN_H
 
 #include "ir/graph.h"
+#include "passes/fusion/reasons.h"
 
 typedef struct fusion_store fusion_store;
 typedef struct fusion_stage fusion_stage;
@@ -26,10 +27,11 @@ typedef struct fusion_home {
     size_t id;
     const ir_node *node; // gives its dtype and shape
     fusion_place place;
-    size_t port;               // which input, output or block
-    const fusion_scope *scope; // the one that it lasts for
-    const char *reason;        // why it is not computed where it is used, or not kept closer
-    const ir_node *splits;     // if it is written in these ragged rows
+    size_t port;                // which input, output or block
+    const fusion_scope *scope;  // the one that it lasts for
+    fusion_cause why_stored;    // and not computed where it is used
+    fusion_cause why_in_memory; // and not in scratch, unless being stored at all says why
+    const ir_node *splits;      // if it is written in these ragged rows
     IR_ARRAY(fusion_store *) writers;
     IR_ARRAY(fusion_store *) readers;
 } fusion_home;
@@ -67,6 +69,9 @@ struct fusion_store {
     int code_cost;      // of everything that is inlined into it
     bool computes;      // false if the home is not that of `value`, and so gets a copy of it
     fusion_stage *stage;
+    IR_ARRAY(const ir_node *) computed; // the nodes that are inlined into it, users first
+    // Why it must end before some later kernel of its scope begins, or NULL if it need not.
+    const fusion_cause *barrier;
 };
 
 // Stores with one domain, in one loop nest. A call or a loop is a stage by itself.
@@ -82,18 +87,24 @@ struct fusion_kernel {
     size_t epoch;
     const ir_size *rows;
     IR_ARRAY(fusion_stage *) stages;
+    // In the program. A loop around kernels has the numbers of those, up to `next_number`.
+    size_t number;
+    size_t next_number;
+    size_t group;          // the same for kernels that were cut from one run of related stores
+    fusion_cause why_ends; // unless it is the last of its scope
 };
 
 // The top level, or the body of a loop.
 struct fusion_scope {
     size_t id;
-    const ir_node *loop; // NULL for the top level
-    fusion_store *store; // stands for the loop in the scope around it
-    fusion_home *go;     // NULL if it is always true
-    bool has_conditions;
+    const ir_node *loop;           // NULL for the top level
+    fusion_store *store;           // stands for the loop in the scope around it
+    fusion_home *go;               // NULL if it is always true
+    const ir_condition *condition; // one of those that it checks, or NULL if there are none
     // The body is one kernel's worth of stages, and each tile runs the whole loop for its own rows.
     // Otherwise the entry loops around the body's kernels.
     bool runs_in_tiles;
+    fusion_cause why_not_in_tiles;
     IR_ARRAY(const ir_node *)
     sizes; // each ends an epoch, by defining a size or starting the updates
     IR_ARRAY(fusion_store *) stores;   // in an order in which they may run
@@ -107,6 +118,7 @@ typedef struct fusion_plan {
     IR_ARRAY(fusion_home *) homes;
     IR_ARRAY(fusion_scope *) scopes; // each before those inside it
     size_t block_count;
+    size_t kernel_count;
 } fusion_plan;
 
 fusion_scope *fusion_scope_of(const fusion_plan *plan, const ir_scope *scope);
@@ -118,6 +130,18 @@ const fusion_store *fusion_store_in(const fusion_store *store, const fusion_scop
 double fusion_usual_trips(const fusion_scope *body);
 
 void fusion_print(ir_text *text, const fusion_plan *plan);
+
+// The store that says what kind of kernel it is, since a whole call or loop has no other.
+const fusion_store *fusion_first_store(const fusion_kernel *kernel);
+
+// The body of the loop around kernels that this one stands for, or NULL.
+const fusion_scope *fusion_outer_loop(const fusion_kernel *kernel);
+
+// The cause that decided the home's place.
+const fusion_cause *fusion_cause_of(const fusion_home *home);
+
+// "registers", "scratch" or "memory".
+const char *fusion_place_name(fusion_place place);
 
 // The name that dumps give a home, such as "output0" or "t12".
 const char *fusion_home_name(const fusion_home *home);

@@ -60,10 +60,12 @@ void add_read(placer *state, fusion_home *home, const use *reader) {
     IR_PUSH(state->context, &store->reads, (fusion_access){home, rows});
 }
 
-fusion_home *add_home(placer *state, const ir_node *node, fusion_place place, const char *reason) {
+fusion_home *add_home(placer *state, const ir_node *node, fusion_place place,
+                      fusion_reason reason) {
     fusion_home *home = IR_NEW(state->context, fusion_home);
-    *home = (fusion_home){state->plan->homes.count, node, place,
-                          .scope = fusion_scope_of(state->plan, node->scope), .reason = reason};
+    *home =
+        (fusion_home){state->plan->homes.count, node, place,
+                      .scope = fusion_scope_of(state->plan, node->scope), .why_stored = {reason}};
     IR_PUSH(state->context, &state->plan->homes, home);
     return home;
 }

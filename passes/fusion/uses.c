@@ -87,7 +87,7 @@ static void enter_fold(placer *state, const ir_node *node, use *inner) {
 }
 
 static void add_runtime_use(placer *state, const ir_node *stored, const use *user) {
-    state->facts[stored->id].reason = "a routine reads it";
+    state->facts[stored->id].demand = (fusion_cause){FUSION_ROUTINE_READS, user->store};
     add_use(state, stored, user);
 }
 
@@ -114,9 +114,18 @@ static void add_routine_uses(placer *state, const ir_node *call, use outer) {
     }
 }
 
+// All of a node's uses are handed on together, so an earlier one by this store is its last.
+static void note_computed(placer *state, fusion_store *store, const ir_node *node) {
+    size_t count = store->computed.count;
+    if (count == 0 || store->computed.items[count - 1] != node) {
+        IR_PUSH(state->context, &store->computed, node);
+    }
+}
+
 void inline_node(placer *state, const ir_node *node, use outer) {
     outer.store->code_cost += state->facts[node->id].cost;
     outer.inline_depth++;
+    note_computed(state, outer.store, node);
     if (node->op == IR_CALL || node->op == IR_CALLBACK) {
         add_routine_uses(state, node, outer);
         return;

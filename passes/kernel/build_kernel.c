@@ -70,6 +70,7 @@ static void schedule_stage(kernel_builder *state, kernel_stage *stage, bool opti
         stage->chosen = choose_schedule(&state->plain, &stage->scheduled, stage->trips);
     } else {
         stage->chosen = price_schedule(&state->plain, &stage->body);
+        stage->chosen.why_scalar = SCALAR_UNOPTIMIZED;
     }
     bool leaves_many = stage->groups.variable != NULL && group_size(stage) > FUSION_SHORT_AXIS;
     stage->left_over_schedule =
@@ -129,11 +130,12 @@ const loop_kernel *build_kernel(lowering *shared, const fusion_kernel *fused, bo
     }
     tile cut = cut_tiles(&state);
     loop_kernel *kernel = IR_NEW(context, loop_kernel);
-    *kernel = (loop_kernel){ir_format(context, "kernel%zu", shared->kernel_count), cut.variable,
+    *kernel = (loop_kernel){ir_format(context, "kernel%zu", fused->number), cut.variable,
                             estimate_tile_cycles(&state, &cut), place_scratch(&state, &cut),
                             find_splits(&state)};
     loop_origins origins = kernel_origins(shared->plan, fused);
     kernel->symbol = kernel_symbol(context, kernel->name, &origins);
     add_stages(&state, 0, state.stage_count, &cut, kernel);
+    note_kernel(&state, &cut, kernel);
     return kernel;
 }

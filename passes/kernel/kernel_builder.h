@@ -42,6 +42,7 @@ typedef struct tile {
     loop_range *ranges; // for each shared axis
     const ir_size *first_row;
     const ir_size *most_rows;
+    const ir_size *const *sizes; // along each shared axis
 } tile;
 
 // Lowers each stage with flat axes, and lists the scratch buffers.
@@ -77,5 +78,8 @@ tile cut_tiles(const kernel_builder *state);
 const ir_size *place_scratch(const kernel_builder *state, const tile *cut);
 
 const ir_size *estimate_tile_cycles(const kernel_builder *state, const tile *cut);
+
+// Records the choices that were made for the kernel, in the program's notes.
+void note_kernel(const kernel_builder *state, const tile *cut, const loop_kernel *kernel);
 
 #endif

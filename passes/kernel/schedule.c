@@ -137,6 +137,7 @@ static int chains_for(const draft *plan, double iterations) {
 void consider(scheduler *state, const draft *plan) {
     chosen_schedule priced = price_schedule(&plan->schedule, state->body);
     double price = (priced.time * state->trips) + (CODE_WEIGHT * priced.code);
+    state->has_priced_vectors |= plan->schedule.lanes > 1;
     if (isinf(state->best_price) || (price < state->best_price && priced.code <= MAX_CODE)) {
         state->best_price = price;
         state->best = priced;
@@ -271,11 +272,26 @@ static void try_vector_axes(scheduler *state) {
         const ir_size *axis = axes->items[i];
         bool is_promising =
             inner_points <= MAX_UNROLLED_TRIPS || is_contiguous_along(&state->survey, axis, NULL);
-        if (is_promising && !decides_a_bound(&state->survey, axis)) {
+        if (is_promising && decides_a_bound(&state->survey, axis)) {
+            state->has_uneven_axis = true;
+        } else if (is_promising) {
             try_vector_axis(state, axis);
         }
         inner_points *= extent_of(axis);
     }
+}
+
+// For a search that has ended with a scalar schedule.
+static scalar_reason reason_to_stay_scalar(const scheduler *state) {
+    if (state->has_priced_vectors) {
+        return SCALAR_IS_FASTER;
+    }
+    for (size_t i = 0; i < state->survey.loops.count; i++) {
+        if (state->survey.loops.items[i].loop->kind == LOOP_SEQUENTIAL) {
+            return SCALAR_IN_ORDER;
+        }
+    }
+    return state->has_uneven_axis ? SCALAR_UNEVEN_LOOPS : SCALAR_NO_AXIS;
 }
 
 chosen_schedule choose_schedule(const loop_schedule *plain, const stage_body *body, double trips) {
@@ -292,6 +308,7 @@ chosen_schedule choose_schedule(const loop_schedule *plain, const stage_body *bo
     }
     consider(&state, &(draft){*plain});
     if (state.best.time * trips < NEGLIGIBLE_TIME) {
+        state.best.why_scalar = SCALAR_NEGLIGIBLE;
         return state.best;
     }
     if (try_register_tiles(&state)) {
@@ -307,5 +324,6 @@ chosen_schedule choose_schedule(const loop_schedule *plain, const stage_body *bo
     for (int depth = deepest; depth >= 0; depth--) {
         try_vector_reductions(&state, depth);
     }
+    state.best.why_scalar = reason_to_stay_scalar(&state);
     return state.best;
 }

@@ -14,11 +14,21 @@ typedef struct stage_body {
     axis_list axes;
 } stage_body;
 
+// Why a schedule has no vectors.
+typedef enum scalar_reason {
+    SCALAR_UNOPTIMIZED,
+    SCALAR_NEGLIGIBLE,
+    SCALAR_IN_ORDER,     // nothing could be a vector but a loop that must run in order
+    SCALAR_UNEVEN_LOOPS, // each axis that could be decides a loop's bound
+    SCALAR_NO_AXIS,
+    SCALAR_IS_FASTER,
+} scalar_reason;
+
 typedef struct chosen_schedule {
     loop_schedule schedule;
     double time; // for the whole domain
     double code;
-
+    scalar_reason why_scalar;
 } chosen_schedule;
 
 chosen_schedule price_schedule(const loop_schedule *schedule, const stage_body *body);

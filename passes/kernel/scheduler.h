@@ -13,6 +13,8 @@ typedef struct scheduler {
     double code;
     chosen_schedule best;
     double best_price;
+    bool has_priced_vectors;
+    bool has_uneven_axis; // one that could not be a vector, because it decides a bound
 } scheduler;
 
 // A candidate under construction.

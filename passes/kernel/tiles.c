@@ -212,7 +212,7 @@ tile cut_tiles(const kernel_builder *state) {
     }
     tile cut = {ir_size_variable("tile", total),
                 IR_NEW_ARRAY(state->context, loop_range, state->axis_count), constant(state, 0),
-                constant(state, 1)};
+                constant(state, 1), sizes};
     const ir_size *rest = ir_size_is(total, 1) ? constant(state, 0) : cut.variable;
     const ir_size *row_stride = constant(state, 1);
     for (size_t i = state->axis_count; i-- > 0;) {
