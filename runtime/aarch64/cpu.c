@@ -27,7 +27,7 @@ void rt_restore_float_mode(unsigned saved) {
     }
 }
 
-// `yield` takes no time on a core with one thread. This takes about as long as x86's `pause`.
+// `yield` does nothing on a core with one thread. This waits for the pipeline to empty.
 void rt_pause(void) {
     __asm__ volatile("isb");
 }

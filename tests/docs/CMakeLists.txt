@@ -4,6 +4,9 @@ find_program(WEFT_PYTHON python3 HINTS /usr/bin REQUIRED)
 # docs/cli.md becomes the test docs_cli.
 file(GLOB pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/README.md
      ${PROJECT_SOURCE_DIR}/CHANGELOG.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+if(NOT aarch64-linux-gnu IN_LIST WEFT_TARGETS)
+  list(REMOVE_ITEM pages docs/cross-compiling.md)
+endif()
 foreach(page ${pages})
   string(REGEX REPLACE "^(docs/)?(.*)\\.md$" "docs_\\2" name ${page})
   if(page STREQUAL docs/README.md)

@@ -11,7 +11,8 @@ work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 
 export OBJECTS_WEFT=$build/weft OBJECTS_INCLUDE=$here/../../include OBJECTS_DRIVER=$work/driver.o
-export OBJECTS_CC=gcc OBJECTS_RUNTIME=$build/libweft_runtime.a OBJECTS_EMULATOR= OBJECTS_LINK=
+export OBJECTS_CC=gcc OBJECTS_RUNTIME=$build/libweft_runtime.a OBJECTS_EMULATOR=
+export OBJECTS_LINK=
 flags=
 case $3 in
 native) ;;
