@@ -23,6 +23,30 @@ static LLVMValueRef emit_address(emitter *out, const loop_instruction *access) {
     return address;
 }
 
+// With AVX-512, LLVM 22 folds a truncation into a masked store. If it then finds that the mask has
+// one lane, it stores that lane at its width before the truncation, over its neighbours.
+static bool is_miscompiled_with_known_mask(const emitter *out, const loop_instruction *access) {
+    return LLVM_VERSION_MAJOR > 19 && out->program->target->least_masked_bytes == 1 &&
+           access->op == LOOP_STORE && !loop_is_scattered(access) &&
+           ir_dtype_is(access->dtype, IR_BITS) && wf_dtype_size(access->dtype) < sizeof(int64_t);
+}
+
+// Passes a mask through an empty piece of assembly, so that LLVM knows nothing of it.
+static LLVMValueRef hide_mask(const emitter *out, LLVMValueRef mask, int lanes) {
+    static const char constraints[] = "=r,0";
+    LLVMBuilderRef builder = out->builder;
+    LLVMTypeRef word = out->int64;
+    LLVMTypeRef bits = LLVMIntTypeInContext(out->llvm, (unsigned)lanes);
+    LLVMTypeRef type = LLVMFunctionType(word, &word, 1, false);
+    LLVMValueRef nothing = LLVMGetInlineAsm(type, "", 0, constraints, sizeof(constraints) - 1,
+                                            false, false, LLVMInlineAsmDialectATT, false);
+    LLVMValueRef value =
+        LLVMBuildZExtOrBitCast(builder, LLVMBuildBitCast(builder, mask, bits, ""), word, "");
+    value = LLVMBuildCall2(builder, type, nothing, &value, 1, "");
+    return LLVMBuildBitCast(builder, LLVMBuildTruncOrBitCast(builder, value, bits, ""),
+                            LLVMTypeOf(mask), "");
+}
+
 // `data` is what a store writes, or what a load gives for lanes that are off. Until LLVM 22, the
 // alignment was an argument too.
 static LLVMValueRef emit_masked(const emitter *out, const loop_instruction *access,
@@ -31,6 +55,9 @@ static LLVMValueRef emit_masked(const emitter *out, const loop_instruction *acce
                                             {"llvm.masked.load", "llvm.masked.gather"}};
     bool is_load = access->op == LOOP_LOAD;
     LLVMValueRef mask = operand_of(out, access, LOOP_MASK);
+    if (is_miscompiled_with_known_mask(out, access)) {
+        mask = hide_mask(out, mask, access->lanes);
+    }
     value_list arguments = is_load ? VALUES(address) : VALUES(data, address);
 #if LLVM_VERSION_MAJOR < 22
     arguments.items[arguments.count++] = emit_int32(out, 1);
