@@ -5,8 +5,11 @@
 #   compiler  the command, and the rest of what builds such programs
 #
 # No installed file names the prefix, so the whole may be moved.
-set(CMAKE_INSTALL_DOCDIR share/doc/weft CACHE PATH "Where the manual is installed")
 include(GNUInstallDirs)
+# Its default would have a capital letter, or the name of a project that includes ours.
+if(NOT "$CACHE{CMAKE_INSTALL_DOCDIR}" STREQUAL CMAKE_INSTALL_DOCDIR)
+  set(CMAKE_INSTALL_DOCDIR ${CMAKE_INSTALL_DATAROOTDIR}/doc/weft)
+endif()
 include(CMakePackageConfigHelpers)
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Weft)
 
@@ -45,11 +48,11 @@ install(FILES ${PROJECT_BINARY_DIR}/package/WeftConfig.cmake
               ${PROJECT_BINARY_DIR}/package/WeftConfigVersion.cmake cmake/WeftModel.cmake
               cmake/WeftLinkerScript.cmake DESTINATION ${config_folder} COMPONENT runtime)
 
-# Debian's own files leave out what a static ICU and a static Fortran library need.
+# ICU's own file leaves out the C++ library that its archive needs.
 weft_install_pkg_config(
   runtime weft-runtime "Runs the models that Weft compiles ahead of time"
   "-lweft_runtime -lm -pthread" ${WEFT_lapack_STATIC_LDFLAGS} ${WEFT_icu_STATIC_LDFLAGS}
-  ${WEFT_jansson_STATIC_LDFLAGS} ${WEFT_fftw_STATIC_LDFLAGS} -lm)
+  ${WEFT_jansson_STATIC_LDFLAGS} ${WEFT_fftw_STATIC_LDFLAGS} -lstdc++ -lm)
 
 if(NOT TARGET weft)
   return()

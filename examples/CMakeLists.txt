@@ -1,41 +1,37 @@
 # Each example checks its own result, so each is also a test.
 
 # The program that compiles the model links LLVM. The program that runs it doesn't.
-add_custom_command(OUTPUT normalize.o normalize.h DEPENDS weft normalize.weft VERBATIM
-                   COMMAND weft compile ${CMAKE_CURRENT_SOURCE_DIR}/normalize.weft -o normalize.o)
-add_executable(aot aot.c normalize.o normalize.h)
-target_include_directories(aot PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(aot PRIVATE weft_runtime Threads::Threads m)
+weft_add_model(normalize GRAPH normalize.weft)
+add_executable(aot aot.c)
+target_link_libraries(aot PRIVATE normalize)
 
 add_executable(jit jit.c)
-target_link_libraries(jit PRIVATE weft_shared m)
+target_link_libraries(jit PRIVATE Weft::weft m)
 add_executable(control_flow control_flow.c)
-target_link_libraries(control_flow PRIVATE weft_shared)
+target_link_libraries(control_flow PRIVATE Weft::weft)
 add_executable(dump dump.c)
-target_link_libraries(dump PRIVATE weft_static)
+target_link_libraries(dump PRIVATE Weft::static)
 
 add_executable(reviews_jit reviews_jit.c)
-target_link_libraries(reviews_jit PRIVATE weft_shared)
-add_custom_command(OUTPUT reviews.o reviews.h DEPENDS reviews_jit COMMAND reviews_jit reviews.o)
-add_executable(reviews_aot reviews_aot.c reviews.o reviews.h)
-target_include_directories(reviews_aot PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(reviews_aot PRIVATE weft_runtime Threads::Threads m)
+target_link_libraries(reviews_jit PRIVATE Weft::weft)
+weft_add_model(reviews COMMAND reviews_jit <OBJECT>)
+add_executable(reviews_aot reviews_aot.c)
+target_link_libraries(reviews_aot PRIVATE reviews)
 add_test(NAME example_reviews COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/same_output.sh
                                       $<TARGET_FILE:reviews_jit> $<TARGET_FILE:reviews_aot>)
 
 add_executable(json_records json_records.c)
-target_link_libraries(json_records PRIVATE weft_shared weft::jansson m)
+target_link_libraries(json_records PRIVATE Weft::weft weft::jansson m)
 
 add_executable(newton newton.c)
-target_link_libraries(newton PRIVATE weft_shared m)
+target_link_libraries(newton PRIVATE Weft::weft m)
 
 add_executable(classifier_train classifier_train.c)
-target_link_libraries(classifier_train PRIVATE weft_shared m)
-add_custom_command(OUTPUT classifier.o classifier.h classifier.safetensors DEPENDS classifier_train
-                   COMMAND classifier_train classifier.safetensors classifier.o)
-add_executable(classifier_predict classifier_predict.c classifier.o classifier.h)
-target_include_directories(classifier_predict PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(classifier_predict PRIVATE weft_runtime Threads::Threads m)
+target_link_libraries(classifier_train PRIVATE Weft::weft m)
+weft_add_model(classifier COMMAND classifier_train classifier.safetensors <OBJECT>
+               BYPRODUCTS classifier.safetensors)
+add_executable(classifier_predict classifier_predict.c)
+target_link_libraries(classifier_predict PRIVATE classifier)
 
 add_custom_target(examples DEPENDS jit control_flow dump aot reviews_aot json_records newton
                                    classifier_predict)

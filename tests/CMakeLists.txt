@@ -71,6 +71,7 @@ add_test(NAME frontend_headers_test
                  -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/frontend/headers.cpp)
 
 add_subdirectory(docs)
+add_subdirectory(packaging/project)
 if(aarch64-linux-gnu IN_LIST WEFT_TARGETS)
   add_subdirectory(aarch64)
 endif()

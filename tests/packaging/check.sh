@@ -102,8 +102,8 @@ check_pkg_config() {
     quietly cc "my project/jit.c" "${flags[@]/#-lweft/-l:libweft.a}" -o static
     quietly ./static
     flags_of --static weft-runtime
-    quietly cc -static "my project/libraries.c" -I. determinant.o stored.o "${flags[@]}" \
-        -Wl,--undefined=ucasemap_open_"$(pkg-config --modversion icu-uc | cut -d. -f1)" -o libraries
+    quietly cc -static "my project/libraries.c" -I. determinant.o stored.o -o libraries \
+        "${flags[@]/#-lweft_runtime/-Wl,--whole-archive,-lweft_runtime,--no-whole-archive}"
     quietly ./libraries "my project/bias.safetensors"
 }
 
