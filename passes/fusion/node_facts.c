@@ -117,6 +117,8 @@ void gather_facts(placer *state, const bool *live) {
         }
         if (ir_defined_size(node) != NULL) {
             IR_PUSH(state->context, &scope->sizes, node);
+            // A vector that defines its own length can be copied only once that is measured.
+            facts->epoch += node->op != IR_DEFINE_SIZE;
         }
         facts->first_block = state->plan->block_count;
         state->plan->block_count += node->op == IR_CALLBACK ? node->size_count : 0;
