@@ -99,7 +99,7 @@ if(WEFT_RUNTIME_ONLY)
   return()
 endif()
 
-weft_layer(ir)
+weft_layer(ir weft::icu)
 weft_layer(passes)
 weft_layer(codegen weft::llvm)
 weft_layer(frontend weft::protobuf weft::icu)

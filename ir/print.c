@@ -3,6 +3,8 @@
 #include "ir/print.h"
 
 #include <string.h>
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
 
 #include "ir/build.h"
 #include "ir/condition.h"
@@ -22,6 +24,9 @@ typedef struct graph_printer {
     bool is_exact;       // or else large constants are cut short
     bool needs_comma;
 } graph_printer;
+
+const char ir_escaped_bytes[] = "\"\\\n\r\t";
+const char ir_escape_letters[] = "\"\\nrt";
 
 const char *const ir_window_keys[IR_WINDOW_SIZES] = {"count", "length", "stride", "dilation"};
 
@@ -50,14 +55,30 @@ bool ir_is_word_character(char character) {
            (character >= '0' && character <= '9') || character == '_';
 }
 
+// The length of the UTF-8 for a visible character beyond ASCII, or 0 if the bytes start otherwise.
+static int wide_character_length(const char *bytes, size_t count) {
+    const uint8_t *data = (const uint8_t *)bytes;
+    int32_t length = 0;
+    UChar32 character = 0;
+    U8_NEXT(data, length, (int32_t)(count < U8_MAX_LENGTH ? count : U8_MAX_LENGTH), character);
+    return length > 1 && character > 0 && u_isgraph(character) ? length : 0;
+}
+
 static void print_bytes(ir_text *text, const char *bytes, size_t count) {
     ir_write(text, "\"");
     for (size_t i = 0; i < count; i++) {
         unsigned char byte = (unsigned char)bytes[i];
-        if (byte < ' ' || byte > '~') {
+        const char *escaped = byte == '\0' ? NULL : strchr(ir_escaped_bytes, byte);
+        int length = wide_character_length(bytes + i, count - i);
+        if (length > 0) {
+            ir_write(text, "%.*s", length, bytes + i);
+            i += (size_t)length - 1;
+        } else if (escaped != NULL) {
+            ir_write(text, "\\%c", ir_escape_letters[escaped - ir_escaped_bytes]);
+        } else if (byte < ' ' || byte > '~') {
             ir_write(text, "\\x%02x", byte);
         } else {
-            ir_write(text, "%s%c", byte == '"' || byte == '\\' ? "\\" : "", byte);
+            ir_write(text, "%c", byte);
         }
     }
     ir_write(text, "\"");

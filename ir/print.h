@@ -36,8 +36,12 @@ const char *ir_spell_size(ir_context *context, const ir_size *size);
 // ir_print_graph() if the graph has no loops, and no dead nodes, as after pass_run().
 void ir_print_node(ir_text *text, const ir_node *node);
 
-// Appends a string in quotes, with escapes that keep it on one line of ASCII.
+// Appends a string in quotes, with escapes that keep it on one line of visible UTF-8.
 void ir_print_string(ir_text *text, const char *string);
+
+// The bytes that have an escape of their own, and in the same order what follows the backslash.
+extern const char ir_escaped_bytes[];
+extern const char ir_escape_letters[];
 
 // Whether the character may appear in a name that has no quotes.
 bool ir_is_word_character(char character);
@@ -46,8 +50,9 @@ bool ir_is_word_character(char character);
 const char *ir_size_key(ir_op op);
 const char *ir_flag_word(ir_op op);
 
-// The keys of a windows node's sizes.
 extern const char *const ir_input_role_words[IR_INPUT_ROLE_COUNT]; // none for IR_GIVEN
+
+// The keys of a windows node's sizes.
 extern const char *const ir_window_keys[IR_WINDOW_SIZES];
 
 #endif

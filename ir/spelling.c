@@ -1,6 +1,5 @@
 #include "ir/spelling.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 enum {
@@ -53,4 +52,10 @@ void ir_spelling_offer(ir_spelling *spelling, const char *choice) {
         spelling->nearest = choice;
         spelling->distance = distance;
     }
+}
+
+const char *ir_suggestion(ir_context *context, const ir_spelling *spelling) {
+    return spelling->nearest == NULL
+               ? ""
+               : ir_format(context, " (did you mean \"%s\"?)", spelling->nearest);
 }

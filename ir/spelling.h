@@ -2,7 +2,7 @@
 #ifndef IR_SPELLING_H
 #define IR_SPELLING_H
 
-#include <stddef.h>
+#include "ir/context.h"
 
 enum {
     // Longer names are never suggested: they are pasted, not typed.
@@ -17,5 +17,8 @@ typedef struct ir_spelling {
 } ir_spelling;
 
 void ir_spelling_offer(ir_spelling *spelling, const char *choice);
+
+// For a message: ` (did you mean "logits"?)`, or nothing if no choice was near.
+const char *ir_suggestion(ir_context *context, const ir_spelling *spelling);
 
 #endif

@@ -7,6 +7,7 @@
 #include "ir/build.h"
 #include "ir/condition.h"
 #include "ir/loops.h"
+#include "ir/spelling.h"
 #include "passes/infer_bodies.h"
 #include "passes/resolve_variables.h"
 #include "passes/substitution.h"
@@ -21,13 +22,16 @@ typedef struct inference {
 
 // Outputs and bindings --------------------------------------------------------------------------
 
-static void list_name(ir_text *list, const char *name) {
+static void list_name(ir_text *list, ir_spelling *spelling, const char *name) {
     ir_write(list, "%s\"%s\"", list->bytes.count == 0 ? "" : ", ", name);
+    ir_spelling_offer(spelling, name);
 }
 
-static _Noreturn void fail_not_found(const ir_text *list, const char *kind, const char *name) {
-    ir_fail(list->context, WF_NOT_FOUND, "there is no %s named \"%s\"; the graph has %s", kind,
-            name, list->bytes.count == 0 ? "none" : ir_text_string(list));
+static _Noreturn void fail_not_found(const ir_text *list, const char *kind,
+                                     const ir_spelling *spelling) {
+    ir_fail(list->context, WF_NOT_FOUND, "there is no %s named \"%s\"%s; the graph has %s", kind,
+            spelling->typed, ir_suggestion(list->context, spelling),
+            list->bytes.count == 0 ? "none" : ir_text_string(list));
 }
 
 static const ir_node *find_output(ir_context *context, const ir_graph *graph, const char *name) {
@@ -37,10 +41,11 @@ static const ir_node *find_output(ir_context *context, const ir_graph *graph, co
     const ir_node *node = ir_map_get(&graph->outputs_by_name, name, strlen(name));
     if (node == NULL) {
         ir_text list = {context};
+        ir_spelling spelling = {.typed = name};
         for (size_t i = 0; i < graph->outputs.count; i++) {
-            list_name(&list, graph->outputs.items[i].name);
+            list_name(&list, &spelling, graph->outputs.items[i].name);
         }
-        fail_not_found(&list, "output", name);
+        fail_not_found(&list, "output", &spelling);
     }
     return node;
 }
@@ -49,10 +54,11 @@ static const ir_node *find_input(const ir_graph *graph, const char *name) {
     const ir_node *node = ir_map_get(&graph->inputs_by_name, name, strlen(name));
     if (node == NULL) {
         ir_text list = {graph->context};
+        ir_spelling spelling = {.typed = name};
         for (size_t i = 0, count = ir_given_input_count(graph); i < count; i++) {
-            list_name(&list, graph->inputs.items[i]->text);
+            list_name(&list, &spelling, graph->inputs.items[i]->text);
         }
-        fail_not_found(&list, "input", name);
+        fail_not_found(&list, "input", &spelling);
     }
     return node;
 }

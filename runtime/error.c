@@ -3,6 +3,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "runtime/quote.h"
+
+enum {
+    // A very long name must not crowd out the cause.
+    NAME_BYTES = 300
+};
+
 const char *wf_status_name(wf_status status) {
     static const char *const names[] = {
         [WF_OK] = "OK",
@@ -34,21 +41,22 @@ wf_status rt_error_of(wf_error *error, wf_status code, rt_culprit culprit, const
     if (error == NULL) {
         return code;
     }
-    const char *op = or_empty(culprit.op);
-    const char *name = or_empty(culprit.name);
-    const char *status = wf_status_name(code);
+    char name[NAME_BYTES + 1];
     error->code = code;
-    snprintf(error->op, sizeof(error->op), "%s", op);
-    snprintf(error->node, sizeof(error->node), "%s", or_empty(culprit.node));
-    if (*op == '\0') {
-        snprintf(error->message, sizeof(error->message), "%s: %s", status, cause);
-    } else if (*name == '\0') {
-        snprintf(error->message, sizeof(error->message), "%s: %s: %s", status, op, cause);
+    rt_escape(name, sizeof(name), or_empty(culprit.name), RT_IN_QUOTES);
+    rt_escape(error->op, sizeof(error->op), or_empty(culprit.op), RT_BARE);
+    rt_escape(error->node, sizeof(error->node), or_empty(culprit.node), RT_BARE);
+    const char *status = wf_status_name(code);
+    size_t room = sizeof(error->message);
+    int length = 0;
+    if (error->op[0] == '\0') {
+        length = snprintf(error->message, room, "%s: ", status);
+    } else if (name[0] == '\0') {
+        length = snprintf(error->message, room, "%s: %s: ", status, error->op);
     } else {
-        // A very long name must not crowd out the cause.
-        snprintf(error->message, sizeof(error->message), "%s: %s \"%.300s\": %s", status, op, name,
-                 cause);
+        length = snprintf(error->message, room, "%s: %s \"%s\": ", status, error->op, name);
     }
+    rt_escape(error->message + length, room - (size_t)length, cause, RT_BARE);
     return code;
 }
 

@@ -1,4 +1,5 @@
-// Fills in a wf_error. Every message in Weft gets its form here.
+// Fills in a wf_error. Every message in Weft gets its form here: one line of UTF-8 with no control
+// characters, whatever names it holds.
 #ifndef RUNTIME_ERROR_H
 #define RUNTIME_ERROR_H
 

@@ -21,6 +21,10 @@ target_compile_definitions(runtime_pool_test PRIVATE
                            WEFT_SHARED_LIBRARY="$<TARGET_FILE:weft_shared>")
 
 add_dependencies(frontend_cli_test weft)
+add_dependencies(frontend_cli_info_test weft)
+add_dependencies(frontend_cli_help_test weft)
+target_sources(frontend_cli_help_test PRIVATE ${PROJECT_SOURCE_DIR}/frontend/cli/options.c)
+target_compile_definitions(frontend_cli_help_test PRIVATE DOCS="${PROJECT_SOURCE_DIR}/docs")
 add_dependencies(variable_cli_test weft)
 foreach(test profile_cli_test profile_tools_test)
   add_dependencies(${test} weft)
@@ -29,7 +33,7 @@ foreach(test profile_cli_test profile_tools_test)
 endforeach()
 set_property(SOURCE support/commands.c PROPERTY COMPILE_DEFINITIONS
                                                 WEFT_COMMAND="$<TARGET_FILE:weft>")
-foreach(test frontend_graphdef_ops_test frontend_graphdef_control_test)
+foreach(test frontend_graphdef_ops_test frontend_graphdef_control_test frontend_text_version_test)
     target_compile_definitions(${test} PRIVATE
                                FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/frontend/fixtures")
 endforeach()

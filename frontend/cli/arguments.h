@@ -9,6 +9,7 @@ typedef enum cli_command {
     CLI_BENCH,
     CLI_DUMP,
     CLI_COMPILE,
+    CLI_INFO,
     CLI_COMMAND_COUNT,
     CLI_NO_COMMAND = CLI_COMMAND_COUNT,
 } cli_command;

@@ -1,4 +1,4 @@
-// The commands that run a program. Each starts from a job whose files have been read.
+// The commands. Each starts from a job whose files have been read.
 #ifndef FRONTEND_CLI_COMMANDS_H
 #define FRONTEND_CLI_COMMANDS_H
 
@@ -6,5 +6,6 @@
 
 wf_status cli_run(cli_job *job);
 wf_status cli_bench(cli_job *job);
+wf_status cli_info(cli_job *job);
 
 #endif

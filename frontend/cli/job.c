@@ -6,14 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <weft/graphdef.h>
 #include <weft/npy.h>
 #include <weft/profile.h>
-#include <weft/text.h>
 #include <weft/variables.h>
 
 #include "frontend/cli/memory.h"
 #include "frontend/cli/progress.h"
+#include "frontend/graph_file.h"
+#include "frontend/text/parse.h"
 #include "runtime/error.h"
 #include "runtime/file.h"
 
@@ -29,7 +29,8 @@ static wf_status read_variables(cli_job *job) {
 wf_status cli_read_files(cli_job *job) {
     const cli_arguments *arguments = job->arguments;
     cli_begin_progress(&job->options);
-    wf_status status = rt_file_read(arguments->graph, &job->source, &job->source_size, &job->error);
+    wf_status status =
+        read_graph_file(arguments->graph, &job->source, &job->source_size, &job->error);
     job->files = CLI_NEW_ARRAY(wf_array, arguments->input_count);
     for (size_t i = 0; i < arguments->input_count && status == WF_OK; i++) {
         // A time should not depend on the pages that the system happens to cache a file in.
@@ -39,24 +40,28 @@ wf_status cli_read_files(cli_job *job) {
     return status != WF_OK ? status : read_variables(job);
 }
 
-static bool is_text_form(const char *path) {
+bool cli_is_text_form(const char *path) {
     const char *extension = strrchr(path, '.');
     return extension != NULL && strcasecmp(extension, ".weft") == 0;
 }
 
 // The importer takes the outputs and the shapes: it must skip what isn't wanted, and know ranks.
+wf_import_options cli_import_options(const cli_arguments *arguments) {
+    return (wf_import_options){.outputs = arguments->outputs,
+                               .output_count = arguments->output_count,
+                               .shapes = arguments->shapes,
+                               .shape_count = arguments->shape_count};
+}
+
 static wf_status import_graphdef(cli_job *job) {
     const cli_arguments *arguments = job->arguments;
     wf_feed *feeds = CLI_NEW_ARRAY(wf_feed, arguments->input_count);
     for (size_t i = 0; i < arguments->input_count; i++) {
         feeds[i] = (wf_feed){.name = arguments->inputs[i].name, .example = &job->files[i]};
     }
-    wf_import_options options = {.outputs = arguments->outputs,
-                                 .output_count = arguments->output_count,
-                                 .feeds = feeds,
-                                 .feed_count = arguments->input_count,
-                                 .shapes = arguments->shapes,
-                                 .shape_count = arguments->shape_count};
+    wf_import_options options = cli_import_options(arguments);
+    options.feeds = feeds;
+    options.feed_count = arguments->input_count;
     wf_status status =
         wf_import_graphdef(job->graph, job->source, job->source_size, &options, &job->error);
     free(feeds);
@@ -69,7 +74,8 @@ static wf_status parse_text(cli_job *job) {
     job->options.output_count = arguments->output_count;
     job->options.shapes = arguments->shapes;
     job->options.shape_count = arguments->shape_count;
-    return wf_parse(job->graph, job->source, job->source_size, &job->error);
+    rt_bytes text = {job->source, (int64_t)job->source_size};
+    return text_parse(job->graph, arguments->graph, text, &job->failed_at, &job->error);
 }
 
 wf_status cli_build_graph(cli_job *job) {
@@ -87,9 +93,11 @@ wf_status cli_build_graph(cli_job *job) {
     job->options.initializer = arguments->initializer;
     bool freezes = arguments->command == CLI_DUMP || arguments->command == CLI_COMPILE;
     job->options.frozen = freezes && arguments->variables != NULL ? job->store : NULL;
-    wf_status status = is_text_form(arguments->graph) ? parse_text(job) : import_graphdef(job);
-    free(job->source);
-    job->source = NULL;
+    wf_status status = cli_is_text_form(arguments->graph) ? parse_text(job) : import_graphdef(job);
+    if (status == WF_OK) {
+        free(job->source);
+        job->source = NULL;
+    }
     return status;
 }
 
@@ -119,7 +127,7 @@ static wf_status match_inputs(cli_job *job) {
         // The importer has checked its own names, and leaves out the inputs that aren't needed.
         if (i < job->input_count) {
             job->inputs[i] = job->files[given];
-        } else if (is_text_form(arguments->graph)) {
+        } else if (cli_is_text_form(arguments->graph)) {
             return fail_input(job, "the graph has no input", name);
         }
     }

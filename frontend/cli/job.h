@@ -2,14 +2,17 @@
 #ifndef FRONTEND_CLI_JOB_H
 #define FRONTEND_CLI_JOB_H
 
+#include <weft/graphdef.h>
 #include <weft/program.h>
 
 #include "frontend/cli/arguments.h"
+#include "frontend/text/position.h"
 
 // Each step below fills in the next group of fields.
 typedef struct cli_job {
     const cli_arguments *arguments;
     wf_error error;
+    text_position failed_at; // in `source`, if that failed to parse
 
     char *source; // the graph's file, until the graph is built
     size_t source_size;
@@ -26,6 +29,11 @@ typedef struct cli_job {
     wf_array *outputs;
     size_t output_count;
 } cli_job;
+
+bool cli_is_text_form(const char *path);
+
+// With the outputs and the shapes, but no feeds.
+wf_import_options cli_import_options(const cli_arguments *arguments);
 
 // Begins the progress line too, so call cli_end_progress() before printing anything.
 wf_status cli_read_files(cli_job *job);

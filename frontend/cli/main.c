@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "frontend/cli/commands.h"
+#include "frontend/cli/display.h"
 #include "frontend/cli/help.h"
 #include "frontend/cli/progress.h"
 
@@ -47,8 +48,11 @@ static wf_status compile(cli_job *job) {
 }
 
 static wf_status perform(cli_job *job) {
-    static wf_status (*const commands[])(cli_job *) = {
-        [CLI_RUN] = cli_run, [CLI_BENCH] = cli_bench, [CLI_DUMP] = dump, [CLI_COMPILE] = compile};
+    static wf_status (*const commands[])(cli_job *) = {[CLI_RUN] = cli_run,
+                                                       [CLI_BENCH] = cli_bench,
+                                                       [CLI_DUMP] = dump,
+                                                       [CLI_COMPILE] = compile,
+                                                       [CLI_INFO] = cli_info};
     cli_command command = job->arguments->command;
     cli_request request = job->arguments->request;
     if (request == CLI_HELP) {
@@ -91,6 +95,9 @@ int main(int argc, char **argv) {
     cli_end_progress();
     if (status != WF_OK) {
         fprintf(stderr, "%s\n", job.error.message);
+        if (job.failed_at.line > 0) {
+            cli_print_position(stderr, &job.failed_at);
+        }
         if (job.error.node[0] != '\0') {
             fprintf(stderr, "  in %s\n", job.error.node);
         }

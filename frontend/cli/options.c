@@ -38,6 +38,16 @@ const cli_command_row cli_commands[CLI_COMMAND_COUNT] = {
                      "weft compile model.pb --output=logits -o model.o\n"
                      "# Write a shared library that includes the runtime, and has digits_run().\n"
                      "weft compile model.pb --name=digits -o libmodel.so\n"},
+    [CLI_INFO] =
+        {"info", "GRAPH [--output=NAME ...] [--json]",
+         "list a graph's inputs and outputs, and what Weft lacks",
+         "Lists the graph's inputs, outputs, variables and updates, and every op and dtype "
+         "in it that Weft doesn't support. It compiles nothing, and works on a graph that "
+         "cannot be imported.",
+         "# See what a model needs.\n"
+         "weft info model.pb\n"
+         "# The same for a part of it, for a script.\n"
+         "weft info model.pb --output=logits --json\n"},
 };
 
 enum {
@@ -45,6 +55,7 @@ enum {
     BENCH = 1 << CLI_BENCH,
     DUMP = 1 << CLI_DUMP,
     COMPILE = 1 << CLI_COMPILE,
+    INFO = 1 << CLI_INFO,
     COMPILING = RUN | BENCH | DUMP | COMPILE,
 };
 
@@ -59,11 +70,11 @@ const cli_option cli_options[] = {
      "The values of an input, from a NumPy .npy file."},
     {"--input", "NAME=FILE", DUMP | COMPILE, LIST(CLI_INPUT),
      "An example of an input, for a GraphDef that leaves its rank unknown."},
-    {"--output", "NAME", COMPILING, LIST(CLI_OUTPUT),
+    {"--output", "NAME", COMPILING | INFO, LIST(CLI_OUTPUT),
      "A result to compute. By default: the graph's outputs, or its sinks."},
     {"--out-dir", "DIR", RUN, TEXT(out_dir),
      "Write DIR/NAME.npy for each output, instead of printing the values."},
-    {"--json", NULL, BENCH, FLAG(json), "Print the times as JSON."},
+    {"--json", NULL, BENCH | INFO, FLAG(json), "Print one line of JSON."},
     {"--profile", NULL, BENCH, FLAG(profile),
      "Also give each kernel's time, GB/s and GFLOP/s, under the names of its operations."},
     {"--profile", NULL, DUMP | COMPILE, FLAG(profile),
@@ -82,7 +93,7 @@ const cli_option cli_options[] = {
      "What every symbol starts with, as in NAME_run. By default: the header's name."},
     {"--weights-file", "FILE", COMPILE, TEXT(weights_file),
      "Write the weights to this file, for the program to map, instead of into the object."},
-    {"--shape", "NAME=SIZES", COMPILING, LIST(CLI_SHAPE),
+    {"--shape", "NAME=SIZES", COMPILING | INFO, LIST(CLI_SHAPE),
      "Fix or name an input's sizes, as in x=32,128 or x=batch,128. A ? leaves a size as it is."},
     {"-O0", NULL, COMPILING, FLAG(unoptimized), "Turn off rewrites, fusion and vectors."},
     {"--cpu", "NAME", COMPILING, TEXT(cpu),

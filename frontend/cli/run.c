@@ -7,47 +7,21 @@
 
 #include "frontend/array_print.h"
 #include "frontend/cli/commands.h"
+#include "frontend/cli/display.h"
 #include "frontend/cli/memory.h"
+#include "frontend/cli/output_path.h"
 #include "frontend/ports.h"
 #include "runtime/file.h"
 
-static const char extension[] = ".npy";
-
 static const char *output_name(const cli_job *job, size_t index) {
     return wf_model_output(wf_program_model(job->program), index).name;
-}
-
-// Whether a folder of this name lies inside its parent, and cannot be some output's file.
-static bool is_safe_folder(const char *name) {
-    const char *dot = strrchr(name, '.');
-    return strcmp(name, "") != 0 && strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
-           (dot == NULL || strcmp(dot, extension) != 0);
-}
-
-// "dense/bias" goes to FOLDER/dense/bias.npy. Any slash that would not make a safe folder is
-// escaped as in a URL, and so is '%', so that two names never share a path.
-static char *output_path(const char *folder, const char *name) {
-    size_t capacity = strlen(folder) + 1 + (strlen(name) * strlen("%2F")) + sizeof(extension);
-    char *path = CLI_NEW_ARRAY(char, capacity);
-    char *end = stpcpy(stpcpy(path, folder), "/");
-    const char *component = end;
-    for (const char *at = name; *at != '\0'; at++) {
-        if (*at == '%' || (*at == '/' && !is_safe_folder(component))) {
-            end = stpcpy(end, *at == '%' ? "%25" : "%2F");
-            continue;
-        }
-        *end++ = *at;
-        component = *at == '/' ? end : component;
-    }
-    memcpy(end, extension, sizeof(extension));
-    return path;
 }
 
 static wf_status save_outputs(cli_job *job) {
     char **paths = CLI_NEW_ARRAY(char *, job->output_count);
     wf_status status = WF_OK;
     for (size_t i = 0; i < job->output_count && status == WF_OK; i++) {
-        paths[i] = output_path(job->arguments->out_dir, output_name(job, i));
+        paths[i] = cli_output_path(job->arguments->out_dir, output_name(job, i), i);
         status = rt_file_make_folders(paths[i], &job->error);
     }
     if (status == WF_OK) {
@@ -108,7 +82,9 @@ static bool print_group(const cli_job *job, output_group group) {
         print_ports(group.kind, &job->outputs[group.first], group.count, stream, NULL);
     bool is_valid = fclose(stream) == 0 && status == WF_OK;
     if (is_valid) {
-        printf("%.*s: %s", (int)group.name_length, output_name(job, group.first), text);
+        cli_print_name(stdout,
+                       (rt_bytes){output_name(job, group.first), (int64_t)group.name_length});
+        printf(": %s", text);
     }
     free(text);
     return is_valid;
@@ -121,7 +97,8 @@ static wf_status print_outputs(cli_job *job) {
         if (print_group(job, group)) {
             i += group.count;
         } else {
-            printf("%s: ", output_name(job, i));
+            cli_print_name(stdout, cli_bytes_of(output_name(job, i)));
+            fputs(": ", stdout);
             status = wf_array_print(&job->outputs[i++], stdout, &job->error);
         }
     }

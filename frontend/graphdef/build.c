@@ -8,6 +8,10 @@ enum {
     NODES_PER_TRACE = 64
 };
 
+const char *graphdef_result_name(ir_context *context, const char *node, size_t port) {
+    return port == 0 ? node : ir_format(context, "%s:%zu", node, port);
+}
+
 graphdef_value graphdef_find_value(const graphdef_plan *plan, const char *name) {
     graphdef_reference at = graphdef_resolve(plan, name);
     if (at.cut != NULL) {
@@ -22,7 +26,7 @@ graphdef_value graphdef_find_value(const graphdef_plan *plan, const char *name) 
     return at.entry->results.items[at.port];
 }
 
-static void build_node(wf_graph *graph, const graphdef_plan *plan, graphdef_entry *entry) {
+void graphdef_build_entry(wf_graph *graph, const graphdef_plan *plan, graphdef_entry *entry) {
     const Pb__Node *proto = entry->proto;
     graphdef_values operands = graphdef_new_values(plan->context, proto->n_input);
     operands.count = 0;
@@ -36,7 +40,11 @@ static void build_node(wf_graph *graph, const graphdef_plan *plan, graphdef_entr
     node.plan = plan;
     node.entry = entry;
     entry->assertions = (graphdef_assertions){0};
-    entry->results = graphdef_build(graphdef_find_op(proto->op), &node);
+    const graphdef_op *op = graphdef_find_op(proto->op);
+    if (op == NULL) {
+        ir_fail(plan->context, WF_UNIMPLEMENTED, "the op is not supported");
+    }
+    entry->results = graphdef_build(op, &node);
     graphdef_node_end(&node);
 }
 
@@ -46,7 +54,7 @@ void graphdef_build_plan(wf_graph *graph, const graphdef_plan *plan) {
         ir_fail(plan->context, WF_INVALID_ARGUMENT, "depends on itself through a cycle");
     }
     for (size_t i = 0; i < plan->order.count; i++) {
-        build_node(graph, plan, plan->order.items[i]);
+        graphdef_build_entry(graph, plan, plan->order.items[i]);
     }
 }
 

@@ -7,6 +7,12 @@
 // The plan's cuts must have their values.
 void graphdef_build_plan(wf_graph *graph, const graphdef_plan *plan);
 
+// Builds one node, whose inputs must have their values.
+void graphdef_build_entry(wf_graph *graph, const graphdef_plan *plan, graphdef_entry *entry);
+
+// "split" for a node's first result, and "split:1" for its second.
+const char *graphdef_result_name(ir_context *context, const char *node, size_t port);
+
 // The value that a name such as "split:1" was last given.
 graphdef_value graphdef_find_value(const graphdef_plan *plan, const char *name);
 

@@ -2,13 +2,13 @@
 #include <weft/graphdef.h>
 
 #include <stdlib.h>
-#include <string.h>
 
+#include "frontend/graph_file.h"
 #include "frontend/graphdef/assertions.h"
 #include "frontend/graphdef/build.h"
 #include "frontend/graphdef/inputs.h"
 #include "frontend/graphdef/support.h"
-#include "runtime/file.h"
+#include "frontend/graphdef/unpack.h"
 
 typedef struct import {
     wf_graph *graph;
@@ -30,7 +30,7 @@ static wf_tensor *find_output(const graphdef_plan *plan, const char *name) {
 static void deliver_sink(const graphdef_plan *plan, const char *name) {
     const graphdef_entry *sink = graphdef_resolve(plan, name).entry;
     for (size_t port = 0; port == 0 || port < sink->results.count; port++) {
-        const char *result = port == 0 ? name : ir_format(plan->context, "%s:%zu", name, port);
+        const char *result = graphdef_result_name(plan->context, name, port);
         if (graphdef_find_value(plan, result).kind == GRAPHDEF_TENSOR) {
             wf_output(result, find_output(plan, result));
         }
@@ -66,46 +66,17 @@ static void check_arguments(ir_context *context, const import *job) {
     }
 }
 
-static void read_file(ir_context *context, import *job) {
-    wf_error error;
-    if (rt_file_read(job->path, &job->file, &job->size, &error) != WF_OK) {
-        ir_fail(context, error.code, "%s", error.message + strlen(wf_status_name(error.code)) + 2);
-    }
-    job->bytes = job->file;
-}
-
-static void *allocate_in_arena(void *context, size_t size) {
-    return ir_allocate(context, size, 1);
-}
-
-static void leave_in_arena(void *context, void *memory) {
-    (void)context;
-    (void)memory;
-}
-
-// Into the graph's arena, so that this is the only copy of the weights that importing makes.
-static const Pb__Graph *unpack(ir_context *context, const import *job) {
-    ProtobufCAllocator arena = {allocate_in_arena, leave_in_arena, context};
-    const Pb__Graph *proto = pb__graph__unpack(&arena, job->size, job->bytes);
-    // Other bytes can pass for a message whose fields are all unknown.
-    if (proto == NULL || proto->n_node == 0) {
-        ir_fail(context, WF_INVALID_ARGUMENT,
-                "not a binary GraphDef: the %zu bytes are truncated, or are something else, such "
-                "as text or a SavedModel, which export_graph.py converts",
-                job->size);
-    }
-    return proto;
-}
-
 static void perform(void *argument) {
     import *job = argument;
     ir_context *context = job->graph->ir->context;
     context->origin = NULL;
     check_arguments(context, job);
     if (job->path != NULL) {
-        read_file(context, job);
+        read_graph_file_or_fail(context, job->path, &job->file, &job->size);
+        job->bytes = job->file;
     }
-    graphdef_plan plan = graphdef_make_plan(context, unpack(context, job), &job->options);
+    const Pb__Graph *proto = graphdef_unpack(context, (rt_bytes){job->bytes, (int64_t)job->size});
+    graphdef_plan plan = graphdef_make_plan(context, proto, &job->options);
     // This comes first, since the loops of TensorFlow 1 are valid cycles of ops that Weft lacks.
     graphdef_check_support(&plan);
     graphdef_bind_inputs(job->graph, &plan);

@@ -136,8 +136,8 @@ static wf_tensor *declare_input(const graphdef_node *node, ir_map *symbols, wf_f
                     name_sizes(node->context, symbols, feed.name, &type));
 }
 
-static void bind_cut(wf_graph *graph, ir_map *symbols, const graphdef_entry *entry,
-                     graphdef_cut *cut) {
+void graphdef_bind_cut(wf_graph *graph, ir_map *symbols, const graphdef_entry *entry,
+                       graphdef_cut *cut) {
     graphdef_node node = graphdef_node_begin(graph, entry->proto, (graphdef_values){0});
     partial_type type = declared_type(&node, entry);
     if (cut->sizes != NULL) {
@@ -152,7 +152,7 @@ void graphdef_bind_inputs(wf_graph *graph, const graphdef_plan *plan) {
     for (size_t i = 0; i < plan->entries.count; i++) {
         for (graphdef_cut *cut = plan->entries.items[i]->cuts; cut != NULL; cut = cut->next) {
             if (cut->is_needed) {
-                bind_cut(graph, &symbols, plan->entries.items[i], cut);
+                graphdef_bind_cut(graph, &symbols, plan->entries.items[i], cut);
             }
         }
     }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "frontend/graphdef/ops.h"
+#include "ir/spelling.h"
 
 // Names -----------------------------------------------------------------------------------------
 
@@ -105,9 +106,13 @@ static graphdef_reference resolve_option(const graphdef_plan *plan, const char *
     }
     graphdef_reference reference = graphdef_resolve(plan, name);
     if (reference.entry == NULL || reference.is_control) {
+        ir_spelling spelling = {.typed = name};
+        for (size_t i = 0; i < plan->entries.count; i++) {
+            ir_spelling_offer(&spelling, plan->entries.items[i]->proto->name);
+        }
         ir_fail(plan->context, WF_INVALID_ARGUMENT,
-                "the GraphDef has no node \"%s\"; its %s are %s", name, kind,
-                list_nodes(plan, matches));
+                "the GraphDef has no node \"%s\"%s; its %s are %s", name,
+                ir_suggestion(plan->context, &spelling), kind, list_nodes(plan, matches));
     }
     return reference;
 }

@@ -4,6 +4,7 @@
 
 #include "frontend/graph.h"
 #include "frontend/inspect/views.h"
+#include "ir/spelling.h"
 #include "runtime/quote.h"
 
 typedef struct dumper {
@@ -51,6 +52,7 @@ static stage_range find_stages(ir_context *context, const char *name, stage_view
         return possible;
     }
     ir_text choices = {context};
+    ir_spelling spelling = {.typed = name};
     bool is_known = strcmp(name, "all") == 0;
     for (size_t index = 0; wf_dump_stage(index) != NULL; index++) {
         bool is_possible = index >= possible.first && index <= possible.last;
@@ -61,11 +63,12 @@ static stage_range find_stages(ir_context *context, const char *name, stage_view
         is_known |= is_named;
         if (is_possible) {
             ir_write(&choices, "%s%s", index == possible.first ? "" : ", ", wf_dump_stage(index));
+            ir_spelling_offer(&spelling, wf_dump_stage(index));
         }
     }
     ir_fail(context, WF_INVALID_ARGUMENT, "%s %s%s%s; the choices are %s%s",
             is_known ? "the stage" : "unknown stage", rt_quote_text(name).text, is_known ? " " : "",
-            is_known ? lacks[view] : "", ir_text_string(&choices), takes_all ? ", and all" : "");
+            is_known ? lacks[view] : ir_suggestion(context, &spelling), ir_text_string(&choices), takes_all ? ", and all" : "");
 }
 
 static void dump(const compilation *job, void *argument) {

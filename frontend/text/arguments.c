@@ -4,36 +4,11 @@
 #include <limits.h>
 #include <string.h>
 
-#include "ir/build.h"
+#include "frontend/text/operands.h"
 #include "ir/condition.h"
 #include "ir/loops.h"
 #include "ir/print.h"
-
-static const named_value *parse_value_anywhere(text_parser *parser) {
-    const char *name = lexer_take(&parser->lexer, TOKEN_VALUE, "a value, such as %x");
-    named_value *value = ir_map_get(&parser->values, name, strlen(name));
-    if (value == NULL) {
-        ir_fail(parser->lexer.context, WF_INVALID_ARGUMENT, "%%%s is not defined", name);
-    }
-    value->is_used = true;
-    return value;
-}
-
-const ir_node *parse_value(text_parser *parser) {
-    const named_value *value = parse_value_anywhere(parser);
-    if (!ir_scope_is_within(parser->graph->scope, value->scope)) {
-        ir_fail(parser->lexer.context, WF_INVALID_ARGUMENT,
-                "%%%s is used outside its loop, which only a result can leave", value->name);
-    }
-    return value->node;
-}
-
-// Every argument is followed by a comma, which the last one may leave out.
-static void end_argument(text_parser *parser) {
-    if (!lexer_is_at(&parser->lexer, ")") && !lexer_accept(&parser->lexer, ",")) {
-        lexer_fail_expecting(&parser->lexer, "\",\" or \")\"");
-    }
-}
+#include "ir/spelling.h"
 
 static bool accept_key(text_parser *parser, const char *key) {
     bool is_there = lexer_accept(&parser->lexer, key);
@@ -44,25 +19,26 @@ static bool accept_key(text_parser *parser, const char *key) {
 }
 
 static void expect_key(text_parser *parser, const char *key) {
-    lexer_expect(&parser->lexer, key);
-    lexer_expect(&parser->lexer, "=");
+    if (!accept_key(parser, key)) {
+        lexer_fail_expecting(&parser->lexer, ir_format(parser->lexer.context, "\"%s=\"", key));
+    }
 }
 
 static int integer_argument(text_parser *parser, int most) {
     int value = parse_small_integer(parser, most);
-    end_argument(parser);
+    lexer_end_argument(&parser->lexer);
     return value;
 }
 
 static const char *string_argument(text_parser *parser) {
     const char *string = lexer_take(&parser->lexer, TOKEN_STRING, "a string");
-    end_argument(parser);
+    lexer_end_argument(&parser->lexer);
     return string;
 }
 
 static parsed_sizes list_argument(text_parser *parser) {
     parsed_sizes sizes = parse_size_list(parser);
-    end_argument(parser);
+    lexer_end_argument(&parser->lexer);
     return sizes;
 }
 
@@ -90,7 +66,7 @@ static ir_condition condition_arguments(text_parser *parser) {
     lexer_expect(lexer, ",");
     condition.right = parse_size(parser);
     lexer_expect(lexer, ")");
-    end_argument(parser);
+    lexer_end_argument(&parser->lexer);
     condition.cause = string_argument(parser);
     parsed_sizes values = values_argument(parser);
     condition.values = values.items;
@@ -146,7 +122,7 @@ static parsed_sizes windows_arguments(text_parser *parser) {
         if (i < IR_WINDOW_STRIDE || lexer_is_at(&parser->lexer, ir_window_keys[i])) {
             expect_key(parser, ir_window_keys[i]);
             size = parse_size(parser);
-            end_argument(parser);
+            lexer_end_argument(&parser->lexer);
         }
         push_all(parser, &sizes, &size, 1);
     }
@@ -161,7 +137,7 @@ static parsed_sizes loop_arguments(text_parser *parser) {
     const ir_size *limit = ir_size_constant(context, IR_NO_LIMIT);
     if (accept_key(parser, "limit")) {
         limit = parse_size(parser);
-        end_argument(parser);
+        lexer_end_argument(&parser->lexer);
     }
     IR_PUSH(context, &sizes, limit);
     return sizes;
@@ -180,14 +156,14 @@ static parsed_sizes callback_arguments(text_parser *parser, ir_node *draft) {
             }
             IR_PUSH(lexer->context, &sizes, ir_size_constant(lexer->context, is_decided));
         }
-        end_argument(parser);
+        lexer_end_argument(&parser->lexer);
     }
     if (accept_key(parser, "complex")) {
         lexer_expect(lexer, "[");
         for (size_t count = 0; lexer_has_item(lexer, count, "]"); count++) {
             draft->part |= 1 << parse_small_integer(parser, IR_MAX_COMPLEX_ARGUMENTS - 1);
         }
-        end_argument(parser);
+        lexer_end_argument(&parser->lexer);
     }
     return sizes;
 }
@@ -196,7 +172,7 @@ static parsed_sizes optional_size_argument(text_parser *parser, const char *key)
     parsed_sizes sizes = {0};
     if (accept_key(parser, key)) {
         push_all(parser, &sizes, (const ir_size *[]){parse_size(parser)}, 1);
-        end_argument(parser);
+        lexer_end_argument(&parser->lexer);
     }
     return sizes;
 }
@@ -227,28 +203,39 @@ static parsed_sizes size_arguments(text_parser *parser, ir_node *draft) {
 static ir_combiner combiner_argument(text_parser *parser) {
     for (ir_combiner combiner = 0; combiner < IR_COMBINER_COUNT; combiner++) {
         if (lexer_accept(&parser->lexer, ir_combiners[combiner].name)) {
-            end_argument(parser);
+            lexer_end_argument(&parser->lexer);
             return combiner;
         }
     }
-    lexer_fail_expecting(&parser->lexer, "a combiner, such as sum");
+    ir_text names = {parser->lexer.context};
+    for (ir_combiner combiner = 0; combiner < IR_COMBINER_COUNT; combiner++) {
+        ir_write(&names, "%s%s", combiner == 0 ? "a combiner (" : ", ",
+                 ir_combiners[combiner].name);
+    }
+    ir_write(&names, ")");
+    lexer_fail_expecting(&parser->lexer, ir_text_string(&names));
 }
 
 static ir_routine routine_argument(text_parser *parser) {
     const char *name = lexer_take(&parser->lexer, TOKEN_WORD, "a routine, such as sort");
     for (ir_routine routine = 0; routine < IR_ROUTINE_COUNT; routine++) {
         if (strcmp(name, ir_routines[routine].name) == 0) {
-            end_argument(parser);
+            lexer_end_argument(&parser->lexer);
             return routine;
         }
     }
-    ir_fail(parser->lexer.context, WF_UNIMPLEMENTED, "there is no routine named %s", name);
+    ir_spelling spelling = {.typed = name};
+    for (ir_routine routine = 0; routine < IR_ROUTINE_COUNT; routine++) {
+        ir_spelling_offer(&spelling, ir_routines[routine].name);
+    }
+    ir_fail(parser->lexer.context, WF_UNIMPLEMENTED, "there is no routine named %s%s", name,
+            ir_suggestion(parser->lexer.context, &spelling));
 }
 
 static ir_input_role role_argument(text_parser *parser) {
     for (ir_input_role role = IR_STORED; role < IR_INPUT_ROLE_COUNT; role++) {
         if (lexer_accept(&parser->lexer, ir_input_role_words[role])) {
-            end_argument(parser);
+            lexer_end_argument(&parser->lexer);
             return role;
         }
     }
@@ -260,7 +247,7 @@ static void permutation_argument(text_parser *parser, ir_node *draft) {
     size_t count = 0;
     lexer_expect(&parser->lexer, "[");
     for (; lexer_has_item(&parser->lexer, count, "]"); count++) {
-        uint8_t axis = (uint8_t)parse_small_integer(parser, IR_MAX_RANK - 1);
+        uint8_t axis = (uint8_t)parse_axis(parser, (int)rank);
         if (count < rank) {
             draft->permutation[count] = axis;
         }
@@ -269,40 +256,7 @@ static void permutation_argument(text_parser *parser, ir_node *draft) {
         ir_fail(parser->lexer.context, WF_INVALID_ARGUMENT,
                 "the permutation has %zu axes, but the operand has %zu", count, rank);
     }
-    end_argument(parser);
-}
-
-// The text leaves out the end of the loop.
-static void result_operands(text_parser *parser, ir_node *draft) {
-    ir_context *context = parser->lexer.context;
-    const named_value *sink = parse_value_anywhere(parser);
-    const ir_scope *body = sink->node->scope;
-    if (!ir_op_is_sink(sink->node->op) || body == NULL || body->end == NULL) {
-        ir_fail(context, WF_INVALID_ARGUMENT,
-                "%%%s is not a next, a stack or an append of a loop that has ended", sink->name);
-    }
-    end_argument(parser);
-    const ir_node **operands = IR_NEW_ARRAY(context, const ir_node *, 2);
-    operands[0] = body->end;
-    operands[1] = sink->node;
-    draft->operands = operands;
-    draft->operand_count = 2;
-}
-
-static void operand_arguments(text_parser *parser, ir_node *draft) {
-    ir_context *context = parser->lexer.context;
-    IR_ARRAY(const ir_node *) operands = {0};
-    if (draft->op == IR_LOOP && parser->lexer.kind != TOKEN_VALUE) {
-        IR_PUSH(context, &operands, ir_scalar(parser->graph, WF_BOOL, true));
-    }
-    bool needs_one = ir_ops[draft->op].operand_count != 0 && draft->op != IR_CALL;
-    while (parser->lexer.kind == TOKEN_VALUE || (needs_one && operands.count == 0)) {
-        const ir_node *operand = parse_value(parser);
-        IR_PUSH(context, &operands, operand);
-        end_argument(parser);
-    }
-    draft->operands = operands.items;
-    draft->operand_count = operands.count;
+    lexer_end_argument(&parser->lexer);
 }
 
 static void scalar_arguments(text_parser *parser, ir_node *draft) {
@@ -317,7 +271,8 @@ static void scalar_arguments(text_parser *parser, ir_node *draft) {
         draft->axis = accept_key(parser, "axis") ? integer_argument(parser, IR_MAX_RANK) : 0;
     } else if (ir_op_has(op, IR_HAS_AXIS)) {
         expect_key(parser, "axis");
-        draft->axis = integer_argument(parser, IR_MAX_RANK - 1);
+        draft->axis = parse_axis(parser, draft->operands[0]->shape.rank);
+        lexer_end_argument(&parser->lexer);
     }
     if (op == IR_INPUT) {
         draft->part = (int)role_argument(parser);
@@ -328,17 +283,13 @@ static void scalar_arguments(text_parser *parser, ir_node *draft) {
     }
     if (ir_op_has(op, IR_HAS_EXCLUSIVE) && lexer_accept(&parser->lexer, ir_flag_word(op))) {
         draft->exclusive = true;
-        end_argument(parser);
+        lexer_end_argument(&parser->lexer);
     }
 }
 
 void parse_arguments(text_parser *parser, ir_node *draft) {
     lexer_expect(&parser->lexer, "(");
-    if (draft->op == IR_RESULT) {
-        result_operands(parser, draft);
-    } else {
-        operand_arguments(parser, draft);
-    }
+    parse_operands(parser, draft);
     scalar_arguments(parser, draft);
     if (ir_op_has(draft->op, IR_HAS_PERMUTATION) && draft->operand_count > 0) {
         permutation_argument(parser, draft);
@@ -354,7 +305,7 @@ void parse_arguments(text_parser *parser, ir_node *draft) {
     if (ir_op_has(draft->op, IR_HAS_DATA)) {
         draft->data = accept_key(parser, "base64") ? parse_base64(parser, draft)
                                                    : parse_elements(parser, draft);
-        end_argument(parser);
+        lexer_end_argument(&parser->lexer);
     }
     lexer_expect(&parser->lexer, ")");
 }

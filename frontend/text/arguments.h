@@ -12,7 +12,4 @@ void parse_arguments(text_parser *parser, ir_node *draft);
 // Leaves the origin unset.
 ir_condition parse_condition(text_parser *parser);
 
-// The node that a %name stands for. The name must be in scope.
-const ir_node *parse_value(text_parser *parser);
-
 #endif

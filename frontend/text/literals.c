@@ -18,21 +18,41 @@ const char *parse_name(text_parser *parser, const char *wanted) {
     return lexer_take(lexer, lexer->kind == TOKEN_STRING ? TOKEN_STRING : TOKEN_WORD, wanted);
 }
 
-static uint64_t parse_scalar(text_parser *parser, wf_dtype dtype, bool is_negative) {
+static const char *parse_unsigned_number(text_parser *parser, bool is_negative) {
     text_lexer *lexer = &parser->lexer;
     const char *word =
         lexer_take(lexer, lexer->kind == TOKEN_WORD ? TOKEN_WORD : TOKEN_NUMBER, "a number");
-    word = is_negative ? ir_format(lexer->context, "-%s", word) : word;
+    return is_negative ? ir_format(lexer->context, "-%s", word) : word;
+}
+
+const char *parse_number(text_parser *parser) {
+    bool is_negative = !lexer_accept(&parser->lexer, "+") && lexer_accept(&parser->lexer, "-");
+    return parse_unsigned_number(parser, is_negative);
+}
+
+uint64_t scalar_bits(const text_parser *parser, const char *number, wf_dtype dtype) {
     uint64_t bits = 0;
-    if (!ir_parse_scalar(lexer->context, word, dtype, &bits)) {
-        ir_fail(lexer->context, WF_INVALID_ARGUMENT, "%s is not a value of %s", word,
+    if (dtype == WF_STRING || !ir_parse_scalar(parser->lexer.context, number, dtype, &bits)) {
+        ir_fail(parser->lexer.context, WF_INVALID_ARGUMENT, "%s is not a value of %s", number,
                 wf_dtype_name(dtype));
     }
     return bits;
 }
 
 static uint64_t parse_signed_scalar(text_parser *parser, wf_dtype dtype) {
-    return parse_scalar(parser, dtype, lexer_accept(&parser->lexer, "-"));
+    return scalar_bits(parser, parse_number(parser), dtype);
+}
+
+int parse_axis(text_parser *parser, int rank) {
+    if (!lexer_accept(&parser->lexer, "-")) {
+        return parse_small_integer(parser, IR_MAX_RANK - 1);
+    }
+    int from_end = parse_small_integer(parser, IR_MAX_RANK);
+    if (from_end == 0 || from_end > rank) {
+        ir_fail(parser->lexer.context, WF_INVALID_ARGUMENT,
+                "there is no axis -%d: the operand's rank is %d", from_end, rank);
+    }
+    return rank - from_end;
 }
 
 int parse_small_integer(text_parser *parser, int most) {
@@ -82,8 +102,8 @@ static const ir_size *parse_factor(text_parser *parser) {
     text_lexer *lexer = &parser->lexer;
     bool is_negative = lexer_accept(lexer, "-");
     if (lexer->kind == TOKEN_NUMBER) {
-        return ir_size_constant(lexer->context,
-                                (int64_t)parse_scalar(parser, WF_INT64, is_negative));
+        const char *number = parse_unsigned_number(parser, is_negative);
+        return ir_size_constant(lexer->context, (int64_t)scalar_bits(parser, number, WF_INT64));
     }
     const ir_size *size = NULL;
     if (lexer_accept(lexer, "(")) {
@@ -146,16 +166,30 @@ parsed_sizes parse_size_list(text_parser *parser) {
     return sizes;
 }
 
-void parse_type(text_parser *parser, ir_node *draft) {
-    for (draft->dtype = WF_BOOL; !lexer_accept(&parser->lexer, wf_dtype_name(draft->dtype));) {
-        if (wf_dtype_name(++draft->dtype) == NULL) {
-            lexer_fail_expecting(&parser->lexer, "a dtype, such as float32");
+static wf_dtype parse_dtype(text_lexer *lexer) {
+    ir_text names = {lexer->context};
+    for (wf_dtype dtype = WF_BOOL; wf_dtype_name(dtype) != NULL; dtype++) {
+        if (lexer_accept(lexer, wf_dtype_name(dtype))) {
+            return dtype;
         }
+    }
+    for (wf_dtype dtype = WF_BOOL; wf_dtype_name(dtype) != NULL; dtype++) {
+        ir_write(&names, "%s%s", dtype == WF_BOOL ? "a dtype (" : ", ", wf_dtype_name(dtype));
+    }
+    ir_write(&names, ")");
+    lexer_fail_expecting(lexer, ir_text_string(&names));
+}
+
+declared_type parse_type(text_parser *parser, ir_node *draft) {
+    draft->dtype = parse_dtype(&parser->lexer);
+    if (lexer_is_at(&parser->lexer, "=")) {
+        return ONLY_DTYPE;
     }
     parsed_sizes sizes = parse_size_list(parser);
     for (size_t i = 0; i < sizes.count; i++) {
         draft->shape = ir_shape_insert(&draft->shape, draft->shape.rank, sizes.items[i]);
     }
+    return WHOLE_TYPE;
 }
 
 // The draft has not met its shape rule yet, so the count may be nonsense. The rule refuses those.
@@ -188,31 +222,67 @@ static const void *parse_bytes(text_parser *parser, const ir_node *draft, size_t
     return bytes;
 }
 
-const void *parse_elements(text_parser *parser, const ir_node *draft) {
+// `count` is in elements.
+typedef IR_ARRAY(char) element_list;
+
+static void parse_element(text_parser *parser, wf_dtype dtype, element_list *data) {
+    text_lexer *lexer = &parser->lexer;
+    wf_dtype part = ir_dtype_part(dtype);
+    data->items = ir_reserve(lexer->context, data->items, &data->capacity, data->count + 1,
+                             wf_dtype_size(dtype));
+    int64_t i = (int64_t)data->count++;
+    if (part == WF_STRING) {
+        ir_bits_store(part, data->items, i, parse_empty_string(parser));
+    } else if (part == dtype) {
+        ir_bits_store(part, data->items, i, parse_signed_scalar(parser, part));
+    } else {
+        lexer_expect(lexer, "(");
+        ir_bits_store(part, data->items, 2 * i, parse_signed_scalar(parser, part));
+        lexer_expect(lexer, ",");
+        ir_bits_store(part, data->items, (2 * i) + 1, parse_signed_scalar(parser, part));
+        lexer_expect(lexer, ")");
+    }
+}
+
+// Goes on from the opening bracket of a list that has a list for each axis after this one.
+static void parse_rows(text_parser *parser, const ir_node *draft, int axis, element_list *data) {
+    text_lexer *lexer = &parser->lexer;
+    size_t count = 0;
+    for (; lexer_has_item(lexer, count, "]"); count++) {
+        if (axis + 1 == draft->shape.rank) {
+            parse_element(parser, draft->dtype, data);
+        } else {
+            lexer_expect(lexer, "[");
+            parse_rows(parser, draft, axis + 1, data);
+        }
+    }
+    if (!ir_size_is(draft->shape.sizes[axis], (int64_t)count)) {
+        ir_fail(lexer->context, WF_INVALID_ARGUMENT,
+                "this list has %zu items, but axis %d of %s has %s", count, axis,
+                ir_type_text(lexer->context, draft->dtype, &draft->shape),
+                ir_size_text(draft->shape.sizes[axis]));
+    }
+}
+
+const void *parse_elements(text_parser *parser, ir_node *draft) {
     text_lexer *lexer = &parser->lexer;
     ir_context *context = lexer->context;
-    size_t wanted = element_count(parser, draft);
-    wf_dtype part = ir_dtype_part(draft->dtype);
     if (draft->dtype == WF_UINT8 && lexer->kind == TOKEN_STRING) {
-        return parse_bytes(parser, draft, wanted);
+        return parse_bytes(parser, draft, element_count(parser, draft));
     }
-    IR_ARRAY(char) data = {0};
-    lexer_expect(lexer, "[");
-    for (; lexer_has_item(lexer, data.count, "]"); data.count++) {
-        data.items = ir_reserve(context, data.items, &data.capacity, data.count + 1,
-                                wf_dtype_size(draft->dtype));
-        int64_t i = (int64_t)data.count;
-        if (part == WF_STRING) {
-            ir_bits_store(part, data.items, i, parse_empty_string(parser));
-        } else if (part == draft->dtype) {
-            ir_bits_store(part, data.items, i, parse_signed_scalar(parser, part));
-        } else {
-            lexer_expect(lexer, "(");
-            ir_bits_store(part, data.items, 2 * i, parse_signed_scalar(parser, part));
-            lexer_expect(lexer, ",");
-            ir_bits_store(part, data.items, (2 * i) + 1, parse_signed_scalar(parser, part));
-            lexer_expect(lexer, ")");
-        }
+    element_list data = {0};
+    if (!lexer_accept(lexer, "[")) {
+        parse_element(parser, draft->dtype, &data);
+        draft->shape = (ir_shape){0};
+        return data.items;
+    }
+    size_t wanted = element_count(parser, draft);
+    if (draft->shape.rank > 1 && lexer_is_at(lexer, "[")) {
+        parse_rows(parser, draft, 0, &data);
+        return data.items;
+    }
+    while (lexer_has_item(lexer, data.count, "]")) {
+        parse_element(parser, draft->dtype, &data);
     }
     if (data.count != wanted) {
         ir_fail(context, WF_INVALID_ARGUMENT, "%s has %zu elements, but the list has %zu",

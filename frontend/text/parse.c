@@ -1,9 +1,13 @@
-// The statements of the text form. Every node goes through ir_add_node(), so text that was edited
-// by hand meets the same rules as any other graph.
-#include <string.h>
-#include <weft/text.h>
+// The statements of the text form.
+#include "frontend/text/parse.h"
 
+#include <stdlib.h>
+#include <string.h>
+
+#include "frontend/graph_file.h"
 #include "frontend/text/arguments.h"
+#include "frontend/text/nodes.h"
+#include "frontend/text/operands.h"
 #include "frontend/variables.h"
 #include "ir/build.h"
 #include "ir/loops.h"
@@ -12,104 +16,51 @@
 typedef struct text_job {
     text_parser parser;
     wf_graph *graph;
-    const char *text;
-    size_t size;
-    IR_ARRAY(const named_value *) results; // those that may become outputs
-    bool has_outputs;                      // or effects, or updates
-    ir_map named_origins;
-    ir_origin *open_origin; // the last statement's, if it gave an operation and no name
+    const char *path; // or NULL
+    bool reads_file;
+    char *file;
+    rt_bytes text;
+    text_position failed_at;
+    bool has_started; // with "weft"
+    bool has_outputs; // or effects, or updates
 } text_job;
 
 static void parse_header(text_job *job) {
     text_lexer *lexer = &job->parser.lexer;
+    job->has_started = lexer_is_at(lexer, "weft");
     if (!lexer_accept(lexer, "weft")) {
-        lexer_fail_expecting(lexer, "\"weft\" and a version, with which a graph's text starts");
+        lexer_fail_expecting(lexer, "\"weft\" and a version, as in \"weft 1\", to start the text");
     }
     const char *version = lexer_take(lexer, TOKEN_NUMBER, "the format's version");
-    if (strcmp(version, ir_format(lexer->context, "%d", IR_TEXT_VERSION)) != 0) {
+    if (version[0] == '0' || version[strspn(version, "0123456789")] != '\0') {
+        ir_fail(lexer->context, WF_INVALID_ARGUMENT,
+                "a format version is a whole number from 1, as in \"weft %d\", not %s",
+                IR_TEXT_VERSION, version);
+    }
+    if (strtoull(version, NULL, 10) > IR_TEXT_VERSION) {
         ir_fail(lexer->context, WF_UNIMPLEMENTED,
-                "the text has format version %s, and this Weft reads version %d", version,
-                IR_TEXT_VERSION);
+                "the text has format version %s and needs a newer Weft: this one reads up to "
+                "version %d",
+                version, IR_TEXT_VERSION);
     }
     lexer_expect(lexer, "graph");
     lexer_expect(lexer, "{");
 }
 
-static ir_origin *parse_origin(text_parser *parser, const char *statement) {
-    ir_origin *origin = IR_NEW(parser->lexer.context, ir_origin);
-    origin->op = statement;
-    if (lexer_accept(&parser->lexer, "from")) {
-        origin->op = parse_name(parser, "the name of an operation");
-        if (parser->lexer.kind == TOKEN_STRING) {
-            origin->name = parse_name(parser, "a name");
-        }
-    }
-    return origin;
-}
-
-// Statements are one operation if they give it one name, or follow each other and give it none.
-static ir_origin *share_origin(text_job *job, ir_origin *origin, ir_op op) {
-    ir_context *context = job->parser.lexer.context;
-    ir_origin *previous = job->open_origin;
-    job->open_origin = NULL;
-    if (origin->name == NULL) {
-        bool is_given = strcmp(origin->op, ir_ops[op].name) != 0;
-        origin = previous != NULL && strcmp(previous->op, origin->op) == 0 ? previous : origin;
-        job->open_origin = is_given ? origin : NULL;
-        return origin;
-    }
-    ir_origin *known = ir_map_get(&job->named_origins, origin->name, strlen(origin->name));
-    if (known != NULL && strcmp(known->op, origin->op) == 0) {
-        return known;
-    }
-    ir_map_put(context, &job->named_origins, origin->name, strlen(origin->name), origin);
-    return origin;
-}
-
-static ir_op parse_op(text_lexer *lexer) {
-    const char *name = lexer_take(lexer, TOKEN_WORD, "a primitive, such as add");
-    for (ir_op op = 0; op < IR_OP_COUNT; op++) {
-        if (op != IR_END && strcmp(name, ir_ops[op].name) == 0) {
-            return op;
-        }
-    }
-    ir_fail(lexer->context, WF_UNIMPLEMENTED, "there is no primitive named %s", name);
-}
-
-static const char *operand_types(ir_context *context, const ir_node *draft) {
-    ir_text text = {context};
-    for (size_t i = draft->op == IR_RESULT; i < draft->operand_count; i++) {
-        const ir_node *operand = draft->operands[i];
-        ir_write(&text, "%s%s", text.bytes.count == 0 ? "" : ", ",
-                 ir_type_text(context, operand->dtype, &operand->shape));
-    }
-    return ir_text_string(&text);
-}
-
-static void expect_declared_type(const ir_node *node, const ir_node *draft) {
-    ir_context *context = node->graph->context;
-    if (node->dtype != draft->dtype || !ir_shape_equal(&node->shape, &draft->shape)) {
-        ir_fail(context, WF_INVALID_ARGUMENT, "the result is %s, not %s",
-                ir_type_text(context, node->dtype, &node->shape),
-                ir_type_text(context, draft->dtype, &draft->shape));
-    }
-}
-
-static void name_value(text_job *job, const char *name, ir_op op, const ir_node *node) {
-    text_parser *parser = &job->parser;
+static void name_value(text_parser *parser, const char *name, ir_op op, const ir_node *node) {
     ir_context *context = parser->lexer.context;
     named_value *value = IR_NEW(context, named_value);
     *value = (named_value){name, node, parser->graph->scope};
-    ir_map_put(context, &parser->values, name, strlen(name), value);
-    if (op != IR_INPUT && op != IR_VARIABLE && op != IR_DEFINE_SIZE && value->scope == NULL) {
-        IR_PUSH(context, &job->results, value);
-    }
+    value->may_be_output =
+        op != IR_INPUT && op != IR_VARIABLE && op != IR_DEFINE_SIZE && value->scope == NULL;
+    ir_map_put(context, &parser->values_by_name, name, strlen(name), value);
+    IR_PUSH(context, &parser->values, value);
 }
 
 static void parse_statements(text_job *job);
 
 // The loop's end takes every sink in the body. The loop's rule limits the depth of this recursion.
-static void parse_body(text_job *job, const ir_node *loop, text_position start) {
+static void parse_body(text_job *job, const ir_node *loop, const char *start) {
     text_lexer *lexer = &job->parser.lexer;
     const ir_graph *graph = loop->graph;
     lexer_expect(lexer, "{");
@@ -132,33 +83,23 @@ static void parse_definition(text_job *job) {
     text_parser *parser = &job->parser;
     text_lexer *lexer = &parser->lexer;
     ir_context *context = lexer->context;
-    text_position start = lexer->position;
-    const char *name = lexer_take(lexer, TOKEN_VALUE, "a value, a condition, an output or \"}\"");
-    if (ir_map_get(&parser->values, name, strlen(name)) != NULL) {
+    const char *start = lexer->position;
+    const char *name =
+        lexer_take(lexer, TOKEN_VALUE, "a statement, such as %y = exp(%x), or \"}\"");
+    if (ir_map_get(&parser->values_by_name, name, strlen(name)) != NULL) {
         ir_fail(context, WF_INVALID_ARGUMENT, "%%%s is defined twice", name);
     }
     ir_node draft = {0};
-    bool has_type = lexer_accept(lexer, ":");
-    if (has_type) {
-        parse_type(parser, &draft);
-    }
+    declared_type declared = lexer_accept(lexer, ":") ? parse_type(parser, &draft) : NO_TYPE;
     lexer_expect(lexer, "=");
-    draft.op = parse_op(lexer);
-    if (!has_type && ir_op_has(draft.op, IR_HAS_DTYPE | IR_HAS_SHAPE)) {
+    draft.op = parse_primitive(parser);
+    if ((declared == NO_TYPE && ir_op_has(draft.op, IR_HAS_DTYPE)) ||
+        (declared != WHOLE_TYPE && ir_op_has(draft.op, IR_HAS_SHAPE))) {
         ir_fail(context, WF_INVALID_ARGUMENT, "%s needs a type, as in %%%s: float32[2, 3] = ...",
                 ir_ops[draft.op].name, name);
     }
-    parse_arguments(parser, &draft);
-    ir_origin *origin = share_origin(job, parse_origin(parser, ir_ops[draft.op].name), draft.op);
-    origin->operands = operand_types(context, &draft);
-    lexer->blamed = start;
-    context->origin = origin;
-    const ir_node *node = ir_add_node(parser->graph, &draft);
-    if (has_type) {
-        expect_declared_type(node, &draft);
-    }
-    context->origin = NULL;
-    name_value(job, name, draft.op, node);
+    const ir_node *node = parse_node(parser, &draft, declared, start);
+    name_value(parser, name, draft.op, node);
     job->has_outputs |= draft.op == IR_NEXT && node->scope == NULL;
     if (draft.op == IR_LOOP) {
         parse_body(job, node, start);
@@ -166,7 +107,7 @@ static void parse_definition(text_job *job) {
 }
 
 static void parse_graph_condition(text_parser *parser) {
-    text_position start = parser->lexer.blamed;
+    const char *start = parser->lexer.blamed;
     ir_condition condition = parse_condition(parser);
     condition.origin = parse_origin(parser, "condition");
     condition.scope = parser->graph->scope;
@@ -176,8 +117,11 @@ static void parse_graph_condition(text_parser *parser) {
 
 static void parse_output(text_job *job) {
     text_parser *parser = &job->parser;
-    text_position start = parser->lexer.blamed;
-    const char *name = parse_name(parser, "the output's name");
+    const char *start = parser->lexer.blamed;
+    const char *name = parse_name(parser, "the output's name, as in output \"y\" = %y");
+    if (name[0] == '\0') {
+        ir_fail(parser->lexer.context, WF_INVALID_ARGUMENT, "the output's name is empty");
+    }
     lexer_expect(&parser->lexer, "=");
     const ir_node *node = parse_value(parser);
     parser->lexer.blamed = start;
@@ -213,7 +157,7 @@ static void parse_last_value(text_job *job) {
         ir_fail(context, WF_INVALID_ARGUMENT,
                 "a variable's last value comes from an assigned, or from a loop that has one");
     }
-    expect_declared_type(value, node);
+    expect_type(value, node->dtype, &node->shape);
     variable->value = value;
     job->has_outputs = true;
 }
@@ -246,9 +190,9 @@ static void parse_statements(text_job *job) {
 }
 
 static void add_unused_values_as_outputs(const text_job *job) {
-    for (size_t i = 0; i < job->results.count; i++) {
-        const named_value *value = job->results.items[i];
-        if (!value->is_used) {
+    for (size_t i = 0; i < job->parser.values.count; i++) {
+        const named_value *value = job->parser.values.items[i];
+        if (value->may_be_output && !value->is_used) {
             ir_add_output(job->parser.graph, value->name, value->node);
         }
     }
@@ -257,7 +201,7 @@ static void add_unused_values_as_outputs(const text_job *job) {
 static void parse_text(void *argument) {
     text_job *job = argument;
     text_lexer *lexer = &job->parser.lexer;
-    lexer_start(lexer, job->text, job->size);
+    lexer_start(lexer, job->text);
     parse_header(job);
     parse_statements(job);
     if (lexer->kind != TOKEN_END) {
@@ -269,28 +213,68 @@ static void parse_text(void *argument) {
     adopt_variables(job->graph);
 }
 
-static void parse_with_positions(void *argument) {
-    text_job *job = argument;
+static _Noreturn void fail_with_position(text_job *job) {
     const text_lexer *lexer = &job->parser.lexer;
     ir_context *context = lexer->context;
-    if (job->text == NULL) {
-        ir_fail(context, WF_INVALID_ARGUMENT, "the text is NULL");
+    const char *file = job->path == NULL ? "" : ir_format(context, "\"%s\"", job->path);
+    // Only a text that fails at its first token may be something else altogether.
+    const char *kind = job->has_started ? NULL : recognize_file(job->text);
+    if (!job->has_started && kind == NULL && resembles_graphdef(job->text)) {
+        kind = "a binary GraphDef, which needs a file name that doesn't end in .weft";
+    }
+    if (kind != NULL) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "%s is not in Weft's text form: it is %s",
+                job->path == NULL ? "the text" : file, kind);
+    }
+    job->failed_at = text_locate(job->text, lexer->blamed);
+    context->origin = context->failed_origin;
+    ir_fail(context, context->status, "%s%sline %zu, column %zu: %s", file,
+            job->path == NULL ? "" : ", ", job->failed_at.line, job->failed_at.column,
+            context->cause);
+}
+
+static void read_and_parse(void *argument) {
+    text_job *job = argument;
+    ir_context *context = job->parser.lexer.context;
+    if (job->reads_file && job->path != NULL) {
+        size_t size = 0;
+        read_graph_file_or_fail(context, job->path, &job->file, &size);
+        job->text = (rt_bytes){job->file, (int64_t)size};
+    }
+    if (job->text.data == NULL) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "the %s is NULL", job->reads_file ? "path" : "text");
     }
     if (job->parser.graph->scope != NULL) {
         ir_fail(context, WF_FAILED_PRECONDITION,
                 "cannot parse text into the body of a map, a branch or a loop");
     }
     if (ir_try(context, parse_text, job) != WF_OK) {
-        context->origin = context->failed_origin;
-        ir_fail(context, context->status, "line %zu, column %zu: %s", lexer->blamed.line,
-                lexer->blamed.column, context->cause);
+        fail_with_position(job);
     }
 }
 
-wf_status wf_parse(wf_graph *graph, const char *text, size_t size, wf_error *error) {
-    if (wf_graph_status(graph, NULL) == WF_OK) {
-        text_job job = {{.lexer = {graph->ir->context}, .graph = graph->ir}, graph, text, size};
-        ir_try(graph->ir->context, parse_with_positions, &job);
+static wf_status run_job(text_job *job, wf_error *error) {
+    if (wf_graph_status(job->graph, NULL) == WF_OK) {
+        ir_graph *graph = job->graph->ir;
+        job->parser = (text_parser){.lexer = {graph->context}, .graph = graph};
+        ir_try(graph->context, read_and_parse, job);
     }
-    return wf_graph_status(graph, error);
+    free(job->file);
+    return wf_graph_status(job->graph, error);
+}
+
+wf_status text_parse(wf_graph *graph, const char *path, rt_bytes text, text_position *failed_at,
+                     wf_error *error) {
+    text_job job = {.graph = graph, .path = path, .text = text};
+    wf_status status = run_job(&job, error);
+    *failed_at = job.failed_at;
+    return status;
+}
+
+wf_status wf_parse(wf_graph *graph, const char *text, size_t size, wf_error *error) {
+    return run_job(&(text_job){.graph = graph, .text = {text, (int64_t)size}}, error);
+}
+
+wf_status wf_parse_file(wf_graph *graph, const char *path, wf_error *error) {
+    return run_job(&(text_job){.graph = graph, .path = path, .reads_file = true}, error);
 }

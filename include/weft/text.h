@@ -13,6 +13,9 @@ extern "C" {
 /// text names no outputs, the values that nothing in it uses become outputs.
 WF_API wf_status wf_parse(wf_graph *graph, const char *text, size_t size, wf_error *error);
 
+/// As wf_parse(), from a file, which an error names.
+WF_API wf_status wf_parse_file(wf_graph *graph, const char *path, wf_error *error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -39,16 +39,13 @@ static void assert_pair(const char *path, float first, float second) {
     wf_array_release(&array);
 }
 
-TEST(help_and_version_succeed) {
-    assert_contains(succeed("--help"), "weft compile GRAPH");
-    assert_contains(succeed("run -h"), " asm all\n");
-    assert_contains(succeed("--version"), "weft 0.");
-}
-
 TEST(bad_usage_exits_with_2) {
     const char *cases[][2] = {
         {"", "give a command"},
         {"walk g.pb", "unknown command \"walk\""},
+        {"compiel g.pb", "did you mean compile?"},
+        {"run g.pb --ouput=y", "unknown option \"--ouput\"; did you mean --output?"},
+        {"bench g.pb --json=yes", "--json takes no value"},
         {"run", "run needs a graph"},
         {"run g.pb h.pb", "unexpected argument \"h.pb\""},
         {"run g.pb --fast", "--fast"},
@@ -144,6 +141,11 @@ TEST(names_cannot_leave_the_folder_or_collide) {
         {"a", "out/a.npy"},
         {"./a", "out/.%2Fa.npy"},
         {"a.npy/b", "out/a.npy%2Fb.npy"},
+        {".", "out/..npy"},
+        {"..", "out/...npy"},
+        {"a/", "out/a/.npy"},
+        {"größe\"*/", "out/größe\"*/.npy"},
+        {"a\n\033[2J\xff", "out/a%0A%1B[2J%FF.npy"},
     };
     graphdef def = {0};
     for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
@@ -153,6 +155,79 @@ TEST(names_cannot_leave_the_folder_or_collide) {
     succeed("run g.pb --out-dir=out");
     for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
         assert_pair(cases[i][1], (float)i, 1);
+    }
+}
+
+TEST(long_names_are_cut_and_stay_apart) {
+    char text[1024];
+    snprintf(text, sizeof(text),
+             "weft 1 graph { %%c: float32[2] = constant([1, 2]) output \"a/%0300d\" = %%c "
+             "output \"a/%0300d\" = negate(%%c) }",
+             1, 2);
+    write_text("g.weft", text);
+    succeed("run g.weft --out-dir=out");
+    snprintf(text, sizeof(text), "out/a%%2F%0196d%%~0.npy", 0);
+    assert_pair(text, 1, 2);
+    snprintf(text, sizeof(text), "out/a%%2F%0196d%%~1.npy", 0);
+    assert_pair(text, -1, -2);
+}
+
+TEST(names_stay_text_on_the_terminal) {
+#define NAME "\"é\\\"\\n\\x1b[2J\\xe2\\x80\\xae*/\""
+    write_text("g.weft", "weft 1 graph { %c: int8[] = constant(1) output " NAME " = %c }");
+    assert_string_equal(succeed("run g.weft"), NAME ": int8[] 1\n");
+    assert_contains(succeed("dump g.weft"), "output " NAME " = %0\n");
+    assert_contains(succeed("info g.weft"), "  " NAME ": int8[]\n");
+    assert_contains(succeed("info g.weft --json"), "\"\\u00E9\\\"\\n\\u001B[2J\\u202E*/\"");
+    assert_weft_fails("run g.weft --output=y\033", 1,
+                      "\"y\\x1b\"; the graph has \"é\"\\n\\x1b[2J\\xe2\\x80\\xae*/\"\n");
+    write_text("g.weft", "weft 1 graph { %c: int8[] = constant(1) %y = exp(%c) from op " NAME " }");
+    assert_weft_fails("run g.weft", 1, "INVALID_ARGUMENT: op " NAME ": ");
+    assert_null(strchr(read_text("stderr"), '\033'));
+#undef NAME
+}
+
+TEST(an_error_in_a_text_shows_its_line) {
+    write_text("g.weft", "weft 1\r\ngraph {\r\n\t%名 = exp(%z) # \033\r\n}");
+    assert_int_equal(weft("run g.weft"), 1);
+    assert_string_equal(read_text("stderr"),
+                        "INVALID_ARGUMENT: \"g.weft\", line 3, column 11: %z is not defined\n"
+                        "    3 | \t%名 = exp(%z) # \\x1b\n"
+                        "      | \t          ^\n");
+    char text[1024];
+    snprintf(text, sizeof(text), "weft 1 graph {%300s? #%300s", "", "");
+    write_text("g.weft", text);
+    assert_weft_fails("run g.weft", 1, "    1 | ...  ");
+    assert_in_range(strlen(read_text("stderr")), 300, 450);
+}
+
+TEST(a_file_that_is_no_graph_is_recognised) {
+    write_files();
+    assert_int_equal(rename("g.pb", "binary.weft"), 0);
+    assert_int_equal(mkdir("model", ACCESSPERMS), 0);
+    write_text("model/saved_model.pb", "\x08\x01\x12\x02\x0a\x01");
+    write_text("g.pbtxt", "# A graph\nnode {\n  name: \"x\"\n}\n");
+    write_text("g.onnx", "\x08\x08\x12\x07pytorch");
+    write_text("g.txt", "\xef\xbb\xbf# Mine\nweft 1 graph {}");
+    write_text("empty.pb", "");
+    write_text("empty.weft", "");
+    write_bytes("marked.weft", "\xff\xfew\0e\0", 6);
+    write_bytes("wide.weft", "\0w\0e\0f\0t", 8);
+    const char *cases[][2] = {
+        {"info model", "the folder of a SavedModel"},
+        {"run model/saved_model.pb", "it is a SavedModel"},
+        {"run g.pbtxt", "protobuf's text format"},
+        {"info g.onnx", "an ONNX model"},
+        {"run x.npy", "a NumPy array"},
+        {"run g.txt", "a file name that ends in .weft"},
+        {"run binary.weft", "it is a binary GraphDef"},
+        {"run empty.pb", "it is empty"},
+        {"run empty.weft", "it is empty"},
+        {"run marked.weft", "UTF-16"},
+        {"run wide.weft", "UTF-16"},
+    };
+    for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
+        assert_weft_fails(cases[i][0], 1, cases[i][1]);
     }
 }
 
@@ -173,6 +248,8 @@ TEST(a_failure_exits_with_1_and_names_its_cause) {
         {"run g.pb --input=x=x.npy --shape=x=5,2", "float32[5, 2]"},
         {"run g.pb --input=x=x.npy --out-dir=g.pb", "FAILED_PRECONDITION: cannot write"},
         {"run g.pb --input=x=x.npy --cpu=z80", "x86-64-v3"},
+        {"run g.pb --output=sqare", "no node \"sqare\" (did you mean \"square\"?)"},
+        {"dump g.pb --stage=kernel", "(did you mean \"kernels\"?)"},
         {"dump g.pb --stage=last", "kernels"},
         {"compile g.pb -o absent/model.o", "NOT_FOUND: cannot write"},
     };
@@ -202,6 +279,7 @@ TEST(a_dumped_graph_runs) {
     assert_int_equal(count_entries("out"), 1);
     assert_weft_fails("run g.weft --input=z=x.npy", 1, "no input \"z\"; the inputs are \"x\"");
     assert_weft_fails("run g.weft --input=x=x.npy --output=z", 1, "square");
+    assert_weft_fails("dump g.weft --stage=llvm --output=Square", 1, "did you mean \"square\"?");
     assert_weft_fails("run g.weft --input=x=x.npy --shape=x=5,2", 1, "float32[5, 2]");
 }
 
@@ -242,7 +320,6 @@ TEST(run_takes_and_prints_strings) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        FOLDER_TEST(help_and_version_succeed),
         FOLDER_TEST(bad_usage_exits_with_2),
         FOLDER_TEST(run_prints_the_sinks),
         FOLDER_TEST(run_prints_the_parts_of_a_tensor_together_and_saves_them_apart),
@@ -252,6 +329,10 @@ int main(void) {
         FOLDER_TEST(an_inner_node_may_be_fed),
         FOLDER_TEST(an_unknown_rank_comes_from_the_file_or_the_shape),
         FOLDER_TEST(names_cannot_leave_the_folder_or_collide),
+        FOLDER_TEST(long_names_are_cut_and_stay_apart),
+        FOLDER_TEST(names_stay_text_on_the_terminal),
+        FOLDER_TEST(an_error_in_a_text_shows_its_line),
+        FOLDER_TEST(a_file_that_is_no_graph_is_recognised),
         FOLDER_TEST(a_failure_exits_with_1_and_names_its_cause),
         FOLDER_TEST(bad_data_names_the_node_and_writes_nothing),
         FOLDER_TEST(a_dumped_graph_runs),

@@ -9,11 +9,10 @@
 
 #define X "%x: float32[n] = input(\"x\")\n"
 
-// Files in this form exist, so it must go on parsing, and printing the same.
 static const char VERSION_1[] =
     "weft 1\n"
     "graph {\n"
-    "  %0: float32[n, \"rows of x\"] = input(\"x \\\"1\\\"\\\\\\x0a\\xc3\\xa9\")\n"
+    "  %0: float32[n, \"rows of x\"] = input(\"x \\\"1\\\"\\\\\\n\xc3\xa9\")\n"
     "  %1: int32[] = input(\"k\")\n"
     "  %2: int32[] = define_size(%1, symbol=$0)\n"
     "  %3: float32[$0, 2] = slice(%0, starts=[n - 1, 0], steps=[-1, 1]) from reverse \"back\"\n"
@@ -139,8 +138,85 @@ TEST(errors_give_the_line_and_the_column) {
                     "line 2, column 5: expected a dtype");
     assert_contains(parse_failure("%x: bool[] = input(\"x)"),
                     "line 2, column 20: this string has no");
-    assert_contains(parse_failure("%x: bool[] = input(\"\\n\")"),
+    assert_contains(parse_failure("%x: bool[] = input(\"\\q\")"),
                     "line 2, column 21: an escape is");
+}
+
+TEST(lines_end_in_any_way_and_columns_count_characters) {
+    const char *ends[] = {"\n", "\r\n", "\r"};
+    for (size_t i = 0; i < IR_COUNT(ends); i++) {
+        const char *text =
+            ir_format(new_test_context(), "\xef\xbb\xbfweft 1 %sgraph {%s\t%%größe = exp(%%z)",
+                      ends[i], ends[i]);
+        assert_contains(error_of(text, strlen(text)).message, "line 3, column 15: %z is not");
+    }
+}
+
+TEST(wide_spaces_separate_tokens) {
+    assert_string_equal(result_of(X "%y\xc2\xa0=\xe3\x80\x80 exp(\xe2\x80\x8b%x)"),
+                        result_of(X "%y = exp(%x)"));
+}
+
+TEST(a_mistake_is_named) {
+    const char *cases[][2] = {
+        {"%x: bool[] = input(“x”)", "column 20: “ (U+201C) is a typographic quote"},
+        {"%x: bool[] = input(\"x”)", "column 22: ” (U+201D) is a typographic quote"},
+        {"%x: bool[] = input('x')", "a string is in double quotes"},
+        {"%x: bool[] = input(\"\xe9\")", "column 21: the byte 0xe9 is not UTF-8"},
+        {"%x: bool[] = input(\"\")", "the name is empty"},
+        {"%x: bool[?] = input(\"x\")", "give an unknown size a name"},
+        {X "%y = add(%x, −1)", "(U+2212) is a typographic dash"},
+        {X "%y = add(%x, ½)", "can only be in a string or a comment"},
+        {X "// why", "a comment starts with #"},
+        {X "output \"\" = %x", "the output's name is empty"},
+        {X "%y = multipy(%x, %x)", "(did you mean \"multiply\"?)"},
+        {X "%y = sum(%x)", "sum is a combiner"},
+        {X "%y = call(%x, srot)", "(did you mean \"sort\"?)"},
+        {X "%total = exp(%x) %y = exp(%totl)", "(did you mean %total?)"},
+        {X "%y = reduce(%x, sum)", "expected \"axis=\""},
+        {X "%y = reduce(%x, mean, axis=0)", "a combiner (sum, product, "},
+        {X "%y = reduce(%x, sum, axis=-2)", "there is no axis -2"},
+        {X "%y = exp(dot(%x, %x))", "line 3, column 10: a dot takes"},
+        {X "%y = exp(reshape(%x))", "reshape needs a type, and so a statement of its own"},
+        {X "%y: float32 = reshape(%x)", "reshape needs a type"},
+        {X "%y: int8 = exp(%x)", "the result is float32[n], not int8[n]"},
+        {X "%y = add(1, 2)", "no other operand gives 1 a dtype"},
+        {X "%i: int8 = cast(%x) %y = add(%i, 0.5)", "column 34: 0.5 is not a value of int8"},
+        {X "%m: float32[m] = input(\"m\") %y = add(%x, %m)", "the shapes differ"},
+        {"%c: int8[2, 1] = constant([[1], [2, 3]])", "this list has 2 items, but axis 1"},
+    };
+    for (size_t i = 0; i < IR_COUNT(cases); i++) {
+        assert_contains(parse_failure(cases[i][0]), cases[i][1]);
+    }
+}
+
+TEST(shorthand_becomes_primitives) {
+    const char *brief =
+        "%x: float32[n, 2] = input(\"x\") %w: float32[2, 2] = constant([[1, 2], [3, 4]])"
+        "%h = dot(%x, %w) output y = divide(%h, reduce(%h, sum, axis=-1))";
+    const char *full = "%x: float32[n, 2] = input(\"x\") %w: float32[2, 2] = constant([1, 2, 3, 4])"
+                       "%h = dot(%x, %w) %s = reduce(%h, sum, axis=1)"
+                       "%b: float32[n, 2] = broadcast(%s) from divide %y = divide(%h, %b)";
+    assert_string_equal(text_of(parse_body(brief)), text_of(parse_body(full)));
+}
+
+TEST(primitives_that_nest_without_end_are_refused) {
+    ir_text text = {new_test_context()};
+    for (int i = 0; i < 10000; i++) {
+        ir_write(&text, "%sexp(", i == 0 ? "%y = " : "");
+    }
+    assert_contains(parse_failure(ir_text_string(&text)), "primitives nest at most");
+}
+
+TEST(a_file_that_cannot_be_read_fails_the_graph) {
+    const char *paths[] = {"absent.weft", NULL};
+    const wf_status codes[] = {WF_NOT_FOUND, WF_INVALID_ARGUMENT};
+    for (size_t i = 0; i < IR_COUNT(paths); i++) {
+        wf_graph *graph = wf_graph_new();
+        assert_int_equal(wf_parse_file(graph, paths[i], NULL), codes[i]);
+        assert_int_equal(wf_graph_status(graph, NULL), codes[i]);
+        wf_graph_free(graph);
+    }
 }
 
 TEST(a_broken_rule_names_the_statement_and_its_origin) {
@@ -165,6 +241,8 @@ TEST(constants_must_match_their_type) {
 
 TEST(a_later_version_or_primitive_is_unimplemented) {
     assert_int_equal(error_of("weft 2 graph {}", strlen("weft 2 graph {}")).code, WF_UNIMPLEMENTED);
+    assert_contains(error_of("weft 10", strlen("weft 10")).message, "needs a newer Weft");
+    assert_contains(error_of("weft 1.0", strlen("weft 1.0")).message, "a whole number");
     assert_contains(parse_failure(X "%y = gamma(%x)"), "UNIMPLEMENTED");
 }
 
@@ -218,6 +296,12 @@ int main(void) {
         cmocka_unit_test(floats_ignore_the_locale),
         cmocka_unit_test(large_constants_of_any_length_survive_as_base64),
         cmocka_unit_test(errors_give_the_line_and_the_column),
+        cmocka_unit_test(lines_end_in_any_way_and_columns_count_characters),
+        cmocka_unit_test(wide_spaces_separate_tokens),
+        cmocka_unit_test(a_mistake_is_named),
+        cmocka_unit_test(shorthand_becomes_primitives),
+        cmocka_unit_test(primitives_that_nest_without_end_are_refused),
+        cmocka_unit_test(a_file_that_cannot_be_read_fails_the_graph),
         cmocka_unit_test(a_broken_rule_names_the_statement_and_its_origin),
         cmocka_unit_test(constants_must_match_their_type),
         cmocka_unit_test(a_later_version_or_primitive_is_unimplemented),

@@ -41,8 +41,9 @@ TEST(an_assertion_comes_before_the_errors_that_it_guards_against) {
 
 TEST(a_message_stays_text) {
     static const char message[] = "{} 100%s %Z \"{}\"\n\\";
-    assert_fails(wf_assert(BOOLS("", 0), message, INTS("", 0)), message);
-    assert_fails(wf_assert(wf_zeros(graph, WF_BOOL, WF_NO_SIZES), message, INTS("", 0)), message);
+    static const char shown[] = "{} 100%s %Z \"{}\"\\n\\";
+    assert_fails(wf_assert(BOOLS("", 0), message, INTS("", 0)), shown);
+    assert_fails(wf_assert(wf_zeros(graph, WF_BOOL, WF_NO_SIZES), message, INTS("", 0)), shown);
 }
 
 TEST(an_assertion_in_a_map_covers_every_element) {
