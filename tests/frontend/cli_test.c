@@ -248,7 +248,7 @@ TEST(a_failure_exits_with_1_and_names_its_cause) {
         {"run g.pb --input=x=x.npy --shape=x=5,2", "float32[5, 2]"},
         {"run g.pb --input=x=x.npy --out-dir=g.pb", "FAILED_PRECONDITION: cannot write"},
         {"run g.pb --input=x=x.npy --cpu=z80", "x86-64-v3"},
-        {"run g.pb --output=sqare", "no node \"sqare\" (did you mean \"square\"?)"},
+        {"run g.pb --output=sqaure", "no node \"sqaure\" (did you mean \"square\"?)"},
         {"dump g.pb --stage=kernel", "(did you mean \"kernels\"?)"},
         {"dump g.pb --stage=last", "kernels"},
         {"compile g.pb -o absent/model.o", "NOT_FOUND: cannot write"},
