@@ -88,11 +88,14 @@ const ir_node *parse_node(text_parser *parser, ir_node *draft, declared_type dec
     ir_context *context = parser->lexer.context;
     ir_shape shape = draft->shape;
     parse_arguments(parser, draft);
-    ir_origin *origin = share_origin(parser, parse_origin(parser, ir_ops[draft->op].name), draft->op);
+    ir_origin *origin =
+        share_origin(parser, parse_origin(parser, ir_ops[draft->op].name), draft->op);
     origin->operands = operand_types(context, draft);
     parser->lexer.blamed = start;
     context->origin = origin;
-    if ((draft->op == IR_INPUT || draft->op == IR_VARIABLE) && draft->text[0] == '\0') {
+    bool needs_name =
+        draft->op == IR_VARIABLE || (draft->op == IR_INPUT && draft->part != IR_MISSING);
+    if (needs_name && draft->text[0] == '\0') {
         ir_fail(context, WF_INVALID_ARGUMENT, "the name is empty");
     }
     broadcast_operands(context, draft);
