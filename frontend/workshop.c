@@ -1,8 +1,8 @@
 #include "frontend/workshop.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -37,15 +37,10 @@ static void work(void *argument) {
     asked->action(&asked->shop, asked->argument);
 }
 
-static void remove_folder(const char *path) {
-    DIR *folder = opendir(path);
-    if (folder != NULL) {
-        for (struct dirent *entry = readdir(folder); entry != NULL; entry = readdir(folder)) {
-            unlinkat(dirfd(folder), entry->d_name, 0);
-        }
-        closedir(folder);
-    }
-    rmdir(path);
+static int remove_entry(const char *path, __attribute__((unused)) const struct stat *facts,
+                        __attribute__((unused)) int kind,
+                        __attribute__((unused)) struct FTW *place) {
+    return remove(path);
 }
 
 void with_workshop(ir_context *context, workshop_action *action, void *argument) {
@@ -58,7 +53,7 @@ void with_workshop(ir_context *context, workshop_action *action, void *argument)
         fail_as(context, &error);
     }
     wf_status status = ir_try(context, work, &(visit){{context, folder}, action, argument});
-    remove_folder(folder);
+    nftw(folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
     if (status != WF_OK) {
         ir_fail(context, status, "%s", context->cause);
     }
