@@ -194,6 +194,19 @@ TEST(a_failure_names_the_first_bad_index) {
     assert_contains(read_text("stderr"), error.message);
 }
 
+TEST(libraries_include_the_runtime_for_the_target) {
+    wf_tensor *x = float_input("x", "n");
+    wf_output("y", wf_multiply(x, float_input("scale", "")));
+    write_text("user.c", "#include \"m1.h\"\nint main(void) {\nfloat x[] = {1, 2}, y[2];\n"
+                         "return m1_run(2, x, 3, y, NULL, NULL) != WF_OK || y[1] != 6;\n}\n");
+    static const char *const paths[] = {"libm1.a", "libm1.so"};
+    for (size_t i = 0; i < IR_COUNT(paths); i++) {
+        write_object(paths[i], &(wf_compile_options){.target = "aarch64-linux-gnu"});
+        assert_succeeds("aarch64-linux-gnu-gcc", "user.c", paths[i], "-Wl,-rpath,$ORIGIN", "-lm");
+        assert_succeeds("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "./a.out");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(math_functions_agree),
@@ -205,6 +218,7 @@ int main(void) {
         PROGRAM_TEST(strings_agree_with_no_library),
         PROGRAM_TEST(routines_link_the_libraries_of_the_target),
         PROGRAM_TEST(a_failure_names_the_first_bad_index),
+        PROGRAM_TEST(libraries_include_the_runtime_for_the_target),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
