@@ -33,7 +33,8 @@ const cli_command_row cli_commands[CLI_COMMAND_COUNT] = {
     [CLI_COMPILE] = {"compile", "GRAPH [--output=NAME ...] -o model.o",
                      "write a graph as native code with a C header",
                      "Compiles the graph ahead of time. A program that links the result needs "
-                     "Weft's small runtime, and no LLVM.",
+                     "no LLVM. An object needs Weft's small runtime. A library includes it, and is "
+                     "made with ar or cc, or the program that WEFT_AR or WEFT_CC names.",
                      "# Write model.o and model.h.\n"
                      "weft compile model.pb --output=logits -o model.o\n"
                      "# Write a shared library that includes the runtime, and has digits_run().\n"
