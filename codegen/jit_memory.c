@@ -74,6 +74,7 @@ void jit_memory_unmap(const jit_memory *memory) {
 
 void jit_memory_retire(const jit_memory *memory) {
     if (memory->start != NULL) {
+        // NOLINTNEXTLINE(bugprone-unused-return-value): a failure only leaves the memory in use
         (void)mmap(memory->start, 2 * memory->half_bytes, PROT_NONE,
                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
     }

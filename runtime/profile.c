@@ -132,8 +132,10 @@ void wf_profile_reset(wf_profile *profile) {
 static int compare_slowest_first(const void *left, const void *right) {
     const wf_profile_entry *a = left;
     const wf_profile_entry *b = right;
-    return a->nanoseconds != b->nanoseconds ? (a->nanoseconds < b->nanoseconds ? 1 : -1)
-                                            : strverscmp(a->kernel, b->kernel);
+    if (a->nanoseconds == b->nanoseconds) {
+        return strverscmp(a->kernel, b->kernel);
+    }
+    return a->nanoseconds < b->nanoseconds ? 1 : -1;
 }
 
 wf_profile_report wf_profile_read(wf_profile *profile) {

@@ -40,11 +40,19 @@ static void print_time(FILE *file, const wf_profile_report *report, int64_t nano
     print_number(file, ratio(nanoseconds, report->nanoseconds) * 100, 1);
 }
 
-// In quotes only if it has something to escape, or a comma. Returns its length.
+// Printable ASCII that cannot be taken for the list's own punctuation.
+static bool is_plain(const char *name) {
+    for (; *name != '\0'; name++) {
+        if (*name < ' ' || *name > '~' || *name == ',' || *name == '"') {
+            return false;
+        }
+    }
+    return true;
+}
+
+// Returns its length.
 static int print_name(FILE *file, const char *name) {
-    rt_quoted quoted = rt_quote_text(name);
-    bool is_plain = strlen(quoted.text) == strlen(name) + 2 && strchr(name, ',') == NULL;
-    return fprintf(file, "%s", is_plain ? name : quoted.text);
+    return fprintf(file, "%s", is_plain(name) ? name : rt_quote_text(name).text);
 }
 
 // The scopes that every name starts with, such as "model/", up to the last slash.

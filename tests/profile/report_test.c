@@ -204,9 +204,9 @@ TEST(profiling_changes_no_kernel_and_otherwise_leaves_no_trace) {
 typedef struct watcher {
     const char *cancels_at; // as it begins, or with `cancels_late`, once some of it is done
     bool cancels_late;
+    bool has_cancelled;
     size_t stages;
     size_t partial_reports;
-    bool has_cancelled;
     wf_progress last;
 } watcher;
 

@@ -50,11 +50,10 @@ TEST(gdb_stops_in_a_kernel_by_name_and_its_backtrace_reaches_the_caller) {
     write_text("g.weft", "weft 1 graph { %x: int32[300] = iota()\n"
                          "%y = multiply(%x, %x) from multiply \"my/square\" output \"y\" = %y }");
     // LeakSanitizer cannot work under a debugger, but the run is killed before it would start.
-    assert_succeeds("sh", "-c",
-                    "gdb -nx -batch -iex 'set debuginfod enabled off' "
-                    "-ex 'set breakpoint pending on' -ex 'break kernel0_my_square' -ex run "
-                    "-ex 'stepi 8' -ex backtrace --args \"$0\" run -O0 g.weft >gdb.txt 2>&1",
-                    WEFT_COMMAND);
+    const char *session = "gdb -nx -batch -iex 'set debuginfod enabled off' "
+                          "-ex 'set breakpoint pending on' -ex 'break kernel0_my_square' -ex run "
+                          "-ex 'stepi 8' -ex backtrace --args \"$0\" run -O0 g.weft >gdb.txt 2>&1";
+    assert_succeeds("sh", "-c", session, WEFT_COMMAND);
     const char *trace = strstr(read_text("gdb.txt"), "\n#0 ");
     assert_non_null(trace);
     assert_contains(trace, " kernel0_my_square ()\n#1 ");
