@@ -51,6 +51,7 @@ static bool attempt(survey *job, void (*step)(void *)) {
     }
     context->status = WF_OK;
     job->graph->ir->scope = NULL;
+    job->graph->ir->effects = NULL;
     job->graph->origin = NULL;
     job->graph->body = NULL;
     job->graph->frame = NULL;
@@ -93,6 +94,11 @@ static summary_value declared_value(survey *job) {
     return job->value;
 }
 
+static void add_variable(survey *job, summary_value variable) {
+    variable.note = "must be frozen, as export_graph.py does";
+    IR_PUSH(job->context, &job->summary->variables, variable);
+}
+
 static void bind_input(void *argument) {
     survey *job = argument;
     graphdef_bind_cut(job->graph, &job->symbols, job->entry, job->cut);
@@ -108,7 +114,12 @@ static void survey_input(survey *job) {
     if (!is_needed || job->cut == NULL) {
         value.note = is_needed ? "has a default" : "not needed";
     }
-    IR_PUSH(job->context, &job->summary->inputs, value);
+    // A concrete function takes each variable that it captures as such a Placeholder.
+    if (value.dtype != NULL && strcmp(value.dtype, "resource") == 0) {
+        add_variable(job, value);
+    } else {
+        IR_PUSH(job->context, &job->summary->inputs, value);
+    }
 }
 
 // The other nodes -------------------------------------------------------------------------------
@@ -164,9 +175,7 @@ static void perform(void *argument) {
         if (graphdef_declares_input(job->entry)) {
             survey_input(job);
         } else if (graphdef_declares_variable(job->entry->proto->op)) {
-            summary_value variable = declared_value(job);
-            variable.note = "must be frozen, as export_graph.py does";
-            IR_PUSH(job->context, &job->summary->variables, variable);
+            add_variable(job, declared_value(job));
         }
     }
     for (size_t i = 0; i < plan->order.count; i++) {

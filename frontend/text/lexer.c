@@ -292,6 +292,9 @@ static const char *advice_on_token(const text_lexer *lexer) {
     if (lexer_is_at(lexer, "//") || lexer_is_at(lexer, "/")) {
         return ": a comment starts with #, and only sizes have operators";
     }
+    if (lexer_is_at(lexer, "\033")) {
+        return ": the text has a terminal's colour codes in it";
+    }
     if (lexer_is_at(lexer, "?")) {
         return ": give an unknown size a name, such as batch";
     }

@@ -167,6 +167,7 @@ TEST(a_mistake_is_named) {
         {"%x: bool[?] = input(\"x\")", "give an unknown size a name"},
         {X "%y = add(%x, −1)", "(U+2212) is a typographic dash"},
         {X "%y = add(%x, ½)", "can only be in a string or a comment"},
+        {"\033[1m", "a terminal's colour codes"},
         {X "// why", "a comment starts with #"},
         {X "output \"\" = %x", "the output's name is empty"},
         {X "%y = multipy(%x, %x)", "(did you mean \"multiply\"?)"},

@@ -99,6 +99,24 @@ TEST(json_lists_the_same) {
     assert_contains(text, "\"errors\": [{\"kind\": \"error\", \"what\": \"Placeholder: its rank");
 }
 
+TEST(a_failure_in_a_loop_leaves_the_other_nodes_alone) {
+    graphdef def = {0};
+    add_int(&def, "one", 1);
+    add_node(&def, "w Placeholder", type_attribute("dtype", DT_RESOURCE));
+    add_function(&def, "test v -> n:z:0", body_node("n Less v v", NO_FIELDS));
+    add_function(&def, "bad v -> n:y:0", body_node("n Lgamma v", NO_FIELDS));
+    add_function(&def, "good v -> n:y:0", body_node("n Neg v", NO_FIELDS));
+    add_node(&def, "a StatelessWhile one",
+             join_fields(body_attribute("cond", "test"), body_attribute("body", "bad")));
+    add_node(&def, "b StatelessWhile one",
+             join_fields(body_attribute("cond", "test"), body_attribute("body", "good")));
+    save_graph(&def);
+    assert_string_equal(succeed("info g.pb"),
+                        "inputs: none\noutputs:\n  a: unknown\n  b: int32[]\nvariables:\n"
+                        "  w: resource of unknown rank (must be frozen, as export_graph.py does)\n"
+                        "unsupported ops:\n  Lgamma (1 node: bad#2/n)\n");
+}
+
 TEST(a_cycle_is_an_error) {
     graphdef def = {0};
     add_node(&def, "a Neg b", NO_FIELDS);
@@ -114,6 +132,7 @@ int main(void) {
         FOLDER_TEST(a_graphdef_lists_each_result_of_its_sinks),
         FOLDER_TEST(everything_unsupported_is_listed_at_once),
         FOLDER_TEST(json_lists_the_same),
+        FOLDER_TEST(a_failure_in_a_loop_leaves_the_other_nodes_alone),
         FOLDER_TEST(a_cycle_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
