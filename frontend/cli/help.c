@@ -19,6 +19,13 @@ static const char about_status[] =
     "The exit status is 0 for success, 1 for a failure and 2 for bad usage. After a failure, "
     "standard error gives the status code, the node and the cause.";
 
+static const char *const variables[][2] = {
+    {"WEFT_DUMP", "A folder into which every compilation writes each of its stages."},
+    {"WEFT_PERF_MAP", "Set it to 1 for perf to show kernels by name."},
+    {"WEFT_AR", "The archiver that makes a static library."},
+    {"WEFT_CC", "The C compiler that links a shared library."},
+};
+
 // Continues a line that has reached `column`, and returns the column that it reaches.
 static int print_words(const char *text, int column, int indent) {
     while (*text != '\0') {
@@ -147,6 +154,11 @@ void cli_print_man_page(void) {
     puts(".SH OPTIONS");
     for (const cli_option *option = cli_options; option->name != NULL; option++) {
         print_roff_option(option);
+    }
+    puts(".SH ENVIRONMENT");
+    for (size_t i = 0; i < sizeof(variables) / sizeof(variables[0]); i++) {
+        print_roff(".TP\n.B ", variables[i][0], "\n");
+        print_roff("", variables[i][1], "\n");
     }
     print_roff(".SH EXIT STATUS\n", about_status, "\n.SH EXAMPLES\n");
     for (cli_command command = 0; command < CLI_COMMAND_COUNT; command++) {
