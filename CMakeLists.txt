@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Weft VERSION 0.1.0 DESCRIPTION "A tensor compiler in C" LANGUAGES C)
 
 option(WEFT_WERROR "Treat compiler warnings as errors" OFF)
-option(WEFT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+set(WEFT_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=. ON means address,undefined")
 option(WEFT_FFTW "Build the Fourier transforms, which link FFTW (GPL)" ON)
 option(WEFT_TESTS "Build the tests, the benchmarks and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_EXAMPLES "Build the examples, even without the tests" ${PROJECT_IS_TOP_LEVEL})
@@ -34,10 +34,12 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -Wno-missing-field-initializers -Wno-format-truncation -ffp-contract=off
                     -fno-semantic-interposition $<$<BOOL:${WEFT_WERROR}>:-Werror>)
+if(WEFT_SANITIZE STREQUAL "ON")
+  set(WEFT_SANITIZE address,undefined CACHE STRING "" FORCE)
+endif()
 if(WEFT_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=address,undefined)
+  add_compile_options(-fsanitize=${WEFT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${WEFT_SANITIZE})
 endif()
 
 include(cmake/Dependencies.cmake)

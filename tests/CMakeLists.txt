@@ -39,6 +39,10 @@ foreach(test frontend_graphdef_ops_test frontend_graphdef_control_test frontend_
 endforeach()
 
 # These link programs of their own.
+set(sanitizer_flag -fno-sanitize=all)
+if(WEFT_SANITIZE)
+  set(sanitizer_flag -fsanitize=${WEFT_SANITIZE})
+endif()
 foreach(test frontend_object_levels_test frontend_compile_to_object_test
              codegen_header_test frontend_libraries_test frontend_footprint_test
              variable_file_test variable_freeze_test
@@ -50,7 +54,7 @@ foreach(test frontend_object_levels_test frontend_compile_to_object_test
             RUNTIME_LIBRARY="$<TARGET_FILE:weft_runtime>"
             RUN_MODEL_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/frontend/fixtures/run_model.c"
             RUN_CALLBACKS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/frontend/fixtures/run_callbacks.c"
-            SANITIZER_FLAG="-f$<IF:$<BOOL:${WEFT_SANITIZE}>,,no->sanitize=address,undefined")
+            SANITIZER_FLAG="${sanitizer_flag}")
 endforeach()
 target_compile_definitions(
   frontend_footprint_test

@@ -114,7 +114,8 @@ class Session:
         cache = dict(re.findall(r"^(\w+):\w+=(.*)", (build / "CMakeCache.txt").read_text(), re.M))
         cc = shutil.which(cache["CMAKE_C_COMPILER"])
         cxx = f"{cc} --driver-mode=g++" if "clang" in cc else shutil.which("c++")
-        flags = "-fsanitize=address,undefined" if cache["WEFT_SANITIZE"] == "ON" else ""
+        sanitizers = cache["WEFT_SANITIZE"]
+        flags = "" if sanitizers in ("", "OFF") else f"-fsanitize={sanitizers}"
         commands = {
             "cc": f"{cc} {flags}",
             "c++": f"{cxx} {flags}",
