@@ -60,6 +60,7 @@ static int wide_character_length(const char *bytes, size_t count) {
     const uint8_t *data = (const uint8_t *)bytes;
     int32_t length = 0;
     UChar32 character = 0;
+    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro
     U8_NEXT(data, length, (int32_t)(count < U8_MAX_LENGTH ? count : U8_MAX_LENGTH), character);
     return length > 1 && character > 0 && u_isgraph(character) ? length : 0;
 }

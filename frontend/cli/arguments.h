@@ -10,9 +10,10 @@ typedef enum cli_command {
     CLI_DUMP,
     CLI_COMPILE,
     CLI_INFO,
-    CLI_COMMAND_COUNT,
-    CLI_NO_COMMAND = CLI_COMMAND_COUNT,
+    CLI_NO_COMMAND,
 } cli_command;
+
+#define CLI_COMMAND_COUNT CLI_NO_COMMAND
 
 // What to do: the command itself, or something that needs no graph.
 typedef enum cli_request {

@@ -68,7 +68,8 @@ static stage_range find_stages(ir_context *context, const char *name, stage_view
     }
     ir_fail(context, WF_INVALID_ARGUMENT, "%s %s%s%s; the choices are %s%s",
             is_known ? "the stage" : "unknown stage", rt_quote_text(name).text, is_known ? " " : "",
-            is_known ? lacks[view] : ir_suggestion(context, &spelling), ir_text_string(&choices), takes_all ? ", and all" : "");
+            is_known ? lacks[view] : ir_suggestion(context, &spelling), ir_text_string(&choices),
+            takes_all ? ", and all" : "");
 }
 
 static void dump(const compilation *job, void *argument) {

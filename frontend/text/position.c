@@ -14,6 +14,7 @@ int32_t text_take_character(rt_bytes *bytes) {
     int32_t available = bytes->length < U8_MAX_LENGTH ? (int32_t)bytes->length : U8_MAX_LENGTH;
     int32_t taken = 0;
     UChar32 character = 0;
+    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro
     U8_NEXT(data, taken, available, character);
     *bytes = (rt_bytes){bytes->data + taken, bytes->length - taken};
     return character;
