@@ -2,9 +2,9 @@
 
 import re
 import sys
-from pathlib import Path
 
-SOURCE = Path(__file__).resolve().parents[2]
+from pages import SOURCE
+
 # Their functions take tensors, but add nothing to a graph.
 OTHER_HEADERS = {"arguments.h", "eval.h"}
 # The importer handles these before it looks in its tables.

@@ -17,9 +17,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from pages import PageError, broken_links, read_snippets
+from pages import PROJECT_PATH, SOURCE, PageError, broken_links, missing_paths, read_snippets
 
-SOURCE = Path(__file__).resolve().parents[2]
 WARNINGS = "-Wall -Wextra -Werror -Wno-unused-parameter -Wno-missing-field-initializers"
 # Printed between a fragment and the ones that it continues, whose output was compared earlier.
 CONTINUED = "@@ continued @@\n"
@@ -187,7 +186,7 @@ class Session:
         for command in re.findall(r"\./dev (\w+)", code):
             if f"\ncommand_{command}() " not in (SOURCE / "dev").read_text():
                 raise PageError(snippet.line, f"./dev has no command {command}")
-        for path in re.findall(r"(?<![\w/])(?:examples|bench|tests|docs)/[\w./-]+", code):
+        for path in re.findall(rf"(?<![\w/]){PROJECT_PATH}", code):
             if not (SOURCE / path).exists():
                 raise PageError(snippet.line, f"{path} does not exist")
         return code
@@ -273,6 +272,7 @@ class Session:
 
 def faults_of(build, page):
     yield from broken_links(page)
+    yield from missing_paths(page)
     try:
         snippets = read_snippets(page.read_text())
     except PageError as fault:

@@ -29,6 +29,7 @@ CASES = [
     ("```weft\n%x = absent()\n```\n", "no primitive named absent"),
     ("<!-- results\n;\n-->\n| `wf_scalar_int(graph, 1)` | `2` |\n", "differs from the real output"),
     ("```diff\n--- README.md\n@@\n-absent\n```\n", "must have this once"),
+    ("See `ir/absent.c`.\n", "ir/absent.c does not exist"),
     ("# Here\n\n[a](#here) [b](#there)\n", "broken link (#there)"),
 ]
 

@@ -5,6 +5,8 @@ import textwrap
 from dataclasses import dataclass, field
 from pathlib import Path
 
+SOURCE = Path(__file__).resolve().parents[2]
+PROJECT_PATH = r"(?:bench|codegen|docs|examples|frontend|ir|passes|runtime|tests)/[\w./-]*"
 LANGUAGES = {"c", "cpp", "sh", "console", "weft", "python", "diff", "cmake", "text"}
 FENCE = r"^(?P<indent> *)```(?P<language>[^\n]*)\n(?P<code>.*?)^(?P=indent)```[ ]*$"
 COMMENT = r"^ *<!--\s*(?P<comment>.*?)\s*-->[ ]*$"
@@ -97,3 +99,10 @@ def broken_links(page):
         target = Path(page.parent / link[1]) if link[1] else page
         if not target.exists() or (link[2] and link[2] not in anchors_of(target)):
             yield PageError(line_at(prose, link.start()), f"broken link {link[0][1:]}")
+
+
+def missing_paths(page):
+    prose = prose_of(page.read_text())
+    for path in re.finditer(f"`({PROJECT_PATH})`", prose):
+        if not (SOURCE / path[1]).exists():
+            yield PageError(line_at(prose, path.start()), f"{path[1]} does not exist")
