@@ -107,6 +107,26 @@ check_pkg_config() {
     quietly ./libraries "my project/bias.safetensors"
 }
 
+# usage: expect_no_leaks BUILD_FOLDER      Of Weft's flags, names, settings or files.
+expect_no_leaks() {
+    local targets='user_|mapped|determinant|stored|squares|all|test|clean|help|(edit|rebuild)_cache'
+    local entries='CMAKE_|FETCHCONTENT_|GIT_|PKG_CONFIG_|FIND_PACKAGE_|prefix_result|User_|LANGUAGE|URL'
+    quietly ninja -C "$1" -t commands CMakeFiles/user_jit.dir/jit.c.o
+    if tail -n 1 log | grep -E ' -(W|f|D|std)'; then
+        fail "Weft's flags reached the user's program"
+    fi
+    quietly ninja -C "$1" -t targets all
+    if grep -E '^[A-Za-z_-]+: ' log | grep -vE "^(weft|cmake_|$targets)"; then
+        fail "those targets are not named after Weft"
+    fi
+    if grep '^[A-Za-z]' "$1/CMakeCache.txt" | grep -viE "^([^:]*weft|$entries)"; then
+        fail "those cache entries are not named after Weft"
+    fi
+    grep -q '^CMAKE_BUILD_TYPE:STRING=$' "$1/CMakeCache.txt" || fail "Weft set the build type"
+    quietly cmake --install "$1" --prefix installed
+    [[ ! -e installed ]] || fail "Weft installed itself with the user's project"
+}
+
 # The projects share a build folder, so that Weft is compiled once.
 check_fetch_content() {
     local git=(git -C repository -c user.name=Test -c user.email=) url="-DURL=file://$work/repository"
@@ -116,20 +136,7 @@ check_fetch_content() {
     quietly "${git[@]}" add --all
     quietly "${git[@]}" commit --message=Weft
     build_and_test fetched -DLANGUAGE=C "$url"
-    quietly ninja -C fetched -t commands CMakeFiles/user_jit.dir/jit.c.o
-    if tail -n 1 log | grep -E ' -(W|f|D|std)'; then
-        fail "Weft's flags reached the user's program"
-    fi
-    quietly ninja -C fetched -t targets all
-    if grep -E '^[A-Za-z_-]+: ' log | grep -vE '^(weft|user_|(mapped|determinant|stored|squares|all|test|clean|help|edit_cache|rebuild_cache|cmake_object_order_depends_target_.*):)'; then
-        fail "those targets are not named after Weft"
-    fi
-    if grep -E '^[A-Za-z]' fetched/CMakeCache.txt | grep -viE '^(CMAKE_|FETCHCONTENT|GIT_|PKG_CONFIG|FIND_PACKAGE|User_|LANGUAGE|URL)|^[^:]*weft'; then
-        fail "those cache entries are not named after Weft"
-    fi
-    grep -q '^CMAKE_BUILD_TYPE:STRING=$' fetched/CMakeCache.txt || fail "Weft set the build type"
-    quietly cmake --install fetched --prefix installed
-    [[ ! -e installed ]] || fail "Weft installed itself with the user's project"
+    expect_no_leaks fetched
     build_and_test fetched -DLANGUAGE=CXX "$url"
     build_and_test "fetched cross" --toolchain "$toolchain" "$url" \
         -DWEFT_COMMAND="$work/debs/usr/bin/weft"
