@@ -54,7 +54,7 @@ weft_install_pkg_config(
   "-lweft_runtime -lm -pthread" ${WEFT_lapack_STATIC_LDFLAGS} ${WEFT_icu_STATIC_LDFLAGS}
   ${WEFT_jansson_STATIC_LDFLAGS} ${WEFT_fftw_STATIC_LDFLAGS} -lstdc++ -lm)
 
-if(NOT TARGET weft)
+if(WEFT_RUNTIME_ONLY)
   return()
 endif()
 

@@ -25,8 +25,12 @@ cp -a "$pristine/." "$root"
 mkdir "$root/weft"
 tar --extract -C "$root/weft"
 
+# The tests use terminals, shared memory and the description of the processors.
+mounts='mount -t devpts devpts /dev/pts && mount -t tmpfs tmpfs /dev/shm &&
+    mount -t sysfs -o ro sysfs /sys'
+
 # The mounts and the processes end with their namespaces. Only a proxy is passed on.
 env -i PATH=/usr/sbin:/usr/bin HOME=/root ${http_proxy:+"http_proxy=$http_proxy"} \
     unshare --fork --pid --kill-child --mount-proc --root="$root" --wd=/weft \
-    bash -c "$command" </dev/null
+    bash -c "$mounts && $command" </dev/null
 echo "fresh root: passed: $command"
