@@ -3,12 +3,10 @@ pkg_check_modules(OpenMPI REQUIRED IMPORTED_TARGET ompi-c)
 find_program(WEFT_MPIRUN NAMES mpirun.openmpi mpirun REQUIRED)
 
 add_executable(sharded_compile sharded_compile.c)
-target_link_libraries(sharded_compile PRIVATE weft_shared)
-add_custom_command(OUTPUT sharded.o sharded.h DEPENDS sharded_compile
-                   COMMAND sharded_compile sharded.o)
-add_executable(sharded_train sharded_train.c sharded.o sharded.h)
-target_include_directories(sharded_train PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(sharded_train PRIVATE weft_runtime PkgConfig::OpenMPI Threads::Threads m)
+target_link_libraries(sharded_compile PRIVATE Weft::weft)
+weft_add_model(sharded COMMAND sharded_compile <OBJECT>)
+add_executable(sharded_train sharded_train.c)
+target_link_libraries(sharded_train PRIVATE sharded PkgConfig::OpenMPI m)
 add_dependencies(examples sharded_train)
 
 # usage: add_sharded_test(NAME PROCESSES EXAMPLES)
