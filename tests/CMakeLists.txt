@@ -78,6 +78,8 @@ add_test(NAME frontend_headers_test
          COMMAND ${CMAKE_C_COMPILER} -std=c++11 -fsyntax-only -Wall -Wextra -Wpedantic -Werror
                  -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/frontend/headers.cpp)
 
+add_subdirectory(differential)
+target_link_libraries(profile_counts_test PRIVATE random_programs)
 add_subdirectory(docs)
 add_subdirectory(packaging/project)
 if(aarch64-linux-gnu IN_LIST WEFT_TARGETS)

@@ -9,7 +9,7 @@ set_tests_properties(aarch64_build_runtime_tests PROPERTIES FIXTURES_SETUP aarch
 set_tests_properties(aarch64_runtime_tests PROPERTIES FIXTURES_REQUIRED aarch64_runtime)
 
 add_executable(aarch64_models_test models_test.c)
-target_link_libraries(aarch64_models_test PRIVATE test_support)
+target_link_libraries(aarch64_models_test PRIVATE test_support random_programs)
 target_compile_definitions(aarch64_models_test PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
                                                        TARGET_FOLDER="${folder}")
 add_dependencies(aarch64_models_test weft_runtime_aarch64-linux-gnu)

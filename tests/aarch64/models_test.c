@@ -7,10 +7,10 @@
 
 #include "ir/containers.h"
 #include "ir/dtype.h"
+#include "tests/differential/program.h"
 #include "tests/support/commands.h"
 #include "tests/support/folder.h"
 #include "tests/support/programs.h"
-#include "tests/support/random_program.h"
 
 enum {
     MOST_OUTPUTS = 32,
@@ -146,7 +146,7 @@ TEST(products_and_reductions_agree) {
 TEST(random_graphs_agree) {
     for (uint64_t seed = 0; seed < RANDOM_SEEDS; seed++) {
         random_program sample;
-        random_program_make(&sample, seed, seed % 2 == 0 ? RANDOM_OPERATIONS : RANDOM_CONTROL);
+        random_dense_program(&sample, seed);
         compare(sample.graph, sample.inputs, (comparison){0});
         random_program_free(&sample);
     }

@@ -1,8 +1,8 @@
 // The bytes and the operations of a profile, on cases whose answers are known.
 #include <string.h>
 
+#include "tests/differential/program.h"
 #include "tests/support/programs.h"
-#include "tests/support/random_program.h"
 
 enum {
     FLOAT = sizeof(float),
@@ -203,7 +203,7 @@ TEST(every_kind_of_kernel_can_be_counted) {
     const int64_t most = 1LL << 32;
     for (uint64_t seed = 0; seed < RANDOM_SEEDS; seed++) {
         random_program sample;
-        random_program_make(&sample, seed, seed % 2 == 0 ? RANDOM_OPERATIONS : RANDOM_CONTROL);
+        random_dense_program(&sample, seed);
         wf_profile_report report = profile_run(sample.graph, sample.inputs, sample.input_count);
         for (size_t i = 0; i < report.entry_count; i++) {
             assert_true(report.entries[i].bytes < most && report.entries[i].flops < most);

@@ -1,4 +1,5 @@
-#include "tests/support/random_contraction.h"
+// Dots, convolutions and pooling.
+#include "tests/differential/families.h"
 
 enum {
     // A dot's products are never stored, so there may be more of them than elements of a value.
@@ -19,9 +20,8 @@ static value with_rank(value x, int rank) {
 // An input, a constant or something computed, with elements up to SMALL.
 static wf_tensor *weights(generator *g, wf_dtype dtype, wf_shape shape) {
     wf_tensor *input = new_input(g, dtype, shape).tensor;
-    random_program *program = g->program;
     if (chance(g, 40)) {
-        return wf_convert_to_tensor(program->graph, program->inputs[program->input_count - 1]);
+        return wf_convert_to_tensor(g->program->graph, *latest_input(g));
     }
     return chance(g, 30) ? wf_negative(input) : input;
 }
@@ -34,7 +34,7 @@ static value as_factor(value x, int64_t count) {
     return x;
 }
 
-value dot_step(generator *g, value x) {
+static value dot_step(generator *g, value x) {
     x = with_rank(x, 2);
     int last = x.shape.rank - 1;
     bool x_is_right = chance(g, 30);
@@ -66,7 +66,7 @@ static void slide(generator *g, bool is_padded, int64_t *size, int *length, int 
     *size = (*size - (is_padded ? 1 : *length) + *stride) / *stride;
 }
 
-value windows_step(generator *g, value x) {
+static value windows_step(generator *g, value x) {
     x = with_rank(converted(x, chance(g, 80) ? WF_FLOAT32 : WF_INT32), 3);
     wf_conv2d_options options = {.padding = chance(g, 50) ? WF_PADDING_SAME : WF_PADDING_VALID};
     options.channels_first = chance(g, 30);
@@ -88,3 +88,13 @@ value windows_step(generator *g, value x) {
     *channels = filter.sizes[3];
     return (value){wf_conv2d(x.tensor, weights(g, dtype_of(x), filter), &options), shape, x.bound};
 }
+
+static const step steps[] = {
+    {dot_step, can_grow},
+    {dot_step, can_grow},
+    {dot_step, can_grow},
+    {windows_step, can_grow},
+    {windows_step, can_grow},
+};
+
+DEFINE_FAMILY(contraction, steps);

@@ -1,6 +1,7 @@
-#include "tests/support/random_indexing.h"
-
+// Gathers, scatters, segments and selections.
 #include <math.h>
+
+#include "tests/differential/families.h"
 
 // Indices ---------------------------------------------------------------------------------------
 
@@ -29,7 +30,7 @@ static wf_tensor *index_input(generator *g, wf_shape shape) {
 }
 
 static void set_index(const generator *g, int64_t position, int64_t index) {
-    const wf_array *array = &g->program->inputs[g->program->input_count - 1];
+    const wf_array *array = latest_input(g);
     ir_bits_store(array->dtype, array->data, position, ir_bits_from_integer(array->dtype, index));
 }
 
@@ -115,7 +116,7 @@ static value scatter_step(generator *g, value x) {
 
 // Products and means of floats are not exact, so the lists below have those last.
 static int64_t any_combiner(generator *g, value x) {
-    return dtype_of(x) == WF_COMPLEX64 ? 0 : below(g, is_inexact(dtype_of(x)) ? 3 : 5);
+    return is_complex(dtype_of(x)) ? 0 : below(g, is_inexact(dtype_of(x)) ? 3 : 5);
 }
 
 static value unsorted_segment_step(generator *g, value x) {
@@ -191,7 +192,7 @@ static value selection_step(generator *g, value x) {
     return x;
 }
 
-value indexing_step(generator *g, value x) {
+static value indexing_step(generator *g, value x) {
     // The first four need no element for an index to name.
     static value (*const steps[])(generator *, value) = {
         unsorted_segment_step, sorted_segment_step, order_step,
@@ -199,3 +200,16 @@ value indexing_step(generator *g, value x) {
         gather_step,           gather_nd_step,      scatter_step};
     return count_of(x.shape) == 0 ? steps[below(g, 4)](g, x) : PICK(g, steps)(g, x);
 }
+
+// Transposes that eliminate_transposes() may cancel.
+static value transposed_step(generator *g, value x) {
+    return transpose_step(g, indexing_step(g, transpose_step(g, x)));
+}
+
+static const step steps[] = {
+    {indexing_step, can_grow},
+    {indexing_step, can_grow},
+    {transposed_step, can_grow},
+};
+
+DEFINE_FAMILY(indexing, steps);

@@ -1,89 +1,14 @@
-#include "tests/support/random_control.h"
-
+// Maps, branches and loops, with random steps inside. Their plain form is unrolled.
 #include <math.h>
 
+#include "tests/differential/families.h"
+
 enum {
-    MAX_BODY_DEPTH = 3,
     MOST_UNROLLED = 3,
     MAX_TRIPS = 3,
 };
 
 // Bodies ----------------------------------------------------------------------------------------
-
-// Each trace of a body starts from the same choices, and so builds the same steps and inputs.
-typedef struct body {
-    generator *g;
-    uint64_t state;
-    size_t input_count;
-    int64_t repeats;
-    value row;     // but for its tensor
-    value carried; // the initial value
-    value result;  // of the latest trace
-} body;
-
-static body new_body(generator *g, int64_t repeats) {
-    return (body){g, g->state, g->program->input_count, repeats == 0 ? 1 : repeats};
-}
-
-static void enter(const body *b) {
-    b->g->state = b->state;
-    b->g->program->input_count = b->input_count;
-    b->g->repeats *= b->repeats;
-    b->g->body_depth++;
-}
-
-static void leave(const body *b) {
-    b->g->repeats /= b->repeats;
-    b->g->body_depth--;
-}
-
-static value with_tensor(value like, wf_tensor *tensor) {
-    return (value){tensor, like.shape, like.bound};
-}
-
-// A few steps from `first`, which may also use `other`.
-static value inner_steps(generator *g, value first, value other) {
-    int64_t value_count = g->value_count;
-    g->values[g->value_count++] = other;
-    value result = take_steps(g, first, 1 + below(g, g->has_control ? 2 : 3));
-    g->value_count = value_count;
-    return result;
-}
-
-static wf_tensor *number(const generator *g, int64_t wanted) {
-    int32_t narrow = (int32_t)wanted;
-    return wf_constant(g->program->graph, WF_INT32, WF_SCALAR_SHAPE, &narrow, 1);
-}
-
-static wf_sizes fixed_sizes(wf_shape shape) {
-    wf_sizes sizes = {shape.rank};
-    for (int axis = 0; axis < shape.rank; axis++) {
-        sizes.items[axis] = WF_SIZE(shape.sizes[axis]);
-    }
-    return sizes;
-}
-
-// An int32 from 0 up to `limit`, which depends on every element of x.
-static wf_tensor *digest(const generator *g, value x, int64_t limit) {
-    wf_tensor *sum = wf_reduce_sum(converted(x, WF_INT32).tensor, WF_ALL_AXES, NULL);
-    return wf_floormod(sum, number(g, limit));
-}
-
-// The elements of x, repeated or cut short, with the dtype and the sizes of `like`, and small.
-static wf_tensor *shaped_like(const generator *g, value x, value like) {
-    wf_tensor *small = limited(converted(x, dtype_of(like)), SMALL).tensor;
-    int64_t count = count_of(x.shape);
-    if (count == 0) {
-        return wf_zeros_like(like.tensor);
-    }
-    if (count != count_of(like.shape)) {
-        wf_tensor *positions =
-            wf_range(number(g, 0), number(g, count_of(like.shape)), number(g, 1));
-        small = wf_gather(wf_reshape(small, WF_SIZES(count)),
-                          wf_floormod(positions, number(g, count)), 0, NULL);
-    }
-    return wf_reshape(small, sizes_of(like.tensor));
-}
 
 static value as_carried(value x) {
     return (value){limited(x, SMALL).tensor, x.shape, SMALL};
@@ -109,11 +34,11 @@ static bool unrolls(const generator *g, int64_t length) {
 static wf_list map_body(wf_list rows, void *context) {
     body *b = context;
     value last = with_tensor(b->row, wf_item(rows, rows.count - 1));
-    enter(b);
+    enter_body(b);
     b->g->map_depth++;
     b->result = inner_steps(b->g, with_tensor(b->row, wf_item(rows, 0)), last);
     b->g->map_depth--;
-    leave(b);
+    leave_body(b);
     // A map of no elements cannot learn sizes from its body.
     bool may_not_run = b->repeats == 1;
     wf_tensor *result = b->result.tensor;
@@ -149,12 +74,9 @@ static wf_list plain_map(body *b, wf_list elems, int64_t length) {
                         &(wf_scan_options){.context = b});
 }
 
-value map_step(generator *g, value x) {
-    if (g->map_depth == MAX_MAP_DEPTH) {
-        return x;
-    }
+static value map_step(generator *g, value x) {
     int64_t length = x.shape.sizes[0];
-    bool has_two = g->has_control && chance(g, 40);
+    bool has_two = chance(g, 40);
     wf_list elems =
         has_two ? WF_LIST(x.tensor, new_input(g, dtype_of(x), x.shape).tensor) : WF_LIST(x.tensor);
     body b = new_body(g, length);
@@ -181,9 +103,10 @@ static wf_tensor *any_branch(__attribute__((unused)) wf_graph *graph, void *cont
 }
 
 static value cond_step(generator *g, value x) {
-    wf_tensor *choice = chance(g, 70) ? digest(g, x, 2) : some_number(g, below(g, 2));
-    wf_tensor *is_taken = wf_cast(choice, WF_BOOL);
-    body b = {g, .carried = as_carried(x)};
+    wf_tensor *decider = chance(g, 70) ? digest(g, x, 2) : some_number(g, below(g, 2));
+    wf_tensor *is_taken = wf_cast(decider, WF_BOOL);
+    body b = new_body(g, 1);
+    b.carried = as_carried(x);
     if (!g->is_plain) {
         return with_tensor(b.carried, wf_cond(is_taken, any_branch, any_branch, &b));
     }
@@ -231,17 +154,17 @@ static wf_list while_body(wf_list values, void *context) {
     wf_tensor *counter = wf_item(values, 0);
     value first = with_tensor(loop->body.carried, wf_item(values, 1));
     value second = with_tensor(first, wf_item(values, 2));
-    enter(&loop->body);
+    enter_body(&loop->body);
     bool swaps = chance(g, 40);
     wf_tensor *next = NULL;
     if (first.shape.rank > 0 && count_of(first.shape) > 0 && chance(g, 30)) {
         next = update_row(g, first, chance(g, 50) ? first.tensor : second.tensor,
-                          wf_floormod(counter, number(g, first.shape.sizes[0])));
+                          wf_floormod(counter, int32_constant(g, first.shape.sizes[0])));
     } else {
         next = shaped_like(g, inner_steps(g, first, second), first);
     }
-    leave(&loop->body);
-    counter = wf_add(counter, number(g, loop->step));
+    leave_body(&loop->body);
+    counter = wf_add(counter, int32_constant(g, loop->step));
     return swaps ? WF_LIST(counter, second.tensor, next) : WF_LIST(counter, next, second.tensor);
 }
 
@@ -263,10 +186,10 @@ static value while_step(generator *g, value x) {
                                      : wf_to_int32(some_number(g, below(g, MAX_TRIPS + 1)));
     while_loop loop = {.step = PICK(g, steps)};
     loop.may_stop_early = chance(g, 30);
-    wf_tensor *span = wf_multiply(trips, number(g, loop.step > 0 ? loop.step : -loop.step));
-    loop.bound = loop.step > 0 ? span : number(g, 1);
+    wf_tensor *span = wf_multiply(trips, int32_constant(g, loop.step > 0 ? loop.step : -loop.step));
+    loop.bound = loop.step > 0 ? span : int32_constant(g, 1);
     wf_tensor *second = wf_reshape(new_input(g, dtype_of(x), x.shape).tensor, sizes_of(x.tensor));
-    wf_list values = WF_LIST(loop.step > 0 ? number(g, 0) : span, x.tensor, second);
+    wf_list values = WF_LIST(loop.step > 0 ? int32_constant(g, 0) : span, x.tensor, second);
     loop.body = new_body(g, 1);
     loop.body.carried = x;
     values = g->is_plain ? unrolled_while(&loop, values)
@@ -285,26 +208,26 @@ static wf_list fill_row(wf_list values, void *context) {
     const while_loop *loop = context;
     const body *b = &loop->body;
     wf_tensor *index = wf_item(values, 0);
-    enter(b);
+    enter_body(b);
     b->g->map_depth++;
     wf_tensor *rows =
         update_row(b->g, with_tensor(b->carried, wf_item(values, 1)), b->carried.tensor, index);
     b->g->map_depth--;
-    leave(b);
-    return WF_LIST(wf_add(index, number(b->g, 1)), rows);
+    leave_body(b);
+    return WF_LIST(wf_add(index, int32_constant(b->g, 1)), rows);
 }
 
 // A map written by hand, which may leave out the last row. Only optimisation makes it a map.
 static value fill_step(generator *g, value x) {
-    if (count_of(x.shape) == 0 || g->map_depth == MAX_MAP_DEPTH) {
+    if (count_of(x.shape) == 0) {
         return x;
     }
     x = as_carried(x);
     while_loop loop = {.bound =
-                           wf_subtract(wf_to_int32(wf_dim(x.tensor, 0)), number(g, chance(g, 30)))};
+                           wf_subtract(wf_to_int32(wf_dim(x.tensor, 0)), int32_constant(g, chance(g, 30)))};
     loop.body = new_body(g, x.shape.sizes[0]);
     loop.body.carried = x;
-    wf_list values = wf_while_loop(has_more_rows, fill_row, WF_LIST(number(g, 0), x.tensor),
+    wf_list values = wf_while_loop(has_more_rows, fill_row, WF_LIST(int32_constant(g, 0), x.tensor),
                                    &(wf_while_options){.context = &loop});
     return with_tensor(x, wf_item(values, 1));
 }
@@ -315,20 +238,17 @@ static wf_tensor *fold_body(wf_tensor *accumulator, wf_tensor *element, void *co
     const body *b = context;
     value before = with_tensor(b->carried, accumulator);
     value row = with_tensor(b->row, element);
-    enter(b);
+    enter_body(b);
     b->g->map_depth++;
     value mixed = {wf_add(as_number(before).tensor, as_number(row).tensor), row.shape, 2 * SMALL};
     wf_tensor *after =
         shaped_like(b->g, chance(b->g, 30) ? mixed : inner_steps(b->g, mixed, row), before);
     b->g->map_depth--;
-    leave(b);
+    leave_body(b);
     return after;
 }
 
 static value fold_step(generator *g, value x) {
-    if (g->map_depth == MAX_MAP_DEPTH) {
-        return x;
-    }
     x = as_carried(x);
     int64_t length = x.shape.sizes[0];
     bool keeps_all = chance(g, 50);
@@ -364,7 +284,7 @@ static value data_slice_step(generator *g, value x) {
         return x;
     }
     if (axis == 0 && chance(g, 50)) {
-        wf_tensor *index = wf_subtract(digest(g, x, 2 * length), number(g, length));
+        wf_tensor *index = wf_subtract(digest(g, x, 2 * length), int32_constant(g, length));
         return with_tensor(first_row(x), row_at(x.tensor, WF_SIZE(index)));
     }
     int64_t size = 1 + below(g, length);
@@ -386,25 +306,33 @@ static value data_size_step(generator *g, value x) {
         rows = wf_slice(x.tensor, (wf_sizes){x.shape.rank}, sizes);
     } else {
         wf_tensor *positions =
-            wf_range(number(g, 0), wf_to_int32(wf_dim(x.tensor, 0)), number(g, 1));
-        wf_tensor *mask = wf_floormod(wf_add(positions, digest(g, x, 3)), number(g, 3));
+            wf_range(int32_constant(g, 0), wf_to_int32(wf_dim(x.tensor, 0)), int32_constant(g, 1));
+        wf_tensor *mask = wf_floormod(wf_add(positions, digest(g, x, 3)), int32_constant(g, 3));
         rows = wf_boolean_mask(x.tensor, wf_cast(mask, WF_BOOL), 0);
     }
     return with_tensor(first_row(x), wf_reduce_sum(rows, WF_AXES(0), NULL));
 }
 
 static value assert_step(generator *g, value x) {
-    return with_tensor(x, wf_assert(wf_less(digest(g, x, 2), number(g, 2)), NULL, x.tensor));
+    return with_tensor(x, wf_assert(wf_less(digest(g, x, 2), int32_constant(g, 2)), NULL, x.tensor));
 }
 
-value control_step(generator *g, value x) {
-    // The first three take a scalar too.
-    static value (*const steps[])(generator *, value) = {
-        cond_step, while_step,      assert_step,     cond_step,     while_step,
-        map_step,  map_step,        map_step,        fold_step,     fold_step,
-        fill_step, data_slice_step, data_slice_step, data_size_step};
-    if (g->body_depth == MAX_BODY_DEPTH || g->program->input_count > RANDOM_MAX_INPUTS / 2) {
-        return x;
-    }
-    return x.shape.rank == 0 ? steps[below(g, 3)](g, x) : PICK(g, steps)(g, x);
-}
+static const step steps[] = {
+    {cond_step, can_nest},
+    {while_step, can_nest},
+    {map_step, can_map},
+    {assert_step, is_dense},
+    {cond_step, can_nest},
+    {while_step, can_nest},
+    {map_step, can_map},
+    {map_step, can_map},
+    {map_step, can_map},
+    {fold_step, can_map},
+    {fold_step, can_map},
+    {fill_step, can_map},
+    {data_slice_step, has_axes},
+    {data_slice_step, has_axes},
+    {data_size_step, has_axes},
+};
+
+DEFINE_FAMILY(control, steps);

@@ -1,0 +1,85 @@
+#include "tests/differential/program.h"
+
+#include "tests/differential/families.h"
+
+enum {
+    // Few steps are left out by chance, but the shrinker can leave out any.
+    STEP_ODDS = 1000,
+    MOST_CHOSEN_OUTPUTS = 3,
+};
+
+// Most steps continue from the one before, so that little of the graph is dead.
+value take_steps(generator *g, value first, int64_t count) {
+    int64_t start = g->value_count;
+    g->values[g->value_count++] = first;
+    for (int64_t i = 0; i < count; i++) {
+        cursor outer = enter_step(&g->choices);
+        value next = g->values[g->value_count - 1];
+        if (choose(&g->choices, STEP_ODDS, CHOICE_STEP) > 0 &&
+            g->program->input_count < RANDOM_MAX_INPUTS / 2) {
+            int64_t back = below(g, g->value_count - start);
+            next = take_step(g, g->values[g->value_count - 1 - (chance(g, 20) ? back : 0)]);
+        }
+        g->values[g->value_count++] = next;
+        g->choices.at = outer;
+    }
+    return g->values[g->value_count - 1];
+}
+
+static value first_input(generator *g) {
+    cursor outer = enter_step(&g->choices);
+    wf_dtype dtype = any_dtype(g);
+    wf_shape shape = {0};
+    for (int64_t rank = 1 + below(g, 3); rank > 0; rank--) {
+        int64_t size = any_size(g, room_for(g, shape));
+        shape = with_axis(shape, (int)below(g, shape.rank + 1), size);
+    }
+    value first = new_input(g, dtype, shape);
+    g->choices.at = outer;
+    return first;
+}
+
+static void build(generator *g) {
+    static const int symbolic_percents[] = {0, 0, 30, 100, 100};
+    static const int64_t element_limits[] = {1 << 10, 1 << 13, 1 << 16, MAX_ELEMENTS};
+    // Compiling takes most of the time, and a short program is as likely to be wrong for its cost.
+    static const int64_t step_counts[] = {1, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 5, 5, 6, 8, 12};
+    g->symbolic_percent = PICK(g, symbolic_percents);
+    g->program->has_symbolic_sizes = g->symbolic_percent > 0;
+    g->most_elements = PICK(g, element_limits);
+    g->may_plant_fault &= chance(g, 20);
+    int64_t step_count = PICK(g, step_counts);
+    int64_t extra_outputs = chance(g, 45) ? 1 + below(g, MOST_CHOSEN_OUTPUTS - 1) : 0;
+    cursor outer = enter_step(&g->choices);
+    choose_families(g);
+    g->choices.at = outer;
+    add_output(g, take_steps(g, first_input(g), step_count));
+    for (; extra_outputs > 0; extra_outputs--) {
+        add_output(g, g->values[below(g, g->value_count)]);
+    }
+}
+
+void random_program_make(random_program *program, const recipe *source, random_form form,
+                         choice_list *drawn) {
+    *program = (random_program){wf_graph_new()};
+    build(&(generator){program,
+                       {source, drawn},
+                       .may_plant_fault = true,
+                       .is_plain = form == RANDOM_PLAIN,
+                       .repeats = 1});
+}
+
+void random_dense_program(random_program *program, uint64_t seed) {
+    recipe source = {seed, "elementwise,views,reductions,indexing,contraction,control"};
+    *program = (random_program){wf_graph_new()};
+    build(&(generator){program, {&source}, .repeats = 1});
+}
+
+void random_program_free(random_program *program) {
+    for (size_t i = 0; i < RANDOM_MAX_INPUTS; i++) {
+        wf_array_release(&program->inputs[i]);
+    }
+    wf_store_free(program->store);
+    wf_graph_free(program->graph);
+    *program = (random_program){0};
+}
