@@ -60,6 +60,11 @@ static void write_escaped(ir_text *text, const char *plain) {
     }
 }
 
+static bool is_cluster(const dot_item *item) {
+    return item->style == DOT_KERNEL_CLUSTER || item->style == DOT_LOOP_CLUSTER ||
+           item->style == DOT_OPERATION_CLUSTER;
+}
+
 void dot_connect(dot_picture *picture, const dot_item *from, const dot_item *to, dot_style style,
                  const char *label) {
     const char *key = ir_format(picture->context, "%zu %zu %s", from->id, to->id, label);
@@ -67,7 +72,19 @@ void dot_connect(dot_picture *picture, const dot_item *from, const dot_item *to,
         return;
     }
     ir_map_put(picture->context, &picture->known_edges, key, strlen(key), from);
-    ir_write(&picture->edges, "  n%zu -> n%zu [label=< ", from->id, to->id);
+    // An edge to a cluster goes to its first node, and stops at the frame.
+    const dot_item *head = to;
+    while (is_cluster(head) && head->members.count > 0) {
+        head = head->members.items[0];
+    }
+    if (is_cluster(head)) {
+        return;
+    }
+    ir_write(&picture->edges, "  n%zu -> n%zu [", from->id, head->id);
+    if (head != to) {
+        ir_write(&picture->edges, "lhead=cluster_%zu ", to->id);
+    }
+    ir_write(&picture->edges, "label=< ");
     write_escaped(&picture->edges, label);
     ir_write(&picture->edges, " >%s]\n", attributes[style]);
 }
@@ -82,11 +99,6 @@ static void write_label(ir_text *text, const dot_item *item) {
         ir_write(text, "</font>");
     }
     ir_write(text, "> %s", attributes[item->style]);
-}
-
-static bool is_cluster(const dot_item *item) {
-    return item->style == DOT_KERNEL_CLUSTER || item->style == DOT_LOOP_CLUSTER ||
-           item->style == DOT_OPERATION_CLUSTER;
 }
 
 static void write_members(ir_text *text, const dot_item *cluster, int indent) {
@@ -108,7 +120,8 @@ static void write_members(ir_text *text, const dot_item *cluster, int indent) {
 
 void dot_write(ir_text *text, const dot_picture *picture) {
     ir_write(text, "digraph weft {\n"
-                   "  graph [fontname=Helvetica fontsize=11 labeljust=l ranksep=0.25 nodesep=0.3]\n"
+                   "  graph [fontname=Helvetica fontsize=11 labeljust=l ranksep=0.25 nodesep=0.3 "
+                   "compound=true newrank=true]\n"
                    "  node [fontname=Helvetica fontsize=11 shape=box style=\"rounded,filled\" "
                    "height=0.3 margin=\"0.12,0.05\"]\n"
                    "  edge [fontname=Helvetica fontsize=9 color=gray40 fontcolor=gray30 "

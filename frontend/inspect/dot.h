@@ -46,7 +46,8 @@ dot_item *dot_add(dot_picture *picture, dot_item *cluster, dot_style style, cons
 
 void dot_add_detail(dot_picture *picture, dot_item *item, const char *detail);
 
-// Adds the edge unless the same one is there. The label's lines are parted by newlines.
+// Adds the edge unless the same one is there. `to` may be a cluster.
+// The label's lines are parted by newlines.
 void dot_connect(dot_picture *picture, const dot_item *from, const dot_item *to, dot_style style,
                  const char *label);
 

@@ -5,17 +5,10 @@
 #include "frontend/inspect/dot.h"
 #include "frontend/inspect/pictures.h"
 #include "frontend/inspect/plan_words.h"
-#include "ir/print.h"
-#include "passes/expand_dots.h"
 
 enum {
     DETAIL_COLUMNS = 36
 };
-
-typedef struct drawn_operation {
-    dot_item *item;
-    word_list primitives;
-} drawn_operation;
 
 typedef struct plan_drawing {
     ir_context *context;
@@ -24,7 +17,6 @@ typedef struct plan_drawing {
     ir_map clusters;   // by stage
     dot_item **bodies; // by scope id
     ir_map operations; // by stage and operation
-    IR_ARRAY(drawn_operation *) drawn;
     ir_map homes;
 } plan_drawing;
 
@@ -38,42 +30,24 @@ static void add_wrapped(const plan_drawing *state, dot_item *item, const char *w
     dot_add_detail(state->picture, item, ir_text_string(&text));
 }
 
-static drawn_operation *find_operation(const plan_drawing *state, const fusion_stage *stage,
-                                       const ir_node *node) {
+static const dot_item *find_operation(const plan_drawing *state, const fusion_stage *stage,
+                                      const ir_node *node) {
     const void *key[] = {stage, operation_of(node)};
     return ir_map_get(&state->operations, (const void *)key, sizeof(key));
 }
 
-static const char *step_words(ir_context *context, const fusion_store *store, const ir_node *step) {
-    if (step == store->whole && !store->computes && step->op != IR_CONCAT && step->op != IR_PACK) {
-        return "copy";
-    }
-    if (is_outer_product(step) || (step->op == IR_REDUCE && is_outer_product(step->operands[0]))) {
-        return "dot";
-    }
-    if (ir_op_has(step->op, IR_HAS_COMBINER)) {
-        return ir_format(context, "%s %s", ir_ops[step->op].name,
-                         ir_combiners[step->combiner].name);
-    }
-    return step->op == IR_CALL ? ir_format(context, "call %s", ir_routines[step->routine].name)
-                               : ir_ops[step->op].name;
-}
-
-static void add_operations(plan_drawing *state, const fusion_store *store, dot_item *cluster) {
-    node_list steps = steps_of(state->reader, store);
-    for (size_t i = 0; i < steps.count; i++) {
-        const ir_node *step = steps.items[i];
-        drawn_operation *drawn = find_operation(state, store->stage, step);
-        if (drawn == NULL) {
-            const void *key[] = {store->stage, operation_of(step)};
-            drawn = IR_NEW(state->context, drawn_operation);
-            *drawn = (drawn_operation){dot_add(state->picture, cluster, DOT_OPERATION,
-                                               operation_words(state->context, step)),
-                                       {state->context}};
-            ir_map_put(state->context, &state->operations, (const void *)key, sizeof(key), drawn);
-            IR_PUSH(state->context, &state->drawn, drawn);
+static void add_operations(plan_drawing *state, const fusion_stage *stage, dot_item *cluster) {
+    part_list parts = parts_of(state->reader, stage);
+    for (size_t i = 0; i < parts.count; i++) {
+        const ir_node *node = parts.items[i]->node;
+        const void *key[] = {stage, operation_of(node)};
+        dot_item *item =
+            dot_add(state->picture, cluster, DOT_OPERATION, operation_words(state->context, node));
+        ir_map_put(state->context, &state->operations, (const void *)key, sizeof(key), item);
+        const char *primitives = join_words(&parts.items[i]->primitives, false);
+        if (node->origin != NULL && strcmp(primitives, node->origin->op) != 0) {
+            add_wrapped(state, item, primitives);
         }
-        add_word(&drawn->primitives, step_words(state->context, store, step));
     }
 }
 
@@ -88,24 +62,15 @@ static void add_stages(plan_drawing *state, const fusion_kernel *kernel, dot_ite
             add_scope(state, body,
                       dot_add(state->picture, cluster, DOT_LOOP_CLUSTER,
                               loop_words(state->context, body->loop)));
-        }
-        for (size_t i = 0; body == NULL && i < stage->stores.count; i++) {
-            add_operations(state, stage->stores.items[i], cluster);
+        } else {
+            add_operations(state, stage, cluster);
         }
     }
 }
 
 static dot_item *add_kernel(plan_drawing *state, const fusion_kernel *kernel, dot_item *cluster) {
-    dot_item *item = dot_add(state->picture, cluster, DOT_KERNEL_CLUSTER,
-                             ir_format(state->context, "kernel%zu", kernel->number));
-    if (fusion_is_whole(fusion_first_store(kernel))) {
-        dot_add_detail(state->picture, item, "on whole arrays");
-    } else if (!ir_size_is(kernel->rows, 1)) {
-        add_wrapped(
-            state, item,
-            ir_format(state->context, "%s rows", ir_spell_size(state->context, kernel->rows)));
-    }
-    return item;
+    return dot_add(state->picture, cluster, DOT_KERNEL_CLUSTER,
+                   ir_format(state->context, "kernel%zu", kernel->number));
 }
 
 static void add_scope(plan_drawing *state, const fusion_scope *scope, dot_item *cluster) {
@@ -119,7 +84,7 @@ static void add_scope(plan_drawing *state, const fusion_scope *scope, dot_item *
 
 static const dot_item *last_item(const plan_drawing *state, const fusion_store *store) {
     node_list steps = steps_of(state->reader, store);
-    return find_operation(state, store->stage, steps.items[steps.count - 1])->item;
+    return find_operation(state, store->stage, steps.items[steps.count - 1]);
 }
 
 static bool is_in_kernel(const fusion_home *home) {
@@ -135,7 +100,12 @@ static dot_item *new_home(plan_drawing *state, const fusion_home *home) {
     const char *name = home_words(state->reader, home);
     dot_item *top = &state->picture->top;
     if (home->place == FUSION_INPUT || home->place == FUSION_OUTPUT) {
-        return dot_add(state->picture, top, DOT_PORT, name);
+        dot_item *item = dot_add(state->picture, top, DOT_PORT, name);
+        if (home->readers.count > 0 && home->writers.count > (home->place == FUSION_OUTPUT) &&
+            home->node->op != IR_CONCAT) {
+            dot_add_detail(state->picture, item, "updated in place");
+        }
+        return item;
     }
     if (home->place == FUSION_CONSTANT) {
         dot_item *item = dot_add(state->picture, top, DOT_CONSTANT, "weights");
@@ -177,14 +147,37 @@ static dot_style edge_style(const fusion_home *home) {
                                                                        : DOT_PLAIN_EDGE;
 }
 
-static void add_read(plan_drawing *state, const fusion_home *home, const dot_item *user) {
-    if (is_literal(home) || item_of_home(state, home) == user) {
+// The earlier store of the same stage whose result this one takes from a register, or NULL.
+static const fusion_store *writer_in_stage(const fusion_store *store, const fusion_home *home) {
+    const fusion_stage *stage = store->stage;
+    for (size_t i = 0; stage->stores.items[i] != store; i++) {
+        if (stage->stores.items[i]->home == home) {
+            return stage->stores.items[i];
+        }
+    }
+    return NULL;
+}
+
+static void add_read(plan_drawing *state, const fusion_store *store, const fusion_home *home,
+                     const dot_item *user) {
+    if (is_literal(home)) {
         return;
     }
-    bool says_place = home->place == FUSION_SCRATCH && is_only_an_edge(home);
-    dot_connect(state->picture, item_of_home(state, home), user, edge_style(home),
-                ir_format(state->context, "%s%s", value_type_words(state->reader, home->node),
-                          says_place ? "\nin scratch" : ""));
+    const fusion_store *writer = writer_in_stage(store, home);
+    const dot_item *source = writer != NULL ? last_item(state, writer) : item_of_home(state, home);
+    dot_style style = writer != NULL ? DOT_PLAIN_EDGE : edge_style(home);
+    bool says_place = style == DOT_SCRATCH_EDGE && is_only_an_edge(home);
+    if (source != user) {
+        dot_connect(state->picture, source, user, style,
+                    ir_format(state->context, "%s%s", value_type_words(state->reader, home->node),
+                              says_place ? "\nin scratch" : ""));
+    }
+}
+
+// Whether the store writes a value for a later iteration or run, and so points back up the picture.
+static bool writes_back(const fusion_store *store, const fusion_home *home) {
+    return home->place == FUSION_INPUT ||
+           (home->writers.items[0]->scope != store->scope && home->readers.count > 0);
 }
 
 // `reached` gets each home that this finds.
@@ -192,21 +185,21 @@ static void add_operand(plan_drawing *state, const fusion_store *store, const ir
                         const dot_item *user, ir_map *reached) {
     const ir_node *source = past_hidden(state->reader, operand);
     const fusion_home *home = state->reader->plan->home_of[source->id];
-    const drawn_operation *drawn = find_operation(state, store->stage, source);
+    const dot_item *drawn = find_operation(state, store->stage, source);
     if (home != NULL) {
         ir_map_put(state->context, reached, &home->id, sizeof(home->id), user);
         for (size_t i = 0; i < store->reads.count; i++) {
             if (store->reads.items[i].home == home) {
-                add_read(state, home, user);
+                add_read(state, store, home, user);
             }
         }
-    } else if (drawn != NULL && drawn->item != user) {
-        dot_connect(state->picture, drawn->item, user, DOT_PLAIN_EDGE,
+    } else if (drawn != NULL && drawn != user) {
+        dot_connect(state->picture, drawn, user, DOT_PLAIN_EDGE,
                     value_type_words(state->reader, source));
     }
 }
 
-static void add_edges(plan_drawing *state, const fusion_store *store) {
+static void add_reads(plan_drawing *state, const fusion_store *store) {
     node_list steps = steps_of(state->reader, store);
     const dot_item *last = last_item(state, store);
     ir_map reached = {0};
@@ -217,16 +210,19 @@ static void add_edges(plan_drawing *state, const fusion_store *store) {
             continue;
         }
         for (size_t j = 0; j < step->operand_count; j++) {
-            add_operand(state, store, step->operands[j],
-                        find_operation(state, store->stage, step)->item, &reached);
+            add_operand(state, store, step->operands[j], find_operation(state, store->stage, step),
+                        &reached);
         }
     }
     for (size_t i = 0; i < store->reads.count; i++) {
         const fusion_home *home = store->reads.items[i].home;
         if (ir_map_get(&reached, &home->id, sizeof(home->id)) == NULL) {
-            add_read(state, home, last);
+            add_read(state, store, home, last);
         }
     }
+}
+
+static void add_writes(plan_drawing *state, const fusion_store *store) {
     for (size_t i = 0; i < store->writes.count; i++) {
         const fusion_home *home = store->writes.items[i].home;
         const ir_node *value = home == store->home ? store->value : home->node;
@@ -234,7 +230,8 @@ static void add_edges(plan_drawing *state, const fusion_store *store) {
             value = state->reader->plan->graph->outputs.items[home->port].node;
         }
         if (!is_only_an_edge(home)) {
-            dot_connect(state->picture, last, item_of_home(state, home), edge_style(home),
+            dot_connect(state->picture, last_item(state, store), item_of_home(state, home),
+                        writes_back(store, home) ? DOT_BACK_EDGE : edge_style(home),
                         value_type_words(state->reader, value));
         }
     }
@@ -245,20 +242,17 @@ void draw_kernels(ir_text *text, const fusion_plan *plan) {
     plan_drawing state = {context, read_plan(context, plan), dot_new(context),
                           .bodies = IR_NEW_ARRAY(context, dot_item *, plan->scopes.count)};
     add_scope(&state, plan->scopes.items[0], &state.picture->top);
-    for (size_t i = 0; i < state.drawn.count; i++) {
-        const drawn_operation *drawn = state.drawn.items[i];
-        const char *primitives = join_words(&drawn->primitives, false);
-        size_t length = strcspn(drawn->item->title, " ");
-        if (strlen(primitives) != length || strncmp(primitives, drawn->item->title, length) != 0) {
-            add_wrapped(&state, drawn->item, primitives);
-        }
-    }
     for (size_t s = 0; s < plan->scopes.count; s++) {
         const fusion_scope *scope = plan->scopes.items[s];
         for (size_t i = 0; i < scope->stores.count; i++) {
             if (scope->stores.items[i]->body == NULL) {
-                add_edges(&state, scope->stores.items[i]);
+                add_reads(&state, scope->stores.items[i]);
+                add_writes(&state, scope->stores.items[i]);
             }
+        }
+        if (scope->go != NULL) {
+            dot_connect(state.picture, item_of_home(&state, scope->go), state.bodies[scope->id],
+                        edge_style(scope->go), "");
         }
     }
     dot_write(text, state.picture);

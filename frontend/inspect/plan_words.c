@@ -1,12 +1,8 @@
 #include "frontend/inspect/plan_words.h"
 
-#include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "ir/build.h"
-#include "ir/print.h"
 #include "passes/expand_dots.h"
 
 static bool is_plain_reduction(const ir_node *node) {
@@ -55,6 +51,10 @@ static int compare_ids(const void *first, const void *second) {
     return (a > b) - (a < b);
 }
 
+static bool is_made_by_copies(const ir_node *node) {
+    return node->op == IR_CONCAT || node->op == IR_PACK;
+}
+
 node_list steps_of(const plan_reader *reader, const fusion_store *store) {
     node_list steps = {0};
     for (size_t i = 0; i < store->computed.count; i++) {
@@ -67,26 +67,47 @@ node_list steps_of(const plan_reader *reader, const fusion_store *store) {
         qsort((void *)steps.items, steps.count, sizeof(*steps.items), compare_ids);
     }
     const ir_node *whole = store->body != NULL ? store->body->loop : store->whole;
-    if (steps.count == 0 ||
-        (!store->computes && (whole->op == IR_CONCAT || whole->op == IR_PACK))) {
+    if (steps.count == 0 || (!store->computes && is_made_by_copies(whole))) {
         IR_PUSH(reader->context, &steps, whole);
     }
     return steps;
 }
 
-void list_operations(const plan_reader *reader, const fusion_stage *stage, word_list *list,
-                     ir_map *seen) {
+static const char *step_words(ir_context *context, const fusion_store *store, const ir_node *step) {
+    if (step == store->whole && !store->computes && !is_made_by_copies(step)) {
+        return "copy";
+    }
+    if (is_outer_product(step) || (step->op == IR_REDUCE && is_outer_product(step->operands[0]))) {
+        return "dot";
+    }
+    if (ir_op_has(step->op, IR_HAS_COMBINER)) {
+        return ir_format(context, "%s %s", ir_ops[step->op].name,
+                         ir_combiners[step->combiner].name);
+    }
+    return step->op == IR_CALL ? ir_format(context, "call %s", ir_routines[step->routine].name)
+                               : ir_ops[step->op].name;
+}
+
+part_list parts_of(const plan_reader *reader, const fusion_stage *stage) {
+    ir_context *context = reader->context;
+    part_list parts = {0};
+    ir_map known = {0};
     for (size_t i = 0; i < stage->stores.count; i++) {
         node_list steps = steps_of(reader, stage->stores.items[i]);
         for (size_t j = 0; j < steps.count; j++) {
             const void *operation = operation_of(steps.items[j]);
-            if (ir_map_get(seen, (const void *)&operation, sizeof(operation)) == NULL) {
-                ir_map_put(reader->context, seen, (const void *)&operation, sizeof(operation),
-                           stage);
-                add_word(list, operation_words(reader->context, steps.items[j]));
+            operation_part *part = ir_map_get(&known, (const void *)&operation, sizeof(operation));
+            if (part == NULL) {
+                part =
+                    ir_copy(context, &(operation_part){steps.items[j], {context}}, sizeof(*part));
+                ir_map_put(context, &known, (const void *)&operation, sizeof(operation), part);
+                IR_PUSH(context, &parts, part);
             }
+            add_word(&part->primitives,
+                     step_words(context, stage->stores.items[i], steps.items[j]));
         }
     }
+    return parts;
 }
 
 const char *value_type_words(const plan_reader *reader, const ir_node *node) {
@@ -109,109 +130,4 @@ const char *home_words(const plan_reader *reader, const fusion_home *home) {
 
 bool is_literal(const fusion_home *home) {
     return home->place == FUSION_CONSTANT && ir_fixed_count(home->node) == 1;
-}
-
-// The operation that reads the home, and the one that it is fused into, if that is another.
-static const char *user_words(const plan_reader *reader, const fusion_store *user,
-                              const fusion_home *home) {
-    ir_context *context = reader->context;
-    node_list steps = steps_of(reader, user);
-    const ir_node *last = steps.items[steps.count - 1];
-    for (size_t i = 0; home != NULL && i < steps.count; i++) {
-        const ir_node *step = steps.items[i];
-        for (size_t j = 0; j < step->operand_count && !fusion_is_view(step); j++) {
-            const ir_node *source = step->operands[j];
-            while (reader->plan->home_of[source->id] == NULL && fusion_is_view(source)) {
-                source = source->operands[0];
-            }
-            if (reader->plan->home_of[source->id] == home &&
-                operation_of(step) != operation_of(last)) {
-                return ir_format(context, "%s (fused into %s)", operation_words(context, step),
-                                 operation_words(context, last));
-            }
-        }
-    }
-    return operation_words(context, last);
-}
-
-static const char *figure_words(ir_context *context, double figure) {
-    int64_t tenths = llround(fmin(figure, 100) * 10);
-    return tenths >= 100 || tenths % 10 == 0
-               ? ir_format(context, "%.0f", figure)
-               : ir_format(context, "%" PRId64 ".%" PRId64, tenths / 10, tenths % 10);
-}
-
-void list_symbols(word_list *list, const ir_size *size) {
-    for (size_t i = 0; i < size->leaf_count; i++) {
-        if (!ir_symbol_is_computed(size->leaves[i])) {
-            add_word(list, ir_spell_size(list->context, size->leaves[i]->size));
-        }
-    }
-}
-
-static void list_shape_symbols(word_list *list, const ir_node *node) {
-    for (int axis = 0; axis < node->shape.rank; axis++) {
-        list_symbols(list, node->shape.sizes[axis]);
-    }
-}
-
-// Those that the decision had to guess at.
-static const char *symbol_words(const plan_reader *reader, const fusion_cause *cause) {
-    word_list symbols = {reader->context};
-    if (cause->condition != NULL) {
-        list_symbols(&symbols, cause->condition->left);
-        list_symbols(&symbols, cause->condition->right);
-    }
-    if (cause->user != NULL) {
-        list_shape_symbols(&symbols, cause->user->value);
-        for (size_t i = 0; i < cause->user->reads.count; i++) {
-            list_shape_symbols(&symbols, cause->user->reads.items[i].home->node);
-        }
-    }
-    return join_words(&symbols, false);
-}
-
-static const char *field_words(const plan_reader *reader, const fusion_cause *cause,
-                               const fusion_home *subject, const char *field) {
-    if (strcmp(field, "user") == 0) {
-        return user_words(reader, cause->user, cause->home != NULL ? cause->home : subject);
-    }
-    if (strcmp(field, "size") == 0) {
-        return ir_spell_size(reader->context, cause->size);
-    }
-    if (strcmp(field, "figure") == 0) {
-        return figure_words(reader->context, cause->figure);
-    }
-    return strcmp(field, "symbols") == 0 ? symbol_words(reader, cause)
-                                         : explain(reader, cause->earlier, NULL);
-}
-
-static const char *fill_in(const plan_reader *reader, const fusion_cause *cause,
-                           const fusion_home *subject, const char *pattern) {
-    ir_text text = {reader->context};
-    for (const char *open = strchr(pattern, '{'); open != NULL; open = strchr(pattern, '{')) {
-        const char *close = strchr(open, '}');
-        const char *field = ir_format(reader->context, "%.*s", (int)(close - open - 1), open + 1);
-        ir_write(&text, "%.*s%s", (int)(open - pattern), pattern,
-                 field_words(reader, cause, subject, field));
-        pattern = close + 1;
-    }
-    ir_write(&text, "%s", pattern);
-    return ir_text_string(&text);
-}
-
-const char *explain(const plan_reader *reader, const fusion_cause *cause,
-                    const fusion_home *subject) {
-    const char *clause = fill_in(reader, cause, subject, fusion_reasons[cause->reason].explanation);
-    if (cause->home == NULL || cause->home == subject) {
-        return clause;
-    }
-    return ir_format(reader->context, "%s must be complete, since %s",
-                     home_words(reader, cause->home), clause);
-}
-
-const char *advise(const plan_reader *reader, const fusion_cause *cause) {
-    const char *advice = fusion_reasons[cause->reason].advice;
-    bool applies = advice != NULL && symbol_words(reader, cause)[0] != '\0';
-    return applies ? fill_in(reader, cause, NULL, advice) : NULL;
 }

@@ -1,4 +1,4 @@
-// A fusion plan in the user's terms: operations in place of primitives, and reasons as sentences.
+// A fusion plan in the user's terms: operations in place of primitives.
 #ifndef FRONTEND_INSPECT_PLAN_WORDS_H
 #define FRONTEND_INSPECT_PLAN_WORDS_H
 
@@ -26,9 +26,16 @@ typedef IR_ARRAY(const ir_node *) node_list;
 // is the node that it writes into if it only copies.
 node_list steps_of(const plan_reader *reader, const fusion_store *store);
 
-// Adds each operation of the stage that is not yet in `seen`.
-void list_operations(const plan_reader *reader, const fusion_stage *stage, word_list *list,
-                     ir_map *seen);
+// The part of a user's operation that one stage computes.
+typedef struct operation_part {
+    const ir_node *node; // its first
+    word_list primitives;
+} operation_part;
+
+typedef IR_ARRAY(operation_part *) part_list;
+
+// In the order in which the stage computes them.
+part_list parts_of(const plan_reader *reader, const fusion_stage *stage);
 
 // The node's type as the user sees it.
 const char *value_type_words(const plan_reader *reader, const ir_node *node);
@@ -38,15 +45,5 @@ const char *home_words(const plan_reader *reader, const fusion_home *home);
 
 // Whether it is a constant of one element, which is part of the code.
 bool is_literal(const fusion_home *home);
-
-// The cause as a clause, in which "it" is `subject` if that isn't NULL.
-const char *explain(const plan_reader *reader, const fusion_cause *cause,
-                    const fusion_home *subject);
-
-// What the user could do about the cause, or NULL.
-const char *advise(const plan_reader *reader, const fusion_cause *cause);
-
-// Adds the symbols in the size that a user could bind.
-void list_symbols(word_list *list, const ir_size *size);
 
 #endif

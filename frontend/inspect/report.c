@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "frontend/inspect/explain.h"
 #include "ir/print.h"
 
 enum {
@@ -74,15 +75,53 @@ static void report_writes(const reporter *out, const fusion_stage *stage) {
     }
 }
 
-static void list_kernel_operations(const reporter *out, const fusion_kernel *kernel,
-                                   word_list *list, ir_map *seen) {
+// What the stages of one kernel share.
+typedef struct kernel_survey {
+    const kernel_notes *notes;
+    word_list operations;
+    ir_map stage_counts; // by operation
+} kernel_survey;
+
+static size_t *stage_count_of(kernel_survey *survey, const ir_node *node) {
+    ir_context *context = survey->operations.context;
+    const void *operation = operation_of(node);
+    size_t *count = ir_map_get(&survey->stage_counts, (const void *)&operation, sizeof(operation));
+    if (count == NULL) {
+        count = IR_NEW(context, size_t);
+        ir_map_put(context, &survey->stage_counts, (const void *)&operation, sizeof(operation),
+                   count);
+        add_word(&survey->operations, operation_words(context, node));
+    }
+    return count;
+}
+
+static void survey_kernel(const reporter *out, const fusion_kernel *kernel, kernel_survey *survey) {
     for (size_t s = 0; s < kernel->stages.count; s++) {
         const fusion_scope *body = kernel->stages.items[s]->stores.items[0]->body;
-        list_operations(out->reader, kernel->stages.items[s], list, seen);
+        part_list parts = parts_of(out->reader, kernel->stages.items[s]);
+        for (size_t i = 0; i < parts.count; i++) {
+            *stage_count_of(survey, parts.items[i]->node) += body == NULL;
+        }
         if (body != NULL) {
-            list_kernel_operations(out, body->kernels.items[0], list, seen);
+            survey_kernel(out, body->kernels.items[0], survey);
         }
     }
+}
+
+// An operation that is spread over several stages says which of its primitives are in this one.
+static const char *stage_words(const reporter *out, const fusion_stage *stage,
+                               kernel_survey *survey) {
+    word_list words = {out->context};
+    part_list parts = parts_of(out->reader, stage);
+    for (size_t i = 0; i < parts.count; i++) {
+        const operation_part *part = parts.items[i];
+        const char *operation = operation_words(out->context, part->node);
+        add_word(&words, *stage_count_of(survey, part->node) == 1
+                             ? operation
+                             : ir_format(out->context, "%s (%s)", operation,
+                                         join_words(&part->primitives, false)));
+    }
+    return join_words(&words, true);
 }
 
 static void report_stage(const reporter *out, const fusion_stage *stage,
@@ -94,8 +133,7 @@ static void report_stage(const reporter *out, const fusion_stage *stage,
     report_writes(out, stage);
 }
 
-static void report_stages(const reporter *out, const fusion_kernel *kernel,
-                          const kernel_notes *notes) {
+static void report_stages(const reporter *out, const fusion_kernel *kernel, kernel_survey *survey) {
     reporter inner = indented(out);
     for (size_t s = 0; s < kernel->stages.count; s++) {
         const fusion_stage *stage = kernel->stages.items[s];
@@ -105,22 +143,20 @@ static void report_stages(const reporter *out, const fusion_kernel *kernel,
             report_line(out, label,
                         ir_format(out->context, "%s, which each tile runs for its own rows",
                                   loop_words(out->context, body->loop)));
-            report_stages(&inner, body->kernels.items[0], notes);
+            report_stages(&inner, body->kernels.items[0], survey);
             continue;
         }
-        word_list operations = {out->context};
-        list_operations(out->reader, stage, &operations, &(ir_map){0});
-        report_line(out, label, join_words(&operations, true));
-        report_stage(&inner, stage, notes);
+        report_line(out, label, stage_words(out, stage, survey));
+        report_stage(&inner, stage, survey->notes);
     }
 }
 
 static void report_kernel(const reporter *out, const fusion_kernel *kernel) {
     const kernel_notes *notes = &out->program->notes->kernels[kernel->number];
-    word_list operations = {out->context};
-    list_kernel_operations(out, kernel, &operations, &(ir_map){0});
+    kernel_survey survey = {notes, {out->context}};
+    survey_kernel(out, kernel, &survey);
     report_line(out, ir_format(out->context, "kernel%zu: ", kernel->number),
-                join_words(&operations, true));
+                join_words(&survey.operations, true));
     reporter inner = indented(out);
     const fusion_store *first = fusion_first_store(kernel);
     if (notes->kernel == NULL) {
@@ -139,7 +175,7 @@ static void report_kernel(const reporter *out, const fusion_kernel *kernel) {
     if (kernel->stages.count == 1 && first->body == NULL) {
         report_stage(&inner, kernel->stages.items[0], notes);
     } else {
-        report_stages(&inner, kernel, notes);
+        report_stages(&inner, kernel, &survey);
     }
 }
 
@@ -193,11 +229,13 @@ static void report_summary(const reporter *out, const fusion_plan *plan) {
         }
     }
     if (symbols.words.count > 0) {
-        report_line(out, "Known only when running: ",
-                    ir_format(context,
-                              "%s. The choices below take each to be about 1000. "
-                              "Bind one with --shape, or with `shapes` in C.",
-                              join_words(&symbols, false)));
+        report_line(
+            out, "",
+            ir_format(
+                context,
+                "Sizes that only a run knows: %s. The choices below take each to be about 1000. "
+                "To bind one, use --shape, or `shapes` in C.",
+                join_words(&symbols, false)));
     }
 }
 

@@ -1,37 +1,65 @@
 // The report's memory plan.
-#include <string.h>
-
 #include "frontend/inspect/report.h"
 #include "ir/print.h"
 
 typedef IR_ARRAY(const fusion_home *) home_list;
 
+static const loop_buffer *buffer_of(const reporter *out, const fusion_home *home) {
+    return out->program->notes->buffers[home->id];
+}
+
+// The term's x, if it is a multiple of x rounded up to LOOP_ALIGNMENT. Otherwise NULL.
+static const ir_size *padded_size(const ir_term *term) {
+    const ir_atom *atom = term->factor_count == 1 ? term->factors[0] : NULL;
+    bool is_padded = atom != NULL && atom->kind == IR_ATOM_FLOOR_DIVIDE &&
+                     ir_size_is(atom->right, LOOP_ALIGNMENT) &&
+                     term->coefficient % LOOP_ALIGNMENT == 0 &&
+                     ir_size_constant_part(atom->left) == LOOP_ALIGNMENT - 1;
+    return is_padded ? ir_size_offset(atom->left, 1 - LOOP_ALIGNMENT) : NULL;
+}
+
+// The padding of symbolic sizes would make a sum of them unreadable.
+static const ir_size *without_padding(const ir_size *bytes) {
+    const ir_size *result = bytes;
+    for (size_t i = 0; i < bytes->term_count; i++) {
+        const ir_term *term = &bytes->terms[i];
+        const ir_size *plain = padded_size(term);
+        if (plain != NULL) {
+            result =
+                ir_size_subtract(result, ir_size_scale(term->factors[0]->size, term->coefficient));
+            result = ir_size_add(result, ir_size_scale(plain, term->coefficient / LOOP_ALIGNMENT));
+        }
+    }
+    return result;
+}
+
+static const char *about(const ir_size *bytes) {
+    return without_padding(bytes) == bytes ? "" : "about ";
+}
+
+static const char *rough_bytes_words(ir_context *context, const ir_size *bytes) {
+    return ir_format(context, "%s%s", about(bytes), bytes_words(context, without_padding(bytes)));
+}
+
 const char *bounded_bytes_words(ir_context *context, const ir_size *bytes) {
     // A bound beyond any cache only says that a size fits its integer type.
     const int64_t largest_useful = (int64_t)1 << 26;
     if (ir_size_is_constant(bytes, NULL) || bytes->range.high > largest_useful) {
-        return bytes_words(context, bytes);
+        return rough_bytes_words(context, bytes);
     }
     return ir_format(context, "at most %s",
                      bytes_words(context, ir_size_constant(context, bytes->range.high)));
 }
 
-static const loop_buffer *buffer_of(const reporter *out, const fusion_home *home) {
-    return out->program->notes->buffers[home->id];
-}
-
-static const char *value_words(const reporter *out, const fusion_home *home) {
-    return ir_format(out->context, "%s from %s", value_type_words(out->reader, home->node),
-                     operation_words(out->context, home->node));
-}
-
 static void report_placed(const reporter *out, const fusion_home *home, const char *life) {
+    ir_context *context = out->context;
     const loop_buffer *buffer = buffer_of(out, home);
-    report_line(out, ir_format(out->context, "%s: ", buffer->name),
-                ir_format(out->context, "%s at offset %s%s, for %s",
-                          bytes_words(out->context, loop_buffer_bytes(buffer)),
-                          ir_spell_size(out->context, buffer->offset), life,
-                          value_words(out, home)));
+    report_line(out, ir_format(context, "%s: ", buffer->name),
+                ir_format(context, "%s of %s, %s at %soffset %s%s",
+                          value_type_words(out->reader, home->node),
+                          operation_words(context, home->node),
+                          bytes_words(context, loop_buffer_bytes(buffer)), about(buffer->offset),
+                          ir_spell_size(context, without_padding(buffer->offset)), life));
 }
 
 static void report_weights(const reporter *out) {
@@ -42,7 +70,9 @@ static void report_weights(const reporter *out) {
         const fusion_home *home = plan->homes.items[id];
         if (home->place == FUSION_CONSTANT && buffer_of(out, home)->offset != NULL) {
             IR_PUSH(out->context, &weights, home);
-            total = ir_size_add(total, loop_align(loop_buffer_bytes(buffer_of(out, home))));
+            const loop_buffer *buffer = buffer_of(out, home);
+            total = ir_size_maximum(
+                total, ir_size_add(buffer->offset, loop_align(loop_buffer_bytes(buffer))));
         }
     }
     report_line(out, "weights: ", weights.count == 0 ? "none" : bytes_words(out->context, total));
@@ -108,7 +138,8 @@ static void report_arena(const reporter *out) {
             total = ir_size_add(total, step->size);
         }
     }
-    report_line(out, "arena: ", segments.count == 0 ? "none" : bytes_words(out->context, total));
+    report_line(out,
+                "arena: ", segments.count == 0 ? "none" : rough_bytes_words(out->context, total));
     ir_map blocks = gather_arena(out);
     for (size_t i = 0; i < segments.count; i++) {
         const loop_step *step = segments.items[i];
@@ -116,7 +147,7 @@ static void report_arena(const reporter *out) {
         if (segments.count > 1) {
             report_line(
                 &inner, ir_format(out->context, "segment %zu: ", i),
-                ir_format(out->context, "%s%s", bytes_words(out->context, step->size),
+                ir_format(out->context, "%s%s", rough_bytes_words(out->context, step->size),
                           step->kind == LOOP_STEP_RESIZE ? ", which each iteration reuses" : ""));
             inner = indented(&inner);
         }

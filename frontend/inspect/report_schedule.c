@@ -89,12 +89,10 @@ static const ir_size *tile_count(const kernel_notes *notes) {
     return loop_range_of(notes->kernel->tile).end;
 }
 
-static const char *product_words(ir_context *context, const ir_size *const *sizes, size_t count) {
+static const char *sizes_words(ir_context *context, const ir_size *const *sizes, size_t count) {
     ir_text text = {context};
-    for (size_t i = 0; i < count; i++) {
-        ir_write(&text, "%s%s", i == 0 ? "" : " by ", ir_spell_size(context, sizes[i]));
-    }
-    return ir_text_string(&text);
+    ir_print_sizes(&text, sizes, count);
+    return count == 1 ? ir_spell_size(context, sizes[0]) : ir_text_string(&text);
 }
 
 const char *tile_words(const reporter *out, const kernel_notes *notes) {
@@ -107,9 +105,9 @@ const char *tile_words(const reporter *out, const kernel_notes *notes) {
         if (ir_size_is_constant(tile_count(notes), &count)) {
             ir_write(&text, "%" PRId64 ", and ", count);
         }
-        ir_write(&text, "each takes %s of the %s rows",
-                 product_words(context, notes->tile_sizes, notes->axis_count),
-                 product_words(context, notes->extents, notes->axis_count));
+        ir_write(&text, "each takes %s of %s rows",
+                 sizes_words(context, notes->tile_sizes, notes->axis_count),
+                 sizes_words(context, notes->extents, notes->axis_count));
     }
     if (!ir_size_is(notes->kernel->scratch_bytes, 0)) {
         ir_write(&text, ", with %s of scratch",

@@ -42,7 +42,7 @@ const char *loop_words(ir_context *context, const ir_node *loop) {
         ir_write(&text, " of %s", operation);
     }
     if (!ir_loop_is_branch(loop) && !ir_size_is(ir_loop_limit(loop), IR_NO_LIMIT)) {
-        ir_write(&text, ", %s%s times", ir_loop_is_counted(loop) ? "" : "at most ",
+        ir_write(&text, " (%s%s times)", ir_loop_is_counted(loop) ? "" : "at most ",
                  ir_spell_size(context, ir_loop_limit(loop)));
     }
     return ir_text_string(&text);

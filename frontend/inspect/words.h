@@ -17,7 +17,7 @@ const void *operation_of(const ir_node *node);
 // As in `input "x"` or `variable "w"`.
 const char *input_words(ir_context *context, const ir_node *input);
 
-// As in `loop of while_loop`, `loop of scan, n times` or `branch of cond`.
+// As in `loop of while_loop`, `loop of scan (n times)` or `branch of cond`.
 const char *loop_words(ir_context *context, const ir_node *loop);
 
 const char *type_words(ir_context *context, wf_dtype dtype, const ir_shape *shape);

@@ -225,7 +225,8 @@ static fusion_cause cause_to_cut(const grouper *state, const fusion_kernel *kern
         return (fusion_cause){FUSION_WOULD_IDLE_THREADS, store, .size = rows};
     }
     bool fits = fits_the_cache(rows, load.products, load.largest);
-    return fits ? (fusion_cause){0} : (fusion_cause){FUSION_WOULD_OVERFLOW_CACHE, store};
+    return fits ? (fusion_cause){0}
+                : (fusion_cause){FUSION_WOULD_OVERFLOW_CACHE, store, .size = rows};
 }
 
 void cut_into_kernels(grouper *state) {

@@ -60,6 +60,9 @@ static void note_writes(grouper *state, const fusion_store *writer) {
                                 : ir_size_common_divisor(facts->write_rows, write->rows);
         facts->write_elements += fusion_work(writer);
         facts->write_products += writer->products;
+        if (facts->busiest_writer == NULL || writer->products > facts->busiest_writer->products) {
+            facts->busiest_writer = writer;
+        }
         facts->has_whole_writer |= fusion_is_whole(writer);
         facts->has_sequential_writer |= fusion_is_sequential(writer);
         IR_PUSH(state->context, &facts->writers, writer);
@@ -124,6 +127,12 @@ static const fusion_cause *cause_to_separate(const grouper *state, const fusion_
         return NULL;
     }
     fusion_cause cause = {reason, reader, read->home, shared_rows(state, read)};
+    const home_facts *facts = facts_of(state, read->home);
+    if (reason == FUSION_LARGE_DOT) {
+        cause.user = reader->products >= facts->write_products ? reader : facts->busiest_writer;
+        cause.figure =
+            fmax(reader->products, facts->write_products) / fmax(ir_size_estimate(cause.size), 1);
+    }
     return ir_copy(state->context, &cause, sizeof(cause));
 }
 

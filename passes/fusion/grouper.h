@@ -23,6 +23,7 @@ typedef struct home_facts {
     const ir_size *write_rows;
     double write_elements;
     double write_products;
+    const fusion_store *busiest_writer; // in products
     bool has_whole_writer;
     bool has_sequential_writer;
     store_level level;         // the least that its readers allow an earlier writer

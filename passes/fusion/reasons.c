@@ -1,7 +1,8 @@
 #include "passes/fusion/reasons.h"
 
 #define IF_SMALL \
-    "If these tensors are small, bind {symbols}: small work needs no threads, and fuses."
+    "If these tensors are small, bind {symbols}: small work needs no threads, and can fuse."
+#define IF_SMALL_MATRICES "If the matrices are small, bind {symbols}."
 
 const fusion_reason_text fusion_reasons[FUSION_REASON_COUNT] = {
     [FUSION_OFF] = {"fusion is off", "fusion is off, as -O0 asks"},
@@ -49,8 +50,8 @@ const fusion_reason_text fusion_reasons[FUSION_REASON_COUNT] = {
                               "it has {figure} uses, and each would need a copy of its code"},
     [FUSION_LOOP_READS] = {"a loop reads it", "{user} would compute it again in each iteration"},
     [FUSION_RECOMPUTED] = {"it would be recomputed",
-                           "inside its users, such as {user}, each element would be computed "
-                           "{figure} times"},
+                           "fusing it into its users, such as {user}, would compute each element "
+                           "about {figure} times"},
 
     [FUSION_BESIDE_LOOP] = {"a loop around kernels reads or writes it",
                             "it goes into or out of a loop that runs around whole kernels"},
@@ -64,17 +65,15 @@ const fusion_reason_text fusion_reasons[FUSION_REASON_COUNT] = {
     [FUSION_LONG_PIECES] = {"its pieces share only long rows",
                             "its pieces are too long to stay in the cache until {user} reads them"},
     [FUSION_LARGE_DOT] = {"a large dot reads or writes it",
-                          "a matrix product that writes it, or reads it for {user}, is too large "
-                          "for the cache unless it has tiles of its own",
-                          "If the matrices are small, bind {symbols}."},
-    [FUSION_ACROSS_ROWS] = {"it is read across rows",
-                            "{user} reads it across rows, so all of it must be ready first",
-                            IF_SMALL},
+                          "{dot} is a large matrix product, with {figure} multiplications for each "
+                          "row, and needs tiles of its own to stay in the cache",
+                          IF_SMALL_MATRICES},
+    [FUSION_ACROSS_ROWS] = {"it is read across rows", "{user} reads it across rows", IF_SMALL},
     [FUSION_FEW_SHARED_ROWS] = {"too few rows are shared for threads",
                                 "a kernel that also held {user} would have only {size} independent "
                                 "rows, too few for threads",
                                 IF_SMALL},
-    [FUSION_CROSSES_BOUNDARY] = {"it crosses a boundary made for another reason",
+    [FUSION_CROSSES_BOUNDARY] = {"a user is beyond a boundary",
                                  "{user} is beyond a boundary between kernels, where {earlier}"},
     [FUSION_IS_RAGGED] = {"it is ragged", "its rows are ragged, so no size of scratch would be "
                                           "sure to hold a tile's part"},
@@ -83,9 +82,9 @@ const fusion_reason_text fusion_reasons[FUSION_REASON_COUNT] = {
                             "what follows waits for the size {size}, which depends on data"},
     [FUSION_BEFORE_UPDATES] = {"the updates begin",
                                "what follows updates variables, and waits until nothing can fail"},
-    [FUSION_IS_WHOLE] = {"it works on whole arrays", "{user} works on whole arrays"},
+    [FUSION_IS_WHOLE] = {"it works on whole arrays", "{user} runs by itself, on whole arrays"},
     [FUSION_BEFORE_WHOLE] = {"the next works on whole arrays",
-                             "what follows, {user}, works on whole arrays"},
+                             "what follows, {user}, runs by itself, on whole arrays"},
     [FUSION_UNRELATED] = {"the next is unrelated",
                           "what follows needs none of its results, and shares no pass over "
                           "memory with it"},
@@ -98,7 +97,7 @@ const fusion_reason_text fusion_reasons[FUSION_REASON_COUNT] = {
     [FUSION_WOULD_OVERFLOW_CACHE] = {"the cache would overflow",
                                      "with {user}, the matrix products of one tile would read "
                                      "more than the cache holds",
-                                     "If the matrices are small, bind {symbols}."},
+                                     IF_SMALL_MATRICES},
 
     [FUSION_BODY_DEFINES_SIZE] = {"its body has a size from data",
                                   "the size {size} in its body depends on data"},
@@ -108,5 +107,5 @@ const fusion_reason_text fusion_reasons[FUSION_REASON_COUNT] = {
                                   "Bind {symbols}, or give equal sizes one name."},
     [FUSION_BODY_IS_EMPTY] = {"its body is empty", "its body computes nothing"},
     [FUSION_BODY_HAS_WHOLE] = {"its body works on whole arrays",
-                               "{user}, in its body, works on whole arrays"},
+                               "its body holds {user}, which runs by itself, on whole arrays"},
 };

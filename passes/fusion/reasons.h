@@ -65,7 +65,7 @@ typedef enum fusion_reason {
 typedef struct fusion_cause {
     fusion_reason reason;
     const struct fusion_store *user;
-    const struct fusion_home *home;
+    const struct fusion_home *home; // what "it" is, if the cause is used apart from that home
     const ir_size *size;
     const ir_condition *condition;
     double figure;
@@ -74,7 +74,8 @@ typedef struct fusion_cause {
 
 typedef struct fusion_reason_text {
     const char *brief;
-    // For users. {user}, {home}, {size}, {figure} and {earlier} stand for those of the cause.
+    // For users. {user}, {size}, {figure} and {earlier} stand for those of the cause, and {dot} for
+    // the matrix product in its user.
     const char *explanation;
     // What to do if the decision was about sizes that only a run knows, which {symbols} lists.
     const char *advice;
