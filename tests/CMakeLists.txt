@@ -21,6 +21,7 @@ target_compile_definitions(runtime_pool_test PRIVATE
                            WEFT_SHARED_LIBRARY="$<TARGET_FILE:weft_shared>")
 
 add_dependencies(frontend_cli_test weft)
+add_dependencies(frontend_inspect_command_test weft)
 add_dependencies(frontend_cli_info_test weft)
 add_dependencies(frontend_cli_help_test weft)
 target_sources(frontend_cli_help_test PRIVATE ${PROJECT_SOURCE_DIR}/frontend/cli/options.c)

@@ -34,28 +34,16 @@ void dot_add_detail(dot_picture *picture, dot_item *item, const char *detail) {
     IR_PUSH(picture->context, &item->details, detail);
 }
 
-// Labels are DOT's HTML-like strings. Those are parsed as XML, which has no U+FFFE or U+FFFF, and
-// then still have escapes such as \N.
+// Labels are DOT's HTML-like strings, which are parsed as XML and then still have escapes like \N.
 static void write_escaped(ir_text *text, const char *plain) {
-    static const char *const escapes[][2] = {
-        {"&", "&amp;"},
-        {"<", "&lt;"},
-        {">", "&gt;"},
-        {"\\", "\\\\"},
-        {"\n", "<br/>"},
-        {"\xef\xbf\xbe", "\\\\xef\\\\xbf\\\\xbe"},
-        {"\xef\xbf\xbf", "\\\\xef\\\\xbf\\\\xbf"},
-    };
+    static const char special[] = "&<>\\\n";
+    static const char *const escapes[] = {"&amp;", "&lt;", "&gt;", "\\\\", "<br/>"};
     while (*plain != '\0') {
-        size_t i = 0;
-        while (i < IR_COUNT(escapes) && strncmp(plain, escapes[i][0], strlen(escapes[i][0])) != 0) {
-            i++;
-        }
-        if (i < IR_COUNT(escapes)) {
-            ir_write(text, "%s", escapes[i][1]);
-            plain += strlen(escapes[i][0]);
-        } else {
-            ir_write(text, "%c", *plain++);
+        int length = (int)strcspn(plain, special);
+        ir_write(text, "%.*s", length, plain);
+        plain += length;
+        if (*plain != '\0') {
+            ir_write(text, "%s", escapes[strchr(special, *plain++) - special]);
         }
     }
 }

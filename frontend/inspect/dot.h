@@ -1,5 +1,5 @@
 // Pictures in Graphviz's DOT language: nodes in nested clusters, and edges. Every text that is
-// given must be UTF-8 on one line, and is shown as it is.
+// given must be visible UTF-8, in lines parted by newlines, and is shown as it is.
 #ifndef FRONTEND_INSPECT_DOT_H
 #define FRONTEND_INSPECT_DOT_H
 
@@ -47,7 +47,6 @@ dot_item *dot_add(dot_picture *picture, dot_item *cluster, dot_style style, cons
 void dot_add_detail(dot_picture *picture, dot_item *item, const char *detail);
 
 // Adds the edge unless the same one is there. `to` may be a cluster.
-// The label's lines are parted by newlines.
 void dot_connect(dot_picture *picture, const dot_item *from, const dot_item *to, dot_style style,
                  const char *label);
 

@@ -28,15 +28,14 @@ static const char *user_words(const plan_reader *reader, const fusion_store *use
         return ir_format(context, "the %s", loop_words(context, user->body->loop));
     }
     node_list steps = steps_of(reader, user);
-    const ir_node *last = steps.items[steps.count - 1];
+const char *last = operation_words(context, steps.items[steps.count - 1]);
     for (size_t i = 0; home != NULL && i < steps.count; i++) {
-        const ir_node *step = steps.items[i];
-        if (operation_of(step) != operation_of(last) && reads_home(reader, step, home)) {
-            return ir_format(context, "%s (fused into %s)", operation_words(context, step),
-                             operation_words(context, last));
+        if (reads_home(reader, steps.items[i], home)) {
+            const char *first = operation_words(context, steps.items[i]);
+            return strcmp(first, last) == 0 ? last : ir_format(context, "%s (fused into %s)", first, last);
         }
     }
-    return operation_words(context, last);
+    return last;
 }
 
 static const char *dot_words(const plan_reader *reader, const fusion_store *user) {

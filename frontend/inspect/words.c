@@ -5,10 +5,15 @@
 
 #include "ir/loops.h"
 #include "ir/print.h"
-#include "runtime/quote.h"
+
+static const char *quoted(ir_context *context, const char *name) {
+    ir_text text = {context};
+    ir_print_string(&text, name);
+    return ir_text_string(&text);
+}
 
 const char *named(ir_context *context, const char *kind, const char *name) {
-    return ir_format(context, "%s %s", kind, rt_quote_text(name).text);
+    return ir_format(context, "%s %s", kind, quoted(context, name));
 }
 
 const char *operation_words(ir_context *context, const ir_node *node) {
@@ -20,8 +25,7 @@ const char *operation_words(ir_context *context, const ir_node *node) {
     for (const char *next = origin->op; *next != '\0'; next++) {
         is_plain = is_plain && (ir_is_word_character(*next) || *next == ' ');
     }
-    const char *op =
-        is_plain ? origin->op : ir_format(context, "%s", rt_quote_text(origin->op).text);
+    const char *op = is_plain ? origin->op : quoted(context, origin->op);
     return origin->name == NULL || origin->name[0] == '\0' ? op : named(context, op, origin->name);
 }
 
@@ -98,7 +102,7 @@ const char *join_words(const word_list *list, bool shows_counts) {
         const counted_word *entry = list->words.items[i];
         ir_write(&text, "%s%s", i == 0 ? "" : ", ", entry->word);
         if (shows_counts && entry->count > 1) {
-            ir_write(&text, " (%zu)", entry->count);
+            ir_write(&text, " (%zu of them)", entry->count);
         }
     }
     return ir_text_string(&text);

@@ -28,7 +28,7 @@ const char *counted(ir_context *context, size_t count, const char *noun);
 // As in "512 bytes", "4194304 bytes (4.0 MiB)" or "512*n bytes".
 const char *bytes_words(ir_context *context, const ir_size *bytes);
 
-// Words to be joined by commas. One that is added again is counted instead: `add (3), exp`.
+// Words to be joined by commas. One that is added again is counted instead: `add (3 of them), exp`.
 typedef struct word_list {
     ir_context *context;
     IR_ARRAY(struct counted_word *) words;

@@ -59,11 +59,15 @@ void write_object(const char *path, const wf_compile_options *options) {
     assert_string_equal(error.message, "");
 }
 
+const char *kept_text(char *text, const wf_error *error) {
+    kept((result){.text = text});
+    assert_string_equal(error->message, "");
+    return text;
+}
+
 const char *dumped(const char *stage, const wf_compile_options *options) {
     wf_error error;
-    result made = kept((result){.text = wf_dump(graph, stage, options, &error)});
-    assert_string_equal(error.message, "");
-    return made.text;
+    return kept_text(wf_dump(graph, stage, options, &error), &error);
 }
 
 wf_array sample_floats(wf_shape shape) {

@@ -19,6 +19,9 @@ const wf_program *compiled(const wf_compile_options *options);
 void write_object(const char *path, const wf_compile_options *options);
 const char *dumped(const char *stage, const wf_compile_options *options);
 
+// Takes what wf_dump() or one of its kin returned, with the error that it was given.
+const char *kept_text(char *text, const wf_error *error);
+
 // float32 values between 0 and 1, which depend only on their positions.
 wf_array sample_floats(wf_shape shape);
 
