@@ -9,7 +9,8 @@ static const char *const attributes[] = {
     [DOT_CONSTANT] = "fillcolor=gray95 color=gray60 style=filled",
     [DOT_MEMORY] = "fillcolor=\"#fde3c8\" color=\"#c85a00\" style=filled",
     [DOT_SCRATCH] = "fillcolor=\"#cfe2f8\" color=\"#1f62b5\" style=filled",
-    [DOT_KERNEL_CLUSTER] = "fillcolor=\"#f0f5fc\" color=\"#7f9fc9\" style=\"rounded,filled\"",
+    [DOT_KERNEL_CLUSTER] =
+        "fillcolor=\"#f0f5fc\" color=\"#7f9fc9\" margin=14 style=\"rounded,filled\"",
     [DOT_LOOP_CLUSTER] = "fillcolor=\"#f8f2fb\" color=\"#8a55a8\" style=\"rounded,filled,dashed\"",
     [DOT_OPERATION_CLUSTER] = "fillcolor=gray97 color=gray75 style=\"rounded,filled\"",
     [DOT_PLAIN_EDGE] = "",

@@ -2,6 +2,7 @@
 
 #include "frontend/inspect/dot.h"
 #include "frontend/inspect/pictures.h"
+#include "frontend/inspect/size_legend.h"
 #include "frontend/inspect/words.h"
 #include "ir/print.h"
 
@@ -22,6 +23,7 @@ typedef struct graph_drawing {
     dot_item **items;  // by the id of a node's twin
     dot_item **bodies; // by the id of a loop
     ir_map groups;     // by scope and operation
+    size_legend legend;
 } graph_drawing;
 
 static bool is_drawn(const graph_drawing *state, const ir_node *node) {
@@ -96,16 +98,16 @@ static void add_node(graph_drawing *state, const ir_node *node) {
     state->items[node->id] = item;
 }
 
-static void connect(const graph_drawing *state, const ir_node *value, const dot_item *user) {
+static void add_edge(graph_drawing *state, const ir_node *value, const dot_item *user) {
     dot_connect(state->picture, state->items[value->twin->id], user, DOT_PLAIN_EDGE,
-                type_words(state->context, value->dtype, &value->shape));
+                short_type_words(&state->legend, value->dtype, &value->shape));
 }
 
 // A result's first operand is its loop's end, which has no value. A next's is where its value goes.
-static void add_edges(const graph_drawing *state, const ir_node *node) {
+static void add_edges(graph_drawing *state, const ir_node *node) {
     const dot_item *item = state->items[node->id];
     for (size_t i = node->op == IR_RESULT || node->op == IR_NEXT; i < node->operand_count; i++) {
-        connect(state, node->operands[i], item);
+        add_edge(state, node->operands[i], item);
     }
     if (node->op == IR_NEXT) {
         dot_connect(state->picture, item, state->items[node->operands[0]->twin->id], DOT_BACK_EDGE,
@@ -113,11 +115,11 @@ static void add_edges(const graph_drawing *state, const ir_node *node) {
     }
 }
 
-static void add_result(const graph_drawing *state, const char *title, const ir_node *value) {
-    connect(state, value, dot_add(state->picture, &state->picture->top, DOT_PORT, title));
+static void add_result(graph_drawing *state, const char *title, const ir_node *value) {
+    add_edge(state, value, dot_add(state->picture, &state->picture->top, DOT_PORT, title));
 }
 
-static void add_results(const graph_drawing *state, const ir_graph *graph) {
+static void add_results(graph_drawing *state, const ir_graph *graph) {
     for (size_t i = 0; i < graph->outputs.count; i++) {
         const ir_output *output = &graph->outputs.items[i];
         add_result(state, named(state->context, "output", output->name), output->node);
@@ -140,6 +142,7 @@ void draw_graph(ir_text *text, const ir_graph *graph) {
     graph_drawing state = {context, dot_new(context), ir_number_nodes(context, graph),
                            IR_NEW_ARRAY(context, dot_item *, count),
                            IR_NEW_ARRAY(context, dot_item *, count)};
+    state.legend.picture = state.picture;
     for (size_t id = 0; id < count; id++) {
         group_of(&state, graph->nodes.items[id])->size += is_drawn(&state, graph->nodes.items[id]);
     }

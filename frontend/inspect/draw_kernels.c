@@ -5,6 +5,7 @@
 #include "frontend/inspect/dot.h"
 #include "frontend/inspect/pictures.h"
 #include "frontend/inspect/plan_words.h"
+#include "frontend/inspect/size_legend.h"
 
 enum {
     DETAIL_COLUMNS = 36
@@ -18,7 +19,13 @@ typedef struct plan_drawing {
     dot_item **bodies; // by scope id
     ir_map operations; // by stage and operation
     ir_map homes;
+    size_legend legend;
 } plan_drawing;
+
+static const char *edge_words(plan_drawing *state, const ir_node *value) {
+    ir_shape shape = shape_for_user(state->reader, value);
+    return short_type_words(&state->legend, value->dtype, &shape);
+}
 
 static dot_item *cluster_of(const plan_drawing *state, const fusion_stage *stage) {
     return ir_map_get(&state->clusters, (const void *)&stage, sizeof(stage));
@@ -169,7 +176,7 @@ static void add_read(plan_drawing *state, const fusion_store *store, const fusio
     bool says_place = style == DOT_SCRATCH_EDGE && is_only_an_edge(home);
     if (source != user) {
         dot_connect(state->picture, source, user, style,
-                    ir_format(state->context, "%s%s", value_type_words(state->reader, home->node),
+                    ir_format(state->context, "%s%s", edge_words(state, home->node),
                               says_place ? "\nin scratch" : ""));
     }
 }
@@ -194,8 +201,7 @@ static void add_operand(plan_drawing *state, const fusion_store *store, const ir
             }
         }
     } else if (drawn != NULL && drawn != user) {
-        dot_connect(state->picture, drawn, user, DOT_PLAIN_EDGE,
-                    value_type_words(state->reader, source));
+        dot_connect(state->picture, drawn, user, DOT_PLAIN_EDGE, edge_words(state, source));
     }
 }
 
@@ -232,7 +238,7 @@ static void add_writes(plan_drawing *state, const fusion_store *store) {
         if (!is_only_an_edge(home)) {
             dot_connect(state->picture, last_item(state, store), item_of_home(state, home),
                         writes_back(store, home) ? DOT_BACK_EDGE : edge_style(home),
-                        value_type_words(state->reader, value));
+                        edge_words(state, value));
         }
     }
 }
@@ -241,6 +247,7 @@ void draw_kernels(ir_text *text, const fusion_plan *plan) {
     ir_context *context = text->context;
     plan_drawing state = {context, read_plan(context, plan), dot_new(context),
                           .bodies = IR_NEW_ARRAY(context, dot_item *, plan->scopes.count)};
+    state.legend.picture = state.picture;
     add_scope(&state, plan->scopes.items[0], &state.picture->top);
     for (size_t s = 0; s < plan->scopes.count; s++) {
         const fusion_scope *scope = plan->scopes.items[s];

@@ -28,11 +28,12 @@ static const char *user_words(const plan_reader *reader, const fusion_store *use
         return ir_format(context, "the %s", loop_words(context, user->body->loop));
     }
     node_list steps = steps_of(reader, user);
-const char *last = operation_words(context, steps.items[steps.count - 1]);
+    const char *last = operation_words(context, steps.items[steps.count - 1]);
     for (size_t i = 0; home != NULL && i < steps.count; i++) {
         if (reads_home(reader, steps.items[i], home)) {
             const char *first = operation_words(context, steps.items[i]);
-            return strcmp(first, last) == 0 ? last : ir_format(context, "%s (fused into %s)", first, last);
+            return strcmp(first, last) == 0 ? last
+                                            : ir_format(context, "%s (fused into %s)", first, last);
         }
     }
     return last;

@@ -110,9 +110,12 @@ part_list parts_of(const plan_reader *reader, const fusion_stage *stage) {
     return parts;
 }
 
+ir_shape shape_for_user(const plan_reader *reader, const ir_node *node) {
+    return reader->drops_axis[node->id] ? ir_shape_remove(&node->shape, node->axis) : node->shape;
+}
+
 const char *value_type_words(const plan_reader *reader, const ir_node *node) {
-    ir_shape shape =
-        reader->drops_axis[node->id] ? ir_shape_remove(&node->shape, node->axis) : node->shape;
+    ir_shape shape = shape_for_user(reader, node);
     return type_words(reader->context, node->dtype, &shape);
 }
 

@@ -37,7 +37,8 @@ typedef IR_ARRAY(operation_part *) part_list;
 // In the order in which the stage computes them.
 part_list parts_of(const plan_reader *reader, const fusion_stage *stage);
 
-// The node's type as the user sees it.
+// The node's shape and type as the user sees them.
+ir_shape shape_for_user(const plan_reader *reader, const ir_node *node);
 const char *value_type_words(const plan_reader *reader, const ir_node *node);
 
 // As in `input "x"`, `output "y"`, `constant "w"` or `t12`.

@@ -95,25 +95,39 @@ static const char *sizes_words(ir_context *context, const ir_size *const *sizes,
     return count == 1 ? ir_spell_size(context, sizes[0]) : ir_text_string(&text);
 }
 
-const char *tile_words(const reporter *out, const kernel_notes *notes) {
-    ir_context *context = out->context;
-    int64_t count = 0;
-    ir_text text = {context};
+// A size that is worked out from others says little to a reader.
+static bool has_plain_tiles(const kernel_notes *notes) {
+    bool is_plain = true;
+    for (size_t i = 0; i < notes->axis_count; i++) {
+        is_plain = is_plain && (ir_size_is_constant(notes->tile_sizes[i], NULL) ||
+                                notes->tile_sizes[i] == notes->extents[i]);
+    }
+    return is_plain;
+}
+
+static const char *cut_words(ir_context *context, const kernel_notes *notes) {
     if (tile_count(notes)->range.high <= 1) {
-        ir_write(&text, "one");
-    } else {
-        if (ir_size_is_constant(tile_count(notes), &count)) {
-            ir_write(&text, "%" PRId64 ", and ", count);
-        }
-        ir_write(&text, "each takes %s of %s rows",
-                 sizes_words(context, notes->tile_sizes, notes->axis_count),
-                 sizes_words(context, notes->extents, notes->axis_count));
+        return "one";
     }
-    if (!ir_size_is(notes->kernel->scratch_bytes, 0)) {
-        ir_write(&text, ", with %s of scratch",
-                 bounded_bytes_words(context, notes->kernel->scratch_bytes));
+    const char *rows = sizes_words(context, notes->extents, notes->axis_count);
+    if (!has_plain_tiles(notes)) {
+        return ir_format(context, "each takes as many of the %s rows as suit the run's sizes",
+                         rows);
     }
-    return ir_text_string(&text);
+    const char *each = ir_format(context, "each takes %s of %s rows",
+                                 sizes_words(context, notes->tile_sizes, notes->axis_count), rows);
+    int64_t count = 0;
+    return ir_size_is_constant(tile_count(notes), &count)
+               ? ir_format(context, "%" PRId64 ", and %s", count, each)
+               : each;
+}
+
+const char *tile_words(const reporter *out, const kernel_notes *notes) {
+    const char *cut = cut_words(out->context, notes);
+    const ir_size *scratch = notes->kernel->scratch_bytes;
+    return ir_size_is(scratch, 0) ? cut
+                                  : ir_format(out->context, "%s, with %s of scratch", cut,
+                                              bounded_bytes_words(out->context, scratch));
 }
 
 const char *thread_words(const reporter *out, const kernel_notes *notes) {

@@ -74,10 +74,10 @@ TEST(a_compilation_saves_every_stage_as_wf_dump_gives_it) {
 }
 
 TEST(wf_eval_saves_its_stages) {
-wf_tensor *x = wf_convert_to_tensor(graph, sample_floats(WF_SHAPE(777)));
-wf_array result = {0};
-assert_int_equal(wf_eval(wf_exp(x), &result, NULL), WF_OK);
-wf_array_release(&result);
+    wf_tensor *x = wf_convert_to_tensor(graph, sample_floats(WF_SHAPE(777)));
+    wf_array result = {0};
+    assert_int_equal(wf_eval(wf_exp(x), &result, NULL), WF_OK);
+    wf_array_release(&result);
     assert_contains(saved("graph.weft"), "float32[777] = exp(");
 }
 

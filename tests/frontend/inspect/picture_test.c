@@ -100,6 +100,14 @@ TEST(a_loop_is_a_cluster_around_its_kernels) {
     assert_contains(rendered(NULL), ">loop of while_loop");
 }
 
+TEST(a_long_size_gets_a_short_name) {
+    wf_output("y",
+              wf_exp(wf_reshape(float_input("x", "sentences, words, features"), WF_SIZES(-1))));
+    const char *svg = rendered(NULL);
+    assert_contains(svg, "float32[#1]");
+    assert_contains(svg, ">#1 = features*sentences*words<");
+}
+
 TEST(any_name_stays_text) {
     static const char name[] = "a\"b\nc\\N<b>|{&lt;}*/\xc3\xa9\xff\xef\xbf\xbf";
     static const char shown[] =
@@ -143,6 +151,7 @@ int main(void) {
         PROGRAM_TEST(kernels_are_clusters_and_values_say_where_they_live),
         PROGRAM_TEST(a_loop_is_a_cluster_in_its_kernel),
         PROGRAM_TEST(a_loop_is_a_cluster_around_its_kernels),
+        PROGRAM_TEST(a_long_size_gets_a_short_name),
         PROGRAM_TEST(any_name_stays_text),
         PROGRAM_TEST(any_name_of_a_size_or_an_operation_stays_text),
         PROGRAM_TEST(only_graphs_and_kernels_have_pictures),
