@@ -38,6 +38,10 @@ void ir_print_node(ir_text *text, const ir_node *node);
 
 // Appends a string in quotes, with escapes that keep it on one line of visible UTF-8.
 void ir_print_string(ir_text *text, const char *string);
+void ir_print_bytes(ir_text *text, const char *bytes, size_t count);
+
+// The name itself if it is a word, and otherwise that in quotes.
+const char *ir_spell_name(ir_context *context, const char *name);
 
 // The bytes that have an escape of their own, and in the same order what follows the backslash.
 extern const char ir_escaped_bytes[];

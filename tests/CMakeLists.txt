@@ -80,7 +80,9 @@ add_test(NAME frontend_headers_test
                  -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/frontend/headers.cpp)
 
 add_subdirectory(differential)
-target_link_libraries(profile_counts_test PRIVATE random_programs)
+foreach(test profile_counts_test frontend_inspect_diff_test frontend_inspect_report_test)
+  target_link_libraries(${test} PRIVATE random_programs)
+endforeach()
 add_subdirectory(docs)
 add_subdirectory(packaging/project)
 if(aarch64-linux-gnu IN_LIST WEFT_TARGETS)

@@ -132,6 +132,7 @@ bool write_text_diff(ir_text *text, const char *heading, const char *before, con
     ir_context *context = text->context;
     edit_list edits =
         list_edits(context, split_lines(context, before), split_lines(context, after));
+    IR_ASSERT(context, edits.items != NULL);
     size_t count = edits.count - 1;
     ir_write(text, "%s", heading);
     for (size_t i = 0; i < count; i++) {

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/differential/program.h"
 #include "tests/support/bodies.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/programs.h"
-#include "tests/support/random_program.h"
 
 static const char *diff_of(const char *pass_name, const wf_compile_options *options) {
     wf_error error;
@@ -141,10 +141,10 @@ static bool check_patch(const wf_graph *source, size_t stage) {
 
 TEST(a_diff_patches_the_stage_before_into_the_stage_after) {
     static random_program sample;
-    const uint64_t seeds = 12;
+    const uint64_t seeds = 40;
     uint64_t checked = 0;
     for (uint64_t seed = 0; seed < seeds; seed++) {
-        random_program_make(&sample, seed, seed % 2 == 0 ? RANDOM_CONTROL : RANDOM_OPERATIONS);
+        random_program_make(&sample, &(recipe){seed}, RANDOM_USUAL, NULL);
         for (size_t stage = 1; strcmp(wf_dump_stage(stage), "fold_constants") != 0; stage++) {
             checked += check_patch(sample.graph, stage);
         }

@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "passes/fusion/reasons.h"
+#include "tests/differential/program.h"
 #include "tests/support/bodies.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/programs.h"
-#include "tests/support/random_program.h"
 
 // Lines break wherever they must, so each run of white space becomes one space.
 static char *unwrapped(char *text) {
@@ -192,8 +192,8 @@ static void check_explained(const wf_graph *source, bool unoptimized) {
 
 TEST(everything_in_a_random_program_is_explained) {
     static random_program sample;
-    for (uint64_t seed = 0; seed < 60; seed++) {
-        random_program_make(&sample, seed, seed % 2 == 0 ? RANDOM_CONTROL : RANDOM_OPERATIONS);
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        random_program_make(&sample, &(recipe){seed}, RANDOM_USUAL, NULL);
         check_explained(sample.graph, seed % 5 == 0);
         random_program_free(&sample);
     }
