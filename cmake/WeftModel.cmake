@@ -7,7 +7,8 @@
 #   weft_add_model(TARGET_NAME COMMAND program argument... [NAME name] [TARGET triple]
 #                  [DEPENDS file...] [BYPRODUCTS file...])
 #
-# docs/installing.md describes the arguments.
+# docs/installing.md describes the arguments. The functions keep these policies in any project.
+cmake_policy(VERSION 3.25)
 
 # The triple of the machine that the project is built for, or nothing unless it is cross-compiled.
 function(_weft_project_triple result)

@@ -73,6 +73,23 @@ check_rebuild() {
     grep -q '^-9, ' log || fail "a changed graph was not compiled again: $(cat log)"
 }
 
+# usage: expect_refusal ARGUMENTS MESSAGE
+expect_refusal() {
+    echo "include(\"$work/debs/usr/lib/cmake/Weft/WeftModel.cmake\")
+          weft_add_model($1)" >mistake.cmake
+    if cmake -P mistake.cmake 2>log || ! grep -qF "$2" log; then
+        fail "weft_add_model($1) did not say: $2"
+    fi
+}
+
+check_mistakes() {
+    expect_refusal "m" "needs either a GRAPH or a COMMAND"
+    expect_refusal "m GRAPH a.weft b.weft" "does not take: b.weft"
+    expect_refusal "m GRAPH a.weft CPU" "needs a value after: CPU"
+    expect_refusal "m GRAPH a.weft NAME a/b" "C identifier"
+    expect_refusal "m COMMAND make OUTPUTS y" "takes OUTPUTS only with a GRAPH"
+}
+
 check_runtime_alone() {
     unpack runtime "$packages"/libweft-runtime-dev_*.deb
     build_and_test "runtime build" -DCMAKE_PREFIX_PATH="$work/runtime/usr" \
@@ -144,7 +161,7 @@ check_fetch_content() {
 
 checks=("${@:3}")
 if ((${#checks[@]} == 0)); then
-    checks=(debs rebuild runtime_alone cross pkg_config fetch_content)
+    checks=(debs rebuild mistakes runtime_alone cross pkg_config fetch_content)
 fi
 for check in "${checks[@]}"; do
     echo "packaging: $check (at $SECONDS s)"
