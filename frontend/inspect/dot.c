@@ -1,3 +1,5 @@
+// Graphviz often fails on a labelled edge between clusters that stays within one rank. So all ranks
+// are chosen together, and every edge counts: one that points back is written in reverse.
 #include "frontend/inspect/dot.h"
 
 #include <string.h>
@@ -16,7 +18,7 @@ static const char *const attributes[] = {
     [DOT_PLAIN_EDGE] = "",
     [DOT_SCRATCH_EDGE] = " color=\"#1f62b5\" fontcolor=\"#1f62b5\" penwidth=1.6",
     [DOT_MEMORY_EDGE] = " color=\"#c85a00\" fontcolor=\"#a84b00\" penwidth=1.6",
-    [DOT_BACK_EDGE] = " color=\"#8a55a8\" fontcolor=\"#8a55a8\" style=dashed constraint=false",
+    [DOT_BACK_EDGE] = " color=\"#8a55a8\" fontcolor=\"#8a55a8\" style=dashed dir=back",
 };
 
 dot_picture *dot_new(ir_context *context) {
@@ -69,7 +71,9 @@ void dot_connect(dot_picture *picture, const dot_item *from, const dot_item *to,
     if (is_cluster(head)) {
         return;
     }
-    ir_write(&picture->edges, "  n%zu -> n%zu [", from->id, head->id);
+    bool is_back = style == DOT_BACK_EDGE;
+    ir_write(&picture->edges, "  n%zu -> n%zu [", (is_back ? head : from)->id,
+             (is_back ? from : head)->id);
     if (head != to) {
         ir_write(&picture->edges, "lhead=cluster_%zu ", to->id);
     }

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "runtime/file.h"
+#include "tests/differential/program.h"
 #include "tests/support/bodies.h"
 #include "tests/support/commands.h"
 #include "tests/support/folder.h"
@@ -13,8 +14,8 @@ static const char *picture_of(const char *stage, const wf_compile_options *optio
 }
 
 // What Graphviz makes of it. It must not so much as warn.
-static const char *rendered(const char *stage) {
-    write_text("picture.dot", picture_of(stage, NULL));
+static const char *render(const char *picture) {
+    write_text("picture.dot", picture);
     assert_succeeds("sh", "-c", "dot -Tsvg -o picture.svg picture.dot 2> warnings");
     assert_string_equal(read_text("warnings"), "");
     wf_error error = {0};
@@ -22,6 +23,10 @@ static const char *rendered(const char *stage) {
     size_t size = 0;
     rt_file_read("picture.svg", &svg, &size, &error);
     return kept_text(svg, &error);
+}
+
+static const char *rendered(const char *stage) {
+    return render(picture_of(stage, NULL));
 }
 
 // The indent of the line that has `part`, which is 2 for each cluster around it, and 2 more.
@@ -135,6 +140,21 @@ TEST(any_name_of_a_size_or_an_operation_stays_text) {
     }
 }
 
+// These have loops that Graphviz fails on unless every edge takes part in the ranking.
+TEST(graphviz_lays_out_tangled_loops) {
+    static random_program sample;
+    static const uint64_t seeds[] = {1062, 1068, 1121, 1170, 1200};
+    for (size_t i = 0; i < IR_COUNT(seeds); i++) {
+        random_program_make(&sample, &(recipe){seeds[i]}, RANDOM_USUAL, NULL);
+        wf_error error;
+        assert_contains(render(kept_text(wf_dump_dot(sample.graph, "graph", NULL, &error), &error)),
+                        "</svg>");
+        assert_contains(render(kept_text(wf_dump_dot(sample.graph, NULL, NULL, &error), &error)),
+                        "</svg>");
+        random_program_free(&sample);
+    }
+}
+
 TEST(only_graphs_and_kernels_have_pictures) {
     wf_output("y", float_input("x", "n"));
     wf_error error;
@@ -154,6 +174,7 @@ int main(void) {
         PROGRAM_TEST(a_long_size_gets_a_short_name),
         PROGRAM_TEST(any_name_stays_text),
         PROGRAM_TEST(any_name_of_a_size_or_an_operation_stays_text),
+        PROGRAM_TEST(graphviz_lays_out_tangled_loops),
         PROGRAM_TEST(only_graphs_and_kernels_have_pictures),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
