@@ -4,6 +4,10 @@ add_library(random_programs STATIC ${sources})
 target_include_directories(random_programs PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(random_programs PUBLIC weft_internal weft::llvm Threads::Threads m)
 
+if(NOT WEFT_FFTW)
+  target_compile_definitions(random_programs PRIVATE WEFT_WITHOUT_FFTW)
+endif()
+
 add_executable(differential main.c)
 target_link_libraries(differential PRIVATE random_programs)
 # It loads objects, which call its runtime.

@@ -18,12 +18,18 @@ typedef struct family {
 
 // The name, the weight, and whether every result's zeros have the same signs however it is run.
 // A weight of 0 is for a family that only takes over the values which no chosen one accepts.
-#define FAMILIES(X)          \
-    X(elementwise, 8, true)  \
-    X(views, 10, true)       \
-    X(reductions, 7, false)  \
-    X(indexing, 7, false)    \
-    X(contraction, 4, false) \
+#define FAMILIES(X)            \
+    X(elementwise, 6, true)    \
+    X(exact_math, 10, true)    \
+    X(inexact_math, 3, true)   \
+    X(algebra, 2, false)       \
+    X(sets, 2, false)          \
+    X(unknown_sizes, 0, false) \
+    X(callbacks, 1, true)      \
+    X(views, 12, true)         \
+    X(reductions, 7, false)    \
+    X(indexing, 7, false)      \
+    X(contraction, 4, false)   \
     X(control, 5, false)
 
 #define X(name, weight, keeps_zeros) extern const family name##_family;

@@ -20,6 +20,10 @@ uint64_t new_noise(generator *g) {
     return (uint64_t)below(g, INT32_MAX);
 }
 
+int64_t least(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
 int64_t count_of(wf_shape shape) {
     int64_t count = 1;
     for (int axis = 0; axis < shape.rank; axis++) {
@@ -194,6 +198,17 @@ bool plants_fault(generator *g) {
         g->fault_step = g->choices.at;
     }
     return has_planted_here(g) && g->fault_step.position == g->choices.at.position;
+}
+
+wf_tensor *input_with_a_zero(generator *g, wf_dtype dtype, wf_shape shape) {
+    wf_tensor *input = new_input(g, dtype, shape).tensor;
+    int64_t count = count_of(shape);
+    int64_t zero = below(g, count > 0 ? count : 1);
+    for (int64_t i = 0; i < count; i++) {
+        ir_bits_store(dtype, latest_input(g)->data, i,
+                      ir_bits_from_integer(dtype, i == zero ? 0 : -1));
+    }
+    return input;
 }
 
 value meets_fault(generator *g, value x) {

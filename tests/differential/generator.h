@@ -62,6 +62,7 @@ typedef struct generator {
 int64_t below(generator *g, int64_t limit);
 bool chance(generator *g, int percent);
 uint64_t new_noise(generator *g);
+int64_t least(int64_t a, int64_t b);
 int64_t count_of(wf_shape shape);
 
 // How many times larger a value of this shape may become.
@@ -94,6 +95,9 @@ void add_inexact_output(generator *g, wf_tensor *tensor, tolerance error);
 
 // Whether this step should put bad data into its operands. At most one in a program does.
 bool plants_fault(generator *g);
+
+// An input of all one bits, but for a zero somewhere.
+wf_tensor *input_with_a_zero(generator *g, wf_dtype dtype, wf_shape shape);
 
 // Says that computing all of x is sure to meet the bad data, if this step planted any. Returns x.
 value meets_fault(generator *g, value x);

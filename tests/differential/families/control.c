@@ -223,8 +223,8 @@ static value fill_step(generator *g, value x) {
         return x;
     }
     x = as_carried(x);
-    while_loop loop = {.bound =
-                           wf_subtract(wf_to_int32(wf_dim(x.tensor, 0)), int32_constant(g, chance(g, 30)))};
+    while_loop loop = {
+        .bound = wf_subtract(wf_to_int32(wf_dim(x.tensor, 0)), int32_constant(g, chance(g, 30)))};
     loop.body = new_body(g, x.shape.sizes[0]);
     loop.body.carried = x;
     wf_list values = wf_while_loop(has_more_rows, fill_row, WF_LIST(int32_constant(g, 0), x.tensor),
@@ -314,25 +314,17 @@ static value data_size_step(generator *g, value x) {
 }
 
 static value assert_step(generator *g, value x) {
-    return with_tensor(x, wf_assert(wf_less(digest(g, x, 2), int32_constant(g, 2)), NULL, x.tensor));
+    wf_tensor *limit = int32_constant(g, plants_fault(g) ? 0 : 2);
+    return meets_fault(g,
+                       with_tensor(x, wf_assert(wf_less(digest(g, x, 2), limit), NULL, x.tensor)));
 }
 
 static const step steps[] = {
-    {cond_step, can_nest},
-    {while_step, can_nest},
-    {map_step, can_map},
-    {assert_step, is_dense},
-    {cond_step, can_nest},
-    {while_step, can_nest},
-    {map_step, can_map},
-    {map_step, can_map},
-    {map_step, can_map},
-    {fold_step, can_map},
-    {fold_step, can_map},
-    {fill_step, can_map},
-    {data_slice_step, has_axes},
-    {data_slice_step, has_axes},
-    {data_size_step, has_axes},
+    {cond_step, can_nest},       {while_step, can_nest},      {map_step, can_map},
+    {assert_step, is_dense},     {cond_step, can_nest},       {while_step, can_nest},
+    {map_step, can_map},         {map_step, can_map},         {map_step, can_map},
+    {fold_step, can_map},        {fold_step, can_map},        {fill_step, can_map},
+    {data_slice_step, has_axes}, {data_slice_step, has_axes}, {data_size_step, has_axes},
 };
 
 DEFINE_FAMILY(control, steps);

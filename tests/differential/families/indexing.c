@@ -1,6 +1,7 @@
 // Gathers, scatters, segments and selections.
 #include <math.h>
 
+#include "tests/differential/extremes.h"
 #include "tests/differential/families.h"
 
 // Indices ---------------------------------------------------------------------------------------
@@ -40,7 +41,12 @@ static wf_tensor *any_indices(generator *g, value x, wf_shape shape, int64_t low
     for (int64_t i = 0; i < count_of(shape); i++) {
         set_index(g, i, low + below(g, limit - low));
     }
-    if (limit < 1 || chance(g, 70)) {
+    if (low == 0 && count_of(shape) > 0 && plants_fault(g)) {
+        set_index(g, below(g, count_of(shape)), chance(g, 50) ? -1 : limit);
+        set_index(g, below(g, count_of(shape)), limit + 1);
+        return indices;
+    }
+    if (limit < 1 || !chance(g, 30)) {
         return indices;
     }
     wf_tensor *shift = wf_reduce_sum(converted(x, WF_INT32).tensor, WF_ALL_AXES, NULL);
@@ -58,6 +64,9 @@ static wf_tensor *sorted_ids(generator *g, int64_t length, int64_t *count) {
         set_index(g, i, id);
     }
     *count = length == 0 ? 0 : id + 1;
+    if (length > 1 && plants_fault(g)) {
+        set_index(g, below(g, length - 1), id + 1);
+    }
     return ids;
 }
 
@@ -74,8 +83,8 @@ static value gather_step(generator *g, value x) {
         shape = with_axis(shape, axis, size);
     }
     wf_tensor *positions = any_indices(g, x, indices, 0, x.shape.sizes[axis]);
-    return (value){wf_gather(x.tensor, positions, axis, &(wf_gather_options){batch_dims}), shape,
-                   x.bound};
+    x.tensor = wf_gather(x.tensor, positions, axis, &(wf_gather_options){batch_dims});
+    return meets_fault(g, (value){x.tensor, shape, x.bound});
 }
 
 // Coordinates along the first axes of x. Writes the shape of the slices that they name.
@@ -96,7 +105,7 @@ static value gather_nd_step(generator *g, value x) {
     value result = x;
     wf_tensor *indices = coordinates(g, x, options.ignore_bad_indices, &result.shape);
     result.tensor = wf_gather_nd(x.tensor, indices, &options);
-    return result;
+    return meets_fault(g, result);
 }
 
 static value scatter_step(generator *g, value x) {
@@ -110,8 +119,11 @@ static value scatter_step(generator *g, value x) {
     }
     x.tensor = (chance(g, 50) ? wf_tensor_scatter_nd_add
                               : wf_tensor_scatter_nd_update)(x.tensor, indices, updates, &options);
+    if (chance(g, 15)) {
+        x.tensor = wf_scatter_nd(indices, updates, sizes_of(x.tensor), &options);
+    }
     x.bound += SMALL * (double)slices.sizes[0];
-    return x;
+    return meets_fault(g, x);
 }
 
 // Products and means of floats are not exact, so the lists below have those last.
@@ -140,7 +152,7 @@ static value sorted_segment_step(generator *g, value x) {
     x = as_terms(x);
     wf_tensor *ids = sorted_ids(g, x.shape.sizes[0], &x.shape.sizes[0]);
     x.tensor = functions[any_combiner(g, x)](x.tensor, ids);
-    return x;
+    return meets_fault(g, x);
 }
 
 static value sparse_segment_step(generator *g, value x) {
@@ -153,24 +165,29 @@ static value sparse_segment_step(generator *g, value x) {
         x.shape.sizes[0] += below(g, 3);
         options.num_segments = some_number(g, x.shape.sizes[0]);
     }
-    return (value){wf_sparse_segment_sum(x.tensor, indices, ids, &options), x.shape,
-                   x.bound * ((double)length + 1)};
+    bool averages = !is_inexact(dtype_of(x)) && chance(g, 30);
+    x.tensor = (averages ? wf_sparse_segment_mean : wf_sparse_segment_sum)(x.tensor, indices, ids,
+                                                                           &options);
+    x.bound *= (double)length + 1;
+    return meets_fault(g, x);
 }
 
 static value order_step(generator *g, value x) {
-    x = as_real(x);
+    x = with_extremes(g, as_class(g, x, IR_ORDERED));
     int axis = any_axis(g, x);
     if (chance(g, 30)) {
         x.tensor = wf_sort(x.tensor, axis, &(wf_sort_options){chance(g, 50)});
     } else if (chance(g, 50)) {
-        wf_tensor *order = wf_argsort(x.tensor, axis, &(wf_argsort_options){false, WF_INT64});
+        wf_tensor *order =
+            wf_argsort(x.tensor, axis, &(wf_argsort_options){chance(g, 50), WF_INT64});
         x.tensor = axis == x.shape.rank - 1
                        ? wf_gather(x.tensor, order, axis, &(wf_gather_options){axis})
                        : order;
     } else {
         int64_t *length = &x.shape.sizes[x.shape.rank - 1];
         *length = *length == 0 ? 0 : any_size(g, *length);
-        x.tensor = wf_top_k(x.tensor, WF_SIZE(some_number(g, *length)), NULL).values;
+        wf_values_and_indices top = wf_top_k(x.tensor, WF_SIZE(some_number(g, *length)), NULL);
+        x.tensor = chance(g, 40) ? top.indices : top.values;
     }
     return x;
 }
@@ -192,12 +209,36 @@ static value selection_step(generator *g, value x) {
     return x;
 }
 
+static value search_step(generator *g, value x) {
+    x = with_extremes(g, as_real(x));
+    wf_shape shape = without_axis(x.shape, x.shape.rank - 1);
+    shape = with_axis(shape, shape.rank, any_size(g, room_for(g, shape)));
+    wf_tensor *rows = wf_sort(extreme_input(g, dtype_of(x), shape).tensor, -1, NULL);
+    return with_tensor(
+        x, wf_searchsorted(rows, x.tensor, &(wf_searchsorted_options){(wf_side)below(g, 2)}));
+}
+
+// Puts the rows of x in a random order, and perhaps other rows over some of them.
+static value stitch_step(generator *g, value x) {
+    int64_t length = x.shape.sizes[0];
+    wf_tensor *keys = new_input(g, WF_INT32, vector_of(length)).tensor;
+    wf_tensor *order = wf_invert_permutation(wf_argsort(keys, 0, NULL));
+    wf_shape shape = x.shape;
+    shape.sizes[0] = least(length, any_size(g, length));
+    wf_tensor *places = wf_floormod(new_input(g, WF_INT32, vector_of(shape.sizes[0])).tensor,
+                                    int32_constant(g, length));
+    wf_tensor *others = new_input(g, dtype_of(x), shape).tensor;
+    wf_tensor *rows = wf_dynamic_stitch(WF_LIST(order, places), WF_LIST(x.tensor, others));
+    return (value){wf_slice(rows, (wf_sizes){x.shape.rank}, sizes_of(x.tensor)), x.shape,
+                   fmax(x.bound, SMALL)};
+}
+
 static value indexing_step(generator *g, value x) {
     // The first four need no element for an index to name.
     static value (*const steps[])(generator *, value) = {
-        unsorted_segment_step, sorted_segment_step, order_step,
-        selection_step,        sparse_segment_step, gather_step,
-        gather_step,           gather_nd_step,      scatter_step};
+        unsorted_segment_step, sorted_segment_step, order_step,  selection_step,
+        sparse_segment_step,   gather_step,         gather_step, gather_nd_step,
+        scatter_step,          scatter_step,        search_step, stitch_step};
     return count_of(x.shape) == 0 ? steps[below(g, 4)](g, x) : PICK(g, steps)(g, x);
 }
 
