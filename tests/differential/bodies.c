@@ -25,7 +25,7 @@ value with_tensor(value like, wf_tensor *tensor) {
 value inner_steps(generator *g, value first, value other) {
     int64_t value_count = g->value_count;
     g->values[g->value_count++] = other;
-    take_steps(g, first, 1 + below(g, g->body_depth > 1 ? 2 : 3));
+    take_steps(g, first, 1 + (chance(g, 30) ? 1 + chance(g, 20) : 0));
     while (!is_dense(g, g->values[g->value_count - 1]) && g->value_count > value_count + 2) {
         g->value_count--;
     }

@@ -38,9 +38,13 @@ void set_choice(choice_list *list, choice wanted) {
     }
 }
 
-int64_t choose(chooser *from, int64_t limit, choice_role role) {
+static uint64_t next_bits(const chooser *from) {
+    return mix(from->source->seed, mix(from->at.step, from->at.position));
+}
+
+// Takes the next place, whose choice is `value` unless the recipe changes it.
+static int64_t settle(chooser *from, int64_t value, int64_t limit, choice_role role) {
     uint64_t place = mix(from->at.step, from->at.position++);
-    int64_t value = (int64_t)(mix(from->source->seed, place) % (uint64_t)limit);
     if (from->at.position > CHANGEABLE_POSITIONS) {
         return value;
     }
@@ -51,6 +55,14 @@ int64_t choose(chooser *from, int64_t limit, choice_role role) {
         set_choice(from->drawn, (choice){place, value, role});
     }
     return value;
+}
+
+int64_t choose(chooser *from, int64_t limit, choice_role role) {
+    return settle(from, (int64_t)(next_bits(from) % (uint64_t)limit), limit, role);
+}
+
+bool choose_flag(chooser *from, int percent) {
+    return settle(from, (int)(next_bits(from) % 100) < percent, 2, CHOICE_DETAIL) != 0;
 }
 
 cursor enter_step(chooser *from) {

@@ -16,6 +16,7 @@ typedef enum choice_role {
     CHOICE_DETAIL,
     CHOICE_STEP, // whether a step is taken
     CHOICE_SIZE,
+    CHOICE_NOISE, // no value is simpler than another
 } choice_role;
 
 typedef struct choice {
@@ -50,6 +51,9 @@ typedef struct chooser {
 
 // A number from 0 up to `limit`.
 int64_t choose(chooser *from, int64_t limit, choice_role role);
+
+// True so many times in 100. It is recorded as 0 or 1.
+bool choose_flag(chooser *from, int percent);
 
 // Moves to the next step inside the present one. Assign the result to `at` to come back.
 cursor enter_step(chooser *from);

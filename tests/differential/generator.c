@@ -13,11 +13,11 @@ int64_t below(generator *g, int64_t limit) {
 }
 
 bool chance(generator *g, int percent) {
-    return below(g, 100) >= 100 - percent;
+    return choose_flag(&g->choices, percent);
 }
 
 uint64_t new_noise(generator *g) {
-    return (uint64_t)below(g, INT32_MAX);
+    return (uint64_t)choose(&g->choices, INT32_MAX, CHOICE_NOISE);
 }
 
 int64_t least(int64_t a, int64_t b) {

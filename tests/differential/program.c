@@ -40,16 +40,18 @@ static value first_input(generator *g) {
 }
 
 static void build(generator *g) {
-    static const int symbolic_percents[] = {0, 0, 30, 100, 100};
-    static const int64_t element_limits[] = {1 << 10, 1 << 13, 1 << 16, MAX_ELEMENTS};
+    static const int symbolic_percents[] = {0, 0, 0, 30, 100, 100};
+    static const int64_t element_limits[] = {1 << 8,  1 << 10, 1 << 10,     1 << 12,
+                                             1 << 14, 1 << 16, MAX_ELEMENTS};
     // Compiling takes most of the time, and a short program is as likely to be wrong for its cost.
-    static const int64_t step_counts[] = {1, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 5, 5, 6, 8, 12};
+    static const int64_t step_counts[] = {1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2,
+                                          2, 2, 3, 3, 3, 3, 3, 4, 4, 5, 8};
     g->symbolic_percent = PICK(g, symbolic_percents);
     g->program->has_symbolic_sizes = g->symbolic_percent > 0;
     g->most_elements = PICK(g, element_limits);
     g->may_plant_fault &= chance(g, 20);
     int64_t step_count = PICK(g, step_counts);
-    int64_t extra_outputs = chance(g, 45) ? 1 + below(g, MOST_CHOSEN_OUTPUTS - 1) : 0;
+    int64_t extra_outputs = chance(g, 30) ? 1 + below(g, MOST_CHOSEN_OUTPUTS - 1) : 0;
     cursor outer = enter_step(&g->choices);
     choose_families(g);
     g->choices.at = outer;

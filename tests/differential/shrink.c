@@ -10,7 +10,7 @@
 #include "tests/differential/worker.h"
 
 enum {
-    MOST_ATTEMPTS = 400,
+    MOST_ATTEMPTS = 150,
     // So many characters tell a wrong number from an error or a crash.
     SYMPTOM_LENGTH = 12,
 };
@@ -38,6 +38,7 @@ static bool try_choice(shrinker *state, choice wanted) {
     }
     *candidate = (worker){
         .source = state->best.source, .end_seed = state->best.source.seed + 1, .is_quiet = true};
+    candidate->report.is_brief = state->best.report.latest <= COMPARE_THREADS;
     set_choice(&candidate->source.changes, wanted);
     worker_start(candidate);
     int status = 0;

@@ -139,7 +139,7 @@ static bool compare_other_sizes(trial *t) {
         count += t->report->drawn.items[i].role == CHOICE_SIZE;
     }
     char *text = wf_dump(t->program.graph, NULL, NULL, NULL);
-    uint64_t noise = (uint64_t)below(t, INT32_MAX);
+    uint64_t noise = (uint64_t)choose(&t->choices, INT32_MAX, CHOICE_NOISE);
     bool is_same = true;
     int left = count > 0 && text != NULL && t->program.has_symbolic_sizes ? MOST_RESIZES : 0;
     for (int attempt = 0; attempt < RESIZE_ATTEMPTS && left > 0 && is_same; attempt++) {
@@ -285,7 +285,8 @@ bool run_trial(const recipe *source, const char *object_path, trial_report *repo
     t.threads = 2 + (int)below(&t, MOST_THREADS - 1);
     int64_t turn = below(&t, TURN_COUNT);
     random_program_make(&t.program, source, RANDOM_USUAL, &report->drawn);
-    if (compare_basic_forms(&t) && compare_other_sizes(&t) && compare_in_turn(&t, turn)) {
+    if (compare_basic_forms(&t) && !report->is_brief && compare_other_sizes(&t) &&
+        compare_in_turn(&t, turn)) {
         compare_on_fractions(&t);
     }
     outcome_release(&t.reference);

@@ -29,6 +29,7 @@ const char *comparison_name(comparison_kind kind);
 
 // It is kept up to date during a trial, so in shared memory it tells of a crash too.
 typedef struct trial_report {
+    bool is_brief; // asks for only the first three comparisons
     comparison_kind latest;
     char setting[64];      // what was being compiled or run
     char difference[4096]; // or ""
