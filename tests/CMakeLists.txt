@@ -34,10 +34,13 @@ foreach(test profile_cli_test profile_tools_test)
 endforeach()
 set_property(SOURCE support/commands.c PROPERTY COMPILE_DEFINITIONS
                                                 WEFT_COMMAND="$<TARGET_FILE:weft>")
-foreach(test frontend_graphdef_ops_test frontend_graphdef_control_test frontend_text_version_test)
+foreach(test frontend_graphdef_ops_test frontend_graphdef_control_test frontend_text_version_test
+             frontend_graphdef_definitions_test)
     target_compile_definitions(${test} PRIVATE
                                FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/frontend/fixtures")
 endforeach()
+
+target_include_directories(frontend_graphdef_definitions_test SYSTEM PRIVATE ${generated_dir})
 
 # These link programs of their own.
 set(sanitizer_flag -fno-sanitize=all)

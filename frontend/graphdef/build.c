@@ -1,7 +1,9 @@
 #include "frontend/graphdef/build.h"
 
+#include "frontend/gradients/custom.h"
 #include "frontend/graphdef/assertions.h"
 #include "frontend/graphdef/ops.h"
+#include "frontend/ops/bodies.h"
 
 enum {
     // The scope around a body takes about as much memory as this many nodes.
@@ -26,6 +28,33 @@ graphdef_value graphdef_find_value(const graphdef_plan *plan, const char *name) 
     return at.entry->results.items[at.port];
 }
 
+static void refuse_replaced_gradient(gradient_sweep *sweep, const custom_step *step) {
+    (void)sweep;
+    ir_fail(step->results[0]->graph->context, WF_UNIMPLEMENTED,
+            "its gradient was replaced in Python, as by tf.custom_gradient, and a GraphDef does "
+            "not hold the replacement");
+}
+
+// The op's own gradient would silently be the wrong one. TensorFlow refuses to take it too.
+static void mark_replaced_gradient(graphdef_node *node, graphdef_values *results) {
+    static const custom_rule rule = {"replaced_in_python", refuse_replaced_gradient, 1};
+    if (attribute_find(node, "_gradient_op_type") == NULL) {
+        return;
+    }
+    tensor_array arguments = {0};
+    for (size_t i = 0; i < node->operands.count; i++) {
+        if (node->in[i] != NULL) {
+            IR_PUSH(node->context, &arguments, node->in[i]);
+        }
+    }
+    for (size_t i = 0; i < results->count; i++) {
+        graphdef_value *result = &results->items[i];
+        if (result->kind == GRAPHDEF_TENSOR) {
+            result->tensor = with_gradient(result->tensor, &rule, LIST_OF(arguments));
+        }
+    }
+}
+
 void graphdef_build_entry(wf_graph *graph, const graphdef_plan *plan, graphdef_entry *entry) {
     const Pb__Node *proto = entry->proto;
     graphdef_values operands = graphdef_new_values(plan->context, proto->n_input);
@@ -45,6 +74,7 @@ void graphdef_build_entry(wf_graph *graph, const graphdef_plan *plan, graphdef_e
         ir_fail(plan->context, WF_UNIMPLEMENTED, "the op is not supported");
     }
     entry->results = graphdef_build(op, &node);
+    mark_replaced_gradient(&node, &entry->results);
     graphdef_node_end(&node);
 }
 

@@ -32,6 +32,9 @@ static wf_tensor *import_gather_nd(graphdef_node *node) {
 }
 
 static wf_tensor *import_scatter_nd(graphdef_node *node) {
+    if (wf_tensor_dtype(node->in[1]) == WF_STRING) {
+        ir_fail(node->context, WF_UNIMPLEMENTED, "adding up strings is not supported");
+    }
     wf_scatter_options options = {.ignore_bad_indices = ignores_bad_indices(node)};
     wf_tensor *shape = operand_of_rank(node, 2, 1, "the shape");
     return wf_scatter_nd(node->in[0], node->in[1], WF_SIZES(shape), &options);

@@ -140,6 +140,12 @@ void graphdef_bind_cut(wf_graph *graph, ir_map *symbols, const graphdef_entry *e
                        graphdef_cut *cut) {
     graphdef_node node = graphdef_node_begin(graph, entry->proto, (graphdef_values){0});
     partial_type type = declared_type(&node, entry);
+    const wf_array *example = cut->feed.example;
+    bool is_told = cut->sizes != NULL || cut->feed.tensor != NULL ||
+                   (example != NULL && example->shape.rank > 0);
+    if (cut->may_hide_rank && type.shape.rank == 0 && is_told) {
+        type.has_rank = false;
+    }
     if (cut->sizes != NULL) {
         bind_sizes(node.context, cut->sizes, &type);
     }

@@ -39,21 +39,32 @@ graphdef_node graphdef_node_begin(wf_graph *graph, const Pb__Node *proto, graphd
 void graphdef_node_end(const graphdef_node *node) {
     for (size_t i = 0; i < node->proto->n_attribute; i++) {
         const char *key = node->proto->attribute[i]->key;
-        // An underscore marks TensorFlow's notes to itself, which never change a result.
+        // An underscore marks TensorFlow's notes to itself, which never change a value.
         if (!node->was_read[i] && key[0] != '_') {
             ir_fail(node->context, WF_UNIMPLEMENTED, "the attribute \"%s\" is not supported", key);
         }
     }
 }
 
+// TensorFlow takes a value that holds nothing for an empty list.
+static const Pb__Value *value_or_empty_list(const Pb__Value *value) {
+    static const Pb__List no_items = PB__LIST__INIT;
+    static const Pb__Value empty_list = {.list = (Pb__List *)&no_items};
+    bool holds_any =
+        value != NULL &&
+        (value->list != NULL || value->has_text || value->has_integer || value->has_real ||
+         value->has_flag || value->has_type || value->shape != NULL || value->tensor != NULL ||
+         value->function != NULL || value->base.n_unknown_fields > 0);
+    return holds_any ? value : &empty_list;
+}
+
 const Pb__Value *attribute_find(graphdef_node *node, const char *name) {
-    static const Pb__Value empty = PB__VALUE__INIT;
     const Pb__Value *value = NULL;
     for (size_t i = 0; i < node->proto->n_attribute; i++) {
         const Pb__Attribute *attribute = node->proto->attribute[i];
         if (strcmp(attribute->key, name) == 0) {
             node->was_read[i] = true;
-            value = attribute->value == NULL ? &empty : attribute->value;
+            value = value_or_empty_list(attribute->value);
         }
     }
     return value;
@@ -147,7 +158,11 @@ wf_axes attribute_axes(graphdef_node *node, const char *name) {
     if (value == NULL) {
         return WF_NO_AXES;
     }
-    expect(node, name, value->list != NULL && value->list->n_integer <= WF_MAX_RANK, kind);
+    expect(node, name, value->list != NULL, kind);
+    if (value->list->n_integer > WF_MAX_RANK) {
+        ir_fail(node->context, WF_UNIMPLEMENTED, "the attribute \"%s\" lists more than %d axes",
+                name, WF_MAX_RANK);
+    }
     wf_axes axes = {.count = (int)value->list->n_integer};
     for (int i = 0; i < axes.count; i++) {
         expect(node, name, fits_int(value->list->integer[i]), kind);

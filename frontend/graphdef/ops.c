@@ -10,16 +10,27 @@ enum {
     WORD_CAPACITY = 32
 };
 
+const graphdef_op *const graphdef_families[] = {graphdef_elementwise_ops,
+                                                graphdef_shape_ops,
+                                                graphdef_reduction_ops,
+                                                graphdef_contraction_ops,
+                                                graphdef_random_ops,
+                                                graphdef_indexing_ops,
+                                                graphdef_selection_ops,
+                                                graphdef_parsing_ops,
+                                                graphdef_sparse_ops,
+                                                graphdef_convolution_ops,
+                                                graphdef_linalg_ops,
+                                                graphdef_fourier_ops,
+                                                graphdef_control_ops,
+                                                graphdef_list_ops,
+                                                graphdef_ragged_ops,
+                                                graphdef_string_ops,
+                                                NULL};
+
 const graphdef_op *graphdef_find_op(const char *name) {
-    static const graphdef_op *const families[] = {
-        graphdef_elementwise_ops, graphdef_shape_ops,   graphdef_reduction_ops,
-        graphdef_contraction_ops, graphdef_random_ops,  graphdef_indexing_ops,
-        graphdef_selection_ops,   graphdef_parsing_ops, graphdef_sparse_ops,
-        graphdef_convolution_ops, graphdef_linalg_ops,  graphdef_fourier_ops,
-        graphdef_control_ops,     graphdef_list_ops,    graphdef_ragged_ops,
-        graphdef_string_ops};
-    for (size_t i = 0; i < IR_COUNT(families); i++) {
-        for (const graphdef_op *op = families[i]; op->name != NULL; op++) {
+    for (size_t i = 0; graphdef_families[i] != NULL; i++) {
+        for (const graphdef_op *op = graphdef_families[i]; op->name != NULL; op++) {
             if (strcmp(op->name, name) == 0) {
                 return op;
             }

@@ -49,6 +49,9 @@ extern const graphdef_op graphdef_list_ops[];
 extern const graphdef_op graphdef_string_ops[];
 extern const graphdef_op graphdef_ragged_ops[];
 
+// All of those, and then NULL.
+extern const graphdef_op *const graphdef_families[];
+
 // NULL if Weft lacks the op. A Placeholder is no op: it is always an input.
 const graphdef_op *graphdef_find_op(const char *name);
 

@@ -6,6 +6,13 @@
 #include "frontend/graphdef/ops.h"
 #include "ir/spelling.h"
 
+// Versions of the GraphDef format.
+enum {
+    LAST_WITHOUT_UNKNOWN_RANKS = 21,
+    // TensorFlow 2.19's, whose ops the importer follows.
+    CONSUMER_VERSION = 2129,
+};
+
 // Names -----------------------------------------------------------------------------------------
 
 static bool is_placeholder(const graphdef_entry *entry) {
@@ -376,11 +383,26 @@ static void choose_wanted(graphdef_plan *plan, const wf_import_options *options)
     }
 }
 
+static void apply_versions(const graphdef_plan *plan, const Pb__Versions *versions) {
+    if (versions != NULL && versions->min_consumer > CONSUMER_VERSION) {
+        ir_fail(plan->context, WF_UNIMPLEMENTED,
+                "the GraphDef needs a reader of version %d or later, but Weft reads version %d",
+                versions->min_consumer, CONSUMER_VERSION);
+    }
+    bool is_old = versions == NULL || versions->producer <= LAST_WITHOUT_UNKNOWN_RANKS;
+    for (size_t i = 0; is_old && i < plan->entries.count; i++) {
+        if (is_placeholder(plan->entries.items[i])) {
+            plan->entries.items[i]->cuts->may_hide_rank = true;
+        }
+    }
+}
+
 graphdef_plan graphdef_make_plan(ir_context *context, const Pb__Graph *proto,
                                  const wf_import_options *options) {
     graphdef_plan plan = {context, graphdef_index_library(context, proto->library)};
     index_nodes(&plan, proto);
     add_cuts(&plan, options);
+    apply_versions(&plan, proto->versions);
     choose_wanted(&plan, options);
     order_nodes(&plan);
     return plan;

@@ -16,6 +16,7 @@ typedef struct graphdef_cut {
     const char *sizes; // from a wf_shape_binding, or NULL
     size_t argument;   // in a body, which of the function's it is
     bool is_needed;
+    bool may_hide_rank;        // an old Placeholder's scalar shape also stands for any shape
     graphdef_value value;      // once it is bound
     struct graphdef_cut *next; // of the same node
 } graphdef_cut;

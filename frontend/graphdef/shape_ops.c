@@ -1,6 +1,7 @@
 // The rows of the ops that read shapes, and that make, rearrange, cut and join tensors.
 #include "frontend/builder.h"
 #include "frontend/graphdef/ops.h"
+#include "frontend/ops/pieces.h"
 
 static wf_size size_operand(const graphdef_node *node, size_t index, const char *what) {
     return wf_size_from_tensor(operand_of_rank(node, index, 0, what));
@@ -58,7 +59,10 @@ static wf_list import_broadcast_gradient_args(graphdef_node *node) {
 // Making ----------------------------------------------------------------------------------------
 
 static wf_tensor *import_fill(graphdef_node *node) {
-    return wf_fill(sizes_of(node->in[0]), node->in[1]);
+    // TensorFlow still takes a vector of one element for a scalar here.
+    wf_tensor *value = node->in[1];
+    return wf_fill(sizes_of(node->in[0]),
+                   wf_tensor_rank(value) == 1 ? wf_squeeze(value, WF_AXES(0)) : value);
 }
 
 static wf_tensor *import_linspace(graphdef_node *node) {
@@ -92,6 +96,9 @@ static wf_tensor *import_transpose(graphdef_node *node) {
 }
 
 static wf_tensor *import_conjugate_transpose(graphdef_node *node) {
+    if (wf_tensor_dtype(node->in[0]) == WF_STRING) {
+        return import_transpose(node);
+    }
     return wf_conjugate_transpose(node->in[0], axes_operand(node, 1, "the permutation"));
 }
 
@@ -132,14 +139,25 @@ static wf_list import_split(graphdef_node *node) {
 }
 
 static wf_list import_split_sizes(graphdef_node *node) {
-    wf_tensor *sizes =
-        ensure_shape(node->in[1], &WF_SHAPE(attribute_required_int(node, "num_split")));
-    return wf_split_sizes(node->in[0], sizes_of(sizes), tensor_known_axis(node->in[2], "the axis"));
+    int count = attribute_required_int(node, "num_split");
+    wf_tensor *sizes = ensure_shape(node->in[1], &WF_SHAPE(count));
+    wf_tensor *x = node->in[0];
+    if (count == 1) {
+        const ir_size *size = tensor_sizes(sizes, "the sizes").items[0];
+        x = tensor_new(node->graph, require_at_least(x->node, size, 0,
+                                                     "a single size must be given, not %Z", size));
+    }
+    return wf_split_sizes(x, sizes_of(sizes), tensor_known_axis(node->in[2], "the axis"));
 }
 
 static wf_list import_unpack(graphdef_node *node) {
     wf_unstack_options options = {.num = attribute_required_int(node, "num")};
-    return wf_unstack(node->in[0], attribute_int(node, "axis", 0), &options);
+    wf_list pieces = wf_unstack(node->in[0], attribute_int(node, "axis", 0), &options);
+    // To the builder, 0 means any number.
+    if (pieces.count != (size_t)options.num) {
+        FAIL_INVALID(node->in[0], "cannot unstack %s into 0 tensors", type_of(node->in[0]));
+    }
+    return pieces;
 }
 
 // Joining ---------------------------------------------------------------------------------------
@@ -153,11 +171,22 @@ static wf_tensor *import_pack(graphdef_node *node) {
     return wf_stack(node->operands, attribute_int(node, "axis", 0));
 }
 
-static wf_tensor *import_pad(graphdef_node *node) {
+static wf_sizes paddings_operand(const graphdef_node *node) {
     int64_t rank = wf_tensor_rank(node->in[0]);
     wf_tensor *pairs = ensure_shape(node->in[1], &WF_SHAPE(rank, 2));
+    return sizes_of(wf_reshape(pairs, WF_SIZES(2 * rank)));
+}
+
+static wf_tensor *import_pad(graphdef_node *node) {
     wf_pad_options options = {.constant_value = node->operands.count > 2 ? node->in[2] : NULL};
-    return wf_pad(node->in[0], sizes_of(wf_reshape(pairs, WF_SIZES(2 * rank))), &options);
+    return wf_pad(node->in[0], paddings_operand(node), &options);
+}
+
+static wf_tensor *import_mirror_pad(graphdef_node *node) {
+    static const char *const modes[] = {"REFLECT", "SYMMETRIC"};
+    attribute_required(node, "mode");
+    bool repeats_edges = attribute_choice(node, "mode", modes, IR_COUNT(modes)) == 1;
+    return pad_by_mirroring(node->in[0], paddings_operand(node), repeats_edges);
 }
 
 // Diagonals -------------------------------------------------------------------------------------
@@ -224,6 +253,7 @@ const graphdef_op graphdef_shape_ops[] = {
     {"Pack", "T*", .adapter = import_pack},
     {"Pad", "T Tpaddings", .adapter = import_pad},
     {"PadV2", "T Tpaddings T", .adapter = import_pad},
+    {"MirrorPad", "T Tpaddings", .adapter = import_mirror_pad},
 
     {"Diag", "T", .unary = wf_diag},
     {"DiagPart", "T", .unary = wf_diag_part},

@@ -41,6 +41,41 @@ static wf_tensor *import_reduce_join(graphdef_node *node) {
                      separator_attribute(node), attribute_bool(node, "keep_dims", false));
 }
 
+// For each segment and column, how many empty strings come before any other.
+static wf_tensor *count_leading_blanks(wf_tensor *strings, wf_tensor *ids, wf_size count) {
+    wf_tensor *positions =
+        tensor_new(ids->graph, axis_indices(ids->graph->ir, WF_INT64, &strings->node->shape, 0));
+    wf_tensor *is_blank = wf_equal(wf_string_length(strings, NULL), number(ids, 0));
+    wf_tensor *first =
+        wf_unsorted_segment_min(wf_where(is_blank, wf_dim(strings, 0), positions), ids, count);
+    wf_tensor *leads = wf_less(positions, wf_gather(first, ids, 0, NULL));
+    return wf_unsorted_segment_sum(wf_to_int64(leads), ids, count);
+}
+
+static wf_tensor *import_segment_join(graphdef_node *node) {
+    const ir_node *ids = index_operand(node->in[1], "the segment ids");
+    const ir_node *strings = node->in[0]->node;
+    int rank = ids->shape.rank;
+    expect_dtype(node->in[0], IR_STRING);
+    expect_rank_at_least(node->in[1], 1, "the segment ids");
+    expect_rank_at_least(node->in[0], rank, "the input");
+    ir_shape shape = join_shapes(&ids->shape, rank, &strings->shape, rank);
+    strings = require_shape(strings, &shape, "the ids %T do not match the input %T", ids, strings);
+    wf_size segments = WF_SIZE(operand_of_rank(node, 2, 0, "num_segments"));
+    const ir_size *count = resolve_size(node->graph, segments, "num_segments");
+    strings = merge_axes(strings, 0, rank);
+    ids = require_at_least(merge_axes(ids, 0, rank), count, 0, "num_segments is %Z", count);
+    ids = check_in_range(ids, count, "segment id {}");
+    wf_tensor *separator = tensor_new(node->graph, separator_attribute(node));
+    wf_tensor *joined = tensor_new(node->graph, join_groups(strings, ids, count, separator->node));
+    // TensorFlow writes no separator until a segment has a byte.
+    wf_tensor *blanks = count_leading_blanks(tensor_new(node->graph, strings),
+                                             tensor_new(node->graph, ids), segments);
+    wf_tensor *length = wf_to_int64(wf_string_length(joined, NULL));
+    wf_tensor *excess = wf_multiply(blanks, wf_to_int64(wf_string_length(separator, NULL)));
+    return wf_substr(joined, wf_minimum(excess, length), length, NULL);
+}
+
 static wf_string_unit_options unit_options(graphdef_node *node) {
     static const char *const units[] = {[WF_UNIT_BYTE] = "BYTE", [WF_UNIT_UTF8_CHAR] = "UTF8_CHAR"};
     return (wf_string_unit_options){attribute_choice(node, "unit", units, IR_COUNT(units))};
@@ -162,6 +197,7 @@ static wf_tensor *import_encode(graphdef_node *node) {
 const graphdef_op graphdef_string_ops[] = {
     {"StringJoin", NULL, .adapter = import_string_join},
     {"ReduceJoin", "_ _", .adapter = import_reduce_join},
+    {"UnsortedSegmentJoin", "_ Tindices Tnumsegments", .adapter = import_segment_join},
     {"StringLength", "_", .adapter = import_string_length},
     {"Substr", "_ T T", .adapter = import_substr},
     {"StringStrip", "_", .unary = wf_string_strip},

@@ -71,7 +71,7 @@ static const ir_node *write_complex(wf_graph *graph, const ir_node *x,
     return join_elements(parts, IR_COUNT(parts), string_scalar(x->graph, NULL, 0));
 }
 
-static const ir_node *pad_strings(const ir_node *x, size_t width) {
+static const ir_node *pad_strings(const ir_node *x, size_t width, bool pads_right) {
     if (width == 0) {
         return x;
     }
@@ -80,7 +80,8 @@ static const ir_node *pad_strings(const ir_node *x, size_t width) {
     const ir_node *operands[] = {string_scalar(x->graph, spaces, width),
                                  call_per_string(IR_ROUTINE_COUNT_BYTES, &x, &x->shape),
                                  ir_scalar(x->graph, WF_INT64, -1)};
-    const ir_node *parts[] = {call_per_string(IR_ROUTINE_SUBSTRING, operands, &x->shape), x};
+    const ir_node *padding = call_per_string(IR_ROUTINE_SUBSTRING, operands, &x->shape);
+    const ir_node *parts[] = {pads_right ? x : padding, pads_right ? padding : x};
     return join_elements(parts, IR_COUNT(parts), string_scalar(x->graph, NULL, 0));
 }
 
@@ -90,7 +91,7 @@ static const ir_node *write_elements(wf_graph *graph, const ir_node *x,
         return ir_select(x, text_like(x, "true"), text_like(x, "false"));
     }
     if (x->dtype == WF_STRING) {
-        return pad_strings(x, (size_t)options->width);
+        return pad_strings(x, (size_t)options->width, options->fill == '-');
     }
     return (ir_dtype_is(x->dtype, IR_COMPLEX) ? write_complex : write_reals)(graph, x, options);
 }

@@ -1,5 +1,6 @@
 // Fourier transforms. Their routines take rows of floats, in which a complex number is two.
 #include "frontend/builder.h"
+#include "frontend/ops/pieces.h"
 #include "ir/build.h"
 
 static int last_axis(const ir_node *x) {
@@ -26,14 +27,6 @@ static const ir_node *as_complex(const ir_node *floats) {
     ir_shape shape = ir_shape_insert(&floats->shape, floats->shape.rank, two);
     shape.sizes[last_axis(floats)] = ir_size_floor_divide(row_length(floats), two);
     return ir_unary(IR_PACK_COMPLEX, ir_reshape(floats, &shape));
-}
-
-static const ir_node *crop_or_pad(const ir_node *rows, const ir_size *length) {
-    const ir_size *zero = ir_size_constant(length->context, 0);
-    const ir_size *kept = ir_size_minimum(row_length(rows), length);
-    rows = ir_slice_axis(rows, last_axis(rows), zero, kept, NULL);
-    return pad_axis(rows, last_axis(rows), zero, ir_size_subtract(length, kept),
-                    ir_scalar(rows->graph, rows->dtype, 0));
 }
 
 // The routines of the inverses leave this out.
@@ -76,7 +69,7 @@ wf_tensor *wf_rfft(wf_tensor *x, const wf_rfft_options *options) {
     BEGIN_OP(x);
     const ir_node *rows = expect_rows(x, IR_FLOAT);
     const ir_size *length = signal_length(x, options, row_length(rows));
-    rows = crop_or_pad(require_valid_length(rows, length), length);
+    rows = crop_or_pad(require_valid_length(rows, length), last_axis(rows), length);
     rows = ir_call(rows->graph, IR_ROUTINE_RFFT, rows, NULL, NULL);
     return tensor_new(x->graph, as_complex(rows));
 }
@@ -88,7 +81,7 @@ wf_tensor *wf_irfft(wf_tensor *x, const wf_rfft_options *options) {
         ir_size_maximum(ir_size_offset(row_length(rows), -2), ir_size_constant(context_of(x), 0));
     const ir_size *length = signal_length(x, options, usual);
     rows = require_valid_length(rows, length);
-    rows = crop_or_pad(rows, ir_size_scale(ir_spectrum_length(length), 2));
+    rows = crop_or_pad(rows, last_axis(rows), ir_size_scale(ir_spectrum_length(length), 2));
     rows = ir_call(rows->graph, IR_ROUTINE_IRFFT, rows, NULL, length);
     return tensor_new(x->graph, normalize(rows, length));
 }

@@ -95,14 +95,19 @@ static const ir_node *join_rows(const ir_node *values, const ir_node *splits,
         ir_transpose_matrices(ir_call_with(IR_ROUTINE_JOIN, operands, row_count(splits))), &shape);
 }
 
-// Along an axis with ragged ones inside it, a stable sort brings each result's strings together.
+// A stable sort brings each group's strings together.
+const ir_node *join_groups(const ir_node *values, const ir_node *ids, const ir_size *count,
+                           const ir_node *separator) {
+    const ir_node *order = ir_call(values->graph, IR_ROUTINE_ORDER, ir_cast(ids, WF_UINT64), NULL,
+                                   ids->shape.sizes[0]);
+    return join_rows(take_along(values, order, 0), splits_of_ids(take_along(ids, order, 0), count),
+                     separator);
+}
+
+// Along an axis with ragged ones inside it.
 static wf_tensor *join_across_rows(wf_tensor *x, int axis, const ir_node *separator) {
     grouping groups = group_items(x, &WF_AXES(axis), ragged_rank(x));
-    const ir_node *order = ir_call(x->graph->ir, IR_ROUTINE_ORDER, ir_cast(groups.ids, WF_UINT64),
-                                   NULL, groups.ids->shape.sizes[0]);
-    const ir_node *joined =
-        join_rows(take_along(x->node, order, 0),
-                  splits_of_ids(take_along(groups.ids, order, 0), groups.count), separator);
+    const ir_node *joined = join_groups(x->node, groups.ids, groups.count, separator);
     return wf_squeeze(with_dense_tail(ragged_new(x->graph, joined, &groups.layout)), WF_AXES(axis));
 }
 

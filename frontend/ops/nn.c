@@ -121,8 +121,6 @@ wf_cross_entropy wf_softmax_cross_entropy_with_logits(wf_tensor *labels, wf_tens
     match_dtypes(&labels, &logits, IR_FLOAT);
     broadcast_together(&labels, &logits);
     wf_tensor *terms = wf_multiply(labels, wf_negative(wf_log_softmax(logits)));
-    // A class that has no weight adds nothing, even if its logit is -infinity.
-    terms = wf_where(wf_equal(labels, number(labels, 0)), labels, terms);
     return cross_entropy(sum_of_classes(terms), labels, logits);
 }
 

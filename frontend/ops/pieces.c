@@ -1,5 +1,6 @@
 // Cutting tensors into pieces, and joining pieces.
-#include "frontend/builder.h"
+#include "frontend/ops/pieces.h"
+
 #include "frontend/ops/ragged_pieces.h"
 #include "ir/build.h"
 
@@ -153,6 +154,13 @@ wf_tensor *wf_stack(wf_list tensors, int axis) {
     return tensor_new(call.graph, ir_concat(pieces, tensors.count, axis));
 }
 
+static const ir_node *require_valid_paddings(const ir_node *x, int axis, const ir_size *before,
+                                             const ir_size *after) {
+    return require_at_least(x, ir_size_minimum(before, after), 0,
+                            "a padding of axis %d is negative: %Z before and %Z after", axis,
+                            before, after);
+}
+
 wf_tensor *wf_pad(wf_tensor *x, wf_sizes paddings, const wf_pad_options *options) {
     BEGIN_OP(x);
     size_vector counts = resolve_sizes_per_axis(x, &paddings, 2, "the paddings");
@@ -164,10 +172,37 @@ wf_tensor *wf_pad(wf_tensor *x, wf_sizes paddings, const wf_pad_options *options
     for (int axis = node->shape.rank - 1; axis >= 0; axis--) {
         const ir_size *before = counts.items[2 * (size_t)axis];
         const ir_size *after = counts.items[(2 * (size_t)axis) + 1];
-        node = require_at_least(node, ir_size_minimum(before, after), 0,
-                                "a padding of axis %d is negative: %Z before and %Z after", axis,
-                                before, after);
-        node = pad_axis(node, axis, before, after, value);
+        node =
+            pad_axis(require_valid_paddings(node, axis, before, after), axis, before, after, value);
     }
     return tensor_new(x->graph, node);
+}
+
+wf_tensor *pad_by_mirroring(wf_tensor *x, wf_sizes paddings, bool repeats_edges) {
+    size_vector counts = resolve_sizes_per_axis(x, &paddings, 2, "the paddings");
+    const ir_node *node = x->node;
+    for (int axis = node->shape.rank - 1; axis >= 0; axis--) {
+        const ir_size *before = counts.items[2 * (size_t)axis];
+        const ir_size *after = counts.items[(2 * (size_t)axis) + 1];
+        const ir_size *size = node->shape.sizes[axis];
+        const ir_size *edge = ir_size_constant(context_of(x), !repeats_edges);
+        const ir_size *most = ir_size_subtract(size, edge);
+        node = require_at_most(require_valid_paddings(node, axis, before, after),
+                               ir_size_maximum(before, after), most,
+                               "axis %d of %T is too short to mirror %Z before and %Z after", axis,
+                               x->node, before, after);
+        const ir_node *pieces[] = {
+            reverse_axis(ir_slice_axis(node, axis, edge, before, NULL), axis), node,
+            reverse_axis(ir_slice_axis(node, axis, ir_size_subtract(most, after), after, NULL),
+                         axis)};
+        node = ir_concat(pieces, IR_COUNT(pieces), axis);
+    }
+    return tensor_new(x->graph, node);
+}
+
+const ir_node *crop_or_pad(const ir_node *x, int axis, const ir_size *length) {
+    const ir_size *zero = ir_size_constant(length->context, 0);
+    const ir_size *kept = ir_size_minimum(x->shape.sizes[axis], length);
+    return pad_axis(ir_slice_axis(x, axis, zero, kept, NULL), axis, zero,
+                    ir_size_subtract(length, kept), ir_scalar(x->graph, x->dtype, 0));
 }

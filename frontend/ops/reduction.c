@@ -95,7 +95,8 @@ wf_tensor *wf_reduce_mean(wf_tensor *x, wf_axes axes, const wf_reduce_options *o
     for (int i = 0; i < axes.count; i++) {
         count = ir_size_multiply(count, x->node->shape.sizes[axes.items[i]]);
     }
-    if (ir_dtype_is(x->node->dtype, IR_INTEGER)) {
+    // As in TensorFlow, the mean of nothing is NaN only for real floats.
+    if (!ir_dtype_is(x->node->dtype, IR_FLOAT)) {
         count = ir_size_maximum(count, ir_size_constant(context_of(x), 1));
     }
     summation how = {sum_over_axes, &axes, size_tensor(x->graph, WF_INT64, count), count};

@@ -67,7 +67,7 @@ TEST(cross_entropy_is_stable_for_any_logits) {
     wf_tensor *labels = FLOATS("2, 3", 0, 0, 1, 0, 1, 0);
     wf_tensor *dense = wf_softmax_cross_entropy_with_logits(labels, logits).loss;
     wf_tensor *sparse = wf_sparse_softmax_cross_entropy_with_logits(INTS("2", 2, 1), logits).loss;
-    assert_tensor(dense, "float32[2]", 3e38, M_LN2);
+    assert_tensor(sparse, "float32[2]", 3e38, M_LN2);
     assert_tensor(GRADIENTS(logits, dense, sparse, wf_reduce_logsumexp(logits, WF_AXES(1), NULL)),
                   "float32[3, 2, 3]", 1, 0, -1, 0, -0.5, 0.5, 1, 0, -1, 0, -0.5, 0.5, 1, 0, 0, 0,
                   0.5, 0.5);

@@ -16,6 +16,9 @@ enum {
 enum {
     GRAPH_NODE = 1,
     GRAPH_LIBRARY = 2,
+    GRAPH_VERSIONS = 4,
+    VERSIONS_PRODUCER = 1,
+    VERSIONS_MIN_CONSUMER = 2,
     LIBRARY_FUNCTION = 1,
     FUNCTION_SIGNATURE = 1,
     FUNCTION_NODE = 3,
@@ -89,6 +92,10 @@ static fields dimensions(wf_shape shape) {
         result = join_fields(result, nested(SHAPE_DIMENSION, size));
     }
     return result;
+}
+
+fields empty_attribute(const char *name) {
+    return attribute(name, NO_FIELDS);
 }
 
 fields int_attribute(const char *name, int64_t value) {
@@ -166,6 +173,12 @@ static void add_fields(graphdef *def, fields added) {
 
 void add_node(graphdef *def, const char *words, fields attributes) {
     add_fields(def, nested(GRAPH_NODE, node_fields(words, attributes)));
+}
+
+void add_versions(graphdef *def, int producer, int min_consumer) {
+    add_fields(def, nested(GRAPH_VERSIONS,
+                           join_fields(number_field(VERSIONS_PRODUCER, producer),
+                                       number_field(VERSIONS_MIN_CONSUMER, min_consumer))));
 }
 
 fields body_node(const char *words, fields attributes) {

@@ -38,6 +38,7 @@ fields number_field(int number, int64_t value);
 fields bytes_field(int number, const void *bytes, size_t size);
 
 // A node's attributes.
+fields empty_attribute(const char *name);
 fields int_attribute(const char *name, int64_t value);
 fields ints_attribute(const char *name, const int *values, size_t count);
 fields bool_attribute(const char *name, bool value);
@@ -55,6 +56,8 @@ typedef struct graphdef {
     size_t size;
     size_t capacity;
 } graphdef;
+
+void add_versions(graphdef *def, int producer, int min_consumer);
 
 // `words` are the node's name, its op and its inputs, as in "y AddV2 x split:1 ^check".
 void add_node(graphdef *def, const char *words, fields attributes);

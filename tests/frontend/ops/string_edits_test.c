@@ -100,6 +100,8 @@ TEST(integers_and_bools_are_written_too) {
                   "string[2]", "-9223372036854775808| 0");
     assert_joined(wf_as_string(INPUT(WF_UINT64, "", UINT64_MAX), FORMAT(.fill = '+')), "string[]",
                   "18446744073709551615");
+    assert_joined(wf_as_string(wf_as_string(INTS("", 7), NULL), FORMAT(.width = 3, .fill = '-')),
+                  "string[]", "7  ");
     assert_joined(wf_as_string(INTS("2", -12, 7), FORMAT(.width = 4, .fill = '-')), "string[2]",
                   "-12 |7   ");
     assert_joined(wf_as_string(BOOLS("2", 1, 0), FORMAT(.width = 9)), "string[2]", "true|false");
