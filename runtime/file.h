@@ -24,7 +24,8 @@ typedef struct rt_file_contents {
     bool is_durable;
 } rt_file_contents;
 
-// Writes each file under a temporary name, and renames them once all are complete.
+// Writes each file under a temporary name, and renames them once all are complete. If a rename
+// fails, those before it are undone.
 wf_status rt_file_write_all(const rt_file_contents *files, size_t count, wf_error *error);
 
 // Creates the folders that lead to `path`, which is changed meanwhile.

@@ -2,13 +2,21 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "tests/support/folder.h"
+
+static bool close_reader(__attribute__((unused)) FILE *file, const void *reader) {
+    return close(*(const int *)reader) == 0;
+}
+
+static bool make_folder(__attribute__((unused)) FILE *file, const void *path) {
+    return mkdir(path, S_IRWXU) == 0;
+}
 
 TEST(a_file_is_its_head_then_its_body) {
     rt_file_contents files[] = {{"a", "head ", 5, "body", 4}, {"empty"}};
@@ -59,7 +67,6 @@ TEST(one_failure_keeps_every_file_as_it_was) {
 TEST(running_out_of_room_is_an_error_and_leaves_nothing) {
     struct rlimit usual;
     getrlimit(RLIMIT_FSIZE, &usual);
-    signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){4, usual.rlim_max});
     wf_status status = rt_file_write_all(&(rt_file_contents){"a", "head ", 5, "body", 4}, 1, NULL);
     setrlimit(RLIMIT_FSIZE, &usual);
@@ -98,6 +105,39 @@ TEST(a_pipe_is_written_to_and_not_replaced) {
     close(reader);
 }
 
+TEST(a_pipe_that_loses_its_reader_is_an_error_and_not_a_signal) {
+    assert_int_equal(mkfifo("pipe", S_IRUSR | S_IWUSR), 0);
+    int reader = open("pipe", O_RDONLY | O_NONBLOCK);
+    rt_file_contents file = {"pipe", "text", 4, &reader, .write_body = close_reader};
+    wf_error error;
+    assert_int_equal(rt_file_write_all(&file, 1, &error), WF_FAILED_PRECONDITION);
+    assert_contains(error.message, "Broken pipe");
+}
+
+TEST(a_full_device_is_an_error) {
+    assert_int_equal(rt_file_write_all(&(rt_file_contents){"/dev/full", "text", 4}, 1, NULL),
+                     WF_RESOURCE_EXHAUSTED);
+}
+
+TEST(links_are_followed_even_to_a_file_that_is_not_there_yet) {
+    assert_int_equal(mkdir("folder", S_IRWXU), 0);
+    assert_int_equal(symlink("folder/second", "first") | symlink("real", "folder/second"), 0);
+    for (size_t size = 1; size <= 2; size++) {
+        assert_int_equal(rt_file_write_all(&(rt_file_contents){"first", "ab", size}, 1, NULL), 0);
+        assert_int_equal(strlen(read_text("folder/real")), size);
+    }
+    assert_int_equal(count_entries("folder"), 2);
+}
+
+TEST(a_failed_rename_undoes_those_before_it) {
+    write_text("old", "before");
+    rt_file_contents files[] = {
+        {"old", "after", 5}, {"new", "x", 1}, {"last", .body = "last", .write_body = make_folder}};
+    assert_int_equal(rt_file_write_all(files, 3, NULL), WF_FAILED_PRECONDITION);
+    assert_string_equal(read_text("old"), "before");
+    assert_int_equal(count_entries("."), 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FOLDER_TEST(a_file_is_its_head_then_its_body),
@@ -108,6 +148,10 @@ int main(void) {
         FOLDER_TEST(a_new_file_follows_the_umask),
         FOLDER_TEST(a_replaced_file_keeps_its_permissions),
         FOLDER_TEST(a_pipe_is_written_to_and_not_replaced),
+        FOLDER_TEST(a_pipe_that_loses_its_reader_is_an_error_and_not_a_signal),
+        FOLDER_TEST(a_full_device_is_an_error),
+        FOLDER_TEST(links_are_followed_even_to_a_file_that_is_not_there_yet),
+        FOLDER_TEST(a_failed_rename_undoes_those_before_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
