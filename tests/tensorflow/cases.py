@@ -226,7 +226,10 @@ def shapes():
     yield from grid("Pack", [X, Y], axis=[-3, -1, 2, 3])
     yield from grid("Unpack", X, 2, axis=[-2, 1, 2])
     yield from grid("OneHot", ints([0, -1, 2]), 3, ONE, ONE * 2, axis=[-2, 0, 1, 2, 3])
-    yield from [case("OneHot", np.uint8([200]), 201, ONE, ONE * 2), case("Fill", ints(3).reshape(()), ONE)]
+    yield from [
+        case("OneHot", np.uint8([200]), 201, ONE, ONE * 2),
+        case("Fill", ints(3).reshape(()), ONE),
+    ]
     yield from [case("Fill", [2], V[:1]), case("Reshape", V, 4), case("ExpandDims", X, [-1])]
     yield from [case("SplitV", V, [-1], 0, 1), case("SplitV", V, [3], 0, 1)]
     yield from [case("SplitV", V, [0, -1, 4], [0], 3), case("Split", [0], V, 2)]
@@ -238,7 +241,9 @@ def shapes():
     yield case("ConjugateTranspose", WORDS.reshape(1, 3), [1, 0])
     yield from [case("Select", X[0] > 2, cube, cube + 1), case("Select", True, X, Y)]
     masks = {"begin_mask": [0, -1], "ellipsis_mask": [0, 2, 8], "new_axis_mask": [0, 3]}
-    yield from grid("StridedSlice", cube, [1, -1], [0, 9], [-1, 1], **masks, shrink_axis_mask=[0, 2])
+    yield from grid(
+        "StridedSlice", cube, [1, -1], [0, 9], [-1, 1], **masks, shrink_axis_mask=[0, 2]
+    )
     yield from grid("StridedSlice", cube, [1], [0], [-1], shrink_axis_mask=[1, 6], end_mask=[1])
     aligns = ["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]
     yield from grid("MatrixDiagPartV3", cube, [-1, 2], ONE, align=aligns)

@@ -33,7 +33,9 @@ def in_dtype(case, dtype):
 
 
 def in_every_dtype(case):
-    if any(getattr(x, "dtype", None) == np.dtype("float32") for x in tf.nest.flatten(case.operands)):
+    if any(
+        getattr(x, "dtype", None) == np.dtype("float32") for x in tf.nest.flatten(case.operands)
+    ):
         for dtype in DTYPES.split():
             if (case.op, dtype) not in WRONG_IN_TENSORFLOW:
                 yield in_dtype(case, dtype)
