@@ -175,7 +175,7 @@ uint64_t ir_identity_bits(ir_combiner combiner, wf_dtype dtype);
     X(IR_LIBRARY_NONE, "")                       \
     X(IR_LIBRARY_LAPACK, "-llapacke -lopenblas") \
     X(IR_LIBRARY_ICU, "-licuuc")                 \
-    X(IR_LIBRARY_FFTW, "-lfftw3f -lfftw3")
+    X(IR_LIBRARY_FFTW, "-lfftw3f_threads -lfftw3_threads -lfftw3f -lfftw3")
 
 typedef enum ir_library {
 #define X(enumerator, flags) enumerator,

@@ -42,6 +42,9 @@ endforeach()
 
 target_include_directories(frontend_graphdef_definitions_test SYSTEM PRIVATE ${generated_dir})
 
+target_link_libraries(runtime_libraries_test PRIVATE weft::fftw)
+target_compile_definitions(runtime_libraries_test PRIVATE IS_SANITIZED=$<BOOL:${WEFT_SANITIZE}>)
+
 # These link programs of their own.
 set(sanitizer_flag -fno-sanitize=all)
 if(WEFT_SANITIZE)

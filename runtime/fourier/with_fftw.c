@@ -3,11 +3,13 @@
 // A row's bits depend on nothing but the row. So every row of one length and kind takes the same
 // plan, which is made for one aligned row and without measuring. A row that is not aligned goes
 // through the scratch.
+#include <dlfcn.h>
 #include <fftw3.h>
 #include <sched.h>
 #include <stdalign.h>
 #include <string.h>
 
+#include "runtime/headroom.h"
 #include "runtime/run.h"
 
 enum {
@@ -15,6 +17,15 @@ enum {
     MOST_PLANS = 64,
     // One lock for all CPUs would change caches in every tile.
     LOCK_COUNT = 32,
+    // Bounds on what FFTW allocates, in complex numbers for each element of a row. Version 3.3.10
+    // takes up to 4.3 to plan a long prime and 2.5 to run it, and 0.5 to plan a power of two.
+    PLANNING_NUMBERS = 6,
+    RUNNING_NUMBERS = 3,
+    POWER_OF_TWO_NUMBERS = 1,
+    // The planner's own tables, and the buffers of short rows.
+    FIXED_BYTES = 1 << 20,
+    // A shorter row is too quick to repay a look at the heap in each tile.
+    LEAST_CHECKED_LENGTH = 4096,
 };
 
 typedef enum transform_kind {
@@ -50,6 +61,14 @@ static cpu_lock locks[LOCK_COUNT];
 static transform kept[MOST_PLANS];
 static size_t oldest;
 
+// FFTW aborts if an allocation fails, so its callers first see whether one would.
+static bool has_room(const transform *job, size_t numbers) {
+    bool is_power_of_two = (job->length & (job->length - 1)) == 0;
+    size_t each = job->is_double ? sizeof(fftw_complex) : sizeof(fftwf_complex);
+    numbers = is_power_of_two ? POWER_OF_TWO_NUMBERS : numbers;
+    return rt_has_headroom(FIXED_BYTES + ((size_t)job->length * numbers * each));
+}
+
 // The planner looks only at the addresses.
 static void *new_plan(const transform *job, void *from, void *to) {
     fftw_iodim64 axis = {job->length, 1, 1};
@@ -81,7 +100,7 @@ static void forget_plan(transform *slot) {
 }
 
 static bool keep_plan(transform job, void *from, void *to) {
-    job.plan = new_plan(&job, from, to);
+    job.plan = has_room(&job, PLANNING_NUMBERS) ? new_plan(&job, from, to) : NULL;
     if (job.plan == NULL) {
         return false;
     }
@@ -132,6 +151,28 @@ __attribute__((constructor)) static void prepare_locks(void) {
     pthread_atfork(lock_all, unlock_all, renew_locks);
 }
 
+// A static program unloads nothing, and so need not link these.
+#pragma weak dladdr
+#pragma weak dlopen
+
+static void keep_loaded(void (*function)(void)) {
+    void *address = NULL;
+    memcpy((void *)&address, (const void *)&function, sizeof(address));
+    Dl_info library;
+    if (dladdr != NULL && dlopen != NULL && dladdr(address, &library) != 0) {
+        dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    }
+}
+
+// The host's own calls to the planner take none of our locks, so FFTW must add one. It then calls
+// into the libraries that hold that lock, even after a dlclose() of this one.
+__attribute__((constructor)) static void share_planner(void) {
+    fftw_make_planner_thread_safe();
+    fftwf_make_planner_thread_safe();
+    keep_loaded(fftw_make_planner_thread_safe);
+    keep_loaded(fftwf_make_planner_thread_safe);
+}
+
 // For dlclose(). At the process's exit a thread may still be using a plan, and then they all stay.
 __attribute__((destructor)) static void forget_plans(void) {
     size_t held = 0;
@@ -178,8 +219,13 @@ static void transform_rows(rt_run *run, transform_kind kind, int64_t length, con
     transform job = {kind, arrays->dtype == WF_FLOAT64, length};
     pthread_rwlock_t *lock = &locks[(unsigned)sched_getcpu() % LOCK_COUNT].lock;
     job.plan = borrow_plan(lock, &job, spare_from, spare_to);
+    if (job.plan != NULL && length >= LEAST_CHECKED_LENGTH && !has_room(&job, RUNNING_NUMBERS)) {
+        pthread_rwlock_unlock(lock);
+        job.plan = NULL;
+    }
+    // Without wisdom to insist on, FFTW has a plan for every length.
     if (job.plan == NULL) {
-        rt_fail_in_kernel(run, WF_INTERNAL, "FFTW has no plan for a Fourier transform");
+        rt_fail_in_kernel(run, WF_RESOURCE_EXHAUSTED, "cannot allocate memory for FFTW");
         return;
     }
     for (size_t row = 0; row < (size_t)arrays->count; row++) {

@@ -7,9 +7,11 @@
 #include <inttypes.h>
 #include <lapacke.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <tgmath.h>
 
 #include "runtime/error.h"
+#include "runtime/headroom.h"
 #include "runtime/run.h"
 
 enum {
@@ -21,6 +23,8 @@ enum {
     GROUP_COLUMNS = 8,
     // What a matrix costs however small it is.
     CYCLES_PER_MATRIX = 100,
+    // OpenBLAS's work buffer on x86-64, which is its largest, with some to spare.
+    LIBRARY_BUFFER_BYTES = 129 << 20,
 };
 
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -36,6 +40,18 @@ static void leave_library(void) {
 // The child of a fork must not find the lock held by a thread that it lacks.
 __attribute__((constructor)) static void prepare_for_fork(void) {
     pthread_atfork(enter_library, leave_library, leave_library);
+}
+
+// OpenBLAS maps its buffer in the first call and keeps it. If that fails, it tries for ever.
+static bool prepare_library(void) {
+    static atomic_bool is_prepared;
+    if (!is_prepared && rt_has_headroom(LIBRARY_BUFFER_BYTES)) {
+        pthread_mutex_lock(&library_lock);
+        LAPACKE_sgetrf_work(LAPACK_COL_MAJOR, 1, 1, &(float){1}, 1, &(lapack_int){0});
+        leave_library();
+        is_prepared = true;
+    }
+    return is_prepared;
 }
 
 // One matrix of the batch. Matrices are stored column by column.
@@ -161,6 +177,11 @@ static int64_t launch(rt_run *run, batch all, const solver_table solvers) {
     int64_t scratch =
         all.needs_scratch ? row_bytes(all.a) + all.n * (int64_t)sizeof(lapack_int) : 0;
     int64_t count = all.result->length > 0 ? all.result->count : 0;
+    if (count > 0 && all.n > MOST_PLAIN_ROWS && !prepare_library()) {
+        run->status = rt_error(run->error, WF_RESOURCE_EXHAUSTED,
+                               "cannot allocate %d bytes for OpenBLAS", LIBRARY_BUFFER_BYTES);
+        return 0;
+    }
     run->routine_flops = (double)count * count_flops(&all);
     return wf_rt_launch(run, solve_each, &all, count, cycles, scratch);
 }

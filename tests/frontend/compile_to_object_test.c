@@ -65,9 +65,12 @@ TEST(an_object_with_a_fourier_transform_also_links_fftw) {
     }
     wf_output("y", wf_abs(wf_rfft(float_input("x", "n, 100"), NULL)));
     write_object("model.o", NULL);
-    assert_contains(read_text("model.h"), "// Libraries: -lweft_runtime -lfftw3f -lfftw3 -lm");
+    assert_contains(
+        read_text("model.h"),
+        "// Libraries: -lweft_runtime -lfftw3f_threads -lfftw3_threads -lfftw3f -lfftw3 -lm");
     assert_succeeds(C_COMPILER, SANITIZER_FLAG, "-I", INCLUDE_FOLDER, RUN_MODEL_SOURCE, "model.o",
-                    RUNTIME_LIBRARY, "-lfftw3f", "-lfftw3", "-lm", "-pthread", "-o", "run_model");
+                    RUNTIME_LIBRARY, "-lfftw3f_threads", "-lfftw3_threads", "-lfftw3f", "-lfftw3",
+                    "-lm", "-pthread", "-o", "run_model");
     wf_array input = sample_floats(WF_SHAPE(501, 100));
     write_floats("input", input);
     write_floats("expected", run_on(compiled(NULL), input, NULL));
