@@ -109,9 +109,11 @@ static bool can_merge(const merger *state, const fusion_store *copy, const fusio
         return false;
     }
     source_life life = find_life(state, copy, source);
-    // In an earlier epoch an output may not exist, and an input may not change.
-    bool can =
-        life.ends && (target->place == FUSION_MEMORY || life.first_write->epoch == copy->epoch);
+    // In an earlier epoch an output may not exist, and an input may not change. Nor need the
+    // target's size be known there, or be checked yet to equal the source's.
+    bool can_start_early = target->place == FUSION_MEMORY &&
+                           count_of(state, target->node) == count_of(state, source->node);
+    bool can = life.ends && (can_start_early || life.first_write->epoch == copy->epoch);
     const home_facts *facts = &state->homes[target->id];
     for (size_t i = 0; can && i < facts->accesses.count; i++) {
         const home_access *access = &facts->accesses.items[i];

@@ -130,12 +130,30 @@ TEST(a_long_chain_of_scatters_is_copied_only_now_and_then) {
     assert_in_range(stores, count + 2, count + (count / 100));
 }
 
+static wf_tensor *totals_in_rows(UNUSED wf_graph *owner, void *x) {
+    wf_tensor *totals = wf_cumsum(x, 0, NULL);
+    wf_tensor *sides = wf_abs(INTS("2", -1000, LENGTH / 1000.0));
+    return wf_reshape(totals, WF_SIZES(wf_index(sides, "0"), wf_index(sides, "1")));
+}
+
+static wf_tensor *one_row(UNUSED wf_graph *owner, void *x) {
+    return wf_expand_dims(x, 0);
+}
+
+// The branch hands on a copy of the totals, whose size is known only after they are written.
+TEST(a_value_is_not_moved_into_memory_of_a_size_that_is_not_known_yet) {
+    wf_tensor *x = wf_fill(WF_SIZES(LENGTH), INTS("", 1));
+    wf_tensor *rows = wf_cond(BOOLS("", true), totals_in_rows, one_row, x);
+    assert_tensor(wf_index(rows, "-1, -2:"), "int32[2]", LENGTH - 1, LENGTH);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(a_carried_value_lives_in_its_output_alone),
         WITH_ANY_CODE(scatters_in_place_read_the_values_from_before_them),
         WITH_ANY_CODE(only_the_taken_branch_updates_a_table),
         WITH_ANY_CODE(a_value_that_is_still_needed_is_not_overwritten),
+        WITH_ANY_CODE(a_value_is_not_moved_into_memory_of_a_size_that_is_not_known_yet),
         PROGRAM_TEST(a_long_chain_of_scatters_is_copied_only_now_and_then),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
