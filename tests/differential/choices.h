@@ -34,7 +34,8 @@ typedef struct choice_list {
 typedef struct recipe {
     uint64_t seed;
     const char *families; // names with commas between them, or NULL for all
-    choice_list changes;  // these take the place of the seed's choices
+    int64_t extra_steps;
+    choice_list changes; // these take the place of the seed's choices
 } recipe;
 
 typedef struct cursor {

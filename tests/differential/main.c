@@ -19,6 +19,8 @@ static const char USAGE[] =
     "  --first=SEED      The first seed; default 0\n"
     "  --count=N         How many programs; default 100000\n"
     "  --families=A,B    Only steps of these families\n"
+    "  --longer=N        Gives each program so many more steps\n"
+    "  --passes-only     Checks the passes and the loops, but runs only at -O0\n"
     "  --jobs=N          How many processes; default one for each core\n"
     "  --failures=N      Stops after so many; default 10\n"
     "  --no-shrink       Only names the seeds that fail\n"
@@ -30,6 +32,7 @@ typedef struct campaign {
     uint64_t count;
     uint64_t jobs;
     uint64_t most_failures;
+    trial_depth depth;
     bool skips_shrinking;
     bool only_prints;
     bool runs_here;
@@ -41,6 +44,8 @@ static bool read_options(campaign *run, int count, char **arguments) {
     static const struct option options[] = {{"first", required_argument, NULL, 's'},
                                             {"count", required_argument, NULL, 'c'},
                                             {"families", required_argument, NULL, 'f'},
+                                            {"longer", required_argument, NULL, 'l'},
+                                            {"passes-only", no_argument, NULL, 'o'},
                                             {"jobs", required_argument, NULL, 'j'},
                                             {"failures", required_argument, NULL, 'm'},
                                             {"no-shrink", no_argument, NULL, 'n'},
@@ -51,6 +56,8 @@ static bool read_options(campaign *run, int count, char **arguments) {
         uint64_t number = optarg == NULL ? 0 : strtoull(optarg, NULL, 10);
         run->next.seed = key == 's' ? number : run->next.seed;
         run->next.families = key == 'f' ? optarg : run->next.families;
+        run->next.extra_steps = key == 'l' ? (int64_t)number : run->next.extra_steps;
+        run->depth = key == 'o' ? TRIAL_PASSES : run->depth;
         run->count = key == 'c' ? number : run->count;
         run->jobs = key == 'j' ? number : run->jobs;
         run->most_failures = key == 'm' ? number : run->most_failures;
@@ -93,6 +100,7 @@ static void report_failure(campaign *run, const worker *failed) {
 static void run_workers(campaign *run) {
     for (size_t i = 0; i < run->jobs; i++) {
         run->workers[i] = worker_new();
+        run->workers[i]->report.depth = run->depth;
         give_work(run, run->workers[i]);
     }
     int status = 0;
@@ -146,6 +154,7 @@ int main(int count, char **arguments) {
     }
     if (run.runs_here) {
         static trial_report report;
+        report.depth = run.depth;
         bool agrees = run_trial(&run.next, "trial.o", &report);
         puts(report.difference);
         return agrees ? EXIT_SUCCESS : EXIT_FAILURE;

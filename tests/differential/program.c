@@ -5,6 +5,7 @@
 enum {
     // Few steps are left out by chance, but the shrinker can leave out any.
     STEP_ODDS = 1000,
+    MOST_EXTRA_STEPS = MAX_VALUES / 4,
     MOST_CHOSEN_OUTPUTS = 3,
 };
 
@@ -50,7 +51,8 @@ static void build(generator *g) {
     g->program->has_symbolic_sizes = g->symbolic_percent > 0;
     g->most_elements = PICK(g, element_limits);
     g->may_plant_fault &= chance(g, 20);
-    int64_t step_count = PICK(g, step_counts);
+    int64_t step_count =
+        PICK(g, step_counts) + least(g->choices.source->extra_steps, MOST_EXTRA_STEPS);
     int64_t extra_outputs = chance(g, 30) ? 1 + below(g, MOST_CHOSEN_OUTPUTS - 1) : 0;
     cursor outer = enter_step(&g->choices);
     choose_families(g);

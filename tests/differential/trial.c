@@ -100,7 +100,7 @@ static bool run_as_expected(const trial *t, run_request request, outcome *result
 
 // The comparisons of every program --------------------------------------------------------------
 
-static bool compare_basic_forms(trial *t) {
+static bool run_unoptimized(trial *t) {
     const random_program *program = &t->program;
     begin(t, COMPARE_UNOPTIMIZED, t->cpu);
     t->unoptimized = compile(t, program->graph, t->cpu, false);
@@ -109,6 +109,11 @@ static bool compare_basic_forms(trial *t) {
         return false;
     }
     t->report->failed_run_count += t->reference.error.code != WF_OK;
+    return true;
+}
+
+static bool compare_optimized(trial *t) {
+    const random_program *program = &t->program;
     begin(t, COMPARE_OPTIMIZED, t->cpu);
     t->optimized = compile(t, program->graph, t->cpu, true);
     if (t->optimized == NULL ||
@@ -251,6 +256,15 @@ static bool compare_pass_dump(trial *t) {
     return compare_stage(t, COMPARE_PASS_DUMP, 1 + (size_t)below(t, pass_count));
 }
 
+static void compare_passes(trial *t) {
+    if (compare_stage(t, COMPARE_PASS_DUMP, stage_index(STAGE_KERNELS) - 1)) {
+        wf_error error;
+        begin(t, COMPARE_LOOPS, t->cpu);
+        free(wf_dump(t->program.graph, "loops", &(wf_compile_options){.cpu = t->cpu}, &error));
+        is_accepted(t, &error);
+    }
+}
+
 // The plain form computes the branches that are not taken, so it could meet other bad data.
 static bool compare_plain_form(trial *t) {
     if (!t->program.has_plain_form || t->program.fault != FAULT_NONE) {
@@ -285,8 +299,11 @@ bool run_trial(const recipe *source, const char *object_path, trial_report *repo
     t.threads = 2 + (int)below(&t, MOST_THREADS - 1);
     int64_t turn = below(&t, TURN_COUNT);
     random_program_make(&t.program, source, RANDOM_USUAL, &report->drawn);
-    if (compare_basic_forms(&t) && !report->is_brief && compare_other_sizes(&t) &&
-        compare_in_turn(&t, turn)) {
+    bool goes_on = run_unoptimized(&t);
+    if (goes_on && report->depth == TRIAL_PASSES) {
+        compare_passes(&t);
+    } else if (goes_on && compare_optimized(&t) && report->depth == TRIAL_WHOLE &&
+               compare_other_sizes(&t) && compare_in_turn(&t, turn)) {
         compare_on_fractions(&t);
     }
     outcome_release(&t.reference);

@@ -1,9 +1,11 @@
 #include "tests/differential/worker.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -36,6 +38,7 @@ void worker_free(worker *self) {
 static int try_seeds(worker *self) {
     char path[PATH_BYTES];
     name_file(path, getpid(), ".o");
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     if (self->is_quiet) {
         close(STDERR_FILENO);
