@@ -9,8 +9,9 @@ fourier_ops.pb, each sink NAME has a constant NAME/expected. Needs TensorFlow:
 from pathlib import Path
 
 import cases
-import compare
 import tensorflow as tf
+
+import compare
 
 FIXTURES = Path(__file__).parent.parent / "frontend/fixtures"
 UNUSUAL_OPS = """ConjugateTranspose Fill Mean MirrorPad SoftmaxCrossEntropyWithLogits
