@@ -68,12 +68,17 @@ static bool is_repeated_along(const ir_node *x, int axis) {
     return before_broadcast(x)->shape.sizes[axis] != x->shape.sizes[axis];
 }
 
+// A scale may join a product but never enter a sum, where an infinite one would make NaN of terms
+// that differ in sign.
 static const ir_node *merge_into_dot(const ir_node *dot, search from) {
     const ir_node *x = dot->operands[0];
     const ir_node *y = dot->operands[1];
     int inner = dot->shape.rank - 2;
     if (from.axis >= inner || is_repeated_along(x, from.axis) || is_repeated_along(y, from.axis) ||
         (from.is_shared && ir_size_estimate(y->shape.sizes[inner]) > SHORT_INNER_AXIS)) {
+        return NULL;
+    }
+    if (from.scale != NULL && !ir_size_is(y->shape.sizes[inner], 1)) {
         return NULL;
     }
     for (const scaling *scale = from.scale; scale != NULL; scale = scale->outer) {
@@ -182,7 +187,7 @@ static const ir_node *merged_sum(const ir_node *x, search from) {
     case IR_CONCAT:
         return x->axis == from.axis ? NULL : merge_each_operand(x, from);
     case IR_ADD:
-        return merge_each_operand(x, from);
+        return from.scale != NULL ? NULL : merge_each_operand(x, from);
     default:
         return NULL;
     }
@@ -204,9 +209,24 @@ static bool sums_runs(const ir_node *node) {
         ir_shape_product(node->graph->context, &node->shape, node->axis, node->shape.rank), 1);
 }
 
-static const ir_node *wide_sum_of_squares(const ir_node *x, int axis) {
+typedef struct wide_squares {
+    const ir_node *sum;
+    const ir_node *least;
+} wide_squares;
+
+static wide_squares squares_along(const ir_node *x, int axis) {
     x = ir_cast(x, WF_FLOAT64);
-    return ir_reduce(ir_binary(IR_MULTIPLY, x, x), IR_COMBINE_SUM, axis);
+    const ir_node *squares = ir_binary(IR_MULTIPLY, x, x);
+    return (wide_squares){ir_reduce(squares, IR_COMBINE_SUM, axis),
+                          ir_reduce(squares, IR_COMBINE_MINIMUM, axis)};
+}
+
+// An infinity on one side and a zero on the other make NaN, which the sums alone would hide.
+static const ir_node *product_of_squares(wide_squares left, wide_squares right) {
+    const ir_node *extremes = ir_binary(IR_ADD, ir_binary(IR_MULTIPLY, left.sum, right.least),
+                                        ir_binary(IR_MULTIPLY, left.least, right.sum));
+    return ir_select(ir_binary(IR_EQUAL, extremes, extremes),
+                     ir_binary(IR_MULTIPLY, left.sum, right.sum), extremes);
 }
 
 // NULL unless the sum is that of the squares of each of a batch of outer products.
@@ -227,9 +247,12 @@ static const ir_node *factored_norm(const ir_node *sum) {
         ir_shape_product(context, &dot->shape, 0, rows) != ir_shape_count(context, &sum->shape)) {
         return NULL;
     }
-    const ir_node *left = wide_sum_of_squares(transposed(dot->operands[0]), rows + 1);
-    const ir_node *right = wide_sum_of_squares(dot->operands[1], rows + 1);
-    return ir_reshape(ir_cast(ir_binary(IR_MULTIPLY, left, right), WF_FLOAT32), &sum->shape);
+    if (ir_shape_product(context, &dot->shape, rows, rows + 2)->range.low == 0) {
+        return NULL;
+    }
+    const ir_node *norm = product_of_squares(squares_along(transposed(dot->operands[0]), rows + 1),
+                                             squares_along(dot->operands[1], rows + 1));
+    return ir_reshape(ir_cast(norm, WF_FLOAT32), &sum->shape);
 }
 
 // The pass ----------------------------------------------------------------------------------------

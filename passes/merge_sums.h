@@ -3,7 +3,7 @@
 // captures.
 //
 //     sum(dot(x[n, k, b], y[n, b, m]), axis=0)      ->  dot(x[k, n * b], y[n * b, m])
-//     sum(c[n] * dot(x[n, k, b], y[n, b, m]))       ->  dot(x[k, n * b], (c * y)[n * b, m])
+//     sum(c[n] * dot(x[n, k, 1], y[n, 1, m]))       ->  dot(x[k, n], (c * y)[n, m])
 //     sum(scatter(0[n, v], i[n, b], u[n, b]))       ->  scatter(0[v], i[n * b], u[n * b])
 //     sum(square(dot(x[n, k, 1], y[n, 1, m])), 1, 2) ->  sum(square(x)) * sum(square(y))
 //

@@ -1,4 +1,6 @@
 // Sums over a batch of dots or scatters: their values, and which of them merge.
+#include <math.h>
+
 #include "tests/support/graph_text.h"
 #include "tests/support/programs.h"
 
@@ -32,6 +34,17 @@ TEST(the_norm_of_an_outer_product_survives_factors_of_any_scale) {
     assert_tensor(wf_reduce_sum(wf_square(products), WF_AXES(1, 2), NULL), "float32[2]", 125, 1);
 }
 
+TEST(an_infinity_gives_what_the_unmerged_form_gives) {
+    wf_tensor *dots =
+        wf_matmul(FLOATS("2, 1, 2", 2, -1, 1, 1), FLOATS("2, 2, 1", 1, 1, 1, 1), NULL);
+    assert_tensor(sum_along(wf_multiply(FLOATS("2, 1, 1", INFINITY, 1), dots), 0), "float32[1, 1]",
+                  INFINITY);
+    wf_tensor *outer =
+        wf_matmul(FLOATS("2, 2, 1", INFINITY, 1, INFINITY, 1), FLOATS("2, 1, 2", 0, 1, 2, 1), NULL);
+    assert_tensor(wf_reduce_sum(wf_square(outer), WF_AXES(1, 2), NULL), "float32[2]", NAN,
+                  INFINITY);
+}
+
 #define DOTS(inner)                                                                             \
     "%x: float32[n, 8, " inner "] = input(\"x\") %y: float32[n, " inner ", 4] = input(\"y\")\n" \
     "%d = dot(%x, %y)\n"
@@ -62,6 +75,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_ANY_SIZES(a_sum_of_dots_keeps_its_values),
         WITH_FIXED_SIZES(the_norm_of_an_outer_product_survives_factors_of_any_scale),
+        WITH_FIXED_SIZES(an_infinity_gives_what_the_unmerged_form_gives),
         cmocka_unit_test(only_a_batch_axis_merges),
         cmocka_unit_test(a_long_dot_that_is_needed_anyway_is_not_repeated),
     };
