@@ -91,16 +91,24 @@ static wf_tensor *update_average(const target_part *part, wf_tensor *slot, wf_te
     return assign_part(part, slot, wf_add(kept, scale(complement(decay), sample)));
 }
 
-// The rate and epsilon already allow for the averages' start at zero.
-static void corrected_adam_step(wf_tensor *variable, const gradient_sum *gradient, wf_tensor *rate,
-                                const wf_adam_options *adam) {
+// Each variable counts its own steps, since it may join late or be in several optimisers' lists.
+static void update_with_adam(wf_tensor *variable, const gradient_sum *gradient, wf_tensor *rate,
+                             const wf_adam_options *adam) {
+    wf_tensor *zero = wf_zeros(variable->graph, WF_INT64, WF_NO_SIZES);
+    wf_tensor *counter = slot_of(variable, adam->name, "step", zero);
+    wf_tensor *step = wf_to_double(wf_assign_add(counter, number(counter, 1)));
+    // Correcting these scalars, and not m and v, leaves one division for each element.
+    wf_tensor *root = wf_sqrt(complement(wf_pow(adam->beta2, step)));
+    rate = wf_divide(wf_multiply(rate, root), complement(wf_pow(adam->beta1, step)));
+    wf_tensor *epsilon = wf_multiply(adam->epsilon, root);
+
     target_part part = part_to_update(variable->graph, gradient, adam->lazy);
     wf_tensor *m = slot_of(variable, adam->name, "m", wf_zeros_like(variable));
     wf_tensor *v = slot_of(variable, adam->name, "v", wf_zeros_like(wf_real(variable)));
     wf_tensor *square = wf_real(wf_multiply(part.gradient, wf_conj(part.gradient)));
     wf_tensor *mean = update_average(&part, m, adam->beta1, part.gradient);
     wf_tensor *spread = wf_sqrt(update_average(&part, v, adam->beta2, square));
-    spread = wf_add(spread, wf_cast(adam->epsilon, spread->node->dtype));
+    spread = wf_add(spread, wf_cast(epsilon, spread->node->dtype));
     descend(&part, variable, wf_divide(scale(rate, mean), wf_cast(spread, mean->node->dtype)));
 }
 
@@ -111,17 +119,9 @@ static void adam_step(target_list targets, wf_tensor *rate, wf_adam_options adam
     adam.beta1 = setting_or(graph, adam.beta1, 0.9, "beta1");
     adam.beta2 = setting_or(graph, adam.beta2, 0.999, "beta2");
     adam.epsilon = setting_or(graph, adam.epsilon, 1e-8, "epsilon");
-
-    wf_tensor *zero = wf_zeros(graph, WF_INT64, WF_NO_SIZES);
-    wf_tensor *counter = slot_of(targets.variables.items[0], adam.name, "step", zero);
-    wf_tensor *step = wf_to_double(wf_assign_add(counter, number(counter, 1)));
-    // Correcting these scalars, and not m and v, leaves one division for each element.
-    wf_tensor *root = wf_sqrt(complement(wf_pow(adam.beta2, step)));
-    rate = wf_divide(wf_multiply(rate, root), complement(wf_pow(adam.beta1, step)));
-    adam.epsilon = wf_multiply(adam.epsilon, root);
     for (size_t i = 0; i < targets.variables.count; i++) {
         if (!sum_is_zero(&targets.gradients[i])) {
-            corrected_adam_step(targets.variables.items[i], &targets.gradients[i], rate, &adam);
+            update_with_adam(targets.variables.items[i], &targets.gradients[i], rate, &adam);
         }
     }
 }

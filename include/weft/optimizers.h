@@ -49,8 +49,8 @@ typedef struct wf_adam_options {
     wf_tensor *epsilon;
     /// As in wf_sgd_options.
     bool lazy;
-    /// The slots of a variable are `VARIABLE/NAME/m` and `VARIABLE/NAME/v`. The first variable also
-    /// has `VARIABLE/NAME/step`, an int64 that counts the steps of all. Default: "adam".
+    /// The slots of a variable are `VARIABLE/NAME/m`, `VARIABLE/NAME/v` and `VARIABLE/NAME/step`,
+    /// an int64. Default: "adam".
     const char *name;
 } wf_adam_options;
 

@@ -194,14 +194,26 @@ TEST(slots_have_predictable_names_and_are_shared) {
     wf_adam_minimize(b, SCALAR(1), &(wf_adam_options){WF_LIST(b), .name = "fine"});
     wf_sgd_minimize(a, SCALAR(1), &(wf_sgd_options){.momentum = SCALAR(0.5)});
     wf_sgd_minimize(b, SCALAR(1), &(wf_sgd_options){.momentum = SCALAR(0.5), .name = "slow"});
-    const char *slots[] = {"a/adam/step",    "a/adam/m",       "a/adam/v", "b/adam/m",
-                           "b/adam/v",       "b/fine/step",    "b/fine/m", "b/fine/v",
-                           "a/sgd/velocity", "b/slow/velocity"};
+    const char *slots[] = {"a/adam/step", "a/adam/m",       "a/adam/v",       "b/adam/step",
+                           "b/adam/m",    "b/adam/v",       "b/fine/step",    "b/fine/m",
+                           "b/fine/v",    "a/sgd/velocity", "b/slow/velocity"};
     assert_int_equal(wf_variables(graph).count, 3 + (sizeof(slots) / sizeof(*slots)));
     assert_int_equal(wf_trainable_variables(graph).count, 3);
     for (size_t i = 0; i < sizeof(slots) / sizeof(*slots); i++) {
         assert_string_equal(wf_variable_name(wf_item(wf_variables(graph), 3 + i)), slots[i]);
     }
+}
+
+// Whatever the gradient, a variable's first step is the rate.
+TEST(a_variable_that_joins_late_takes_a_first_step) {
+    wf_tensor *a = wf_variable("a", wf_zeros(graph, WF_FLOAT64, WF_NO_SIZES), NULL);
+    wf_tensor *b = wf_variable("b", wf_zeros(graph, WF_FLOAT64, WF_NO_SIZES), NULL);
+    wf_adam_options options = {.epsilon = SCALAR(0)};
+    wf_adam_minimize(a, SCALAR(1), &options);
+    wf_adam_minimize(wf_add(a, b), SCALAR(1), &options);
+    take_steps();
+    assert_stored("a", (double[]){-2 * STEPS}, 1);
+    assert_stored("b", (double[]){-STEPS}, 1);
 }
 
 // A pass over the table would make each negative zero positive, by subtracting a negative zero.
@@ -267,6 +279,7 @@ int main(void) {
         OPTIMIZER_TEST(the_rate_may_follow_a_variable),
         OPTIMIZER_TEST(adam_moves_a_complex_variable_straight_downhill),
         OPTIMIZER_TEST(steps_may_be_taken_in_a_loop),
+        OPTIMIZER_TEST(a_variable_that_joins_late_takes_a_first_step),
         OPTIMIZER_TEST(slots_have_predictable_names_and_are_shared),
         OPTIMIZER_TEST(rows_that_were_not_gathered_are_not_touched),
         OPTIMIZER_TEST(wrong_variables_are_refused),
