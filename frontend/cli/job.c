@@ -34,7 +34,7 @@ wf_status cli_read_files(cli_job *job) {
     job->files = CLI_NEW_ARRAY(wf_array, arguments->input_count);
     for (size_t i = 0; i < arguments->input_count && status == WF_OK; i++) {
         // A time should not depend on the pages that the system happens to cache a file in.
-        status = (arguments->command == CLI_BENCH ? wf_npy_load_copy : wf_npy_load)(
+        status = (arguments->command == CLI_BENCH ? wf_npy_load : wf_npy_map)(
             arguments->inputs[i].path, &job->files[i], &job->error);
     }
     return status != WF_OK ? status : read_variables(job);

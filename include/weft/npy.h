@@ -12,14 +12,13 @@ extern "C" {
 /// release with wf_array_release(). After a failure the array is zeroed. A dtype that Weft lacks
 /// gives WF_UNIMPLEMENTED, a truncated file WF_DATA_LOSS, and a foreign one WF_INVALID_ARGUMENT.
 /// The dtypes S and U give strings, the second as UTF-8, without the NULs that pad them.
-///
-/// Numbers of 16 MB or more, in native C order, are mapped and not copied. Writing to the array
-/// never changes the file, and the file may be deleted, or replaced as wf_npy_save() does. But it
-/// must not be written in place until the array is released: cutting it short raises SIGBUS.
 WF_API wf_status wf_npy_load(const char *path, wf_array *array, wf_error *error);
 
-/// The same, but the array never depends on the file.
-WF_API wf_status wf_npy_load_copy(const char *path, wf_array *array, wf_error *error);
+/// The same, but numbers of 16 MB or more, in native C order, are mapped and not copied. Writing to
+/// the array never changes the file, and the file may be deleted, or replaced as wf_npy_save()
+/// does. But it must not be written in place until the array is released: cutting it short raises
+/// SIGBUS.
+WF_API wf_status wf_npy_map(const char *path, wf_array *array, wf_error *error);
 
 /// Writes the array. A failure leaves no half-written file, and an older file as it was. Strings
 /// get the dtype S, which pads each to the longest, so NULs at their ends do not come back.

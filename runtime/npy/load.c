@@ -284,10 +284,10 @@ static wf_status load(const char *path, bool may_map, wf_array *array, wf_error 
     return in.error.code;
 }
 
-wf_status wf_npy_load(const char *path, wf_array *array, wf_error *error) {
+wf_status wf_npy_map(const char *path, wf_array *array, wf_error *error) {
     return load(path, true, array, error);
 }
 
-wf_status wf_npy_load_copy(const char *path, wf_array *array, wf_error *error) {
+wf_status wf_npy_load(const char *path, wf_array *array, wf_error *error) {
     return load(path, false, array, error);
 }

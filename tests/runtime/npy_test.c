@@ -208,11 +208,11 @@ TEST(a_large_file_is_mapped_privately_until_the_array_is_released) {
     write_large_npy(LARGE_HEADER);
     wf_array array;
     wf_array copy;
-    assert_int_equal(wf_npy_load("a.npy", &array, NULL), WF_OK);
+    assert_int_equal(wf_npy_map("a.npy", &array, NULL), WF_OK);
     assert_true(is_mapped("a.npy"));
     assert_int_equal((*(int32_t *)array.data)++, 7);
     wf_array_release(&array);
-    assert_int_equal(wf_npy_load_copy("a.npy", &copy, NULL), WF_OK);
+    assert_int_equal(wf_npy_load("a.npy", &copy, NULL), WF_OK);
     assert_false(is_mapped("a.npy"));
     assert_int_equal(truncate("a.npy", 0), 0);
     assert_int_equal(*(int32_t *)copy.data, 7);
@@ -222,7 +222,7 @@ TEST(a_large_file_is_mapped_privately_until_the_array_is_released) {
 TEST(a_mapped_array_may_be_saved_over_its_own_file) {
     write_large_npy(LARGE_HEADER);
     wf_array array;
-    assert_int_equal(wf_npy_load("a.npy", &array, NULL), WF_OK);
+    assert_int_equal(wf_npy_map("a.npy", &array, NULL), WF_OK);
     assert_int_equal(wf_npy_save("a.npy", &array, NULL), WF_OK);
     assert_loads("a.npy", array);
     assert_int_equal(*(int32_t *)array.data, 7);
