@@ -153,7 +153,7 @@ emitted_level emit_level(emitter *out, const loop_program *program) {
 }
 
 LLVMValueRef emit_model(const emitter *out, const emitted_level *level, LLVMValueRef fallback,
-                        const model_weights *weights) {
+                        const shared_fields *shared) {
     const loop_program *program = level->program;
     LLVMValueRef none = LLVMConstNull(out->pointer);
     LLVMValueRef fields[] = {
@@ -172,9 +172,10 @@ LLVMValueRef emit_model(const emitter *out, const emitted_level *level, LLVMValu
         level->variables,
         emit_integer(out, loop_initializes(program)),
         fallback != NULL ? fallback : none,
-        weights->address != NULL ? weights->address : none,
-        emit_integer(out, (int64_t)weights->bytes),
-        emit_integer(out, weights->code_id),
+        shared->weights != NULL ? shared->weights : none,
+        emit_integer(out, (int64_t)shared->weight_bytes),
+        emit_integer(out, shared->code_id),
+        shared->state != NULL ? shared->state : none,
         level->measures,
     };
     ASSERT_FILLS(fields, wf_model);

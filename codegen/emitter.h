@@ -170,11 +170,12 @@ void emit_measured(emitter *out, const loop_step *step, step_emitter *emit);
 LLVMValueRef emit_entry(emitter *out);
 
 // The fields of a wf_model that every level shares.
-typedef struct model_weights {
-    LLVMValueRef address; // of the weights, or NULL if the object doesn't hold them
-    size_t bytes;
+typedef struct shared_fields {
+    LLVMValueRef weights; // or NULL if the object doesn't hold them
+    size_t weight_bytes;
     int64_t code_id;
-} model_weights;
+    LLVMValueRef state; // or NULL
+} shared_fields;
 
 // The code of one program, and the constants that it needs.
 typedef struct emitted_level {
@@ -192,7 +193,7 @@ emitted_level emit_level(emitter *out, const loop_program *program);
 
 // A private wf_model. `fallback` is that of the level below, or NULL.
 LLVMValueRef emit_model(const emitter *out, const emitted_level *level, LLVMValueRef fallback,
-                        const model_weights *weights);
+                        const shared_fields *shared);
 
 // The functions that the header declares, which run `model`.
 void emit_typed_entries(emitter *out, const entry_signature *signature, LLVMValueRef model);

@@ -102,6 +102,14 @@ static LLVMValueRef add_weights(const emitter *out, const loop_model *model) {
     return weights;
 }
 
+static LLVMValueRef add_state(const emitter *out) {
+    LLVMTypeRef type = LLVMArrayType2(out->int64, sizeof(wf_state) / sizeof(int64_t));
+    LLVMValueRef state = LLVMAddGlobal(out->module, type, "state");
+    LLVMSetInitializer(state, LLVMConstNull(type));
+    LLVMSetLinkage(state, LLVMPrivateLinkage);
+    return state;
+}
+
 // Weights fit any model with the same code, so a file of retrained ones needs no new object.
 static int64_t identify_code(const emitter *out) {
     LLVMMemoryBufferRef code = LLVMWriteBitcodeToMemoryBuffer(out->module);
@@ -120,15 +128,18 @@ static void add_model(generation *state) {
     for (size_t i = 0; i < model->programs.count; i++) {
         levels[i] = emit_level(out, model->programs.items[i]);
     }
-    model_weights weights = {.bytes = model->weight_bytes};
+    shared_fields shared = {.weight_bytes = model->weight_bytes};
     if (state->options->weights == CODEGEN_WEIGHTS_INSIDE) {
-        weights.address = add_weights(out, model);
+        shared.weights = add_weights(out, model);
     } else if (state->options->weights == CODEGEN_WEIGHTS_IN_FILE) {
-        weights.code_id = state->result.code_id = identify_code(out);
+        shared.code_id = state->result.code_id = identify_code(out);
+    }
+    if (state->options->weights != CODEGEN_WEIGHTS_LATER) {
+        shared.state = add_state(out);
     }
     LLVMValueRef best = NULL;
     for (size_t i = 0; i < model->programs.count; i++) {
-        best = emit_model(out, &levels[i], best, &weights);
+        best = emit_model(out, &levels[i], best, &shared);
     }
     const char *symbol = state->options->model_symbol;
     LLVMSetValueName2(best, symbol, strlen(symbol));

@@ -13,7 +13,8 @@ typedef enum codegen_format {
 } codegen_format;
 
 typedef enum codegen_weights {
-    CODEGEN_WEIGHTS_LATER, // whoever loads the code sets the `weights` of a copy of its model
+    CODEGEN_WEIGHTS_LATER, // whoever loads the code sets `weights` and `state` in a copy of its
+                           // model
     CODEGEN_WEIGHTS_INSIDE,
     CODEGEN_WEIGHTS_IN_FILE,
 } codegen_weights;

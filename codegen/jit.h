@@ -7,7 +7,7 @@
 
 // It owns its code and a copy of its weights, and refers to no context.
 typedef struct jit_program {
-    const wf_model *model; // which lacks its `weights`
+    const wf_model *model; // which lacks its `weights` and its `state`
     void *weights;
     size_t weight_bytes;
     struct LLVMOrcOpaqueLLJIT *jit;

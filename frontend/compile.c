@@ -18,7 +18,7 @@ enum {
 
 struct wf_program {
     jit_program loaded;
-    wf_model model; // the loaded one, with its weights, and `callbacks` in place of its own
+    wf_model model; // the loaded one, with its weights, its state and its graph's callbacks
     wf_named_callback *callbacks;
     wf_state state; // the one thing that a run changes
 };
@@ -35,6 +35,7 @@ static void load_program(const compilation *job, void *argument) {
     jit_load(&(*program)->loaded, lowered, job->options.optimize);
     (*program)->model = *(*program)->loaded.model;
     (*program)->model.weights = (*program)->loaded.weights;
+    (*program)->model.state = &(*program)->state;
 }
 
 static wf_program *compile_with(compilation_action *load, const ir_graph *graph,
@@ -104,12 +105,8 @@ const wf_model *wf_program_model(const wf_program *program) {
 wf_status wf_run(const wf_program *program, const wf_array *inputs, size_t input_count,
                  wf_array *outputs, size_t output_count, const wf_run_options *options,
                  wf_error *error) {
-    wf_run_options chosen = options != NULL ? *options : (wf_run_options){0};
-    if (chosen.state == NULL && program != NULL) {
-        chosen.state = (wf_state *)&program->state;
-    }
     return wf_model_run(wf_program_model(program), inputs, input_count, outputs, output_count,
-                        &chosen, error);
+                        options, error);
 }
 
 static void load_without_folding(const compilation *job, void *program) {

@@ -79,6 +79,7 @@ struct wf_model {
     int64_t weight_bytes;
     // If the weights are in a file, a hash of the code that is never 0, and that the file repeats.
     int64_t code_id;
+    wf_state *state;             // for a run whose options have none
     const rt_measures *measures; // NULL unless it is profiled
 };
 

@@ -303,7 +303,7 @@ typedef struct wf_run_options {
     size_t scratch_bytes;
     /// When another thread sets this to a value other than 0, the run ends with WF_CANCELLED.
     const volatile int *cancel;
-    /// Default: the program's own for wf_run(), and otherwise one that the whole process shares.
+    /// Default: the model's own.
     wf_state *state;
     /// Functions by name, used before those given to wf_callback(). Names that the model doesn't
     /// call are ignored. An object compiled ahead of time has no functions but these.

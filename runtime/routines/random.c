@@ -5,14 +5,12 @@
 #include "runtime/error.h"
 #include "runtime/run.h"
 
-static wf_state process_state;
-
 int64_t wf_rt_run_count(rt_run *run, const rt_rows *arrays) {
     if (run->is_dry) {
         return 1;
     }
     if (!run->is_counted) {
-        wf_state *state = run->options->state != NULL ? run->options->state : &process_state;
+        wf_state *state = run->options->state != NULL ? run->options->state : run->model->state;
         run->count = __atomic_fetch_add(&state->run_count, 1, __ATOMIC_RELAXED);
         run->is_counted = true;
     }

@@ -193,6 +193,20 @@ TEST(constants_fold_to_the_same_bits_whatever_processor_compiles_them) {
     assert_memory_equal(run_on(compiled(NULL), ones, NULL).data, lowest.data, WEIGHT_BYTES);
 }
 
+TEST(one_model_s_runs_leave_another_s_draws_alone) {
+    wf_tensor *x = float_input("x", "n, 300");
+    wf_uniform_options seeded = {.seed = WF_SEED(1)};
+    wf_output("y", wf_add(x, wf_random_uniform(graph, WF_SIZES(WIDTH), &seeded)));
+    const wf_model *model = load_model(NULL);
+    wf_array output = {0};
+    assert_int_equal(run_model(wf_program_model(compiled(NULL)), (wf_weights){0}, &output).code,
+                     WF_OK);
+    wf_array_release(&output);
+    assert_runs_as_the_graph(model, (wf_weights){0}, NULL);
+    assert_int_equal(model->state->run_count, 1);
+    assert_ptr_equal(model->fallback->state, model->state);
+}
+
 TEST(a_dump_for_several_levels_names_each) {
     build_layer(wf_identity, wf_tanh);
     const char *text = dumped("loops", &(wf_compile_options){.cpu = "x86-64-v3,x86-64"});
@@ -210,6 +224,7 @@ int main(void) {
         OBJECT_TEST(wrong_weights_are_refused),
         OBJECT_TEST(a_file_of_weights_that_cannot_be_mapped_or_written_is_named),
         OBJECT_TEST(constants_fold_to_the_same_bits_whatever_processor_compiles_them),
+        OBJECT_TEST(one_model_s_runs_leave_another_s_draws_alone),
         OBJECT_TEST(a_dump_for_several_levels_names_each),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
