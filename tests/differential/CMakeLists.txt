@@ -16,3 +16,4 @@ set_target_properties(differential PROPERTIES ENABLE_EXPORTS ON)
 add_test(NAME differential_test COMMAND differential --count=200 --jobs=1 --failures=1)
 set_tests_properties(differential_test PROPERTIES ENVIRONMENT
                                                   ASAN_OPTIONS=allocator_may_return_null=1)
+add_test(NAME differential_sources_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_sources.sh)

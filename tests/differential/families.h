@@ -25,6 +25,7 @@ typedef struct family {
     X(algebra, 2, false)       \
     X(sets, 2, false)          \
     X(unknown_sizes, 0, false) \
+    X(changing, 2, false)      \
     X(callbacks, 1, true)      \
     X(views, 12, true)         \
     X(reductions, 7, false)    \

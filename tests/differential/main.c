@@ -1,5 +1,6 @@
 // Compares random programs on every core, and shrinks those that disagree.
 #include <getopt.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -97,14 +98,23 @@ static void report_failure(campaign *run, const worker *failed) {
     }
 }
 
+static volatile sig_atomic_t is_interrupted;
+
+static void note_interruption(__attribute__((unused)) int number) {
+    is_interrupted = true;
+}
+
+// An interruption ends the wait, so that the totals are still printed.
 static void run_workers(campaign *run) {
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = note_interruption}, NULL);
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = note_interruption}, NULL);
     for (size_t i = 0; i < run->jobs; i++) {
         run->workers[i] = worker_new();
         run->workers[i]->report.depth = run->depth;
         give_work(run, run->workers[i]);
     }
     int status = 0;
-    for (pid_t process; (process = wait(&status)) > 0;) {
+    for (pid_t process; !is_interrupted && (process = wait(&status)) > 0;) {
         for (size_t i = 0; i < run->jobs; i++) {
             worker *ended = run->workers[i];
             if (ended->process != process) {
@@ -161,5 +171,5 @@ int main(int count, char **arguments) {
     }
     run_workers(&run);
     print_totals(&run);
-    return run.failure_count == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    return run.failure_count == 0 && !is_interrupted ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -38,6 +38,7 @@ void worker_free(worker *self) {
 static int try_seeds(worker *self) {
     char path[PATH_BYTES];
     name_file(path, getpid(), ".o");
+    // It ends with its parent, which alone answers an interruption.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     if (self->is_quiet) {

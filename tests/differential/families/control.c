@@ -46,6 +46,10 @@ static wf_list map_body(wf_list rows, void *context) {
                    last.tensor);
 }
 
+static wf_tensor *single_map_body(wf_tensor *row, void *context) {
+    return wf_item(map_body(WF_LIST(row), context), 0);
+}
+
 static wf_list map_body_in_order(wf_list before, wf_list rows, void *context) {
     wf_list results = map_body(rows, context);
     wf_tensor *yes = wf_ones(wf_graph_of(wf_item(rows, 0)), WF_BOOL, WF_NO_SIZES);
@@ -82,9 +86,14 @@ static value map_step(generator *g, value x) {
     body b = new_body(g, length);
     b.row = first_row(x);
     b.row.bound = fmax(x.bound, SMALL);
-    wf_list results = g->is_plain
-                          ? plain_map(&b, elems, length)
-                          : wf_map_fn_list(map_body, elems, &(wf_map_options){.context = &b});
+    wf_map_options options = {.context = &b};
+    wf_list results = {0};
+    if (g->is_plain) {
+        results = plain_map(&b, elems, length);
+    } else {
+        results = has_two ? wf_map_fn_list(map_body, elems, &options)
+                          : WF_LIST(wf_map_fn(single_map_body, x.tensor, &options));
+    }
     if (has_two) {
         g->values[g->value_count++] = (value){wf_item(results, 1), x.shape, SMALL};
     }
