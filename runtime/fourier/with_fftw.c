@@ -151,16 +151,19 @@ __attribute__((constructor)) static void prepare_locks(void) {
     pthread_atfork(lock_all, unlock_all, renew_locks);
 }
 
-// A static program unloads nothing, and so need not link these.
-#pragma weak dladdr
-#pragma weak dlopen
+typedef union code_address {
+    void *address;
+    void (*function)(void);
+    void *(*open)(const char *path, int flags);
+} code_address;
 
+// A static program unloads nothing. Its linker would warn of a plain call to dlopen().
 static void keep_loaded(void (*function)(void)) {
-    void *address = NULL;
-    memcpy((void *)&address, (const void *)&function, sizeof(address));
+    code_address kept_code = {.function = function};
+    code_address loader = {dlsym(RTLD_DEFAULT, "dlopen")};
     Dl_info library;
-    if (dladdr != NULL && dlopen != NULL && dladdr(address, &library) != 0) {
-        dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    if (loader.address != NULL && dladdr(kept_code.address, &library) != 0) {
+        loader.open(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
     }
 }
 
