@@ -31,7 +31,13 @@ typedef struct family {
     X(reductions, 7, false)    \
     X(indexing, 7, false)      \
     X(contraction, 4, false)   \
-    X(control, 5, false)
+    X(control, 5, false)       \
+    X(ragged, 7, false)        \
+    X(sparse, 2, false)        \
+    X(strings, 3, false)       \
+    X(draws, 1, false)         \
+    X(variables, 2, false)     \
+    X(gradients, 3, false)
 
 #define X(name, weight, keeps_zeros) extern const family name##_family;
 FAMILIES(X)

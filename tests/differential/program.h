@@ -42,6 +42,7 @@ typedef struct random_program {
     planted_fault fault;
     bool has_loose_zeros; // whether the signs of zeros may depend on the order of operations
     bool has_plain_form;
+    bool lacks_plain_form; // whatever that says: an effect in a body cannot be unrolled
     bool has_symbolic_sizes;
 } random_program;
 

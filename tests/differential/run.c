@@ -7,6 +7,7 @@
 enum {
     PAGE_BYTES = 4096,
     ALLOCATOR_ALIGNMENT = 64,
+    RUNS_ON_A_STORE = 2,
     // Fills new memory, so that an element that is never written doesn't pass for a zero.
     POISON = 0x5a
 };
@@ -78,8 +79,12 @@ void run_model(const run_request *request, outcome *result) {
                               .callbacks = program->callbacks,
                               .callback_count = program->callback_count,
                               .store = result->store};
-    wf_model_run(request->model, inputs, program->input_count, result->outputs,
-                 program->output_count, &options, &result->error);
+    // A run that may fail is the only one, so that the store can be compared with its start.
+    int runs = program->store != NULL && program->fault == FAULT_NONE ? RUNS_ON_A_STORE : 1;
+    for (; runs > 0 && result->error.code == WF_OK; runs--) {
+        wf_model_run(request->model, inputs, program->input_count, result->outputs,
+                     program->output_count, &options, &result->error);
+    }
     for (size_t i = 0; i < program->input_count; i++) {
         release_guarded(NULL, inputs[i].data, inputs[i].capacity);
     }

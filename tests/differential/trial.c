@@ -267,7 +267,8 @@ static void compare_passes(trial *t) {
 
 // The plain form computes the branches that are not taken, so it could meet other bad data.
 static bool compare_plain_form(trial *t) {
-    if (!t->program.has_plain_form || t->program.fault != FAULT_NONE) {
+    if (!t->program.has_plain_form || t->program.lacks_plain_form ||
+        t->program.fault != FAULT_NONE) {
         return true;
     }
     begin(t, COMPARE_PLAIN, t->cpu);
