@@ -108,7 +108,7 @@ static const ir_node *copy_node(ir_rewriter *rewriter, const ir_node *old) {
         return NULL;
     }
     ir_node draft = ir_rewrite_draft(rewriter, old);
-    ir_rewrite_sizes(state->context, &draft, refuse_input_size, state);
+    ir_rewrite_sizes((ir_size_rewriter){state->context, refuse_input_size, state}, &draft);
     if (becomes_input(state, old)) {
         return pass_as_input(state, rewriter->graph, &draft);
     }

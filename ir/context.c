@@ -24,16 +24,38 @@ ir_context *ir_context_new(void) {
     return calloc(1, sizeof(ir_context));
 }
 
+static void free_blocks(struct ir_arena_block *block) {
+    while (block != NULL) {
+        struct ir_arena_block *next = block->next;
+        free(block);
+        block = next;
+    }
+}
+
 void ir_context_free(ir_context *context) {
     if (context == NULL) {
         return;
     }
-    while (context->blocks != NULL) {
-        struct ir_arena_block *next = context->blocks->next;
-        free(context->blocks);
-        context->blocks = next;
+    if (context->scratch != NULL) {
+        free_blocks(context->scratch->blocks);
     }
+    free_blocks(context->blocks);
     free(context);
+}
+
+ir_context *ir_scratch(ir_context *context) {
+    if (context->scratch == NULL) {
+        context->scratch = IR_NEW(context, ir_context);
+        context->scratch->owner = context;
+    }
+    struct ir_arena_block *kept = context->scratch->blocks;
+    if (kept != NULL) {
+        free_blocks(kept->next);
+        memset(kept->bytes, 0, kept->used);
+        kept->next = NULL;
+        kept->used = 0;
+    }
+    return context->scratch;
 }
 
 static struct ir_arena_block *add_block(ir_context *context, size_t needed) {
@@ -88,6 +110,7 @@ char *ir_format(ir_context *context, const char *format, ...) {
 }
 
 void ir_fail(ir_context *context, wf_status code, const char *format, ...) {
+    context = context->owner != NULL ? context->owner : context;
     // An argument may be the previous cause.
     char cause[sizeof(context->cause)];
     va_list arguments;

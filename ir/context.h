@@ -22,6 +22,9 @@ typedef struct ir_origin {
 typedef struct ir_context {
     struct ir_arena_block *blocks;
     struct ir_size_table *sizes;
+    // See ir_scratch(). A context has one or the other.
+    struct ir_context *scratch;
+    struct ir_context *owner;
     // The operation being built or compiled. New nodes and failures take it. May be NULL.
     const ir_origin *origin;
     jmp_buf *handler;
@@ -34,6 +37,10 @@ typedef struct ir_context {
 // Returns NULL if there is no memory.
 ir_context *ir_context_new(void);
 void ir_context_free(ir_context *context);
+
+// An empty arena for work that is thrown away, which lasts until the next call. Its failures and
+// its constant sizes are those of `context`.
+ir_context *ir_scratch(ir_context *context);
 
 // Zeroed memory, aligned for any type.
 void *ir_allocate(ir_context *context, size_t count, size_t size);

@@ -77,7 +77,8 @@ const char *ir_spell_size(ir_context *context, const ir_size *size) {
     for (size_t i = 0; i < size->leaf_count; i++) {
         is_ready = is_ready && !needs_quotes(size->leaves[i]);
     }
-    return ir_size_text(is_ready ? size : ir_size_rewrite(context, size, quote_symbol, context));
+    return ir_size_full_text(is_ready ? size
+                                      : ir_size_rewrite(context, size, quote_symbol, context));
 }
 
 void ir_print_sizes(ir_text *text, const ir_size *const *sizes, size_t count) {

@@ -45,15 +45,16 @@ ir_node ir_rewrite_draft(const ir_rewriter *rewriter, const ir_node *old) {
     return draft;
 }
 
-void ir_rewrite_sizes(ir_context *context, ir_node *draft, ir_size_replacer *replace,
-                      void *argument) {
+void ir_rewrite_sizes(ir_size_rewriter rewriter, ir_node *draft) {
+    ir_map parts = {0};
+    rewriter.parts = rewriter.parts != NULL ? rewriter.parts : &parts;
     for (int axis = 0; axis < draft->shape.rank; axis++) {
         const ir_size **size = &draft->shape.sizes[axis];
-        *size = ir_size_rewrite(context, *size, replace, argument);
+        *size = ir_size_rewrite_with(&rewriter, *size);
     }
-    const ir_size **sizes = IR_NEW_ARRAY(context, const ir_size *, draft->size_count);
+    const ir_size **sizes = IR_NEW_ARRAY(rewriter.context, const ir_size *, draft->size_count);
     for (size_t i = 0; i < draft->size_count; i++) {
-        sizes[i] = ir_size_rewrite(context, draft->sizes[i], replace, argument);
+        sizes[i] = ir_size_rewrite_with(&rewriter, draft->sizes[i]);
     }
     draft->sizes = sizes;
 }

@@ -41,9 +41,8 @@ ir_scope *ir_rewritten_scope(const ir_rewriter *rewriter, const ir_scope *old);
 // that are dead, or that became NULL.
 ir_node ir_rewrite_draft(const ir_rewriter *rewriter, const ir_node *old);
 
-// Rebuilds the draft's shape and sizes in `context`, as ir_size_rewrite() does.
-void ir_rewrite_sizes(ir_context *context, ir_node *draft, ir_size_replacer *replace,
-                      void *argument);
+// Rebuilds the draft's shape and sizes. The rewriter's `parts` may be NULL.
+void ir_rewrite_sizes(ir_size_rewriter rewriter, ir_node *draft);
 
 // The rule that changes nothing.
 const ir_node *ir_rewrite_copy(ir_rewriter *rewriter, const ir_node *old);

@@ -127,6 +127,35 @@ static const ir_size *divide_remainder(const ir_size *a, const ir_size *b) {
     return ir_size_compound(IR_ATOM_FLOOR_DIVIDE, a, b);
 }
 
+static bool has_division(const ir_size *size) {
+    for (size_t i = 0; i < size->term_count; i++) {
+        for (size_t j = 0; j < size->terms[i].factor_count; j++) {
+            if (size->terms[i].factors[j]->kind == IR_ATOM_FLOOR_DIVIDE) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+// Moves multiples of a constant divisor from the remainder to the quotient. Where divisions nest it
+// takes them from every term, or else each dividend would be many times the last, and soon
+// overflow.
+static ir_division take_out_multiples(ir_division parts, const ir_size *b, int64_t divisor) {
+    const ir_size *rest = parts.remainder;
+    int64_t constant = ir_size_constant_part(rest);
+    const ir_size *whole =
+        ir_size_constant(b->context, (constant / divisor) - (constant % divisor < 0));
+    size_t count = has_division(rest) ? rest->term_count - (constant != 0) : 0;
+    for (size_t i = 0; i < count; i++) {
+        ir_term term = rest->terms[i];
+        term.coefficient /= divisor;
+        whole = ir_size_add(whole, ir_size_of_terms(b->context, &term, 1, 0));
+    }
+    return (ir_division){ir_size_add(parts.quotient, whole),
+                         ir_size_subtract(rest, ir_size_multiply(b, whole))};
+}
+
 const ir_size *ir_size_floor_divide(const ir_size *a, const ir_size *b) {
     if (ir_size_is(b, 1) || ir_size_is(b, 0)) {
         return a;
@@ -143,10 +172,7 @@ const ir_size *ir_size_floor_divide(const ir_size *a, const ir_size *b) {
     }
     int64_t divisor = 0;
     if (ir_size_is_constant(b, &divisor) && divisor > 0) {
-        int64_t constant = ir_size_constant_part(parts.remainder);
-        int64_t whole = (constant / divisor) - (constant % divisor < 0);
-        parts.quotient = ir_size_offset(parts.quotient, whole);
-        parts.remainder = ir_size_subtract(parts.remainder, ir_size_scale(b, whole));
+        parts = take_out_multiples(parts, b, divisor);
     }
     return ir_size_add(parts.quotient,
                        b->range.low >= 0 || is_reduced(parts.remainder, b)
@@ -216,23 +242,60 @@ const ir_size *ir_size_maximum(const ir_size *a, const ir_size *b) {
     return extreme(IR_ATOM_MAXIMUM, a, b);
 }
 
-// A broadcast of several sizes is a chain, broadcast(broadcast(a, b), c), that holds each size once
-// and in rising order of id, so that the order of operands doesn't matter.
+// A broadcast of several sizes is a trie on the bits of their ids, which holds each size once. So
+// the order of operands doesn't matter, and thousands of them nest only a little.
+typedef struct trie {
+    const ir_atom *fork; // NULL for one size
+    size_t first_id;
+    int height; // the low bits in which its ids differ
+} trie;
+
 static const ir_atom *as_broadcast(const ir_size *size) {
     const ir_atom *atom = ir_size_atom(size);
     return atom != NULL && atom->kind == IR_ATOM_BROADCAST ? atom : NULL;
 }
 
-static const ir_size *insert_into_broadcast(const ir_size *chain, const ir_size *size) {
-    const ir_atom *link = as_broadcast(chain);
-    if (link == NULL) {
-        return chain == size ? chain : commutative(IR_ATOM_BROADCAST, chain, size);
+static size_t first_id_in(const ir_size *size) {
+    while (as_broadcast(size) != NULL) {
+        size = as_broadcast(size)->left;
     }
-    if (size->id >= link->right->id) {
-        return size == link->right ? chain : ir_size_compound(IR_ATOM_BROADCAST, chain, size);
+    return size->id;
+}
+
+static int differing_bits(size_t a, size_t b) {
+    return a == b ? 0 : 64 - __builtin_clzll(a ^ b);
+}
+
+static trie trie_of(const ir_size *size) {
+    trie result = {as_broadcast(size), first_id_in(size)};
+    if (result.fork != NULL) {
+        result.height = differing_bits(result.first_id, first_id_in(result.fork->right));
     }
-    const ir_size *rest = insert_into_broadcast(link->left, size);
-    return ir_size_compound(IR_ATOM_BROADCAST, rest, link->right);
+    return result;
+}
+
+static const ir_size *unite(const ir_size *one, const ir_size *other) {
+    if (one == other) {
+        return one;
+    }
+    trie a = trie_of(one);
+    trie b = trie_of(other);
+    if (a.height < b.height) {
+        return unite(other, one);
+    }
+    if (a.fork == NULL || differing_bits(a.first_id, b.first_id) > a.height) {
+        return a.first_id < b.first_id ? ir_size_compound(IR_ATOM_BROADCAST, one, other)
+                                       : ir_size_compound(IR_ATOM_BROADCAST, other, one);
+    }
+    const ir_size *sides[] = {a.fork->left, a.fork->right};
+    if (b.fork != NULL && b.height == a.height) {
+        sides[0] = unite(sides[0], b.fork->left);
+        sides[1] = unite(sides[1], b.fork->right);
+    } else {
+        bool is_right = differing_bits(a.first_id, b.first_id) == a.height;
+        sides[is_right] = unite(sides[is_right], other);
+    }
+    return ir_size_compound(IR_ATOM_BROADCAST, sides[0], sides[1]);
 }
 
 static bool cannot_be_one(const ir_size *size) {
@@ -250,11 +313,7 @@ const ir_size *ir_size_broadcast(const ir_size *a, const ir_size *b) {
     if (cannot_be_one(a)) {
         return a;
     }
-    for (const ir_atom *link = as_broadcast(b); link != NULL; link = as_broadcast(b)) {
-        a = insert_into_broadcast(a, link->right);
-        b = link->left;
-    }
-    return insert_into_broadcast(a, b);
+    return unite(a, b);
 }
 
 const ir_size *ir_size_less(const ir_size *a, const ir_size *b) {
@@ -278,16 +337,11 @@ const ir_size *ir_size_select(const ir_size *condition, const ir_size *yes, cons
     return ir_size_add(no, ir_size_multiply(condition, ir_size_subtract(yes, no)));
 }
 
-typedef struct rewriting {
-    ir_context *context;
-    ir_size_replacer *replace;
-    void *argument;
-    ir_map atoms; // sizes share their parts, so each compound atom is rewritten once
-} rewriting;
+enum {
+    FEW_TERMS = 8 // which fit on the stack, at any depth
+};
 
-static const ir_size *rewrite(rewriting *state, const ir_size *size);
-
-static const ir_size *rewrite_atom(rewriting *state, const ir_atom *atom) {
+static const ir_size *rewrite_atom(const ir_size_rewriter *state, const ir_atom *atom) {
     static const ir_size *(*const builders[])(const ir_size *, const ir_size *) = {
         [IR_ATOM_FLOOR_DIVIDE] = ir_size_floor_divide,
         [IR_ATOM_MINIMUM] = ir_size_minimum,
@@ -302,36 +356,43 @@ static const ir_size *rewrite_atom(rewriting *state, const ir_atom *atom) {
         }
         return is_at_home ? atom->size : ir_size_symbol(state->context, atom->name);
     }
-    const ir_size *value = ir_map_get(&state->atoms, &atom->id, sizeof(atom->id));
+    uintptr_t key = (uintptr_t)atom;
+    const ir_size *value = ir_map_get(state->parts, &key, sizeof(key));
     if (value == NULL) {
-        const ir_size *left = rewrite(state, atom->left);
-        const ir_size *right = rewrite(state, atom->right);
+        const ir_size *left = ir_size_rewrite_with(state, atom->left);
+        const ir_size *right = ir_size_rewrite_with(state, atom->right);
         bool is_unchanged = left == atom->left && right == atom->right;
         value = is_unchanged ? atom->size : builders[atom->kind](left, right);
-        ir_map_put(state->context, &state->atoms, &atom->id, sizeof(atom->id), value);
+        ir_map_put(state->context, state->parts, &key, sizeof(key), value);
     }
     return value;
 }
 
-static const ir_size *rewrite(rewriting *state, const ir_size *size) {
+const ir_size *ir_size_rewrite_with(const ir_size_rewriter *state, const ir_size *size) {
     if (size->leaf_count == 0 && size->context == state->context) {
         return size;
     }
-    const ir_size *sum = ir_size_constant(state->context, 0);
+    // Each partial sum would take time and memory of its own.
+    const ir_size *few[FEW_TERMS];
+    const ir_size **products =
+        size->term_count <= FEW_TERMS
+            ? few
+            : IR_NEW_ARRAY(state->context, const ir_size *, size->term_count);
     for (size_t i = 0; i < size->term_count; i++) {
         const ir_term *term = &size->terms[i];
         const ir_size *product = ir_size_constant(state->context, term->coefficient);
         for (size_t j = 0; j < term->factor_count; j++) {
             product = ir_size_multiply(product, rewrite_atom(state, term->factors[j]));
         }
-        sum = ir_size_add(sum, product);
+        products[i] = product;
     }
-    return sum;
+    return ir_size_sum(state->context, products, size->term_count);
 }
 
 const ir_size *ir_size_rewrite(ir_context *context, const ir_size *size, ir_size_replacer *replace,
                                void *argument) {
-    return rewrite(&(rewriting){context, replace, argument}, size);
+    return ir_size_rewrite_with(&(ir_size_rewriter){context, replace, argument, &(ir_map){0}},
+                                size);
 }
 
 static const ir_size *replace_one(const ir_atom *leaf, void *argument) {

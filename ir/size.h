@@ -54,6 +54,7 @@ struct ir_size {
     ir_range range;
     double estimate;
     int depth;
+    double length; // the terms in its text, where a part that it uses twice is written twice
     size_t leaf_count;
     const ir_atom *const *leaves; // each symbol and variable in it, once
 };
@@ -76,6 +77,7 @@ const ir_size *ir_size_variable(const char *name, const ir_size *extent);
 const ir_size *ir_size_typical_variable(const char *name, const ir_size *extent, double estimate);
 
 const ir_size *ir_size_add(const ir_size *a, const ir_size *b);
+const ir_size *ir_size_sum(ir_context *context, const ir_size *const *sizes, size_t count);
 const ir_size *ir_size_subtract(const ir_size *a, const ir_size *b);
 const ir_size *ir_size_multiply(const ir_size *a, const ir_size *b);
 const ir_size *ir_size_offset(const ir_size *a, int64_t addend);
@@ -93,6 +95,10 @@ const ir_size *ir_size_broadcast(const ir_size *a, const ir_size *b);
 const ir_size *ir_size_less(const ir_size *a, const ir_size *b);
 const ir_size *ir_size_equal(const ir_size *a, const ir_size *b);
 const ir_size *ir_size_select(const ir_size *condition, const ir_size *yes, const ir_size *no);
+
+// The sum of some terms of a size, each without its first `skipped` factors.
+const ir_size *ir_size_of_terms(ir_context *context, const ir_term *terms, size_t count,
+                                size_t skipped);
 
 // a / b if the polynomial b divides a, otherwise NULL.
 const ir_size *ir_size_exact_divide(const ir_size *a, const ir_size *b);
@@ -125,6 +131,16 @@ typedef const ir_size *ir_size_replacer(const ir_atom *leaf, void *argument);
 const ir_size *ir_size_rewrite(ir_context *context, const ir_size *size, ir_size_replacer *replace,
                                void *argument);
 
+// The same for many sizes that share their parts. `parts` remembers those that have been rebuilt,
+// and must be emptied when `replace` would give other answers.
+typedef struct ir_size_rewriter {
+    ir_context *context;
+    ir_size_replacer *replace;
+    void *argument;
+    ir_map *parts;
+} ir_size_rewriter;
+const ir_size *ir_size_rewrite_with(const ir_size_rewriter *state, const ir_size *size);
+
 // The size with one symbol or variable replaced.
 const ir_size *ir_size_substitute(const ir_size *size, const ir_size *leaf, const ir_size *value);
 
@@ -132,6 +148,11 @@ const ir_size *ir_size_substitute(const ir_size *size, const ir_size *leaf, cons
 double ir_size_estimate(const ir_size *size);
 
 // As in "2*n + max(m - 1, 0)//4". The text doesn't depend on the order in which sizes were made.
+// It is for people, so a size that would fill a screen is just "...".
 const char *ir_size_text(const ir_size *size);
+
+// The same in full. Sizes share their parts, so that the text can be exponentially long: then this
+// fails with WF_UNIMPLEMENTED.
+const char *ir_size_full_text(const ir_size *size);
 
 #endif

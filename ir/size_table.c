@@ -77,6 +77,10 @@ static void list_leaves_of_atom(ir_size *size, const ir_atom *atom) {
     }
 }
 
+static double length_inside(const ir_atom *atom) {
+    return atom->right == NULL ? 0 : atom->left->length + atom->right->length;
+}
+
 static void summarize(ir_size *size) {
     struct ir_size_table *table = size->context->sizes;
     table->factors.count = 0;
@@ -88,8 +92,10 @@ static void summarize(ir_size *size) {
             size->depth =
                 term->factors[j]->depth > size->depth ? term->factors[j]->depth : size->depth;
             list_leaves_of_atom(size, term->factors[j]);
+            size->length += length_inside(term->factors[j]);
         }
         size->estimate += estimate;
+        size->length++;
     }
     size->leaf_count = table->factors.count;
     size->leaves =
@@ -135,14 +141,9 @@ static ir_term intern_factors(ir_context *context, ir_term term) {
     return term;
 }
 
-const ir_size *ir_size_of_term(ir_context *context, ir_term term) {
-    begin_polynomial(context);
-    accumulate(context, intern_factors(context, term));
-    return intern_polynomial(context);
-}
-
 const ir_size *ir_size_constant(ir_context *context, int64_t value) {
-    return ir_size_of_term(context, (ir_term){value});
+    return ir_size_of_terms(context->owner != NULL ? context->owner : context, &(ir_term){value}, 1,
+                            0);
 }
 
 static double estimate_atom(const ir_atom *atom) {
@@ -164,7 +165,7 @@ static const ir_size *add_atom(ir_context *context, ir_atom draft) {
     IR_PUSH(context, &table->last_listed_by, SIZE_MAX);
     atom->range = ir_range_of_atom(atom);
     atom->estimate = estimate_atom(atom);
-    atom->size = ir_size_of_term(context, (ir_term){1, 1, (const ir_atom *[]){atom}});
+    atom->size = ir_size_of_terms(context, &(ir_term){1, 1, (const ir_atom *[]){atom}}, 1, 0);
     return atom->size;
 }
 
@@ -261,6 +262,25 @@ const ir_size *ir_size_add(const ir_size *a, const ir_size *b) {
     return a->term_count == 0 ? b : add_multiple(a, b, 1);
 }
 
+const ir_size *ir_size_sum(ir_context *context, const ir_size *const *sizes, size_t count) {
+    begin_polynomial(context);
+    for (size_t i = 0; i < count; i++) {
+        accumulate_product(sizes[i], &(ir_term){1});
+    }
+    return intern_polynomial(context);
+}
+
+const ir_size *ir_size_of_terms(ir_context *context, const ir_term *terms, size_t count,
+                                size_t skipped) {
+    begin_polynomial(context);
+    for (size_t i = 0; i < count; i++) {
+        ir_term rest = {terms[i].coefficient, terms[i].factor_count - skipped,
+                        skipped == 0 ? terms[i].factors : terms[i].factors + skipped};
+        accumulate(context, intern_factors(context, rest));
+    }
+    return intern_polynomial(context);
+}
+
 const ir_size *ir_size_subtract(const ir_size *a, const ir_size *b) {
     return add_multiple(a, b, -1);
 }
@@ -276,10 +296,11 @@ const ir_size *ir_size_multiply(const ir_size *a, const ir_size *b) {
     return intern_polynomial(a->context);
 }
 
-// The quotient of two terms, or NULL if the second doesn't divide the first.
-static const ir_size *divide_terms(ir_context *context, const ir_term *a, const ir_term *b) {
+// Whether the second term divides the first.
+static bool divide_terms(ir_context *context, const ir_term *a, const ir_term *b,
+                         ir_term *quotient) {
     if (a->coefficient == INT64_MIN || a->coefficient % b->coefficient != 0) {
-        return NULL;
+        return false;
     }
     struct ir_size_table *table = context->sizes;
     table->factors.count = 0;
@@ -291,21 +312,45 @@ static const ir_size *divide_terms(ir_context *context, const ir_term *a, const 
             IR_PUSH(context, &table->factors, a->factors[i]);
         }
     }
-    ir_term quotient = {a->coefficient / b->coefficient, table->factors.count,
-                        table->factors.items};
-    return matched == b->factor_count ? ir_size_of_term(context, quotient) : NULL;
+    if (matched < b->factor_count) {
+        return false;
+    }
+    *quotient = intern_factors(context, (ir_term){a->coefficient / b->coefficient,
+                                                  table->factors.count, table->factors.items});
+    return true;
+}
+
+// A divisor of one term takes one step, however long the dividend is.
+static ir_division divide_by_term(const ir_size *dividend, const ir_size *divisor) {
+    ir_context *context = dividend->context;
+    const ir_size *parts[2];
+    for (int divides = 0; divides < 2; divides++) {
+        begin_polynomial(context);
+        for (size_t i = 0; i < dividend->term_count; i++) {
+            ir_term term = dividend->terms[i];
+            if (divide_terms(context, &dividend->terms[i], divisor->terms, &term) == divides) {
+                accumulate(context, term);
+            }
+        }
+        parts[divides] = intern_polynomial(context);
+    }
+    return (ir_division){parts[1], parts[0]};
 }
 
 ir_division ir_size_long_divide(const ir_size *dividend, const ir_size *divisor) {
+    if (divisor->term_count == 1) {
+        return divide_by_term(dividend, divisor);
+    }
     ir_context *context = dividend->context;
     ir_division result = {ir_size_constant(context, 0), dividend};
     // Each step changes only terms that come later, so the earlier ones stay indivisible.
     for (size_t i = 0; divisor->term_count > 0 && i < result.remainder->term_count;) {
-        const ir_size *part = divide_terms(context, &result.remainder->terms[i], divisor->terms);
-        if (part == NULL) {
+        ir_term quotient;
+        if (!divide_terms(context, &result.remainder->terms[i], divisor->terms, &quotient)) {
             i++;
             continue;
         }
+        const ir_size *part = ir_size_of_terms(context, &quotient, 1, 0);
         result.quotient = ir_size_add(result.quotient, part);
         result.remainder = ir_size_subtract(result.remainder, ir_size_multiply(part, divisor));
     }

@@ -24,9 +24,6 @@ struct ir_size_table *ir_size_table(ir_context *context);
 // An atom of two operands, with no simplification.
 const ir_size *ir_size_compound(ir_atom_kind kind, const ir_size *left, const ir_size *right);
 
-// A size of one term, whose factors are in order but need not be interned.
-const ir_size *ir_size_of_term(ir_context *context, ir_term term);
-
 // dividend = quotient * divisor + remainder, by long division of polynomials.
 typedef struct ir_division {
     const ir_size *quotient;

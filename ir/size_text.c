@@ -6,6 +6,12 @@
 
 #include "ir/size.h"
 
+// In terms.
+enum {
+    MOST_SHOWN = 64,
+    MOST_WRITTEN = 1 << 14
+};
+
 typedef IR_ARRAY(const char *) text_list;
 
 static int compare_texts(const void *a, const void *b) {
@@ -22,26 +28,43 @@ static const char *operand_text(const ir_size *size) {
     const ir_atom *atom = ir_size_atom(size);
     bool is_primary = atom != NULL ? atom->kind != IR_ATOM_FLOOR_DIVIDE
                                    : ir_size_is_constant(size, NULL) && size->range.low >= 0;
-    return is_primary ? ir_size_text(size) : ir_format(size->context, "(%s)", ir_size_text(size));
+    return is_primary ? ir_size_full_text(size)
+                      : ir_format(size->context, "(%s)", ir_size_full_text(size));
+}
+
+// A broadcast of broadcasts is one set of operands.
+static void list_operands(const ir_atom *atom, text_list *operands) {
+    const ir_size *sides[] = {atom->left, atom->right};
+    for (size_t i = 0; i < IR_COUNT(sides); i++) {
+        const ir_atom *inner = ir_size_atom(sides[i]);
+        if (atom->kind == IR_ATOM_BROADCAST && inner != NULL && inner->kind == atom->kind) {
+            list_operands(inner, operands);
+        } else {
+            IR_PUSH(sides[i]->context, operands, ir_size_full_text(sides[i]));
+        }
+    }
+}
+
+static void write_calls(ir_text *text, const char *name, const char **operands, size_t count) {
+    if (count == 1) {
+        ir_write(text, "%s", operands[0]);
+        return;
+    }
+    size_t first_count = (count + 1) / 2;
+    ir_write(text, "%s(", name);
+    write_calls(text, name, operands, first_count);
+    ir_write(text, ", ");
+    write_calls(text, name, operands + first_count, count - first_count);
+    ir_write(text, ")");
 }
 
 static const char *function_text(const ir_atom *atom, const char *name) {
-    ir_context *context = atom->size->context;
     text_list operands = {0};
-    const ir_atom *link = atom;
-    const ir_size *rest = NULL;
-    do {
-        IR_PUSH(context, &operands, ir_size_text(link->right));
-        rest = link->left;
-        link = ir_size_atom(rest);
-    } while (atom->kind == IR_ATOM_BROADCAST && link != NULL && link->kind == atom->kind);
-    IR_PUSH(context, &operands, ir_size_text(rest));
+    list_operands(atom, &operands);
     sort(&operands);
-    const char *text = operands.items[0];
-    for (size_t i = 1; i < operands.count; i++) {
-        text = ir_format(context, "%s(%s, %s)", name, text, operands.items[i]);
-    }
-    return text;
+    ir_text text = {atom->size->context};
+    write_calls(&text, name, operands.items, operands.count);
+    return ir_text_string(&text);
 }
 
 static const char *atom_text(const ir_atom *atom, bool is_alone) {
@@ -84,10 +107,16 @@ static const char *term_text(ir_context *context, const ir_term *term) {
     return ir_text_string(&text);
 }
 
-const char *ir_size_text(const ir_size *size) {
+const char *ir_size_full_text(const ir_size *size) {
     ir_context *context = size->context;
     if (ir_size_is_constant(size, NULL)) {
         return ir_format(context, "%" PRId64, ir_size_constant_part(size));
+    }
+    if (size->length > MOST_WRITTEN) {
+        ir_fail(context, WF_UNIMPLEMENTED,
+                "a symbolic size would take more than %d terms to write; fix the sizes of the "
+                "inputs that it comes from",
+                MOST_WRITTEN);
     }
     text_list terms = {0};
     for (size_t i = 0; i < size->term_count; i++) {
@@ -106,4 +135,8 @@ const char *ir_size_text(const ir_size *size) {
         ir_write(&text, "%s%s", i == 0 ? sign : " ", i == 0 ? term + strlen("+ ") : term);
     }
     return ir_text_string(&text);
+}
+
+const char *ir_size_text(const ir_size *size) {
+    return size->length > MOST_SHOWN ? "..." : ir_size_full_text(size);
 }

@@ -214,7 +214,7 @@ static const ir_node *with_known_lengths(ir_rewriter *rewriter, const ir_node *o
     if (ir_defined_size(old) != NULL) {
         return ir_add_node(rewriter->graph, &draft);
     }
-    ir_rewrite_sizes(rewriter->context, &draft, substitution_value, rewriter->state);
+    ir_rewrite_sizes(substitution_rewriter(rewriter->state), &draft);
     const ir_node *node = ir_add_node(rewriter->graph, &draft);
     bool has_value = !ir_op_is_sink(old->op) && old->op != IR_END;
     return has_value && !ir_shape_equal(&node->shape, &draft.shape) ? ir_reshape(node, &draft.shape)

@@ -95,7 +95,7 @@ static void expect_work(const ir_graph *graph, const pass_options *options) {
 
 static const char *type_so_far(substitution *known, const ir_node *input) {
     ir_node draft = *input;
-    ir_rewrite_sizes(known->context, &draft, substitution_value, known);
+    ir_rewrite_sizes(substitution_rewriter(known), &draft);
     return ir_type_text(known->context, draft.dtype, &draft.shape);
 }
 
@@ -205,8 +205,9 @@ static const ir_node *copy_node(ir_rewriter *rewriter, const ir_node *old) {
         return define_size(state, old, draft.operands[0]);
     }
     // A node goes on defining its symbol, whatever that is known to equal.
-    ir_rewrite_sizes(rewriter->context, &draft,
-                     ir_defined_size(old) == NULL ? substitution_value : NULL, &state->known);
+    ir_rewrite_sizes(ir_defined_size(old) == NULL ? substitution_rewriter(&state->known)
+                                                  : (ir_size_rewriter){rewriter->context},
+                     &draft);
     if (old->op == IR_LOOP) {
         return copy_loop(&state->table, rewriter, old, &draft);
     }

@@ -16,6 +16,7 @@ typedef struct resolution {
     const ir_node **sources;
     const ir_node **results; // the rewriter's
     size_t resolved_count;   // of the variables
+    ir_map size_parts;
 } resolution;
 
 // Choosing --------------------------------------------------------------------------------------
@@ -101,7 +102,7 @@ static void find_sources(resolution *state) {
 static void add_input(ir_graph *graph, const ir_node *variable) {
     ir_node draft = {IR_INPUT, .dtype = ir_dtype_part(variable->dtype), .shape = variable->shape,
                      .part = IR_STORED, .text = variable->text};
-    ir_rewrite_sizes(graph->context, &draft, NULL, NULL);
+    ir_rewrite_sizes((ir_size_rewriter){graph->context}, &draft);
     if (draft.dtype != variable->dtype) {
         draft.part = IR_STORED_PAIRS;
         draft.shape.sizes[draft.shape.rank++] = ir_size_constant(graph->context, 2);
@@ -161,7 +162,7 @@ static const ir_node *resolve_node(ir_rewriter *rewriter, const ir_node *old) {
         return NULL;
     }
     ir_node draft = ir_rewrite_draft(rewriter, old);
-    ir_rewrite_sizes(rewriter->context, &draft, NULL, NULL);
+    ir_rewrite_sizes((ir_size_rewriter){rewriter->context, .parts = &state->size_parts}, &draft);
     return ir_add_node(rewriter->graph, &draft);
 }
 

@@ -8,8 +8,13 @@ const ir_size *substitution_value(const ir_atom *symbol, void *argument) {
     return ir_map_get(&known->values, symbol->name, strlen(symbol->name));
 }
 
+ir_size_rewriter substitution_rewriter(substitution *known) {
+    return (ir_size_rewriter){known->context, substitution_value, known, &known->parts};
+}
+
 const ir_size *substitution_apply(substitution *known, const ir_size *size) {
-    return ir_size_rewrite(known->context, size, substitution_value, known);
+    ir_size_rewriter rewriter = substitution_rewriter(known);
+    return ir_size_rewrite_with(&rewriter, size);
 }
 
 ir_condition substitution_apply_to_condition(substitution *known, const ir_condition *condition) {
@@ -37,6 +42,7 @@ void substitution_add(substitution *known, const char *name, const ir_size *valu
     }
     ir_map_put(context, &known->values, name, strlen(name), value);
     IR_PUSH(context, &known->names, name);
+    known->parts = (ir_map){0};
 }
 
 static size_t defined_at(const ir_graph *graph, const ir_atom *symbol) {

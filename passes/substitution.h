@@ -9,11 +9,13 @@ typedef struct substitution {
     ir_context *context; // of the values
     ir_map values;       // by the symbol's name, which is the same in every context
     IR_ARRAY(const char *) names;
+    ir_map parts; // see ir_size_rewriter
 } substitution;
 
 // An ir_size_replacer whose argument is a substitution.
 const ir_size *substitution_value(const ir_atom *symbol, void *argument);
 
+ir_size_rewriter substitution_rewriter(substitution *known);
 const ir_size *substitution_apply(substitution *known, const ir_size *size);
 ir_condition substitution_apply_to_condition(substitution *known, const ir_condition *condition);
 

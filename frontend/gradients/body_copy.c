@@ -71,7 +71,7 @@ static const ir_node *copy_node(body_copy *copy, const ir_node *original) {
     }
     ir_node draft = *original;
     draft.operands = operands;
-    ir_rewrite_sizes(context, &draft, bound_size, copy);
+    ir_rewrite_sizes((ir_size_rewriter){context, bound_size, copy}, &draft);
     return ir_add_node(graph, &draft);
 }
 

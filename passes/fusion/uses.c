@@ -5,7 +5,9 @@
 
 // The scheduler unrolls short axes up to about this many copies.
 enum {
-    MAX_SHORT_REPEATS = 8
+    MAX_SHORT_REPEATS = 8,
+    // A reshape that divides an index counts as this many nodes, so that few divisions nest.
+    DIVISION_DEPTH = 8
 };
 
 ir_shape zero_index(placer *state, int rank) {
@@ -122,6 +124,14 @@ static void note_computed(placer *state, fusion_store *store, const ir_node *nod
     }
 }
 
+static int depth_of(const ir_shape *index) {
+    int depth = 0;
+    for (int axis = 0; axis < index->rank; axis++) {
+        depth = index->sizes[axis]->depth > depth ? index->sizes[axis]->depth : depth;
+    }
+    return depth;
+}
+
 void inline_node(placer *state, const ir_node *node, use outer) {
     outer.store->code_cost += state->facts[node->id].cost;
     outer.inline_depth++;
@@ -135,6 +145,8 @@ void inline_node(placer *state, const ir_node *node, use outer) {
     size_t inner_count = node->operand_count;
     if (fusion_is_view(node)) {
         inner.index = fusion_view_index(node, &inner.index);
+        bool divides = node->op == IR_RESHAPE && depth_of(&inner.index) > depth_of(&outer.index);
+        inner.inline_depth += divides ? DIVISION_DEPTH : 0;
     } else if (node->op == IR_GATHER && gathers_own_row(&outer.row, node, &outer.index)) {
         inner.index.sizes[node->axis] = outer.row.row;
         add_use(state, node->operands[0], &inner);

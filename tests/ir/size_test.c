@@ -33,6 +33,40 @@ TEST(bounds_decide_minimum_maximum_and_broadcast) {
     assert_simplifies("broadcast(broadcast(n, m), n) - broadcast(m, n)", "0");
 }
 
+TEST(a_broadcast_of_many_sizes_has_one_shallow_form) {
+    enum {
+        COUNT = 1000,
+        STRIDE = 37 // visits them all
+    };
+    ir_context *context = new_test_context();
+    const ir_size *symbols[COUNT];
+    const ir_size *in_order = ir_size_constant(context, 1);
+    const ir_size *halves[] = {in_order, in_order};
+    for (int i = 0; i < COUNT; i++) {
+        symbols[i] = ir_size_fresh_symbol(context, "n");
+        in_order = ir_size_broadcast(in_order, symbols[i]);
+    }
+    for (int i = 0; i < COUNT; i++) {
+        halves[i % 2] = ir_size_broadcast(symbols[(i * STRIDE) % COUNT], halves[i % 2]);
+    }
+    assert_ptr_equal(ir_size_broadcast(halves[0], halves[1]), in_order);
+    assert_int_equal(in_order->leaf_count, COUNT);
+    assert_in_range(in_order->depth, 10, 16);
+    assert_string_equal(ir_size_text(in_order), "...");
+}
+
+// As in a chain of reshapes and transposes.
+TEST(an_index_that_is_shuffled_again_and_again_stays_within_64_bits) {
+    ir_context *context = new_test_context();
+    const ir_size *rows = ir_size_constant(context, 30000);
+    const ir_size *position = ir_size_variable("p", ir_size_scale(rows, 30001));
+    for (int i = 0; i < 6; i++) {
+        position = ir_size_add(ir_size_scale(ir_size_modulo(position, rows), 30001),
+                               ir_size_floor_divide(position, rows));
+        assert_true(position->range.low > INT64_MIN);
+    }
+}
+
 TEST(splitting_an_index_and_joining_it_cancels) {
     ir_context *context = new_test_context();
     ir_shape shape = {
@@ -191,6 +225,8 @@ int main(void) {
         cmocka_unit_test(polynomials_have_one_form),
         cmocka_unit_test(division_takes_out_what_divides),
         cmocka_unit_test(bounds_decide_minimum_maximum_and_broadcast),
+        cmocka_unit_test(a_broadcast_of_many_sizes_has_one_shallow_form),
+        cmocka_unit_test(an_index_that_is_shuffled_again_and_again_stays_within_64_bits),
         cmocka_unit_test(splitting_an_index_and_joining_it_cancels),
         cmocka_unit_test(a_stride_exists_only_where_the_size_is_linear),
         cmocka_unit_test(constants_that_overflow_are_an_error),
