@@ -11,7 +11,7 @@ static loop_block *new_block(loop_builder *builder, int depth) {
 
 loop_builder *loop_builder_new(ir_context *context, const ir_target *target) {
     loop_builder *builder = IR_NEW(context, loop_builder);
-    *builder = (loop_builder){context, target};
+    *builder = (loop_builder){context, target, .workspace = context};
     builder->root = new_block(builder, 0);
     return builder;
 }
@@ -210,7 +210,7 @@ const loop_value *loop_emit(loop_builder *builder, const loop_instruction *instr
     value = ir_map_get(&builder->shared, &matched, sizeof(matched));
     if (value == NULL || !value->block->is_open) {
         value = append(builder, &matched, outermost_block_for(builder, &matched));
-        ir_map_put(builder->context, &builder->shared, &matched, sizeof(matched), value);
+        ir_map_put(builder->workspace, &builder->shared, &matched, sizeof(matched), value);
     }
     return value;
 }
@@ -305,7 +305,7 @@ const loop_value *loop_shuffle(loop_builder *builder, const loop_value *x, const
     const int *shared = ir_map_get(&builder->shared_picks, picks, bytes);
     if (shared == NULL) {
         shared = ir_copy(builder->context, picks, bytes);
-        ir_map_put(builder->context, &builder->shared_picks, picks, bytes, shared);
+        ir_map_put(builder->workspace, &builder->shared_picks, picks, bytes, shared);
     }
     return EMIT(builder, LOOP_SHUFFLE, x->is.dtype, lanes, .operands = {x, y}, .picks = shared);
 }

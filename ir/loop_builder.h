@@ -13,6 +13,7 @@ typedef struct loop_builder {
     loop_block *root;
     IR_ARRAY(loop_for *) open_loops; // outermost first
     size_t value_count;
+    ir_context *workspace; // holds the two maps, which finished code doesn't need
     ir_map shared;
     ir_map shared_picks;
 } loop_builder;

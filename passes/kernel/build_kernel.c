@@ -4,6 +4,7 @@
 #include "passes/fusion/ragged_rows.h"
 #include "passes/kernel/kernel_builder.h"
 #include "passes/kernel_nodes.h"
+#include "passes/loops/copy.h"
 
 static void add_stage(const kernel_builder *state, const kernel_stage *stage, const tile *cut,
                       loop_kernel *kernel) {
@@ -26,10 +27,12 @@ static void add_stage(const kernel_builder *state, const kernel_stage *stage, co
         }
         IR_PUSH(context, &left_over, range);
     }
-    const loop_schedule *schedule = &stage->chosen.schedule;
-    loop_nest nest = apply_schedule(schedule, &stage->scheduled, ranges.items);
-    nest = prefetch_rows(schedule, stream_stores(schedule, nest));
-    nest = prefetch_panels(schedule, nest, cut->variable);
+    loop_schedule schedule = stage->chosen.schedule;
+    schedule.context = ir_scratch(context);
+    loop_nest nest = apply_schedule(&schedule, &stage->scheduled, ranges.items);
+    nest = prefetch_rows(&schedule, stream_stores(&schedule, nest));
+    nest = prefetch_panels(&schedule, nest, cut->variable);
+    nest = loop_keep(schedule.context, schedule.target, nest);
     IR_PUSH(context, &kernel->stages, (loop_stage){nest});
     if (stage->groups.variable != NULL) {
         nest = apply_schedule(&stage->left_over_schedule, &stage->left_over, left_over.items);

@@ -43,11 +43,13 @@ loop_nest apply_schedule(const loop_schedule *schedule, const stage_body *body,
 }
 
 chosen_schedule price_schedule(const loop_schedule *schedule, const stage_body *body) {
-    loop_range *ranges = IR_NEW_ARRAY(schedule->context, loop_range, body->axes.count);
+    loop_schedule trial = *schedule;
+    trial.context = ir_scratch(schedule->context);
+    loop_range *ranges = IR_NEW_ARRAY(trial.context, loop_range, body->axes.count);
     for (size_t i = 0; i < body->axes.count; i++) {
         ranges[i] = loop_range_of(body->axes.items[i]);
     }
-    loop_cost cost = estimate_cost(schedule->target, apply_schedule(schedule, body, ranges).block);
+    loop_cost cost = estimate_cost(schedule->target, apply_schedule(&trial, body, ranges).block);
     return (chosen_schedule){*schedule, cost.time, cost.code};
 }
 

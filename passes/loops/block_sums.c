@@ -71,7 +71,7 @@ static bool block_rule(loop_copier *copier, loop_copies copies, const loop_value
     }
     const ir_size *size = ir_size_constant(schedule->context, length);
     const ir_size *block =
-        ir_size_variable(ir_format(schedule->context, "%s_block", ir_size_text(old->variable)),
+        ir_size_variable(ir_format(old->variable->context, "%s_block", ir_size_text(old->variable)),
                          ir_size_ceil_divide(loop_range_trips(range), size));
     loop_copy_start(copies, old);
     cast_sums(copier->builder, copies.items, old, true);

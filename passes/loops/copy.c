@@ -105,6 +105,24 @@ loop_nest loop_transform(ir_context *context, const ir_target *target, loop_nest
     return loop_finish(copier.builder);
 }
 
+static bool keep_rule(loop_copier *copier, loop_copies copies, const loop_value *old) {
+    if (old->is.op != LOOP_SHUFFLE) {
+        return false;
+    }
+    loop_instruction is = loop_copy_instruction(copies.items, old);
+    copies.items->values[old->id] =
+        loop_shuffle(copier->builder, is.operands[0], is.operands[1], is.picks, is.lanes);
+    return true;
+}
+
+loop_nest loop_keep(ir_context *scratch, const ir_target *target, loop_nest old) {
+    loop_builder *builder = loop_builder_new(scratch->owner, target);
+    builder->workspace = scratch;
+    loop_copier copier = loop_copier_new(builder, old, keep_rule, NULL);
+    loop_copy_nest(&copier, NULL);
+    return loop_finish(builder);
+}
+
 loop_copies loop_fork(const loop_copier *copier, loop_copies copies, size_t factor) {
     ir_context *context = copier->builder->context;
     loop_copies forks = {IR_NEW_ARRAY(context, loop_copy, copies.count * factor),

@@ -45,6 +45,9 @@ void loop_copy_nest(loop_copier *copier, const loop_binding *bindings);
 loop_nest loop_transform(ir_context *context, const ir_target *target, loop_nest old,
                          loop_rule *rule, void *state);
 
+// Copies code that was made in an ir_scratch() to the context that owns that.
+loop_nest loop_keep(ir_context *scratch, const ir_target *target, loop_nest old);
+
 // `factor` copies of each copy, next to each other.
 loop_copies loop_fork(const loop_copier *copier, loop_copies copies, size_t factor);
 

@@ -168,7 +168,7 @@ static void emit_scalar_tail(loop_copier *copier, loop_copies copies, const loop
     range.step = 1;
     if (!loop_range_is_empty(range)) {
         const char *name =
-            ir_format(copier->builder->context, "%s_rest", ir_size_text(old->variable));
+            ir_format(old->variable->context, "%s_rest", ir_size_text(old->variable));
         const ir_size *variable = ir_size_variable(name, loop_range_of(old->variable).end);
         loop_opening tail = loop_copy_open(copier, copies, old, variable, range);
         loop_copy_body(copier, copies, old, tail.index, NULL);
