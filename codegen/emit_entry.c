@@ -6,7 +6,9 @@
 #include "runtime/abi.h"
 
 enum {
-    STEPS_PER_PART = 64
+    STEPS_PER_PART = 64,
+    // A larger frame is a temporary, so that no program needs a large stack.
+    MOST_FRAME_WORDS_ON_STACK = 512
 };
 
 // The parameters of a part, after the run.
@@ -135,8 +137,8 @@ static void emit_launch(emitter *out, const loop_kernel *kernel) {
     LLVMValueRef *arguments = IR_NEW_ARRAY(out->context, LLVMValueRef, callee.arguments.count);
     for (size_t i = 0; i < callee.arguments.count; i++) {
         const kernel_argument *argument = &callee.arguments.items[i];
-        arguments[i] = argument->symbol != NULL ? emit_size(out, argument->symbol)
-                                                : buffer_address(out, argument->buffer);
+        arguments[i] = argument->size != NULL ? emit_size(out, argument->size)
+                                              : buffer_address(out, argument->buffer);
     }
     LLVMValueRef array = emit_array(out, arguments, callee.arguments.count);
     const ir_size *sizes[] = {loop_range_of(kernel->tile).end, kernel->tile_cycles,
@@ -317,10 +319,16 @@ LLVMValueRef emit_entry(emitter *out) {
     part_list parts = emit_parts(out, out->program->steps.items, out->program->steps.count);
     emit_function entry = {0};
     begin_function(out, &entry, "entry", "ipp");
-    LLVMValueRef frame = emit_stack_slot(out, LLVMArrayType2(out->int64, out->frame_words));
+    LLVMValueRef bytes = emit_integer(out, (int64_t)(out->frame_words * sizeof(int64_t)));
+    LLVMValueRef frame = NULL;
+    if (out->frame_words <= MOST_FRAME_WORDS_ON_STACK) {
+        frame = emit_stack_slot(out, LLVMArrayType2(out->int64, out->frame_words));
+    } else {
+        frame = emit_runtime_call(out, "wf_rt_frame", VALUES(entry.run, bytes));
+        stop_if(out, LLVMBuildIsNull(out->builder, frame, ""), NULL, NULL);
+    }
     if (out->has_blocks) {
-        LLVMBuildMemSet(out->builder, frame, LLVMConstNull(memory_type(out, WF_UINT8, 1)),
-                        emit_integer(out, (int64_t)(out->frame_words * sizeof(int64_t))),
+        LLVMBuildMemSet(out->builder, frame, LLVMConstNull(memory_type(out, WF_UINT8, 1)), bytes,
                         sizeof(int64_t));
     }
     LLVMValueRef weights_index =

@@ -12,13 +12,12 @@ enum {
     SCRATCH
 };
 
-static LLVMValueRef get_argument(emitter *out, const ir_size *symbol, const loop_buffer *buffer) {
+static LLVMValueRef get_argument(emitter *out, const ir_size *size, const loop_buffer *buffer) {
     emit_function *function = out->function;
-    for (size_t i = 0; i < function->arguments.count; i++) {
-        const kernel_argument *known = &function->arguments.items[i];
-        if (known->symbol == symbol && known->buffer == buffer) {
-            return known->value;
-        }
+    uintptr_t key = size != NULL ? (uintptr_t)size : (uintptr_t)buffer;
+    LLVMValueRef known = ir_map_get(&function->argument_values, &key, sizeof(key));
+    if (known != NULL) {
+        return known;
     }
     LLVMBasicBlockRef here = current_block(out);
     move_to(out, function->prologue);
@@ -27,7 +26,8 @@ static LLVMValueRef get_argument(emitter *out, const ir_size *symbol, const loop
     LLVMValueRef value =
         LLVMBuildLoad2(out->builder, buffer == NULL ? out->int64 : out->pointer, address, "");
     move_to(out, here);
-    IR_PUSH(out->context, &function->arguments, (kernel_argument){symbol, buffer, value});
+    IR_PUSH(out->context, &function->arguments, (kernel_argument){size, buffer});
+    ir_map_put(out->context, &function->argument_values, &key, sizeof(key), value);
     return value;
 }
 

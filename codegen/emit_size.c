@@ -1,6 +1,12 @@
 // Symbolic sizes as int64 arithmetic. Nothing here can trap.
 #include "codegen/emitter.h"
 
+// A kernel gets a size of more terms than this from the entry, if it is the same for all tiles.
+// Otherwise each piece of a long concat would add up all the pieces before it.
+enum {
+    MOST_TERMS_IN_KERNEL = 12
+};
+
 typedef struct known_size {
     LLVMValueRef value;
     const emit_scope *scope;
@@ -17,13 +23,22 @@ static LLVMValueRef combine(const emitter *out, LLVMOpcode op, LLVMValueRef a, L
     if (a == NULL || !function->checks_overflow) {
         return a == NULL ? b : LLVMBuildBinOp(out->builder, op, a, b, "");
     }
+    // Long sums have most of their partial sums in common.
+    uintptr_t key[] = {op, (uintptr_t)a, (uintptr_t)b};
+    const known_size *known = ir_map_get(&function->checked_results, key, sizeof(key));
+    if (known != NULL && known->scope->is_open) {
+        return known->value;
+    }
     const char *name = op == LLVMAdd ? "llvm.sadd.with.overflow" : "llvm.smul.with.overflow";
     LLVMValueRef pair = emit_intrinsic(out, name, VALUES(a), VALUES(a, b));
     LLVMValueRef overflowed = LLVMBuildExtractValue(out->builder, pair, 1, "");
     function->overflowed = function->overflowed == NULL
                                ? overflowed
                                : LLVMBuildOr(out->builder, function->overflowed, overflowed, "");
-    return LLVMBuildExtractValue(out->builder, pair, 0, "");
+    known_size result = {LLVMBuildExtractValue(out->builder, pair, 0, ""), function->scope};
+    ir_map_put(out->context, &function->checked_results, key, sizeof(key),
+               ir_copy(out->context, &result, sizeof(result)));
+    return result.value;
 }
 
 static LLVMValueRef choose(const emitter *out, LLVMValueRef condition, LLVMValueRef yes,
@@ -75,10 +90,45 @@ static const ir_atom *factor_at(const ir_term *term, size_t position) {
     return position < term->factor_count ? term->factors[position] : NULL;
 }
 
+// Whether a kernel can take the size as an argument: it binds none of its leaves itself.
+static bool is_known_to_entry(const emitter *out, const ir_size *size) {
+    const emit_function *function = out->function;
+    bool is_known = !function->checks_overflow;
+    for (size_t i = 0; is_known && i < size->leaf_count; i++) {
+        const ir_size *leaf = size->leaves[i]->size;
+        uintptr_t key = (uintptr_t)leaf;
+        is_known = ir_map_get(&function->sizes, &leaf->id, sizeof(leaf->id)) == NULL ||
+                   ir_map_get(&function->argument_values, &key, sizeof(key)) != NULL;
+    }
+    return is_known;
+}
+
+// How many of the last terms to take from the entry. Their first `shared` factors don't count.
+static size_t count_given_terms(const emitter *out, const ir_term *terms, size_t count,
+                                size_t shared) {
+    size_t given = 0;
+    for (; count > MOST_TERMS_IN_KERNEL && given < count; given++) {
+        const ir_term *term = &terms[count - 1 - given];
+        size_t factor = shared;
+        while (factor < term->factor_count && is_known_to_entry(out, term->factors[factor]->size)) {
+            factor++;
+        }
+        if (factor < term->factor_count) {
+            break;
+        }
+    }
+    return given > MOST_TERMS_IN_KERNEL ? given : 0;
+}
+
 // The sum of terms that share their first `shared` factors, without those. By Horner's rule the
 // older atoms, which tend to change less often, make partial results that can leave loops.
 static LLVMValueRef emit_terms(emitter *out, const ir_term *terms, size_t count, size_t shared) {
-    LLVMValueRef sum = NULL;
+    size_t given = count_given_terms(out, terms, count, shared);
+    count -= given;
+    LLVMValueRef sum = given == 0
+                           ? NULL
+                           : out->function->load_symbol(
+                                 out, ir_size_of_terms(out->context, terms + count, given, shared));
     for (size_t end = count, start = count; end > 0; end = start) {
         const ir_atom *factor = factor_at(&terms[--start], shared);
         if (factor == NULL) {
@@ -116,7 +166,12 @@ LLVMValueRef emit_size(emitter *out, const ir_size *size) {
         return known->value;
     }
     const ir_atom *atom = ir_size_atom(size);
-    LLVMValueRef value = atom != NULL ? emit_atom(out, atom) : emit_polynomial(out, size);
+    LLVMValueRef value = NULL;
+    if (size->length > MOST_TERMS_IN_KERNEL && is_known_to_entry(out, size)) {
+        value = out->function->load_symbol(out, size);
+    } else {
+        value = atom != NULL ? emit_atom(out, atom) : emit_polynomial(out, size);
+    }
     bind_size(out, size, value);
     return value;
 }

@@ -14,11 +14,10 @@ typedef struct emit_scope {
 
 typedef struct emitter emitter;
 
-// Something that a kernel gets from the entry: a symbol's value or a buffer's address.
+// Something that a kernel gets from the entry: a size's value or a buffer's address.
 typedef struct kernel_argument {
-    const ir_size *symbol;
+    const ir_size *size;
     const loop_buffer *buffer;
-    LLVMValueRef value;
 } kernel_argument;
 
 // The function being written.
@@ -30,13 +29,16 @@ typedef struct emit_function {
     LLVMBasicBlockRef start;
     emit_scope *scope;
     ir_map sizes;
+    // Gives a symbol that the function doesn't bind. In a kernel it gives any size of such symbols.
     LLVMValueRef (*load_symbol)(emitter *out, const ir_size *symbol);
     // In the entry, sizes are computed with checks, and this bool says whether one overflowed.
     bool checks_overflow;
     LLVMValueRef overflowed;
+    ir_map checked_results; // by the operation and its operands
     // In a kernel.
     LLVMValueRef *values; // by the id of a value in the current stage
     IR_ARRAY(kernel_argument) arguments;
+    ir_map argument_values; // by the address of the size or the buffer
     bool streams;
     // If it has loops of stages: the cancel flag, and a slot that says whether the tile has failed.
     LLVMValueRef cancel;

@@ -6,6 +6,7 @@
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "codegen/back_end_progress.h"
@@ -91,9 +92,15 @@ static LLVMValueRef add_weights(const emitter *out, const loop_model *model) {
                 "of their own, with `weights_file` or --weights-file",
                 size, MOST_WEIGHT_BYTES_INSIDE);
     }
-    char *bytes = ir_allocate(out->context, size, 1);
+    // LLVM makes a copy, so this one need not last as long as the arena.
+    char *bytes = calloc(size + 1, 1);
+    if (bytes == NULL) {
+        ir_fail(out->context, WF_RESOURCE_EXHAUSTED, "cannot allocate %zu bytes for constants",
+                size);
+    }
     loop_pack_weights(model, bytes);
     LLVMValueRef values = LLVMConstStringInContext2(out->llvm, bytes, size, true);
+    free(bytes);
     LLVMValueRef weights = LLVMAddGlobal(out->module, LLVMTypeOf(values), "weights");
     LLVMSetInitializer(weights, values);
     LLVMSetGlobalConstant(weights, true);

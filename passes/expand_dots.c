@@ -35,6 +35,8 @@ enum {
     // for each of theirs, so that prefetchers can follow and the rows fit one set of the cache.
     STREAMED_ROWS = 8,
     LARGE_OPERAND_BYTES = 1 << 20,
+    // Fusion stores a longer chain of views, and many dots may share one.
+    VIEWS_SEEN = 48,
 };
 
 bool is_outer_product(const ir_node *node) {
@@ -64,7 +66,7 @@ typedef struct view_chain {
 
 static view_chain look_through_views(const ir_node *x) {
     view_chain chain = {0};
-    for (; ir_ops[x->op].kind == IR_VIEW; x = x->operands[0]) {
+    for (int i = 0; i < VIEWS_SEEN && ir_ops[x->op].kind == IR_VIEW; i++, x = x->operands[0]) {
         int last = x->shape.rank - 1;
         chain.has_windows |= x->op == IR_WINDOWS;
         chain.moves_last_axis |= x->op == IR_TRANSPOSE && x->permutation[last] != last;

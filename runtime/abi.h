@@ -111,6 +111,9 @@ WF_API void *wf_rt_output(rt_run *run, int64_t index, const int64_t *sizes);
 // a size that overflowed.
 WF_API void *wf_rt_temporary(rt_run *run, int64_t bytes);
 
+// The same for an entry's frame that is too large for the stack. Even a dry run may write to it.
+WF_API void *wf_rt_frame(rt_run *run, int64_t bytes);
+
 // Memory that a loop uses again in each iteration, or whose size the entry cannot know beforehand.
 // It starts zeroed, and what it points to lasts until the run ends.
 typedef struct rt_block {
@@ -271,6 +274,7 @@ WF_API rt_tile_routine wf_rt_irfft;
     X(wf_rt_weights, "pp")            \
     X(wf_rt_output, "ppip")           \
     X(wf_rt_temporary, "ppi")         \
+    X(wf_rt_frame, "ppi")             \
     X(wf_rt_resize, "pppi")           \
     X(wf_rt_copy, "ppppii")           \
     X(wf_rt_any, "ipi")               \

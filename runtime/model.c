@@ -5,9 +5,15 @@
 #include "runtime/callback.h"
 #include "runtime/cpu.h"
 #include "runtime/error.h"
+#include "runtime/overlaps.h"
 #include "runtime/profile.h"
 #include "runtime/run.h"
 #include "runtime/weights.h"
+
+// Up to this many outputs, comparing every pair is the quickest check for overlaps.
+enum {
+    FEW_OUTPUTS = 16
+};
 
 static const wf_run_options default_options;
 
@@ -217,7 +223,7 @@ static const rt_port *find_overlap(const rt_request *request, const void *data, 
     return NULL;
 }
 
-static wf_status check_output(const rt_request *request, size_t index) {
+static wf_status check_output(const rt_request *request, size_t index, bool is_apart) {
     const rt_port *port = &request->model->outputs[index];
     const wf_array *output = &request->outputs[index];
     wf_error *error = request->error;
@@ -242,6 +248,9 @@ static wf_status check_output(const rt_request *request, size_t index) {
         return rt_port_error(error, WF_INVALID_ARGUMENT, "output", port,
                              "the buffer is not aligned for %s", port->type);
     }
+    if (is_apart) {
+        return WF_OK;
+    }
     const rt_port *other = find_overlap(request, output->data, output->capacity, index);
     if (other == NULL && output->offsets != NULL) {
         other = overlaps_offsets(output->data, output->capacity, output)
@@ -261,8 +270,9 @@ static wf_status check_destinations(const rt_request *request, size_t output_cou
     const wf_model *model = request->model;
     wf_status status =
         check_list("output", request->outputs, output_count, model->output_count, request->error);
+    bool are_apart = output_count > FEW_OUTPUTS && status == WF_OK && rt_outputs_are_apart(request);
     for (size_t index = 0; status == WF_OK && index < output_count; index++) {
-        status = check_output(request, index);
+        status = check_output(request, index, are_apart);
     }
     if (status != WF_OK) {
         return status;

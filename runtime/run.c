@@ -159,6 +159,16 @@ static void *allocate(rt_run *run, size_t bytes) {
     return block;
 }
 
+static void *allocate_temporary(rt_run *run, size_t bytes) {
+    rt_temporary *head = allocate(run, sizeof(*head) + bytes);
+    if (head == NULL) {
+        return NULL;
+    }
+    *head = (rt_temporary){.previous = run->temporaries, .bytes = sizeof(*head) + bytes};
+    run->temporaries = head;
+    return head + 1;
+}
+
 void *wf_rt_temporary(rt_run *run, int64_t bytes) {
     size_t rounded = 0;
     if (!measure(run, bytes, &rounded)) {
@@ -169,13 +179,12 @@ void *wf_rt_temporary(rt_run *run, int64_t bytes) {
         run->scratch_used += rounded;
         return unused;
     }
-    rt_temporary *head = allocate(run, sizeof(*head) + rounded);
-    if (head == NULL) {
-        return NULL;
-    }
-    *head = (rt_temporary){.previous = run->temporaries, .bytes = sizeof(*head) + rounded};
-    run->temporaries = head;
-    return head + 1;
+    return allocate_temporary(run, rounded);
+}
+
+void *wf_rt_frame(rt_run *run, int64_t bytes) {
+    void *frame = wf_rt_temporary(run, bytes);
+    return frame != NULL && run->is_dry ? allocate_temporary(run, (size_t)bytes) : frame;
 }
 
 static void release_launch_block(rt_run *run) {

@@ -9,6 +9,7 @@
 enum {
     // LLVM's time grows faster than a function's size.
     MAX_KERNEL_COST = 6000,
+    MAX_KERNEL_STORES = 96,
     MAX_STAGE_COST = 2400,
     MAX_STAGE_STORES = 24,
 };
@@ -207,18 +208,19 @@ typedef struct kernel_load {
     double products;
     double largest;
     int cost;
+    int stores;
 } kernel_load;
 
 static kernel_load load_with(kernel_load load, const fusion_store *store) {
     return (kernel_load){load.work + fusion_work(store), load.products + store->products,
-                         load.largest, load.cost + store->code_cost};
+                         load.largest, load.cost + store->code_cost, load.stores + 1};
 }
 
 // Why a store of the kernel's group cannot join it, given the load that it would then have.
 static fusion_cause cause_to_cut(const grouper *state, const fusion_kernel *kernel,
                                  const fusion_store *store, kernel_load load) {
     const ir_size *rows = rows_with(state, kernel, store);
-    if (load.cost > MAX_KERNEL_COST) {
+    if (load.cost > MAX_KERNEL_COST || load.stores > MAX_KERNEL_STORES) {
         return (fusion_cause){FUSION_TOO_MUCH_CODE, store};
     }
     if (!keeps_threads_busy(rows, load.work)) {
