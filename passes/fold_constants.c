@@ -43,7 +43,8 @@ bool could_be_constant(const ir_node *node) {
     return !varies;
 }
 
-static void classify(const ir_node *node, node_facts *all) {
+// `stored` counts the elements of the constants so far.
+static void classify(const ir_node *node, node_facts *all, double *stored) {
     node_facts *facts = &all[node->id];
     facts->is_constant = could_be_constant(node) && !ir_dtype_is(node->dtype, IR_COMPLEX);
     ir_visit_node_symbols(node, note_symbol, &facts->is_constant);
@@ -58,7 +59,10 @@ static void classify(const ir_node *node, node_facts *all) {
     }
     if (node->op == IR_CONSTANT) {
         facts->elements_read = (double)ir_fixed_count(node);
+        *stored += facts->elements_read;
     }
+    // Joining a value to itself, again and again, reads nothing new.
+    facts->elements_read = facts->elements_read < *stored ? facts->elements_read : *stored;
     facts->is_constant &= stays_small(node, facts) || ir_fixed_count(node) <= MOST_SCRATCH_ELEMENTS;
 }
 
@@ -148,8 +152,9 @@ const ir_graph *fold_constants(const ir_graph *graph, const pass_options *option
     }
     ir_context *context = graph->context;
     node_facts *all = IR_NEW_ARRAY(context, node_facts, graph->nodes.count);
+    double stored = 0;
     for (size_t id = 0; id < graph->nodes.count; id++) {
-        classify(graph->nodes.items[id], all);
+        classify(graph->nodes.items[id], all, &stored);
     }
     node_list chosen = {0};
     if (choose(graph, all, &chosen) < LEAST_OPERATIONS) {

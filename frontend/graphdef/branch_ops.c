@@ -1,4 +1,4 @@
-// If and Case: a choice of one among several bodies, as a chain of conds.
+// If and Case: a choice of one among several bodies, as a balanced tree of conds.
 #include <string.h>
 
 #include "frontend/graphdef/assertions.h"
@@ -15,6 +15,7 @@ typedef struct branch {
     graphdef_plan *body;
     wf_tensor *is_taken;
     wf_tensor *is_skipped;
+    wf_tensor *takes_earlier; // whether the branch that is taken comes before this one
 } branch;
 
 // A cond copies its results. So if each branch gives one argument with at most a row replaced, as
@@ -171,14 +172,20 @@ static wf_list trace_results(wf_list arguments, void *context) {
     return LIST_OF(carriers);
 }
 
-// Chooses among this branch and the later ones.
-static wf_list trace_from(wf_list arguments, void *context) {
-    branch *way = context;
-    if (way == &way->choice->branches[way->choice->branch_count - 1]) {
-        return trace_results(arguments, way);
+typedef struct branch_range {
+    branch *first;
+    size_t count;
+} branch_range;
+
+static wf_list trace_among(wf_list arguments, void *context) {
+    const branch_range *ways = context;
+    if (ways->count == 1) {
+        return trace_results(arguments, ways->first);
     }
-    return build_cond(way->is_taken, (traced_body){trace_results, way},
-                      (traced_body){trace_from, way + 1});
+    branch_range earlier = {ways->first, ways->count / 2};
+    branch_range later = {ways->first + earlier.count, ways->count - earlier.count};
+    return build_cond(later.first->takes_earlier, (traced_body){trace_among, &earlier},
+                      (traced_body){trace_among, &later});
 }
 
 static bool refine_forms(choice *state) {
@@ -207,7 +214,8 @@ static graphdef_values build_conds(choice *state) {
     wf_tensor *const *rest = NULL;
     do {
         node->graph->seeds = seeds;
-        rest = trace_from(NO_OPERANDS, state->branches).items;
+        rest =
+            trace_among(NO_OPERANDS, &(branch_range){state->branches, state->branch_count}).items;
     } while (refine_forms(state) || start_patching(state));
     graphdef_values results = graphdef_new_values(node->context, state->result_count);
     for (size_t i = 0; i < results.count; i++) {
@@ -266,7 +274,7 @@ graphdef_values import_if(graphdef_node *node) {
     graphdef_check_dtypes(node, "Tcond", (graphdef_values){1, node->values.items});
     branch *yes = &state->branches[0];
     branch *no = &state->branches[1];
-    yes->is_taken = no->is_skipped = control_truth(node, node->values.items[0]);
+    yes->is_taken = no->is_skipped = no->takes_earlier = control_truth(node, node->values.items[0]);
     no->is_taken = yes->is_skipped = wf_logical_not(yes->is_taken);
     return build_choice(state);
 }
@@ -280,6 +288,7 @@ graphdef_values import_case(graphdef_node *node) {
     index = wf_where(wf_less(index, number(index, 0)), last, wf_minimum(index, last));
     for (size_t i = 0; i < state->branch_count; i++) {
         state->branches[i].is_taken = wf_equal(index, number(index, (double)i));
+        state->branches[i].takes_earlier = wf_less(index, number(index, (double)i));
         state->branches[i].is_skipped = wf_logical_not(state->branches[i].is_taken);
     }
     return build_choice(state);

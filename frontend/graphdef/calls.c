@@ -91,13 +91,68 @@ static char *translate(const call_site *site, const char *input) {
 
 // Inlining --------------------------------------------------------------------------------------
 
-void graphdef_count_nodes(graphdef_library *library, size_t count) {
-    library->node_count += count;
-    if (library->node_count > MAX_INLINED_NODES) {
+static void expect_room(const graphdef_library *library, double count) {
+    if (count > MAX_INLINED_NODES) {
         ir_fail(library->context, WF_RESOURCE_EXHAUSTED,
                 "inlining the calls, branches and loops needs more than %d nodes",
                 MAX_INLINED_NODES);
     }
+}
+
+void graphdef_count_nodes(graphdef_library *library, size_t count) {
+    library->node_count += count;
+    expect_room(library, (double)library->node_count);
+}
+
+// A function that is being measured, and those that it names and that are still to be added.
+typedef struct measurement {
+    graphdef_function *function;
+    IR_ARRAY(const Pb__Named *) named;
+} measurement;
+
+static measurement begin_measuring(ir_context *context, graphdef_function *function) {
+    measurement begun = {function};
+    function->is_measured = true;
+    function->inlined_count = (double)function->proto->n_node;
+    for (size_t i = 0; i < function->proto->n_node; i++) {
+        const Pb__Node *node = function->proto->node[i];
+        for (size_t j = 0; j < node->n_attribute; j++) {
+            const Pb__Value *value = node->attribute[j]->value;
+            if (value != NULL && value->function != NULL) {
+                IR_PUSH(context, &begun.named, value->function);
+            }
+            for (size_t k = 0; value != NULL && value->list != NULL && k < value->list->n_function;
+                 k++) {
+                IR_PUSH(context, &begun.named, value->list->function[k]);
+            }
+        }
+    }
+    return begun;
+}
+
+// Refuses a function that is too large before any of it is copied. One that is recursive or
+// missing counts for little here, and is refused when it is reached.
+static void measure_function(const graphdef_library *library, graphdef_function *function) {
+    IR_ARRAY(measurement) stack = {0};
+    if (!function->is_measured) {
+        IR_PUSH(library->context, &stack, begin_measuring(library->context, function));
+    }
+    while (stack.count > 0) {
+        measurement *top = &stack.items[stack.count - 1];
+        if (top->named.count == 0) {
+            stack.count--;
+            continue;
+        }
+        const char *name = top->named.items[top->named.count - 1]->name;
+        graphdef_function *callee = ir_map_get(&library->by_name, name, strlen(name));
+        if (callee != NULL && !callee->is_measured) {
+            IR_PUSH(library->context, &stack, begin_measuring(library->context, callee));
+            continue;
+        }
+        top->function->inlined_count += callee == NULL ? 0 : callee->inlined_count;
+        top->named.count--;
+    }
+    expect_room(library, function->inlined_count);
 }
 
 graphdef_function *graphdef_find_function(const graphdef_library *library, const char *name) {
@@ -230,6 +285,7 @@ graphdef_inlined graphdef_inline(graphdef_library *library, const Pb__Node *call
 graphdef_inlined graphdef_inline_function(graphdef_library *library, graphdef_function *function,
                                           const Pb__Node *call) {
     ir_context *context = library->context;
+    measure_function(library, function);
     graphdef_count_nodes(library, function->proto->n_node);
     call_site site = {context, call, function->proto, function->proto->signature->name};
     site.prefix = ir_format(context, "%s#%zu/", site.name, ++library->call_count);

@@ -9,6 +9,8 @@ typedef struct graphdef_function {
     const Pb__Function *proto;
     bool is_open;               // a call of it is being visited, so another would be recursive
     struct graphdef_plan *body; // once a branch or a loop needs it
+    bool is_measured;
+    double inlined_count; // of its nodes, with those of every function that they name
 } graphdef_function;
 
 typedef struct graphdef_library {

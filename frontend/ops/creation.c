@@ -2,12 +2,18 @@
 #include <math.h>
 #include <string.h>
 
+#include "frontend/builder.h"
 #include "frontend/ops/elementwise.h"
 #include "frontend/ops/strings.h"
 #include "ir/build.h"
 #include "runtime/array.h"
 
 // Constants -------------------------------------------------------------------------------------
+
+// A last value that repeats more often than this is not stored that many times.
+enum {
+    MOST_STORED_REPEATS = 1 << 16
+};
 
 static ir_shape fixed_shape(ir_context *context, const wf_shape *sizes) {
     if (sizes->rank < 0 || sizes->rank > WF_MAX_RANK) {
@@ -87,6 +93,16 @@ wf_tensor *wf_constant(wf_graph *graph, wf_dtype dtype, wf_shape shape, const vo
     ir_context *context = context_of(zeros);
     ir_shape sizes = zeros->node->shape;
     size_t total = (size_t)ir_fixed_count(zeros->node);
+    if (count > 1 && total - count > MOST_STORED_REPEATS) {
+        const char *given = copy_values(context, dtype, values, count, count);
+        ir_shape length = {1, {ir_size_constant(context, (int64_t)count)}};
+        const ir_node *last = ir_constant(graph->ir, dtype, &(ir_shape){0},
+                                          given + ((count - 1) * wf_dtype_size(dtype)));
+        const ir_node *all =
+            pad_axis(ir_constant(graph->ir, dtype, &length, given), 0, ir_size_constant(context, 0),
+                     ir_size_constant(context, (int64_t)(total - count)), last);
+        return tensor_new(graph, ir_reshape(all, &sizes));
+    }
     // One value is stored once, however large the shape that it fills.
     const void *data = copy_values(context, dtype, values, count, count == 1 ? 1 : total);
     const ir_node *stored =

@@ -202,8 +202,9 @@ TEST(an_unused_list_is_no_output) {
     assert_int_equal(wf_model_output_count(wf_program_model(compiled(NULL))), 1);
 }
 
-// Both branches of each function's If are the next function, and the last one's are `innermost`.
-static wf_tensor *nested_branches(int depth, const char *innermost) {
+// The first branch of each function's If is the next function, and the last one's is `innermost`.
+// The second is `other`, or if that is NULL, the same as the first.
+static wf_tensor *nested_branches(int depth, const char *innermost, const char *other) {
     graphdef def = new_graphdef();
     for (int level = 1; level < depth; level++) {
         char signature[WORDS_CAPACITY];
@@ -211,17 +212,18 @@ static wf_tensor *nested_branches(int depth, const char *innermost) {
         snprintf(signature, sizeof(signature), "f%d a -> inner:output:0", level);
         snprintf(next, sizeof(next), "f%d", level + 1);
         const char *callee = level + 1 < depth ? next : innermost;
-        add_function(&def, signature, body_node("inner If a a", branches(callee, callee)));
+        add_function(&def, signature,
+                     body_node("inner If a a", branches(callee, other != NULL ? other : callee)));
     }
     add_node(&def, "y If p p", branches("f1", "f1"));
     return output_for(&def, 2);
 }
 
 TEST(nesting_has_limits) {
-    assert_tensor(nested_branches(3, "negate"), "float32[]", -2);
-    assert_fails(nested_branches(3, "f1"), "the function \"f1\" is recursive");
-    assert_fails(nested_branches(1000, "same"), "nest at most 32 deep");
-    assert_fails(nested_branches(30, "same"), "RESOURCE_EXHAUSTED");
+    assert_tensor(nested_branches(3, "negate", NULL), "float32[]", -2);
+    assert_fails(nested_branches(3, "f1", NULL), "the function \"f1\" is recursive");
+    assert_fails(nested_branches(1000, "same", "same"), "nest at most 32 deep");
+    assert_fails(nested_branches(30, "same", NULL), "RESOURCE_EXHAUSTED");
 }
 
 int main(void) {
