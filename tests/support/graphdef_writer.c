@@ -42,6 +42,7 @@ enum {
     VALUE_FUNCTION = 10,
     LIST_TEXT = 2,
     LIST_INT = 3,
+    LIST_FUNCTION = 9,
     SHAPE_DIMENSION = 2,
     DIMENSION_SIZE = 1,
     TENSOR_TYPE = 1,
@@ -186,6 +187,32 @@ fields body_node(const char *words, fields attributes) {
 }
 
 // Each output is named after the tensor or the node that gives it.
+static fields branch_field(int position) {
+    char name[LINE_CAPACITY];
+    snprintf(name, sizeof(name), "b%d", position);
+    return nested(LIST_FUNCTION, bytes_field(NAME, name, strlen(name)));
+}
+
+// The beginning of a field that goes on for `rest` bytes after `start`.
+static fields begun(int number, fields start, size_t rest) {
+    return join_fields(join_fields(varint((number << 3) | WIRE_BYTES), varint(start.size + rest)),
+                       start);
+}
+
+void add_case(graphdef *def, const char *words, int branch_count) {
+    size_t rest = 0;
+    for (int i = 0; i < branch_count; i++) {
+        rest += branch_field(i).size;
+    }
+    fields value = begun(ENTRY_VALUE, begun(VALUE_LIST, NO_FIELDS, rest), rest);
+    fields key = bytes_field(ENTRY_KEY, "branches", strlen("branches"));
+    fields branches = begun(NODE_ATTRIBUTE, join_fields(key, value), rest);
+    add_fields(def, begun(GRAPH_NODE, join_fields(node_fields(words, NO_FIELDS), branches), rest));
+    for (int i = 0; i < branch_count; i++) {
+        add_fields(def, branch_field(i));
+    }
+}
+
 void add_function(graphdef *def, const char *signature, fields body) {
     fields head = NO_FIELDS;
     const char *arrow = strstr(signature, "->");

@@ -62,6 +62,9 @@ void add_versions(graphdef *def, int producer, int min_consumer);
 // `words` are the node's name, its op and its inputs, as in "y AddV2 x split:1 ^check".
 void add_node(graphdef *def, const char *words, fields attributes);
 
+// A Case whose branches are the functions b0, b1 and so on.
+void add_case(graphdef *def, const char *words, int branch_count);
+
 // The same node, for the body of a function, where a result is named as in "sum:z:0".
 fields body_node(const char *words, fields attributes);
 
