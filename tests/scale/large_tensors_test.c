@@ -169,7 +169,7 @@ TEST(a_npy_file_holds_it_all) {
     wf_array saved = wf_array_wrap(WF_INT8, WF_SHAPE(COUNT), elements);
     assert_int_equal(wf_npy_save("large.npy", &saved, NULL), WF_OK);
     wf_array loaded = {0};
-    assert_int_equal(wf_npy_load_copy("large.npy", &loaded, NULL), WF_OK);
+    assert_int_equal(wf_npy_load("large.npy", &loaded, NULL), WF_OK);
     assert_marked(loaded, COUNT, marks);
 }
 

@@ -298,7 +298,7 @@ TEST(calls_that_multiply_are_refused_before_they_are_inlined) {
 }
 
 static void load_npy(const void *path, wf_error *error) {
-    wf_npy_load_copy(path, &(wf_array){0}, error);
+    wf_npy_load(path, &(wf_array){0}, error);
 }
 
 static void restore_store(const void *path, wf_error *error) {
