@@ -21,7 +21,7 @@ static const char USAGE[] =
     "  --count=N         How many programs; default 100000\n"
     "  --families=A,B    Only steps of these families\n"
     "  --longer=N        Gives each program so many more steps\n"
-    "  --passes-only     Checks the passes and the loops, but runs only at -O0\n"
+    "  --spare-llvm      Leaves out the optimiser of LLVM, but none of Weft\n"
     "  --jobs=N          How many processes; default one for each core\n"
     "  --failures=N      Stops after so many; default 10\n"
     "  --no-shrink       Only names the seeds that fail\n"
@@ -33,7 +33,7 @@ typedef struct campaign {
     uint64_t count;
     uint64_t jobs;
     uint64_t most_failures;
-    trial_depth depth;
+    bool spares_llvm;
     bool skips_shrinking;
     bool only_prints;
     bool runs_here;
@@ -46,7 +46,7 @@ static bool read_options(campaign *run, int count, char **arguments) {
                                             {"count", required_argument, NULL, 'c'},
                                             {"families", required_argument, NULL, 'f'},
                                             {"longer", required_argument, NULL, 'l'},
-                                            {"passes-only", no_argument, NULL, 'o'},
+                                            {"spare-llvm", no_argument, NULL, 'o'},
                                             {"jobs", required_argument, NULL, 'j'},
                                             {"failures", required_argument, NULL, 'm'},
                                             {"no-shrink", no_argument, NULL, 'n'},
@@ -58,7 +58,7 @@ static bool read_options(campaign *run, int count, char **arguments) {
         run->next.seed = key == 's' ? number : run->next.seed;
         run->next.families = key == 'f' ? optarg : run->next.families;
         run->next.extra_steps = key == 'l' ? (int64_t)number : run->next.extra_steps;
-        run->depth = key == 'o' ? TRIAL_PASSES : run->depth;
+        run->spares_llvm |= key == 'o';
         run->count = key == 'c' ? number : run->count;
         run->jobs = key == 'j' ? number : run->jobs;
         run->most_failures = key == 'm' ? number : run->most_failures;
@@ -110,7 +110,7 @@ static void run_workers(campaign *run) {
     sigaction(SIGTERM, &(struct sigaction){.sa_handler = note_interruption}, NULL);
     for (size_t i = 0; i < run->jobs; i++) {
         run->workers[i] = worker_new();
-        run->workers[i]->report.depth = run->depth;
+        run->workers[i]->report.spares_llvm = run->spares_llvm;
         give_work(run, run->workers[i]);
     }
     int status = 0;
@@ -164,7 +164,7 @@ int main(int count, char **arguments) {
     }
     if (run.runs_here) {
         static trial_report report;
-        report.depth = run.depth;
+        report.spares_llvm = run.spares_llvm;
         bool agrees = run_trial(&run.next, "trial.o", &report);
         puts(report.difference);
         return agrees ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -45,8 +45,8 @@ static void build(generator *g) {
     static const int64_t element_limits[] = {1 << 8,  1 << 10, 1 << 10,     1 << 12,
                                              1 << 14, 1 << 16, MAX_ELEMENTS};
     // Compiling takes most of the time, and a short program is as likely to be wrong for its cost.
-    static const int64_t step_counts[] = {1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2,
-                                          2, 2, 3, 3, 3, 3, 3, 4, 4, 5, 8};
+    static const int64_t step_counts[] = {1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2,
+                                          2, 2, 2, 2, 2, 3, 3, 3, 3, 4, 6};
     g->symbolic_percent = PICK(g, symbolic_percents);
     g->program->has_symbolic_sizes = g->symbolic_percent > 0;
     g->most_elements = PICK(g, element_limits);

@@ -38,9 +38,8 @@ static bool try_choice(shrinker *state, choice wanted) {
     }
     *candidate = (worker){
         .source = state->best.source, .end_seed = state->best.source.seed + 1, .is_quiet = true};
-    const trial_report *goal = &state->best.report;
-    bool is_basic = goal->depth == TRIAL_WHOLE && goal->latest <= COMPARE_THREADS;
-    candidate->report.depth = is_basic ? TRIAL_BASIC : goal->depth;
+    candidate->report.is_brief = state->best.report.latest <= COMPARE_THREADS;
+    candidate->report.spares_llvm = state->best.report.spares_llvm;
     set_choice(&candidate->source.changes, wanted);
     worker_start(candidate);
     int status = 0;

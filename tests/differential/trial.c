@@ -4,8 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "codegen/jit.h"
+#include "frontend/graph.h"
 #include "frontend/stages.h"
 #include "ir/dtype.h"
+#include "runtime/abi.h"
 #include "runtime/cpu.h"
 #include "tests/differential/object.h"
 #include "tests/differential/run.h"
@@ -30,6 +33,8 @@ typedef struct trial {
     int threads;
     wf_program *unoptimized;
     wf_program *optimized;
+    jit_program quick; // takes its place if LLVM is spared
+    wf_model quick_model;
     // What those two gave on one thread, with the program's own inputs.
     outcome reference;
     outcome result;
@@ -89,8 +94,14 @@ static run_request on_one_thread(const wf_program *compiled, const random_progra
     return (run_request){wf_program_model(compiled), program, 1, true};
 }
 
+static run_request optimized_run(const trial *t, const random_program *program) {
+    const wf_model *model =
+        t->report->spares_llvm ? &t->quick_model : wf_program_model(t->optimized);
+    return (run_request){model, program, 1, true};
+}
+
 static run_request on_threads(const trial *t, const random_program *program) {
-    return (run_request){wf_program_model(t->optimized), program, t->threads, false};
+    return (run_request){optimized_run(t, program).model, program, t->threads, false};
 }
 
 static bool run_as_expected(const trial *t, run_request request, outcome *result) {
@@ -112,12 +123,28 @@ static bool run_unoptimized(trial *t) {
     return true;
 }
 
+static void load_quickly(const compilation *job, void *argument) {
+    trial *t = argument;
+    jit_load(&t->quick, lower_graph(job, NULL), false);
+    t->quick_model = *t->quick.model;
+    t->quick_model.weights = t->quick.weights;
+}
+
+static bool compile_optimized(trial *t) {
+    if (!t->report->spares_llvm) {
+        t->optimized = compile(t, t->program.graph, t->cpu, true);
+        return t->optimized != NULL;
+    }
+    wf_error error;
+    with_compilation(t->program.graph->ir, &(wf_compile_options){.cpu = t->cpu}, load_quickly, t,
+                     &error);
+    return is_accepted(t, &error);
+}
+
 static bool compare_optimized(trial *t) {
     const random_program *program = &t->program;
     begin(t, COMPARE_OPTIMIZED, t->cpu);
-    t->optimized = compile(t, program->graph, t->cpu, true);
-    if (t->optimized == NULL ||
-        !run_as_expected(t, on_one_thread(t->optimized, program), &t->result) ||
+    if (!compile_optimized(t) || !run_as_expected(t, optimized_run(t, program), &t->result) ||
         !is_fine(t, find_difference(program, &t->reference, &t->result, SAME_GRAPH))) {
         return false;
     }
@@ -129,7 +156,7 @@ static bool compare_resized(const trial *t, const random_program *resized) {
     outcome expected;
     begin(t, COMPARE_SIZES, t->cpu);
     bool is_same = run_as_expected(t, on_one_thread(t->unoptimized, resized), &expected) &&
-                   agrees(t, on_one_thread(t->optimized, resized), &expected, SAME_GRAPH) &&
+                   agrees(t, optimized_run(t, resized), &expected, SAME_GRAPH) &&
                    agrees(t, on_threads(t, resized), &expected, SAME_GRAPH);
     outcome_release(&expected);
     return is_same;
@@ -185,7 +212,7 @@ static bool compare_on_fractions(trial *t) {
     }
     begin(t, COMPARE_FRACTIONS, t->cpu);
     outcome expected;
-    run_request request = on_one_thread(t->optimized, &t->program);
+    run_request request = optimized_run(t, &t->program);
     run_model(&request, &expected);
     bool is_same = agrees(t, on_threads(t, &t->program), &expected, SAME_CODE);
     outcome_release(&expected);
@@ -256,15 +283,6 @@ static bool compare_pass_dump(trial *t) {
     return compare_stage(t, COMPARE_PASS_DUMP, 1 + (size_t)below(t, pass_count));
 }
 
-static void compare_passes(trial *t) {
-    if (compare_stage(t, COMPARE_PASS_DUMP, stage_index(STAGE_KERNELS) - 1)) {
-        wf_error error;
-        begin(t, COMPARE_LOOPS, t->cpu);
-        free(wf_dump(t->program.graph, "loops", &(wf_compile_options){.cpu = t->cpu}, &error));
-        is_accepted(t, &error);
-    }
-}
-
 // The plain form computes the branches that are not taken, so it could meet other bad data.
 static bool compare_plain_form(trial *t) {
     if (!t->program.has_plain_form || t->program.lacks_plain_form ||
@@ -284,7 +302,9 @@ static bool compare_in_turn(trial *t, int64_t turn) {
         compare_level,      compare_object,     compare_dump,       compare_pass_dump,
         compare_pass_dump,  compare_plain_form, compare_plain_form, compare_plain_form,
         compare_plain_form, compare_plain_form};
-    return turn == 0 || turn > (int64_t)IR_COUNT(turns) || turns[turn - 1](t);
+    // The first two would run the optimiser of LLVM.
+    return turn <= (t->report->spares_llvm ? 2 : 0) || turn > (int64_t)IR_COUNT(turns) ||
+           turns[turn - 1](t);
 }
 
 bool run_trial(const recipe *source, const char *object_path, trial_report *report) {
@@ -300,17 +320,15 @@ bool run_trial(const recipe *source, const char *object_path, trial_report *repo
     t.threads = 2 + (int)below(&t, MOST_THREADS - 1);
     int64_t turn = below(&t, TURN_COUNT);
     random_program_make(&t.program, source, RANDOM_USUAL, &report->drawn);
-    bool goes_on = run_unoptimized(&t);
-    if (goes_on && report->depth == TRIAL_PASSES) {
-        compare_passes(&t);
-    } else if (goes_on && compare_optimized(&t) && report->depth == TRIAL_WHOLE &&
-               compare_other_sizes(&t) && compare_in_turn(&t, turn)) {
+    if (run_unoptimized(&t) && compare_optimized(&t) && !report->is_brief &&
+        compare_other_sizes(&t) && compare_in_turn(&t, turn)) {
         compare_on_fractions(&t);
     }
     outcome_release(&t.reference);
     outcome_release(&t.result);
     wf_program_free(t.unoptimized);
     wf_program_free(t.optimized);
+    jit_unload(&t.quick);
     random_program_free(&t.program);
     return report->difference[0] == '\0';
 }

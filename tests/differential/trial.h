@@ -16,7 +16,6 @@
     X(OBJECT, "an object file with the JIT")                \
     X(DUMP, "the parsed dump")                              \
     X(PASS_DUMP, "the parsed dump after a pass")            \
-    X(LOOPS, "optimised loops, only built")                 \
     X(PLAIN, "the plain form")
 
 typedef enum comparison_kind {
@@ -28,17 +27,11 @@ typedef enum comparison_kind {
 
 const char *comparison_name(comparison_kind kind);
 
-typedef enum trial_depth {
-    TRIAL_WHOLE,
-    TRIAL_BASIC, // only the first three comparisons
-    // In place of the optimised program: its loops must build, and the graph after its last pass
-    // must agree at -O0. That spares LLVM's optimiser, so long programs are affordable.
-    TRIAL_PASSES,
-} trial_depth;
-
 // It is kept up to date during a trial, so in shared memory it tells of a crash too.
 typedef struct trial_report {
-    trial_depth depth; // which the caller sets
+    // The caller sets these two.
+    bool is_brief;    // only the first three comparisons
+    bool spares_llvm; // Weft optimises but LLVM does not, so that long programs are affordable
     comparison_kind latest;
     char setting[64];      // what was being compiled or run
     char difference[4096]; // or ""

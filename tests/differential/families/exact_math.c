@@ -137,11 +137,11 @@ static value integer_power_step(generator *g, value x) {
 }
 
 static value casts_step(generator *g, value x) {
-    x = with_extremes(g, x);
-    for (int64_t left = 1 + below(g, 2); left > 0; left--) {
-        x.tensor = wf_cast(x.tensor, any_dtype(g));
+    wf_tensor *cast = wf_cast(with_extremes(g, x).tensor, any_dtype(g));
+    if (chance(g, 70)) {
+        cast = wf_cast(cast, chance(g, 40) ? any_dtype(g) : dtype_of(x));
     }
-    return (value){x.tensor, x.shape, INFINITY};
+    return (value){cast, x.shape, INFINITY};
 }
 
 // The bits of a NaN are not fixed, so those are left out.
