@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "codegen/llvm_gate.h"
+
 static size_t count_instructions(LLVMValueRef function) {
     size_t count = 0;
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block != NULL;
@@ -31,7 +33,9 @@ void follow_back_end(back_end_progress *state, const emitter *out) {
                        ir_copy(out->context, &state->now.total, sizeof(size_t)));
         }
     }
+    set_inside_llvm(false);
     ir_report_progress(out->context, listener, state->now);
+    set_inside_llvm(true);
 }
 
 void note_diagnostic(back_end_progress *state, LLVMDiagnosticInfoRef diagnostic) {
@@ -46,6 +50,8 @@ void note_diagnostic(back_end_progress *state, LLVMDiagnosticInfoRef diagnostic)
     LLVMDisposeMessage(text);
     if (done != NULL && *done > state->now.done) {
         state->now.done = *done;
+        set_inside_llvm(false);
         state->is_cancelled = !ir_progress_goes_on(state->listener, state->now);
+        set_inside_llvm(true);
     }
 }

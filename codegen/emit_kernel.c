@@ -136,40 +136,94 @@ static LLVMValueRef emit_library_call(emitter *out, const loop_instruction *call
 
 static void emit_block(emitter *out, const loop_block *block);
 
-static LLVMValueRef join_from(const emitter *out, const loop_value *initial,
-                              LLVMBasicBlockRef before) {
-    LLVMValueRef value = out->function->values[initial->id];
+static LLVMValueRef join_from(const emitter *out, LLVMValueRef value, LLVMBasicBlockRef before) {
     LLVMValueRef phi = LLVMBuildPhi(out->builder, LLVMTypeOf(value), "");
     add_incoming(phi, value, before);
     return phi;
 }
 
-static void emit_for(emitter *out, const loop_for *source) {
+// A loop that is being written, and the phis of what it carries, by carry and then by part.
+typedef struct carrying_loop {
+    open_loop loop;
+    LLVMValueRef *before;
+    LLVMValueRef *carried;
+} carrying_loop;
+
+// Takes each accumulator from the place of its result, which end_carrying() sets again.
+static carrying_loop begin_carrying(emitter *out, const loop_for *source, LLVMValueRef start,
+                                    LLVMValueRef end) {
     LLVMValueRef *values = out->function->values;
-    bool is_let = source->kind == LOOP_LET;
-    bool runs_once = is_let || source->is_tail;
-    LLVMValueRef start = is_let ? values[source->operand->id] : emit_size(out, source->range.start);
-    LLVMValueRef end = is_let ? emit_integer(out, INT64_MAX) : emit_size(out, source->range.end);
-    open_loop loop = begin_loop(out, source->variable, start, end);
+    size_t count = source->carries.count * IR_MAX_PARTS;
+    carrying_loop open = {begin_loop(out, source->variable, start, end),
+                          IR_NEW_ARRAY(out->context, LLVMValueRef, count),
+                          IR_NEW_ARRAY(out->context, LLVMValueRef, count)};
+    for (size_t i = 0; i < count; i++) {
+        const loop_carry *carry = &source->carries.items[i / IR_MAX_PARTS];
+        int part = (int)(i % IR_MAX_PARTS);
+        if (part < ir_combiners[carry->combiner].parts) {
+            open.before[i] = values[carry->result[part]->id];
+            open.carried[i] = join_from(out, open.before[i], open.loop.before);
+            values[carry->result[part]->id] = values[carry->carried[part]->id] = open.carried[i];
+        }
+    }
+    return open;
+}
+
+static void end_carrying(emitter *out, const loop_for *source, carrying_loop *open, int64_t step) {
+    end_loop(out, &open->loop, step);
+    for (size_t i = 0; i < source->carries.count * IR_MAX_PARTS; i++) {
+        if (open->carried[i] == NULL) {
+            continue;
+        }
+        const loop_carry *carry = &source->carries.items[i / IR_MAX_PARTS];
+        LLVMValueRef *result = &out->function->values[carry->result[i % IR_MAX_PARTS]->id];
+        LLVMValueRef next = *result;
+        if (step != 0) {
+            add_incoming(open->carried[i], next, open->loop.last);
+        }
+        *result = join_from(out, open->before[i], open->loop.before);
+        add_incoming(*result, next, open->loop.last);
+    }
+}
+
+// Puts each accumulator's first value, or its next one, in the place of its result.
+static void set_results(const emitter *out, const loop_for *source, bool to_next) {
+    LLVMValueRef *values = out->function->values;
     for (size_t i = 0; i < source->carries.count; i++) {
         const loop_carry *carry = &source->carries.items[i];
         for (int part = 0; part < ir_combiners[carry->combiner].parts; part++) {
-            values[carry->carried[part]->id] = join_from(out, carry->initial[part], loop.before);
+            values[carry->result[part]->id] =
+                values[(to_next ? carry->next : carry->initial)[part]->id];
         }
+    }
+}
+
+static void emit_for(emitter *out, const loop_for *source) {
+    bool is_let = source->kind == LOOP_LET;
+    int64_t step = is_let || source->is_tail ? 0 : source->range.step;
+    LLVMValueRef start =
+        is_let ? out->function->values[source->operand->id] : emit_size(out, source->range.start);
+    LLVMValueRef end = is_let ? emit_integer(out, INT64_MAX) : emit_size(out, source->range.end);
+    int64_t period = cancel_period(source);
+    set_results(out, source, false);
+    carrying_loop outer = begin_carrying(out, source, start, end);
+    if (period > 0) {
+        emit_cancel_check(out);
+    }
+    carrying_loop strip = {0};
+    if (period > 1) {
+        LLVMValueRef first = outer.loop.index;
+        LLVMValueRef limit =
+            LLVMBuildAdd(out->builder, first, emit_integer(out, period * step), "");
+        strip = begin_carrying(out, source, first,
+                               emit_intrinsic(out, "llvm.smin", VALUES(end), VALUES(limit, end)));
     }
     emit_block(out, source->body);
-    end_loop(out, &loop, runs_once ? 0 : source->range.step);
-    for (size_t i = 0; i < source->carries.count; i++) {
-        const loop_carry *carry = &source->carries.items[i];
-        for (int part = 0; part < ir_combiners[carry->combiner].parts; part++) {
-            LLVMValueRef next = values[carry->next[part]->id];
-            if (!runs_once) {
-                add_incoming(values[carry->carried[part]->id], next, loop.last);
-            }
-            values[carry->result[part]->id] = join_from(out, carry->initial[part], loop.before);
-            add_incoming(values[carry->result[part]->id], next, loop.last);
-        }
+    set_results(out, source, true);
+    if (period > 1) {
+        end_carrying(out, source, &strip, step);
     }
+    end_carrying(out, source, &outer, period > 1 ? period * step : step);
 }
 
 static LLVMValueRef emit_value(emitter *out, const loop_instruction *instruction) {
@@ -222,13 +276,10 @@ static LLVMValueRef emit_has_stopped(emitter *out, const loop_repeat *repeat) {
 }
 
 // After a failure the values mean nothing, and a loop over them might never end.
-static LLVMValueRef emit_is_abandoned(const emitter *out) {
+static LLVMValueRef emit_has_failed(const emitter *out) {
     LLVMTypeRef flag = register_type(out, WF_INT32, 1);
-    LLVMValueRef is_cancelled = LLVMBuildLoad2(out->builder, flag, out->function->cancel, "");
-    LLVMSetOrdering(is_cancelled, LLVMAtomicOrderingMonotonic);
-    LLVMValueRef has_failed = LLVMBuildLoad2(out->builder, flag, out->function->has_failed, "");
-    return LLVMBuildIsNotNull(out->builder, LLVMBuildOr(out->builder, is_cancelled, has_failed, ""),
-                              "");
+    return LLVMBuildIsNotNull(
+        out->builder, LLVMBuildLoad2(out->builder, flag, out->function->has_failed, ""), "");
 }
 
 static void emit_stages(emitter *out, const loop_stage *stages, size_t count) {
@@ -243,7 +294,8 @@ static void emit_stages(emitter *out, const loop_stage *stages, size_t count) {
         if (repeat->go != NULL) {
             leave_loop_if(out, &loop, emit_has_stopped(out, repeat));
         }
-        leave_loop_if(out, &loop, emit_is_abandoned(out));
+        leave_loop_if(out, &loop, emit_has_failed(out));
+        emit_cancel_check(out);
         emit_stages(out, stages + i + 1, repeat->length);
         end_loop(out, &loop, ir_size_is(repeat->limit, 1) ? 0 : 1);
         i += repeat->length;
@@ -325,7 +377,6 @@ void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kerne
     begin_function(out, function, function_name(out, kernel), "vppiip");
     set_target(out, function->value);
     if (has_repeats(kernel)) {
-        function->cancel = emit_runtime_call(out, "wf_rt_cancel_flag", VALUES(function->run));
         function->has_failed = emit_stack_slot(out, register_type(out, WF_INT32, 1));
     }
     LLVMValueRef first = emit_boundary(out, kernel, FIRST_TILE);
@@ -335,6 +386,7 @@ void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kerne
     }
     emit_stages(out, kernel->stages.items, kernel->stages.count);
     end_loop(out, &tiles, 1);
+    emit_cancel_exit(out);
     if (function->streams) {
         // Streaming stores are not ordered with the hand-off to other threads.
         emit_intrinsic(out, "llvm.x86.sse.sfence", (value_list){0}, (value_list){0});

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "codegen/emitter.h"
+#include "codegen/llvm_gate.h"
 #include "runtime/abi.h"
 
 // Equal constants are written once, so the levels of a model share its description.
@@ -139,7 +140,9 @@ static LLVMValueRef describe_measures(const emitter *out) {
 
 emitted_level emit_level(emitter *out, const loop_program *program) {
     out->program = program;
+    set_inside_llvm(false);
     ir_report_progress(out->context, out->progress, (wf_progress){"llvm", program->target->name});
+    set_inside_llvm(true);
     out->kernels = (ir_map){0};
     // In statements, since their order decides the object's bytes.
     emitted_level level = {program, emit_entry(out)};

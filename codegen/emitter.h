@@ -40,8 +40,10 @@ typedef struct emit_function {
     IR_ARRAY(kernel_argument) arguments;
     ir_map argument_values; // by the address of the size or the buffer
     bool streams;
-    // If it has loops of stages: the cancel flag, and a slot that says whether the tile has failed.
+    // If it has long loops: the cancel flag, and where to go once that is set.
     LLVMValueRef cancel;
+    LLVMBasicBlockRef cancelled;
+    // If it has loops of stages: a slot that says whether the tile has failed.
     LLVMValueRef has_failed;
 } emit_function;
 
@@ -129,6 +131,12 @@ open_loop begin_loop(emitter *out, const ir_size *variable, LLVMValueRef start, 
 void end_loop(emitter *out, open_loop *loop, int64_t step);
 // For a loop that carries nothing.
 void leave_loop_if(const emitter *out, const open_loop *loop, LLVMValueRef condition);
+
+// After how many iterations a kernel's loop looks at the cancel flag, or 0 if it never lasts long.
+int64_t cancel_period(const loop_for *loop);
+// Leaves the kernel if the flag is set, for the place of emit_cancel_exit().
+void emit_cancel_check(emitter *out);
+void emit_cancel_exit(emitter *out);
 
 LLVMValueRef *emit_sizes(emitter *out, const ir_size *const *sizes, size_t count);
 LLVMValueRef emit_size(emitter *out, const ir_size *size);

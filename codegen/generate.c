@@ -11,6 +11,7 @@
 
 #include "codegen/back_end_progress.h"
 #include "codegen/emitter.h"
+#include "codegen/llvm_gate.h"
 #include "runtime/routines/strings/fingerprint.h"
 
 // The loop IR is already vectorised and shared. What is left is index arithmetic.
@@ -203,6 +204,7 @@ static void generate(void *argument) {
 
 codegen_bytes generate_code(const loop_model *model, const codegen_options *options) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    set_inside_llvm(true);
     pthread_once(&once, initialize_llvm);
     ir_context *context = model->context;
     generation state = {
@@ -217,6 +219,7 @@ codegen_bytes generate_code(const loop_model *model, const codegen_options *opti
     LLVMDisposeModule(state.out.module);
     LLVMContextDispose(state.out.llvm);
     LLVMDisposeTargetMachine(state.machine);
+    set_inside_llvm(false);
     if (status != WF_OK) {
         ir_fail(context, status, "%s", context->cause);
     }

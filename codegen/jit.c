@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "codegen/generate.h"
+#include "codegen/llvm_gate.h"
 #include "codegen/perf_map.h"
 #include "runtime/abi.h"
 #include "runtime/memory.h"
@@ -76,6 +77,29 @@ static void define_symbols(ir_context *context, const jit_program *loaded) {
     check(context, error);
 }
 
+typedef struct linking {
+    ir_context *context;
+    jit_program *loaded;
+    codegen_bytes object;
+} linking;
+
+static void link_object(void *argument) {
+    const linking *job = argument;
+    ir_context *context = job->context;
+    jit_program *loaded = job->loaded;
+    codegen_bytes object = job->object;
+    create_jit(context, loaded, object);
+    LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(loaded->jit),
+                                            discard_error, NULL);
+    define_symbols(context, loaded);
+    check(context, LLVMOrcLLJITAddObjectFile(loaded->jit, LLVMOrcLLJITGetMainJITDylib(loaded->jit),
+                                             LLVMCreateMemoryBufferWithMemoryRangeCopy(
+                                                 object.bytes, object.size, "weft")));
+    LLVMOrcExecutorAddress address = 0;
+    check(context, LLVMOrcLLJITLookup(loaded->jit, &address, MODEL_SYMBOL));
+    loaded->model = (const wf_model *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+}
+
 void jit_load(jit_program *loaded, const loop_model *model, bool optimize) {
     ir_context *context = model->context;
     codegen_bytes object = generate_code(
@@ -89,21 +113,19 @@ void jit_load(jit_program *loaded, const loop_model *model, bool optimize) {
     }
     loop_pack_weights(model, loaded->weights);
 
-    create_jit(context, loaded, object);
-    LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(loaded->jit),
-                                            discard_error, NULL);
-    define_symbols(context, loaded);
-    check(context, LLVMOrcLLJITAddObjectFile(loaded->jit, LLVMOrcLLJITGetMainJITDylib(loaded->jit),
-                                             LLVMCreateMemoryBufferWithMemoryRangeCopy(
-                                                 object.bytes, object.size, "weft")));
-    LLVMOrcExecutorAddress address = 0;
-    check(context, LLVMOrcLLJITLookup(loaded->jit, &address, MODEL_SYMBOL));
-    loaded->model = (const wf_model *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+    set_inside_llvm(true);
+    wf_status status = ir_try(context, link_object, &(linking){context, loaded, object});
+    set_inside_llvm(false);
+    if (status != WF_OK) {
+        ir_fail(context, status, "%s", context->cause);
+    }
 }
 
 void jit_unload(jit_program *loaded) {
     if (loaded->jit != NULL) {
+        set_inside_llvm(true);
         LLVMConsumeError(LLVMOrcDisposeLLJIT(loaded->jit));
+        set_inside_llvm(false);
     }
     (loaded->is_in_perf_map ? jit_memory_retire : jit_memory_unmap)(&loaded->memory);
     if (loaded->weights != NULL) {

@@ -7,6 +7,7 @@
 #include "frontend/graph.h"
 #include "frontend/inspect/dump_folder.h"
 #include "frontend/size_list.h"
+#include "runtime/cpu.h"
 #include "runtime/error.h"
 #include "runtime/store.h"
 
@@ -94,7 +95,10 @@ static wf_status with_context(const ir_graph *graph, const wf_compile_options *o
     }
     request asked = {
         {graph, {context}}, options == NULL ? (wf_compile_options){0} : *options, action, argument};
+    // Passes work out constants, and cost models divide.
+    unsigned float_mode = rt_set_float_mode();
     ir_try(context, serve, &asked);
+    rt_restore_float_mode(float_mode);
     wf_status status = report_status(context, error);
     dump_folder_close(asked.job.folder);
     ir_context_free(context);
@@ -106,10 +110,11 @@ wf_status with_compilation(const ir_graph *graph, const wf_compile_options *opti
     if (options == NULL || options->frozen == NULL) {
         return with_context(graph, options, action, argument, error);
     }
-    wf_status status = rt_store_enter(options->frozen, RT_READS, NULL, error);
+    rt_hold hold;
+    wf_status status = rt_store_enter(&hold, options->frozen, RT_READS, NULL, error);
     if (status == WF_OK) {
         status = with_context(graph, options, action, argument, error);
-        rt_store_leave(options->frozen);
+        rt_store_leave(&hold);
     }
     return status;
 }

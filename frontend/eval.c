@@ -213,14 +213,16 @@ static void find_ports(void *argument) {
 }
 
 static wf_status prepare_and_run(evaluation *state, wf_array *results, wf_error *error) {
-    if (state->store != NULL && rt_store_enter(state->store, RT_READS, NULL, error) != WF_OK) {
+    rt_hold hold;
+    if (state->store != NULL &&
+        rt_store_enter(&hold, state->store, RT_READS, NULL, error) != WF_OK) {
         return error->code;
     }
     wf_status status = ir_try(state->context, prepare, state) == WF_OK
                            ? compile_and_run(state, results, error)
                            : report_status(state->context, error);
     if (state->store != NULL) {
-        rt_store_leave(state->store);
+        rt_store_leave(&hold);
     }
     return status;
 }

@@ -12,6 +12,20 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static cached_program *entries[EVAL_CACHE_CAPACITY];
 static size_t count;
 
+static void take_lock(void) {
+    pthread_mutex_lock(&lock);
+}
+
+static void drop_lock(void) {
+    pthread_mutex_unlock(&lock);
+}
+
+// A destructor would come too late at the process's exit, once LLVM has freed its own objects.
+__attribute__((constructor)) static void prepare_for_fork_and_unloading(void) {
+    pthread_atfork(take_lock, drop_lock, drop_lock);
+    (void)atexit(wf_eval_clear_cache);
+}
+
 // Overwrites the entry at `position`.
 static void put_first(cached_program *entry, size_t position) {
     memmove(&entries[1], &entries[0], position * sizeof(entries[0]));
@@ -20,7 +34,7 @@ static void put_first(cached_program *entry, size_t position) {
 
 cached_program *eval_cache_find(const char *key, size_t key_size) {
     cached_program *found = NULL;
-    pthread_mutex_lock(&lock);
+    take_lock();
     for (size_t position = 0; position < count && found == NULL; position++) {
         cached_program *entry = entries[position];
         if (entry->key_size == key_size && memcmp(entry->key, key, key_size) == 0) {
@@ -29,7 +43,7 @@ cached_program *eval_cache_find(const char *key, size_t key_size) {
             found = entry;
         }
     }
-    pthread_mutex_unlock(&lock);
+    drop_lock();
     return found;
 }
 
@@ -41,10 +55,10 @@ cached_program *eval_cache_add(const char *key, size_t key_size, wf_program *pro
     }
     *entry = (cached_program){.program = program, .holders = 2, .key_size = key_size};
     memcpy(entry->key, key, key_size);
-    pthread_mutex_lock(&lock);
+    take_lock();
     cached_program *dropped = count == EVAL_CACHE_CAPACITY ? entries[--count] : NULL;
     put_first(entry, count++);
-    pthread_mutex_unlock(&lock);
+    drop_lock();
     eval_cache_let_go(dropped);
     return entry;
 }
@@ -53,9 +67,9 @@ void eval_cache_let_go(cached_program *held) {
     if (held == NULL) {
         return;
     }
-    pthread_mutex_lock(&lock);
+    take_lock();
     bool was_last = --held->holders == 0;
-    pthread_mutex_unlock(&lock);
+    drop_lock();
     if (was_last) {
         wf_program_free(held->program);
         free(held);
@@ -63,20 +77,20 @@ void eval_cache_let_go(cached_program *held) {
 }
 
 size_t eval_cache_count(void) {
-    pthread_mutex_lock(&lock);
+    take_lock();
     size_t result = count;
-    pthread_mutex_unlock(&lock);
+    drop_lock();
     return result;
 }
 
 void wf_eval_clear_cache(void) {
     cached_program *dropped[EVAL_CACHE_CAPACITY];
-    pthread_mutex_lock(&lock);
+    take_lock();
     size_t dropped_count = count;
     memcpy(dropped, entries, sizeof(entries));
     memset(entries, 0, sizeof(entries));
     count = 0;
-    pthread_mutex_unlock(&lock);
+    drop_lock();
     for (size_t position = 0; position < dropped_count; position++) {
         eval_cache_let_go(dropped[position]);
     }

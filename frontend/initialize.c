@@ -10,7 +10,8 @@
 // Also checks the types of those that are there.
 static wf_status find_missing(const wf_store *store, const wf_graph *graph, bool *is_any_missing,
                               wf_error *error) {
-    wf_status status = rt_store_enter(store, RT_READS, NULL, error);
+    rt_hold hold;
+    wf_status status = rt_store_enter(&hold, store, RT_READS, NULL, error);
     if (status != WF_OK) {
         return status;
     }
@@ -23,7 +24,7 @@ static wf_status find_missing(const wf_store *store, const wf_graph *graph, bool
             status = rt_expect_variable_type(stored, wf_tensor_dtype(variable), &shape, error);
         }
     }
-    rt_store_leave(store);
+    rt_store_leave(&hold);
     return status;
 }
 

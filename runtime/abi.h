@@ -149,6 +149,9 @@ WF_API int64_t wf_rt_skips_body(rt_run *run);
 // The run's cancel flag, or else one that stays 0, for the loops in kernels to watch.
 WF_API const volatile int *wf_rt_cancel_flag(rt_run *run);
 
+// Says, from any thread, that work was left undone because the flag was set.
+WF_API void wf_rt_abandon(rt_run *run);
+
 // An input or an output of a callback.
 typedef struct rt_tensor {
     // An input's elements, which may be NULL if there are none, or an output's rt_block.
@@ -282,6 +285,7 @@ WF_API rt_tile_routine wf_rt_irfft;
     X(wf_rt_size_source, "ppp")       \
     X(wf_rt_skips_body, "ip")         \
     X(wf_rt_cancel_flag, "pp")        \
+    X(wf_rt_abandon, "vp")            \
     X(wf_rt_callback, "ipp")          \
     X(wf_rt_launch, "ipppiii")        \
     X(wf_rt_commit, "ipi")            \

@@ -9,6 +9,7 @@
 #include "runtime/integers.h"
 #include "runtime/pool.h"
 #include "runtime/run.h"
+#include "runtime/store_lock.h"
 
 enum {
     // A hand-off takes one or two thousand cycles, and then the data has to change caches.
@@ -31,7 +32,7 @@ typedef struct tile_loop {
     alignas(RT_ALIGNMENT) rt_run *run;
     rt_kernel *kernel;
     const void *arguments;
-    const volatile int *cancel;
+    bool may_cancel;
     tile_share *shares;
     char *scratch;
     int64_t scratch_stride;
@@ -43,7 +44,7 @@ typedef struct tile_loop {
 // Each chunk is half of what is left, so chunks are few, and small where the threads meet.
 static void drain(const tile_loop *loop, tile_share *share, void *scratch) {
     int64_t first = atomic_load_explicit(&share->next, memory_order_relaxed);
-    while (first < share->end && !rt_is_cancelled(loop->cancel)) {
+    while (first < share->end && !(loop->may_cancel && rt_abandons(loop->run))) {
         int64_t left = share->end - first;
         int64_t chunk = least(greatest(left / 2, loop->least_chunk), loop->most_chunk);
         int64_t last = first + least(chunk, left);
@@ -134,13 +135,13 @@ int64_t wf_rt_launch(rt_run *run, rt_kernel *kernel, const void *arguments, int6
         .run = run,
         .kernel = kernel,
         .arguments = arguments,
-        .cancel = run->cancel,
+        .may_cancel = run->cancel != NULL,
         .threads = count_threads(run->options, tiles, tile_cycles),
     };
     if (!reserve_scratch(&loop, scratch_bytes) || run->is_dry) {
         return run->status == WF_OK;
     }
-    if (loop.threads == 1 && loop.cancel == NULL) {
+    if (loop.threads == 1 && !loop.may_cancel) {
         kernel(run, arguments, 0, tiles, loop.scratch);
     } else {
         run_in_chunks(&loop, tiles, tile_cycles);
@@ -157,5 +158,8 @@ int64_t wf_rt_commit(rt_run *run, int64_t scratch_bytes) {
         return 0;
     }
     run->cancel = NULL;
+    if (run->hold != NULL) {
+        rt_store_begin_change();
+    }
     return run->status == WF_OK;
 }

@@ -15,7 +15,10 @@ __attribute__((cold)) static void *grow(rt_run *run, rt_block *block, int64_t by
         return NULL;
     }
     if (block->data != NULL && !run->is_dry) {
-        memcpy(data, block->data, (size_t)kept);
+        rt_move_bytes(run, data, block->data, kept);
+    }
+    if (rt_stops_for_cancel(run)) {
+        return NULL;
     }
     *block = (rt_block){data, bytes, capacity};
     return data;
@@ -42,9 +45,9 @@ void *wf_rt_copy(rt_run *run, rt_block *block, const void *data, int64_t bytes, 
     char *start = rt_resize_keeping(run, block, total, kept);
     if (start != NULL && bytes > 0 && !run->is_dry) {
         // A carried value's next may be a part of itself.
-        memmove(start + kept, data, (size_t)bytes);
+        rt_move_bytes(run, start + kept, data, bytes);
     }
-    return start;
+    return rt_stops_for_cancel(run) ? NULL : start;
 }
 
 // Iterations ------------------------------------------------------------------------------------
@@ -92,9 +95,4 @@ int64_t wf_rt_skips_body(rt_run *run) {
     atomic_store(&run->failed_site, INT64_MAX);
     run->status = rt_succeed(run->error);
     return 1;
-}
-
-const volatile int *wf_rt_cancel_flag(rt_run *run) {
-    static const int never;
-    return run->cancel != NULL ? run->cancel : &never;
 }

@@ -21,6 +21,8 @@
 
 #include "runtime/abi.h"
 #include "runtime/cpu.h"
+#include "runtime/cpu_quota.h"
+#include "runtime/integers.h"
 
 enum {
     // Several times the cost of waking a thread, so that a worker stays awake through the short
@@ -29,6 +31,11 @@ enum {
     // A few microseconds: the clock and the scheduler take a small part of the spinning.
     PAUSES_PER_ROUND = 256,
     MAX_WORKERS = RT_MAX_THREADS - 1,
+    // Twice what Linux can be built for. It refuses a mask that is too short for the machine.
+    MOST_CPUS = 16 * 1024,
+    // A quota rarely changes, and reading it takes as long as a hundred hand-offs.
+    QUOTA_SECONDS = 5,
+    NANOSECONDS_PER_SECOND = 1000 * 1000 * 1000,
 };
 
 typedef enum worker_state {
@@ -44,6 +51,7 @@ typedef struct pool_call {
     void (*work)(void *closure, int index);
     void *closure;
     int index;
+    unsigned mask_hash;
 } pool_call;
 
 typedef struct pool_worker {
@@ -58,29 +66,64 @@ typedef struct pool_worker {
 
 static pool_worker workers[MAX_WORKERS];
 static atomic_int cpu_count;
+static atomic_uint mask_hash;
 static _Atomic int64_t cpu_count_time;
+static atomic_int quota;
+static _Atomic int64_t quota_expiry;
 
 static int64_t nanoseconds(clockid_t clock) {
     struct timespec now;
     clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * 1000 * 1000 * 1000 + now.tv_nsec;
+    return (int64_t)now.tv_sec * NANOSECONDS_PER_SECOND + now.tv_nsec;
 }
 
+// CPUs ------------------------------------------------------------------------------------------
+
+typedef struct cpu_mask {
+    cpu_set_t sets[MOST_CPUS / CPU_SETSIZE];
+} cpu_mask;
+
 // The mask of the main thread stands for the process's: a host may pin its other threads.
-static bool read_affinity(cpu_set_t *mask) {
-    return sched_getaffinity(getpid(), sizeof(*mask), mask) == 0;
+static bool read_affinity(cpu_mask *mask) {
+    return sched_getaffinity(getpid(), sizeof(*mask), mask->sets) == 0;
+}
+
+static int count_allowed_cpus(void) {
+    cpu_mask mask;
+    if (!read_affinity(&mask)) {
+        return (int)sysconf(_SC_NPROCESSORS_ONLN);
+    }
+    uint64_t hash = 0;
+    for (size_t start = 0; start < sizeof(mask); start += sizeof(hash)) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)&mask + start, sizeof(word));
+        hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+        hash ^= hash >> 32;
+    }
+    atomic_store(&mask_hash, (unsigned)hash);
+    return CPU_COUNT_S(sizeof(mask), mask.sets);
 }
 
 int rt_cpu_count(void) {
     // The system calls cost as much as a hand-off, so they are made once in a tick of this clock.
     int64_t now = nanoseconds(CLOCK_MONOTONIC_COARSE);
     if (atomic_load(&cpu_count_time) != now) {
-        cpu_set_t mask;
-        int count = read_affinity(&mask) ? CPU_COUNT(&mask) : (int)sysconf(_SC_NPROCESSORS_ONLN);
-        atomic_store(&cpu_count, count < 1 ? 1 : count);
+        if (now >= atomic_load(&quota_expiry)) {
+            atomic_store(&quota, rt_cpu_quota("/proc/self/cgroup", "/proc/self/mountinfo"));
+            atomic_store(&quota_expiry, now + ((int64_t)QUOTA_SECONDS * NANOSECONDS_PER_SECOND));
+        }
+        atomic_store(&cpu_count, (int)greatest(least(count_allowed_cpus(), quota), 1));
         atomic_store(&cpu_count_time, now);
     }
     return atomic_load(&cpu_count);
+}
+
+// A change of the main thread's mask reaches no other thread by itself.
+static void follow_affinity(void) {
+    cpu_mask mask;
+    if (read_affinity(&mask)) {
+        sched_setaffinity(0, sizeof(mask), mask.sets);
+    }
 }
 
 // Waiting ---------------------------------------------------------------------------------------
@@ -133,13 +176,15 @@ static void wait_while(pool_worker *worker, int state, int sleeping) {
 static void *serve(void *argument) {
     pool_worker *worker = argument;
     pthread_setname_np(pthread_self(), "weft");
-    cpu_set_t mask;
-    if (read_affinity(&mask)) {
-        sched_setaffinity(0, sizeof(mask), &mask);
-    }
+    unsigned followed_hash = atomic_load(&mask_hash);
+    follow_affinity();
     while (atomic_load(&worker->state) != STOPPED) {
         wait_while(worker, IDLE, ASLEEP);
         if (change_state(worker, OFFERED, RUNNING)) {
+            if (worker->call.mask_hash != followed_hash) {
+                followed_hash = worker->call.mask_hash;
+                follow_affinity();
+            }
             worker->call.work(worker->call.closure, worker->call.index);
             set_state(worker, IDLE);
         }
@@ -156,6 +201,8 @@ static bool start(pool_worker *worker) {
     sigdelset(&blocked, SIGBUS);
     sigdelset(&blocked, SIGILL);
     sigdelset(&blocked, SIGFPE);
+    sigdelset(&blocked, SIGSYS);
+    sigdelset(&blocked, SIGTRAP);
     pthread_sigmask(SIG_SETMASK, &blocked, &saved);
     worker->is_started = pthread_create(&worker->thread, NULL, serve, worker) == 0;
     pthread_sigmask(SIG_SETMASK, &saved, NULL);
@@ -175,6 +222,7 @@ static void unreserve(pool_worker *worker) {
 static void forget_workers(void) {
     memset(workers, 0, sizeof(workers));
     atomic_store(&cpu_count_time, 0);
+    atomic_store(&quota_expiry, 0);
 }
 
 __attribute__((constructor)) static void prepare_for_fork(void) {
@@ -197,9 +245,9 @@ __attribute__((destructor)) static void stop_workers(void) {
 static int recruit(pool_worker **team, int count, pool_call call) {
     int size = 0;
     // Concurrent callers share as many workers as the CPUs can serve.
-    for (int next = 0;
-         size + 1 < count && next < MAX_WORKERS && (next + 1 < count || next + 1 < rt_cpu_count());
-         next++) {
+    int64_t serving = least(greatest(count, rt_cpu_count()) - 1, MAX_WORKERS);
+    call.mask_hash = atomic_load(&mask_hash);
+    for (int next = 0; size + 1 < count && next < serving; next++) {
         pool_worker *worker = &workers[next];
         if (!reserve(worker)) {
             continue;

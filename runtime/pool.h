@@ -13,7 +13,8 @@ enum {
 // uses the pool, an index goes to the same worker in every loop.
 extern const wf_pool rt_default_pool;
 
-// The number of CPUs in the process's affinity mask, as of a few milliseconds ago.
+// The number of CPUs in the process's affinity mask, as of a few milliseconds ago, or as many as
+// its control group's quota keeps busy if that is fewer.
 int rt_cpu_count(void);
 
 #endif

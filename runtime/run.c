@@ -375,7 +375,7 @@ wf_status rt_execute(const rt_request *request, size_t *scratch_bytes) {
         .options = request->options,
         .allocator = allocator != NULL ? allocator : &rt_heap,
         .outputs = request->outputs,
-        .cancel = request->options->cancel,
+        .cancel = request->is_dry ? NULL : request->options->cancel,
         .is_dry = request->is_dry,
         .cpu_level = rt_host_cpu_level(),
         .failure_lock = PTHREAD_MUTEX_INITIALIZER,

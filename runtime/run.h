@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 
 #include "runtime/abi.h"
 #include "runtime/cpu.h"
@@ -15,6 +16,8 @@ struct rt_run {
     const wf_allocator *allocator;
     wf_array *outputs;
     const volatile int *cancel; // NULL if the run cannot be cancelled
+    atomic_bool is_abandoned;
+    struct rt_hold *hold; // on its store, or NULL
     bool is_dry;
     rt_cpu_level cpu_level; // the instructions that routines may use
     // For each output, whether this run allocated it.
@@ -81,18 +84,81 @@ void *rt_launch_scratch(rt_run *run, int64_t bytes);
 // As wf_rt_resize(), but the first `kept` bytes keep their values.
 void *rt_resize_keeping(rt_run *run, rt_block *block, int64_t bytes, int64_t kept);
 
+// Cancelling ------------------------------------------------------------------------------------
+
+enum {
+    // A thread that waits for a lock looks at the flag this often.
+    RT_NAPS_PER_SECOND = 100,
+    // Any routine gets through this many bytes or elements in a few milliseconds.
+    RT_STRETCH = 256 * 1024,
+    // The constructors that prepare for a fork. It takes the locks with the higher number first,
+    // since a thread that changes a store may still need a library.
+    RT_LIBRARY_FORK_PRIORITY = 102,
+    RT_STORE_FORK_PRIORITY = 103,
+};
+
 static inline bool rt_is_cancelled(const volatile int *cancel) {
     return cancel != NULL && __atomic_load_n(cancel, __ATOMIC_RELAXED) != 0;
 }
 
-// If the cancel flag is set, ends the run with WF_CANCELLED in place of any other failure.
-static inline bool rt_stops_for_cancel(rt_run *run) {
-    if (!rt_is_cancelled(run->cancel)) {
+// Whether to leave the work undone, from any thread. Once true, it stays so, and the launch fails.
+static inline bool rt_abandons(rt_run *run) {
+    if (run->cancel == NULL) {
         return false;
     }
-    run->status = rt_error(run->error, WF_CANCELLED, "the run was cancelled");
+    if (rt_is_cancelled(run->cancel)) {
+        wf_rt_abandon(run);
+    }
+    return atomic_load_explicit(&run->is_abandoned, memory_order_relaxed);
+}
+
+wf_status rt_cancelled_error(wf_error *error);
+
+// If the run was cancelled, ends it with WF_CANCELLED in place of any other failure.
+static inline bool rt_stops_for_cancel(rt_run *run) {
+    if (!rt_abandons(run)) {
+        return false;
+    }
+    run->status = rt_cancelled_error(run->error);
     return true;
 }
+
+// The same, for a loop that meets each multiple of a stretch and asks only there.
+static inline bool rt_abandons_at(rt_run *run, int64_t position) {
+    return position % RT_STRETCH == 0 && rt_abandons(run);
+}
+
+// How far a loop may go from `position` towards `end` before it asks again: nowhere, if the run
+// abandons it.
+static inline int64_t rt_stretch_end(rt_run *run, int64_t position, int64_t end) {
+    if (end - position <= RT_STRETCH) {
+        return end;
+    }
+    return rt_abandons(run) ? position : position + RT_STRETCH;
+}
+
+// Heads a loop over `position` from `start` up to `end`, which ends early if the run abandons it.
+// The body must not `break`.
+#define RT_FOR_STRETCHES(run, position, start, end)                            \
+    for (int64_t position = (start), position##_stop = 0;                      \
+         (position##_stop = rt_stretch_end(run, position, end)) > (position);) \
+        for (; (position) < position##_stop; (position)++)
+
+// As memmove() to an address that is not inside the source, unless the run abandons it.
+void rt_move_many_bytes(rt_run *run, void *to, const void *from, int64_t bytes);
+
+static inline void rt_move_bytes(rt_run *run, void *to, const void *from, int64_t bytes) {
+    if (bytes > RT_STRETCH) {
+        rt_move_many_bytes(run, to, from, bytes);
+    } else if (bytes > 0) {
+        memmove(to, from, (size_t)bytes);
+    }
+}
+
+// By CLOCK_MONOTONIC.
+struct timespec rt_end_of_nap(void);
+
+// Failures --------------------------------------------------------------------------------------
 
 // Writes the site's cause with its values.
 void rt_format_cause(char *text, size_t capacity, const rt_site *site, const int64_t *values);

@@ -3,25 +3,12 @@
 #ifndef RUNTIME_STORE_H
 #define RUNTIME_STORE_H
 
-#include <weft/runtime.h>
+#include "runtime/store_lock.h"
 
 typedef struct rt_variable {
     const char *name;
     wf_array value;
 } rt_variable;
-
-typedef enum rt_access {
-    RT_READS,  // shared with other readers
-    RT_WRITES, // excludes everyone else
-} rt_access;
-
-// Waits for access, until `cancel` is set if that is not NULL. A thread that is already in a store,
-// as a callback's is, never waits: it fails with WF_ABORTED. A NULL store is an error too.
-wf_status rt_store_enter(const wf_store *store, rt_access access, const volatile int *cancel,
-                         wf_error *error);
-
-// Ends the access that rt_store_enter() gave this thread.
-void rt_store_leave(const wf_store *store);
 
 // These need access -----------------------------------------------------------------------------
 

@@ -61,13 +61,14 @@ static wf_status get(const wf_store *store, const char *name, wf_array *copy, wf
 }
 
 wf_status wf_store_get(const wf_store *store, const char *name, wf_array *value, wf_error *error) {
+    rt_hold hold;
     wf_status status = check_arguments(name, value, error);
     if (status == WF_OK) {
-        status = rt_store_enter(store, RT_READS, NULL, error);
+        status = rt_store_enter(&hold, store, RT_READS, NULL, error);
     }
     if (status == WF_OK) {
         status = get(store, name, value, error);
-        rt_store_leave(store);
+        rt_store_leave(&hold);
     }
     return status;
 }
@@ -109,10 +110,12 @@ wf_status wf_store_set(wf_store *store, const char *name, const wf_array *value,
         return rt_error(error, WF_INVALID_ARGUMENT, "the value of the variable \"%s\", %s, %s",
                         name, rt_describe_type(value->dtype, &value->shape).text, fault);
     }
-    status = rt_store_enter(store, RT_WRITES, NULL, error);
+    rt_hold hold;
+    status = rt_store_enter(&hold, store, RT_WRITES, NULL, error);
     if (status == WF_OK) {
+        rt_store_begin_change();
         status = set(store, name, value, error);
-        rt_store_leave(store);
+        rt_store_leave(&hold);
     }
     return status;
 }

@@ -145,6 +145,7 @@ typedef struct pack_job {
     const rt_string *views;
     const int64_t *bytes_before;
     const wf_array *array;
+    rt_run *run;
 } pack_job;
 
 static void pack_piece(void *argument, rt_piece piece) {
@@ -155,7 +156,7 @@ static void pack_piece(void *argument, rt_piece piece) {
     for (int64_t index = piece.start; index < piece.end; index++) {
         rt_bytes bytes = rt_bytes_of_string(job->views[index]);
         if (bytes.length > 0) {
-            memcpy(data + offset, bytes.data, (size_t)bytes.length);
+            rt_move_bytes(job->run, data + offset, bytes.data, bytes.length);
         }
         offset += bytes.length;
         ends[index] = offset;
@@ -166,7 +167,7 @@ bool rt_pack_strings(rt_run *run, const rt_string *views, const rt_string_pieces
                      const wf_array *array) {
     array->offsets[0] = 0;
     return rt_share_strings((rt_team){run, false}, pack_piece,
-                            &(pack_job){views, pieces->bytes_before, array}, pieces, 1);
+                            &(pack_job){views, pieces->bytes_before, array, run}, pieces, 1);
 }
 
 // A block that grows leaves its old memory in place, and so the earlier arrays too.

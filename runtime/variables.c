@@ -73,10 +73,12 @@ static void enter_with_store(binding *state) {
                                     run->model->variables, "the run's options have no `store`");
         return;
     }
-    run->status = rt_store_enter(store, access_of(run->model), run->cancel, run->error);
+    rt_hold hold;
+    run->status = rt_store_enter(&hold, store, access_of(run->model), run->cancel, run->error);
     if (run->status != WF_OK) {
         return;
     }
+    run->hold = &hold;
     for (int64_t index = 0; run->status == WF_OK && index < run->model->variable_count; index++) {
         run->status = bind_variable(state, index);
     }
@@ -86,7 +88,8 @@ static void enter_with_store(binding *state) {
     if (run->status == WF_OK && state->made_count > 0) {
         run->status = rt_store_adopt(store, state->made, state->made_count, run->error);
     }
-    rt_store_leave(store);
+    run->hold = NULL;
+    rt_store_leave(&hold);
     for (size_t i = 0; i < state->made_count; i++) {
         wf_array_release(&state->made[i].value);
     }

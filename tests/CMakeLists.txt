@@ -16,9 +16,12 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-add_dependencies(runtime_pool_test weft_shared)
-target_compile_definitions(runtime_pool_test PRIVATE
-                           WEFT_SHARED_LIBRARY="$<TARGET_FILE:weft_shared>")
+foreach(test runtime_pool_test concurrency_unload_test)
+  add_dependencies(${test} weft_shared)
+  target_compile_definitions(${test} PRIVATE WEFT_SHARED_LIBRARY="$<TARGET_FILE:weft_shared>")
+endforeach()
+set_property(SOURCE support/shared_work.c PROPERTY COMPILE_DEFINITIONS
+                                                   HAS_FOURIER=$<BOOL:${WEFT_FFTW}>)
 
 add_dependencies(frontend_cli_test weft)
 add_dependencies(frontend_inspect_command_test weft)
@@ -53,7 +56,7 @@ endif()
 foreach(test frontend_object_levels_test frontend_compile_to_object_test
              codegen_header_test frontend_libraries_test frontend_footprint_test
              variable_file_test variable_freeze_test
-             variable_store_test)
+             variable_store_test concurrency_unload_test)
   add_dependencies(${test} weft_runtime)
   target_compile_definitions(
     ${test}
@@ -90,6 +93,7 @@ foreach(test profile_counts_test frontend_inspect_diff_test frontend_inspect_pic
              frontend_inspect_report_test)
   target_link_libraries(${test} PRIVATE random_programs)
 endforeach()
+add_subdirectory(concurrency)
 add_subdirectory(docs)
 add_subdirectory(packaging/project)
 if(aarch64-linux-gnu IN_LIST WEFT_TARGETS)

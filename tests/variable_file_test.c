@@ -339,12 +339,13 @@ static void *save_or_restore(void *argument) {
 }
 
 static void assert_waits_for(rt_access access, waiter *task) {
-    assert_int_equal(rt_store_enter(task->store, access, NULL, NULL), WF_OK);
+    rt_hold hold;
+    assert_int_equal(rt_store_enter(&hold, task->store, access, NULL, NULL), WF_OK);
     pthread_t thread;
     assert_int_equal(pthread_create(&thread, NULL, save_or_restore, task), 0);
     usleep(20000); // long enough for one that didn't wait to finish
     bool was_done = task->is_done;
-    rt_store_leave(task->store);
+    rt_store_leave(&hold);
     assert_int_equal(pthread_join(thread, NULL), 0);
     assert_false(was_done);
     assert_true(task->is_done);

@@ -227,13 +227,14 @@ static void *run_until_cancelled(void *program) {
 TEST(a_run_that_waits_for_the_store_can_be_cancelled) {
     counter("count");
     const wf_program *program = initialized(NULL);
-    assert_int_equal(rt_store_enter(store, RT_READS, NULL, NULL), WF_OK);
+    rt_hold hold;
+    assert_int_equal(rt_store_enter(&hold, store, RT_READS, NULL, NULL), WF_OK);
     pthread_t thread;
     assert_int_equal(pthread_create(&thread, NULL, run_until_cancelled, (void *)program), 0);
     usleep(5000);
     __atomic_store_n(&waiters_cancel, 1, __ATOMIC_RELAXED);
     pthread_join(thread, NULL);
-    rt_store_leave(store);
+    rt_store_leave(&hold);
     assert_int_equal(error.code, WF_CANCELLED);
     run_on_store(program, NULL, NULL);
     assert_stored("count", "int32[] 1");

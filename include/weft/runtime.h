@@ -9,7 +9,7 @@
 
 /// The version of the contract between compiled objects and the runtime, which includes the structs
 /// here. A runtime refuses an object that was compiled for another.
-#define WF_RUNTIME_VERSION 5
+#define WF_RUNTIME_VERSION 6
 
 #define WF_API __attribute__((visibility("default")))
 
@@ -214,7 +214,8 @@ WF_API wf_status wf_call_fail(wf_call *call, wf_status code, const char *message
 
 /// The values of variables, by name. Any number of programs and threads may share one: a run or a
 /// call that changes it waits for all others, and they for it. A callback whose run uses a store
-/// never waits for one, but gets WF_ABORTED.
+/// never waits for one, but gets WF_ABORTED. So does a thread that has waited while the store's run
+/// spent 30 s in one callback.
 typedef struct wf_store wf_store;
 
 /// An empty store, or NULL if there is no memory.
@@ -292,7 +293,8 @@ typedef struct wf_profile wf_profile;
 
 /// The zero value, or NULL, means the defaults.
 typedef struct wf_run_options {
-    /// The most threads to use. Default: one for each CPU that the process may run on.
+    /// The most threads to use. Default: one for each CPU that the process may run on, up to the
+    /// CPU quota of its control group.
     int threads;
     /// Default: Weft's own pool.
     const wf_pool *pool;

@@ -146,7 +146,7 @@ static void renew_locks(void) {
 }
 
 // The child of a fork has none of the threads that waited for a lock.
-__attribute__((constructor)) static void prepare_locks(void) {
+__attribute__((constructor(RT_LIBRARY_FORK_PRIORITY))) static void prepare_locks(void) {
     renew_locks();
     pthread_atfork(lock_all, unlock_all, renew_locks);
 }
@@ -231,7 +231,7 @@ static void transform_rows(rt_run *run, transform_kind kind, int64_t length, con
         rt_fail_in_kernel(run, WF_RESOURCE_EXHAUSTED, "cannot allocate memory for FFTW");
         return;
     }
-    for (size_t row = 0; row < (size_t)arrays->count; row++) {
+    for (size_t row = 0; row < (size_t)arrays->count && !rt_abandons(run); row++) {
         char *from = (char *)arrays[0].data + (row * from_bytes);
         char *to = (char *)arrays[1].data + (row * to_bytes);
         // FFTW overwrites the input of a transform to reals.

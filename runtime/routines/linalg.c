@@ -12,6 +12,7 @@
 
 #include "runtime/error.h"
 #include "runtime/headroom.h"
+#include "runtime/integers.h"
 #include "runtime/run.h"
 
 enum {
@@ -25,28 +26,49 @@ enum {
     CYCLES_PER_MATRIX = 100,
     // OpenBLAS's work buffer on x86-64, which is its largest, with some to spare.
     LIBRARY_BUFFER_BYTES = 129 << 20,
+    // Halves start at a multiple of this, which suits the library's register tiles.
+    BLOCK_ROWS = 32,
 };
+
+// The products in one call of the library, times the bytes of their real multiplications' operands:
+// 1,024^3 for float32. That is some 20 ms with AVX2, and long enough to run at full speed.
+#define MOST_CALL_WORK 0x1p32
 
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void enter_library(void) {
-    pthread_mutex_lock(&library_lock);
+// Returns false if the run abandons its work.
+static bool enter_library(rt_run *run) {
+    while (!rt_abandons(run)) {
+        struct timespec end = rt_end_of_nap();
+        if (pthread_mutex_clocklock(&library_lock, CLOCK_MONOTONIC, &end) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static void leave_library(void) {
     pthread_mutex_unlock(&library_lock);
 }
 
+static void wait_for_library(void) {
+    pthread_mutex_lock(&library_lock);
+}
+
 // The child of a fork must not find the lock held by a thread that it lacks.
-__attribute__((constructor)) static void prepare_for_fork(void) {
-    pthread_atfork(enter_library, leave_library, leave_library);
+__attribute__((constructor(RT_LIBRARY_FORK_PRIORITY))) static void prepare_for_fork(void) {
+    pthread_atfork(wait_for_library, leave_library, leave_library);
+}
+
+static blasint half_of(blasint size) {
+    return size < 2 * BLOCK_ROWS ? size / 2 : size / (2 * BLOCK_ROWS) * BLOCK_ROWS;
 }
 
 // OpenBLAS maps its buffer in the first call and keeps it. If that fails, it tries for ever.
 static bool prepare_library(void) {
     static atomic_bool is_prepared;
     if (!is_prepared && rt_has_headroom(LIBRARY_BUFFER_BYTES)) {
-        pthread_mutex_lock(&library_lock);
+        wait_for_library();
         LAPACKE_sgetrf_work(LAPACK_COL_MAJOR, 1, 1, &(float){1}, 1, &(lapack_int){0});
         leave_library();
         is_prepared = true;
@@ -56,6 +78,7 @@ static bool prepare_library(void) {
 
 // One matrix of the batch. Matrices are stored column by column.
 typedef struct problem {
+    rt_run *run;
     int64_t n; // a is n by n
     int64_t k; // b is n by k
     const void *a;
@@ -75,25 +98,25 @@ typedef enum triangle {
 #define SCALAR float
 #define WIDE_SCALAR long double
 #define TYPED(prefix, name) prefix##s##name
-#define BLAS_ONE 1
+#define BLAS_IS_COMPLEX 0
 #include "runtime/routines/linalg_solvers.h"
 
 #define SCALAR double
 #define WIDE_SCALAR long double
 #define TYPED(prefix, name) prefix##d##name
-#define BLAS_ONE 1
+#define BLAS_IS_COMPLEX 0
 #include "runtime/routines/linalg_solvers.h"
 
 #define SCALAR float complex
 #define WIDE_SCALAR long double complex
 #define TYPED(prefix, name) prefix##c##name
-#define BLAS_ONE (&(SCALAR){1})
+#define BLAS_IS_COMPLEX 1
 #include "runtime/routines/linalg_solvers.h"
 
 #define SCALAR double complex
 #define WIDE_SCALAR long double complex
 #define TYPED(prefix, name) prefix##z##name
-#define BLAS_ONE (&(SCALAR){1})
+#define BLAS_IS_COMPLEX 1
 #include "runtime/routines/linalg_solvers.h"
 
 // By whether the elements are complex, and then whether their parts are doubles.
@@ -140,10 +163,9 @@ static void *row_at(const rt_rows *rows, int64_t row) {
 
 static void solve_each(rt_run *run, const void *arguments, int64_t first, int64_t last,
                        void *scratch) {
-    (void)run;
     const batch *all = arguments;
     for (int64_t row = first; row < last; row++) {
-        all->solve(&(problem){all->n, all->k, row_at(all->a, row), row_at(all->b, row),
+        all->solve(&(problem){run, all->n, all->k, row_at(all->a, row), row_at(all->b, row),
                               row_at(all->result, row), scratch});
     }
 }

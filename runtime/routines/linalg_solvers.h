@@ -2,8 +2,15 @@
 //   SCALAR               the type of an element
 //   WIDE_SCALAR          the same in long doubles
 //   TYPED(prefix, name)  a name with LAPACK's letter for the type in the middle
-//   BLAS_ONE             1, as BLAS takes a factor of the type
+//   BLAS_IS_COMPLEX      1 or 0
 #define OWN(name) TYPED(, _##name)
+#if BLAS_IS_COMPLEX
+#define BLAS_FACTOR(value) (&(SCALAR){value})
+#define BLAS_SQUARE TYPED(cblas_, herk)
+#else
+#define BLAS_FACTOR(value) (value)
+#define BLAS_SQUARE TYPED(cblas_, syrk)
+#endif
 
 // Good enough to compare elements by, and cheaper than a complex number's true magnitude.
 static inline double OWN(magnitude)(SCALAR x) {
@@ -27,6 +34,16 @@ static inline void OWN(subtract)(SCALAR *restrict target, SCALAR multiple,
     for (int64_t i = first; i < end; i++) {
         target[i] -= multiple * source[i];
     }
+}
+
+#include "runtime/routines/linalg_blocks.h"
+
+static VIEW OWN(square)(const problem *p, const SCALAR *a) {
+    return (VIEW){(SCALAR *)a, (blasint)p->n, (blasint)p->n, (blasint)p->n};
+}
+
+static void OWN(copy_matrix)(const problem *p, SCALAR *to, const SCALAR *from, int64_t count) {
+    rt_move_bytes(p->run, to, from, count * (int64_t)sizeof(SCALAR));
 }
 
 // LU --------------------------------------------------------------------------------------------
@@ -56,26 +73,25 @@ static void OWN(plain_lu)(SCALAR *a, int64_t n, lapack_int *pivots) {
     }
 }
 
-// Leaves both factors of a in the scratch, and returns the pivots.
+// Leaves both factors of a in the scratch, and returns the pivots, or NULL if it was abandoned.
 static const lapack_int *OWN(factor_lu)(const problem *p) {
     SCALAR *factors = p->scratch;
     lapack_int *pivots = (lapack_int *)(factors + p->n * p->n);
-    OWN(copy)(factors, p->a, p->n * p->n);
+    OWN(copy_matrix)(p, factors, p->a, p->n * p->n);
     if (p->n <= MOST_PLAIN_ROWS) {
         OWN(plain_lu)(factors, p->n, pivots);
         return pivots;
     }
-    lapack_int n = (lapack_int)p->n;
-    enter_library();
-    TYPED(LAPACKE_, getrf_work)(LAPACK_COL_MAJOR, n, n, factors, n, pivots);
-    leave_library();
-    return pivots;
+    return OWN(library_lu)(p->run, OWN(square)(p, factors), pivots) ? pivots : NULL;
 }
 
 static void OWN(determinant)(const problem *p) {
     // The product is kept within this factor of 1, so it only overflows if the result does.
     const long double unit = 0x1p8192L;
     const lapack_int *pivots = OWN(factor_lu)(p);
+    if (pivots == NULL) {
+        return;
+    }
     const SCALAR *factors = p->scratch;
     WIDE_SCALAR product = 1;
     int64_t units = 0;
@@ -96,8 +112,9 @@ static void OWN(determinant)(const problem *p) {
 
 // Systems ---------------------------------------------------------------------------------------
 
-static void OWN(plain_substitute)(const SCALAR *a, int64_t n, triangle part, SCALAR *x) {
-    for (int64_t done = 0; done < n; done++) {
+static void OWN(plain_substitute)(const problem *p, const SCALAR *a, triangle part, SCALAR *x) {
+    int64_t n = p->n;
+    for (int64_t done = 0; done < n && (n <= MOST_PLAIN_ROWS || !rt_abandons(p->run)); done++) {
         int64_t step = part == UPPER ? n - 1 - done : done;
         const SCALAR *column = a + step * n;
         if (part != UNIT_LOWER) {
@@ -139,28 +156,26 @@ static void OWN(substitute)(const problem *p, const SCALAR *a, triangle part, in
     SCALAR *x = p->result;
     if (p->k <= MOST_SINGLE_COLUMNS || p->k > INT32_MAX) {
         for (int64_t column = 0; column < p->k; column++) {
-            OWN(plain_substitute)(a, p->n, part, x + column * stride);
+            OWN(plain_substitute)(p, a, part, x + column * stride);
         }
         return;
     }
     if (p->n <= MOST_PLAIN_ROWS) {
-        for (int64_t column = 0; column < p->k; column += GROUP_COLUMNS) {
+        for (int64_t column = 0; column < p->k && !rt_abandons(p->run); column += GROUP_COLUMNS) {
             int64_t count = p->k - column < GROUP_COLUMNS ? p->k - column : GROUP_COLUMNS;
             OWN(substitute_group)(a, p->n, part, x + column * stride, stride, count);
         }
         return;
     }
-    blasint n = (blasint)p->n;
-    CBLAS_UPLO half = part == UPPER ? CblasUpper : CblasLower;
-    CBLAS_DIAG diagonal = part == UNIT_LOWER ? CblasUnit : CblasNonUnit;
-    enter_library();
-    TYPED(cblas_, trsm)(CblasColMajor, CblasLeft, half, CblasNoTrans, diagonal, n, (blasint)p->k,
-                        BLAS_ONE, a, n, x, (blasint)stride);
-    leave_library();
+    OWN(divide_left)(p->run, OWN(square)(p, a), part,
+                     (VIEW){x, (blasint)p->n, (blasint)p->k, (blasint)stride});
 }
 
 static void OWN(solve)(const problem *p) {
     const lapack_int *pivots = OWN(factor_lu)(p);
+    if (pivots == NULL) {
+        return;
+    }
     const SCALAR *a = p->a;
     const SCALAR *b = p->b;
     const SCALAR *factors = p->scratch;
@@ -169,7 +184,7 @@ static void OWN(solve)(const problem *p) {
     for (int64_t i = 0; i < n; i++) {
         has_failed |= factors[i * n + i] == 0 || isnan(OWN(magnitude)(a[i]));
     }
-    for (int64_t column = 0; column < p->k; column++) {
+    for (int64_t column = 0; column < p->k && !rt_abandons(p->run); column++) {
         SCALAR *x = (SCALAR *)p->result + column * (n + 1);
         for (int64_t i = 0; i < n; i++) {
             x[i] = b[column * n + i];
@@ -184,7 +199,7 @@ static void OWN(solve)(const problem *p) {
 }
 
 static void OWN(solve_lower)(const problem *p) {
-    OWN(copy)(p->result, p->b, p->n * p->k);
+    OWN(copy_matrix)(p, p->result, p->b, p->n * p->k);
     OWN(substitute)(p, p->a, LOWER, p->n);
 }
 
@@ -207,22 +222,13 @@ static bool OWN(plain_cholesky)(SCALAR *a, int64_t n) {
     return true;
 }
 
-// Factors the lower triangle in place, and returns whether it is positive definite.
-static bool OWN(factor_cholesky)(SCALAR *a, lapack_int n) {
-    if (n <= MOST_PLAIN_ROWS) {
-        return OWN(plain_cholesky)(a, n);
-    }
-    enter_library();
-    lapack_int failed_step = TYPED(LAPACKE_, potrf_work)(LAPACK_COL_MAJOR, 'L', n, a, n);
-    leave_library();
-    return failed_step == 0;
-}
-
 static void OWN(cholesky)(const problem *p) {
     SCALAR *factor = p->result;
-    OWN(copy)(factor, p->a, p->n * p->n);
-    bool is_factored = OWN(factor_cholesky)(factor, (lapack_int)p->n);
-    for (int64_t column = 0; column < p->n; column++) {
+    OWN(copy_matrix)(p, factor, p->a, p->n * p->n);
+    bool is_factored = p->n <= MOST_PLAIN_ROWS
+                           ? OWN(plain_cholesky)(factor, p->n)
+                           : OWN(library_cholesky)(p->run, OWN(square)(p, factor));
+    for (int64_t column = 0; column < p->n && !rt_abandons(p->run); column++) {
         for (int64_t row = 0; row < (is_factored ? column : p->n); row++) {
             factor[column * p->n + row] = row < column ? 0 : NAN;
         }
@@ -233,4 +239,7 @@ static void OWN(cholesky)(const problem *p) {
 #undef SCALAR
 #undef WIDE_SCALAR
 #undef TYPED
-#undef BLAS_ONE
+#undef VIEW
+#undef BLAS_IS_COMPLEX
+#undef BLAS_FACTOR
+#undef BLAS_SQUARE

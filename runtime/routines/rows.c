@@ -17,6 +17,7 @@ enum {
 };
 
 typedef struct row_job {
+    rt_run *run;
     void *ids;
     int64_t id_bytes;
     int64_t id_count;
@@ -57,7 +58,7 @@ static inline void mark_ends(const row_job *job, int64_t id_bytes, rt_piece rows
     int64_t *ends = job->splits + rows.start + 1;
     uint64_t last = (uint64_t)(rows.end - rows.start - 1);
     int64_t end = job->bounds[rows.index + 1];
-    for (int64_t position = job->bounds[rows.index]; position < end; position++) {
+    RT_FOR_STRETCHES (job->run, position, job->bounds[rows.index], end) {
         uint64_t row = (uint64_t)id_at(ids, id_bytes, position) - (uint64_t)rows.start;
         ends[row < last ? row : last] = position + 1;
     }
@@ -82,6 +83,7 @@ static void split_piece(void *argument, rt_piece rows) {
 static bool find_splits(rt_team team, const rt_rows *arrays, int64_t row, void *memory) {
     (void)memory;
     row_job job = job_of(&arrays[0], &arrays[1], row);
+    job.run = team.run;
     job.splits[0] = 0;
     if (job.row_count == 0) {
         return true;

@@ -196,7 +196,8 @@ static wf_status check_variable(const reader *state, const rt_variable *variable
 
 static wf_status hand_over(reader *state, wf_store *store) {
     qsort(state->variables, state->header.count, sizeof(*state->variables), compare_names);
-    wf_status status = rt_store_enter(store, RT_WRITES, NULL, state->in.error);
+    rt_hold hold;
+    wf_status status = rt_store_enter(&hold, store, RT_WRITES, NULL, state->in.error);
     if (status != WF_OK) {
         return status;
     }
@@ -206,7 +207,7 @@ static wf_status hand_over(reader *state, wf_store *store) {
     if (status == WF_OK) {
         status = rt_store_adopt(store, state->variables, state->header.count, state->in.error);
     }
-    rt_store_leave(store);
+    rt_store_leave(&hold);
     return status;
 }
 

@@ -67,10 +67,11 @@ wf_status wf_store_save(const wf_store *store, const char *path, wf_error *error
     if (store == NULL || path == NULL) {
         return rt_error(error, WF_INVALID_ARGUMENT, "wf_store_save needs a store and a path");
     }
-    wf_status status = rt_store_enter(store, RT_READS, NULL, error);
+    rt_hold hold;
+    wf_status status = rt_store_enter(&hold, store, RT_READS, NULL, error);
     if (status == WF_OK) {
         status = save_variables(store, path, error);
-        rt_store_leave(store);
+        rt_store_leave(&hold);
     }
     return status;
 }

@@ -1,6 +1,7 @@
 #include "runtime/cpu.h"
 
 #include <cpuid.h>
+#include <fpu_control.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <xmmintrin.h>
@@ -10,6 +11,7 @@ enum {
     SAVES_YMM = 0x06,
     SAVES_ZMM = 0xe0,
     // Bits of MXCSR. The flags only record past exceptions, so they are no part of the mode.
+    X87_SHIFT = 16,
     EXCEPTION_FLAGS = 0x3f,
     IEEE_MODE = 0x1f80,
 };
@@ -66,22 +68,39 @@ rt_cpu_level rt_host_cpu_level(void) {
     return (rt_cpu_level)level;
 }
 
-static bool is_ieee_mode(unsigned mode) {
-    return (mode & ~(unsigned)EXCEPTION_FLAGS) == IEEE_MODE;
+// The x87 unit, which computes long doubles, has a mode of its own. It goes in the upper half.
+static unsigned read_modes(void) {
+    fpu_control_t x87 = 0;
+    _FPU_GETCW(x87);
+    return ((unsigned)x87 << X87_SHIFT) | _mm_getcsr();
 }
 
-// Writing the register is slow, and the mode is nearly always right already.
+static void write_modes(unsigned modes) {
+    fpu_control_t x87 = modes >> X87_SHIFT;
+    // An exception that is pending there would trap as soon as the mode allowed it.
+    __asm__ volatile("fnclex");
+    _FPU_SETCW(x87);
+    _mm_setcsr(modes & ((1U << X87_SHIFT) - 1));
+}
+
+static const unsigned ieee_modes = ((unsigned)_FPU_DEFAULT << X87_SHIFT) | IEEE_MODE;
+
+static bool is_ieee_mode(unsigned modes) {
+    return (modes & ~(unsigned)EXCEPTION_FLAGS) == ieee_modes;
+}
+
+// Writing the registers is slow, and the mode is nearly always right already.
 unsigned rt_set_float_mode(void) {
-    unsigned saved = _mm_getcsr();
+    unsigned saved = read_modes();
     if (!is_ieee_mode(saved)) {
-        _mm_setcsr(IEEE_MODE);
+        write_modes(ieee_modes);
     }
     return saved;
 }
 
 void rt_restore_float_mode(unsigned saved) {
     if (!is_ieee_mode(saved)) {
-        _mm_setcsr(saved);
+        write_modes(saved);
     }
 }
 

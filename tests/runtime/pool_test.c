@@ -1,6 +1,7 @@
 // Weft's own threads, and their life beside the host's.
 #include <dirent.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -8,17 +9,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "runtime/cpu_quota.h"
+#include "runtime/integers.h"
+#include "runtime/pool.h"
 #include "tests/support/fake_model.h"
 #include "tests/support/test.h"
+#include "tests/support/threads.h"
 
 enum {
     TEAM = 5,
     SCRATCH_BYTES = 100,
     HOSTS = 6,
     POLL_MICROSECONDS = 1000,
+    LONGEST_TICK_MICROSECONDS = 10 * 1000,
+    LARGE_MACHINE_CPUS = 8192,
 };
 
 typedef struct team_member {
@@ -98,13 +105,7 @@ static void assert_in_child(bool (*holds)(void)) {
 #ifdef EMULATED
     skip(); // qemu 7.2 aborts when the child of a fork starts a thread, and ignores RLIMIT_AS
 #endif
-    pid_t child = fork();
-    if (child == 0) {
-        _exit(holds() ? 0 : 1);
-    }
-    int status = -1;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
+    assert_true(holds_in_child(holds));
 }
 
 TEST(each_share_has_its_own_thread_and_scratch_and_keeps_the_thread) {
@@ -139,23 +140,12 @@ TEST(idle_workers_sleep_and_wake_for_the_next_run) {
     assert_true(hold_meeting(&team));
 }
 
-static void *run_many_times(void *failures) {
-    for (int round = 0; round < 2000; round++) {
-        *(atomic_int *)failures += !sums_tiles(round % TEAM);
-    }
-    return NULL;
+static bool sums_at_some_thread_count(int host, int round) {
+    return sums_tiles((host + round) % TEAM);
 }
 
 TEST(many_host_threads_run_at_once) {
-    atomic_int failures = 0;
-    pthread_t hosts[HOSTS];
-    for (int host = 0; host < HOSTS; host++) {
-        assert_int_equal(pthread_create(&hosts[host], NULL, run_many_times, &failures), 0);
-    }
-    for (int host = 0; host < HOSTS; host++) {
-        pthread_join(hosts[host], NULL);
-    }
-    assert_int_equal(failures, 0);
+    assert_on_threads(HOSTS, 2000, sums_at_some_thread_count);
 }
 
 static bool meets(void) {
@@ -183,7 +173,8 @@ TEST(a_thread_that_cannot_start_only_means_fewer_threads) {
 static bool uses_a_thread_for_each_allowed_cpu(void) {
     cpu_set_t mask;
     sched_getaffinity(0, sizeof(mask), &mask);
-    return sums_tiles(0) && count_threads() == (CPU_COUNT(&mask) < 100 ? CPU_COUNT(&mask) : 100);
+    int quota = rt_cpu_quota("/proc/self/cgroup", "/proc/self/mountinfo");
+    return sums_tiles(0) && count_threads() == least(least(CPU_COUNT(&mask), quota), 100);
 }
 
 static bool uses_one_thread_when_pinned(void) {
@@ -195,6 +186,50 @@ static bool uses_one_thread_when_pinned(void) {
 TEST(the_default_thread_count_follows_the_affinity_mask) {
     assert_in_child(uses_a_thread_for_each_allowed_cpu);
     assert_in_child(uses_one_thread_when_pinned);
+}
+
+static bool moves_workers_with_the_main_thread(void) {
+    meeting team;
+    cpu_set_t mask = {0};
+    CPU_SET(sched_getcpu(), &mask);
+    bool holds = hold_meeting(&team) && sched_setaffinity(0, sizeof(mask), &mask) == 0;
+    usleep(2 * LONGEST_TICK_MICROSECONDS);
+    holds = holds && hold_meeting(&team) && rt_cpu_count() == 1;
+    for (int index = 1; holds && index < TEAM; index++) {
+        cpu_set_t own;
+        holds = sched_getaffinity(team.members[index].thread, sizeof(own), &own) == 0 &&
+                CPU_EQUAL(&own, &mask);
+    }
+    return holds;
+}
+
+TEST(workers_follow_a_mask_that_changes) {
+    assert_in_child(moves_workers_with_the_main_thread);
+}
+
+static bool has_large_machine;
+
+// In place of the C library's. The large machine allows only its last CPU.
+int sched_getaffinity(pid_t thread, size_t bytes, cpu_set_t *mask) { // NOLINT(readability-*)
+    memset(mask, 0, bytes);
+    if (!has_large_machine) {
+        return syscall(SYS_sched_getaffinity, thread, bytes, mask) < 0 ? -1 : 0;
+    }
+    if (bytes < CPU_ALLOC_SIZE(LARGE_MACHINE_CPUS)) {
+        errno = EINVAL;
+        return -1;
+    }
+    CPU_SET_S(LARGE_MACHINE_CPUS - 1, bytes, mask);
+    return 0;
+}
+
+static bool counts_the_cpus_of_a_large_machine(void) {
+    has_large_machine = true;
+    return rt_cpu_count() == 1;
+}
+
+TEST(a_mask_may_have_more_than_1024_cpus) {
+    assert_in_child(counts_the_cpus_of_a_large_machine);
 }
 
 static __typeof__(wf_rt_launch) *loaded_launch;
@@ -234,6 +269,8 @@ int main(void) {
         cmocka_unit_test(the_child_of_a_fork_starts_workers_of_its_own),
         cmocka_unit_test(a_thread_that_cannot_start_only_means_fewer_threads),
         cmocka_unit_test(the_default_thread_count_follows_the_affinity_mask),
+        cmocka_unit_test(workers_follow_a_mask_that_changes),
+        cmocka_unit_test(a_mask_may_have_more_than_1024_cpus),
         cmocka_unit_test(closing_the_shared_library_ends_its_workers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,7 +14,7 @@ static int64_t measure_same(const rt_string_place *place) {
 static int64_t write_flipped(const rt_string_place *place, char *restrict bytes, int64_t room) {
     rt_bytes text = rt_string_at(place->arrays, place->row, place->index);
     char first_letter = *(const char *)place->job;
-    for (int64_t i = 0; i < text.length; i++) {
+    RT_FOR_STRETCHES (place->run, i, 0, text.length) {
         char byte = text.data[i];
         bytes[i] = (char)(byte ^ ((uint8_t)(byte - first_letter) < LETTERS ? CASE_BIT : 0));
     }

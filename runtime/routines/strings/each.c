@@ -9,6 +9,7 @@ enum {
 
 typedef struct span_job {
     const rt_string_work *work;
+    rt_run *run;
     rt_long_strings room;
 } span_job;
 
@@ -20,8 +21,8 @@ static void run_spans(void *argument, rt_piece piece) {
     span_job *job = argument;
     const rt_string_work *work = job->work;
     int64_t length = work->result->length;
-    rt_string_span span = {work->arrays, work->job, piece.start / length, piece.start % length,
-                           .room = &job->room};
+    rt_string_span span = {work->arrays,         work->job,          piece.start / length,
+                           piece.start % length, .room = &job->room, .run = job->run};
     for (; span.row * length < piece.end; span.row++, span.start = 0) {
         span.end = least(length, piece.end - (span.row * length));
         work->task(&span);
@@ -40,7 +41,7 @@ static bool reserve_views(rt_run *run, span_job *job, int64_t bytes) {
 
 int64_t rt_for_each_string(rt_run *run, rt_string_work work) {
     rt_team team = {run, false};
-    span_job job = {&work};
+    span_job job = {&work, run};
     int64_t count = element_count(work.result);
     if (count == 0) {
         return true;
@@ -65,7 +66,7 @@ int64_t rt_for_each_string(rt_run *run, rt_string_work work) {
 static void measure_span(const rt_string_span *span) {
     const rt_string_maker *maker = span->job;
     int64_t *lengths = rt_row_of(maker->result, span->row, sizeof(int64_t));
-    rt_string_place place = {maker->arrays, maker->job, span->row, span->start};
+    rt_string_place place = {maker->arrays, maker->job, span->row, span->start, span->run};
     for (; place.index < span->end; place.index++) {
         lengths[place.index] = maker->measure(&place);
     }
@@ -75,6 +76,7 @@ typedef struct write_job {
     const rt_string_maker *maker;
     const int64_t *bytes_before;
     char *bytes;
+    rt_run *run;
     rt_long_strings room;
 } write_job;
 
@@ -84,7 +86,8 @@ static void write_piece(void *argument, rt_piece piece) {
     rt_string *strings = maker->result->data;
     int64_t length = maker->result->length;
     char *next = job->bytes + job->bytes_before[piece.index];
-    rt_string_place place = {maker->arrays, maker->job, piece.start / length, piece.start % length};
+    rt_string_place place = {maker->arrays, maker->job, piece.start / length, piece.start % length,
+                             job->run};
     for (int64_t element = piece.start; element < piece.end; element++) {
         int64_t room = (int64_t)strings[element];
         if (room > 0) {
@@ -122,7 +125,7 @@ int64_t rt_make_strings(rt_run *run, rt_string_maker maker) {
         return false;
     }
     int64_t bytes = rt_total_bytes(&pieces);
-    write_job job = {&maker, pieces.bytes_before, wf_rt_temporary(run, bytes)};
+    write_job job = {&maker, pieces.bytes_before, wf_rt_temporary(run, bytes), run};
     return job.bytes != NULL && rt_can_view(run, job.bytes, bytes) &&
            rt_reserve_long_strings(run, &job.room, count, bytes) &&
            rt_share_strings(team, write_piece, &job, &pieces, maker.byte_cycles);

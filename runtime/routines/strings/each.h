@@ -1,5 +1,6 @@
 // Routines that compute each element of their result by itself. The elements of all the rows are
-// shared out together, so short rows cost no more than long ones.
+// shared out together, so short rows cost no more than long ones. One element may be huge, so a
+// loop over its bytes goes in stretches, and its result means nothing if the run abandons it.
 #ifndef RUNTIME_ROUTINES_STRINGS_EACH_H
 #define RUNTIME_ROUTINES_STRINGS_EACH_H
 
@@ -51,6 +52,7 @@ typedef struct rt_string_span {
     int64_t start;
     int64_t end;
     rt_long_strings *room; // for a result of strings
+    rt_run *run;
 } rt_string_span;
 
 typedef struct rt_string_work {
@@ -75,6 +77,7 @@ typedef struct rt_string_place {
     const void *job;
     int64_t row;
     int64_t index;
+    rt_run *run;
 } rt_string_place;
 
 typedef struct rt_string_maker {

@@ -39,7 +39,7 @@ static int64_t measure_encoded(const rt_string_place *place) {
         return codes.count * (int64_t)sizeof(int32_t);
     }
     int64_t bytes = 0;
-    for (int64_t i = 0; i < codes.count; i++) {
+    RT_FOR_STRETCHES (place->run, i, 0, codes.count) {
         int32_t code = codes.items[i];
         bytes += 1 + (code > 0x7f) + (code > 0x7ff) + (code > 0xffff);
     }
@@ -68,7 +68,7 @@ static int64_t write_encoded(const rt_string_place *place, char *bytes, int64_t 
     (void)room;
     code_points codes = code_points_at(place);
     int64_t length = 0;
-    for (int64_t i = 0; i < codes.count; i++) {
+    RT_FOR_STRETCHES (place->run, i, 0, codes.count) {
         int32_t code = U_IS_SURROGATE(codes.items[i]) ? RT_REPLACEMENT_CHARACTER : codes.items[i];
         if (code >= 0 && code <= RT_LAST_CODE_POINT) {
             length += write_code(codes.encoding, code, bytes + length);

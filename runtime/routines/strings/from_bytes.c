@@ -1,6 +1,4 @@
 // Strings from bytes and the offsets between them.
-#include <string.h>
-
 #include "runtime/routines/strings/each.h"
 
 enum {
@@ -47,7 +45,10 @@ static const char *lasting_bytes(rt_run *run, const rt_rows *bytes) {
         return bytes->data;
     }
     char *copy = wf_rt_temporary(run, count);
-    return copy == NULL || run->is_dry ? copy : memcpy(copy, bytes->data, (size_t)count);
+    if (copy != NULL && !run->is_dry) {
+        rt_move_bytes(run, copy, bytes->data, count);
+    }
+    return copy;
 }
 
 int64_t wf_rt_strings(rt_run *run, const rt_rows *arrays) {

@@ -22,13 +22,13 @@ static int64_t starts_in_word(const char *bytes) {
     return (int64_t)((((~word >> 7 | word >> 6) & ones) * ones) >> 56);
 }
 
-static int64_t count_starts(rt_bytes text) {
+static int64_t count_starts(rt_run *run, rt_bytes text) {
     int64_t count = 0;
-    int64_t position = 0;
-    for (; position + WORD_BYTES <= text.length; position += WORD_BYTES) {
-        count += starts_in_word(text.data + position);
+    int64_t words = text.length / WORD_BYTES;
+    RT_FOR_STRETCHES (run, word, 0, words) {
+        count += starts_in_word(text.data + (word * WORD_BYTES));
     }
-    for (; position < text.length; position++) {
+    for (int64_t position = words * WORD_BYTES; position < text.length; position++) {
         count += !U8_IS_TRAIL(text.data[position]);
     }
     return count;
@@ -44,7 +44,7 @@ static void count_bytes(const rt_string_span *span) {
 static void count_characters(const rt_string_span *span) {
     int64_t *counts = rt_row_of(&span->arrays[1], span->row, sizeof(int64_t));
     for (int64_t index = span->start; index < span->end; index++) {
-        counts[index] = count_starts(rt_string_at(span->arrays, span->row, index));
+        counts[index] = count_starts(span->run, rt_string_at(span->arrays, span->row, index));
     }
 }
 
@@ -60,9 +60,12 @@ int64_t wf_rt_count_characters(rt_run *run, const rt_rows *arrays) {
 
 // Positions of characters. The first byte starts one, even if it is a trailing byte -------------
 
-static int64_t skip_forwards(rt_bytes text, int64_t count) {
+static int64_t skip_forwards(rt_run *run, rt_bytes text, int64_t count) {
     int64_t position = 1;
     for (; count > WORD_BYTES && position + WORD_BYTES <= text.length; position += WORD_BYTES) {
+        if (rt_abandons_at(run, position - 1)) {
+            return -1;
+        }
         count -= starts_in_word(text.data + position);
     }
     for (; position <= text.length; position++) {
@@ -75,9 +78,12 @@ static int64_t skip_forwards(rt_bytes text, int64_t count) {
 }
 
 // `count` is negative.
-static int64_t skip_backwards(rt_bytes text, int64_t count) {
+static int64_t skip_backwards(rt_run *run, rt_bytes text, int64_t count) {
     int64_t position = text.length;
     for (; count < -WORD_BYTES && position > WORD_BYTES; position -= WORD_BYTES) {
+        if (rt_abandons_at(run, text.length - position)) {
+            return -1;
+        }
         count += starts_in_word(text.data + position - WORD_BYTES);
     }
     while (position-- > 0) {
@@ -96,15 +102,15 @@ typedef struct character {
 } character;
 
 // Going on from the last one keeps all the windows of one long string from taking quadratic time.
-static int64_t find_character(const character *last, rt_bytes text, int64_t count) {
+static int64_t find_character(rt_run *run, const character *last, rt_bytes text, int64_t count) {
     bool is_known =
         text.data == last->text.data && text.length == last->text.length && last->position > 0;
     if (is_known && last->count > 0 && count >= last->count) {
         rt_bytes rest = {text.data + last->position, text.length - last->position};
-        int64_t further = count == last->count ? 0 : skip_forwards(rest, count - last->count);
+        int64_t further = count == last->count ? 0 : skip_forwards(run, rest, count - last->count);
         return further < 0 ? -1 : last->position + further;
     }
-    return count == 0 ? 0 : (count > 0 ? skip_forwards : skip_backwards)(text, count);
+    return count == 0 ? 0 : (count > 0 ? skip_forwards : skip_backwards)(run, text, count);
 }
 
 static void find_characters(const rt_string_span *span) {
@@ -113,7 +119,7 @@ static void find_characters(const rt_string_span *span) {
     for (int64_t index = span->start; index < span->end; index++) {
         rt_bytes text = rt_string_at(span->arrays, span->row, index);
         int64_t count = rt_int64_at(&span->arrays[1], span->row, index);
-        last = (character){text, count, find_character(&last, text, count)};
+        last = (character){text, count, find_character(span->run, &last, text, count)};
         positions[index] = last.position;
     }
 }
@@ -152,10 +158,10 @@ static void strip_strings(const rt_string_span *span) {
         rt_bytes text = rt_string_at(span->arrays, span->row, index);
         int64_t start = 0;
         int64_t end = text.length;
-        while (start < end && rt_is_space(text.data[start])) {
+        while (start < end && rt_is_space(text.data[start]) && !rt_abandons_at(span->run, start)) {
             start++;
         }
-        while (start < end && rt_is_space(text.data[end - 1])) {
+        while (start < end && rt_is_space(text.data[end - 1]) && !rt_abandons_at(span->run, end)) {
             end--;
         }
         parts[index] = view_part(span, text, start, end);

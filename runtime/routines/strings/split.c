@@ -22,7 +22,7 @@ enum {
 
 typedef struct split_job {
     const rt_rows *arrays;
-    rt_cpu_level level;
+    rt_run *run;
     int64_t *counts; // NULL when listing
     rt_long_strings room;
 } split_job;
@@ -42,11 +42,11 @@ static split_row row_of(const split_job *job, int64_t number) {
     const rt_rows *arrays = job->arrays;
     int64_t rule = rt_int64_at(&arrays[RULE], number, 0);
     bool is_whole = rule == RT_SPLIT_AT_SEPARATOR;
-    split_row row = {{rt_string_at(&arrays[SEPARATOR], number, 0), true,
-                      rule == RT_SPLIT_AT_RUNS_OF_BYTES,
-                      is_whole ? rt_int64_at(&arrays[RULE], number, 1) : -1, job->level},
-                     .gives_none_for_empty = !is_whole,
-                     .first = number * arrays[STRINGS].length};
+    split_row row = {
+        {rt_string_at(&arrays[SEPARATOR], number, 0), true, rule == RT_SPLIT_AT_RUNS_OF_BYTES,
+         is_whole ? rt_int64_at(&arrays[RULE], number, 1) : -1, job->run->cpu_level, job->run},
+        .gives_none_for_empty = !is_whole,
+        .first = number * arrays[STRINGS].length};
     if (is_whole && row.splitter.separator.length == 0) {
         row.splitter.separator = (rt_bytes){white_space, sizeof(white_space) - 1};
         row.splitter.skips_empty = true;
@@ -163,7 +163,7 @@ static bool split_all(rt_run *run, split_job *job, int64_t token_count) {
     rt_team team = {run, false};
     const rt_rows *strings = &job->arrays[STRINGS];
     rt_string_pieces pieces;
-    job->level = run->cpu_level;
+    job->run = run;
     bool goes_on = rt_cut_strings(team, strings->data, strings->count * strings->length, &pieces) &&
                    rt_reserve_long_strings(run, &job->room, token_count, rt_total_bytes(&pieces)) &&
                    rt_share_strings(team, split_piece, job, &pieces, BYTE_CYCLES);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "runtime/routines/strings/marked_tokens.h"
+#include "runtime/run.h"
 
 static rt_string *list_bytes(rt_bytes text, rt_token_list list) {
     int64_t count = least(text.length, list.end - list.next);
@@ -47,8 +48,10 @@ bool rt_take_part(const rt_splitter *splitter, rt_bytes *text, int64_t skipped, 
     return position >= 0;
 }
 
-static void skip_separators(rt_bytes set, rt_bytes *text) {
-    while (text->length > 0 && memchr(set.data, text->data[0], (size_t)set.length) != NULL) {
+static void skip_separators(const rt_splitter *splitter, rt_bytes *text) {
+    rt_bytes set = splitter->separator;
+    while (text->length > 0 && memchr(set.data, text->data[0], (size_t)set.length) != NULL &&
+           !rt_abandons_at(splitter->run, text->length)) {
         *text = (rt_bytes){text->data + 1, text->length - 1};
     }
 }
@@ -56,10 +59,10 @@ static void skip_separators(rt_bytes set, rt_bytes *text) {
 // Counts the tokens, and lists those that have a place.
 static int64_t walk_tokens(const rt_splitter *splitter, rt_bytes text, rt_token_list *list) {
     int64_t count = 0;
-    for (bool goes_on = true; goes_on; count++) {
+    for (bool goes_on = true; goes_on && !rt_abandons_at(splitter->run, count + 1); count++) {
         bool is_last = count == splitter->most_splits;
         if (splitter->skips_empty && !(is_last && count == 0)) {
-            skip_separators(splitter->separator, &text);
+            skip_separators(splitter, &text);
         }
         if (splitter->skips_empty && text.length == 0 && !is_last) {
             break;
@@ -100,9 +103,10 @@ void rt_list_tokens(const rt_splitter *splitter, rt_bytes text, rt_token_list *l
             RT_AVX2_OR(splitter->level, rt_list_marked_with_avx2(splitter, text, list),
                        rt_list_marked(splitter->separator, splitter->skips_empty, text, *list));
     }
-    for (; list->next < list->end; list->next++) {
-        *list->next = 0;
+    RT_FOR_STRETCHES (splitter->run, i, 0, list->end - list->next) {
+        list->next[i] = 0;
     }
+    list->next = list->end;
 }
 
 // Two occurrences of a separator cannot overlap unless its first byte comes again in it.

@@ -15,6 +15,7 @@ typedef struct rt_splitter {
     // After this many tokens the rest is one more, even if it is empty. Negative for no limit.
     int64_t most_splits;
     rt_cpu_level level;
+    struct rt_run *run; // which may abandon a huge text
 } rt_splitter;
 
 // Places for tokens, from `next` up to `end`.

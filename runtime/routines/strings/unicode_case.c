@@ -1,7 +1,7 @@
 // Changes the case of UTF-8, by ICU's rules for no language in particular. This is the only file
 // that needs ICU's library, so a program that calls nothing here does not link it.
-#include <string.h>
 #include <unicode/ucasemap.h>
+#include <unicode/uchar.h>
 
 #include "runtime/routines/strings/each.h"
 #include "runtime/routines/strings/utf8.h"
@@ -12,6 +12,7 @@ enum {
     // ICU counts bytes in an int32_t.
     LONGEST_RUN = INT32_MAX / MOST_GROWTH,
     BYTE_CYCLES = 10,
+    CAPITAL_SIGMA = 0x3a3,
 };
 
 typedef int32_t case_function(const UCaseMap *map, char *result, int32_t capacity, const char *text,
@@ -26,15 +27,24 @@ static int64_t measure_mapped(const rt_string_place *place) {
     return MOST_GROWTH * rt_string_at(place->arrays, place->row, place->index).length;
 }
 
-// Where the valid text from `start` ends. A sigma's case depends on the word that it is in, so text
-// that is too long ends at a space if it has one.
+// A sigma's case depends on the nearest characters on either side that are not ignorable. So text
+// can be cut between two characters that are neither.
+static bool hides_context(int32_t code) {
+    return code != CAPITAL_SIGMA && !u_hasBinaryProperty(code, UCHAR_CASE_IGNORABLE);
+}
+
+// Where the valid text from `start` ends, or a stretch of it.
 static int64_t end_of_run(rt_bytes text, int64_t start) {
     int64_t end = start;
-    for (int64_t next = start; next < text.length && rt_utf8_next(text, &next) >= 0; end = next) {
-        if (next - start > LONGEST_RUN) {
-            const char *space = memrchr(text.data + start, ' ', (size_t)(end - start));
-            return space == NULL ? end : space + 1 - text.data;
+    int32_t last = 0;
+    for (int64_t next = start; next < text.length; end = next) {
+        int32_t code = rt_utf8_next(text, &next);
+        if (code < 0 ||
+            (next - start > RT_STRETCH &&
+             (next - start > LONGEST_RUN || (hides_context(last) && hides_context(code))))) {
+            break;
         }
+        last = code;
     }
     return end;
 }
@@ -44,7 +54,7 @@ static int64_t write_mapped(const rt_string_place *place, char *bytes, int64_t r
     const case_job *job = place->job;
     rt_bytes text = rt_string_at(place->arrays, place->row, place->index);
     int64_t written = 0;
-    for (int64_t position = 0; position < text.length;) {
+    for (int64_t position = 0; position < text.length && !rt_abandons(place->run);) {
         int32_t length = (int32_t)(end_of_run(text, position) - position);
         if (length == 0) {
             rt_utf8_next(text, &position);
