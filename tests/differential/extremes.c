@@ -52,7 +52,7 @@ value extreme_input(generator *g, wf_dtype dtype, wf_shape shape) {
         ir_bits_store(part, latest_input(g)->data, i, extreme_bits(part, &noise));
     }
     input.bound = INFINITY;
-    return input;
+    return perhaps_constant(g, input);
 }
 
 static value special_constant(generator *g, wf_dtype dtype) {
@@ -82,7 +82,7 @@ value with_extremes(generator *g, value x) {
     }
     value extremes = extreme_input(g, dtype_of(x), x.shape);
     if (g->value_count > 1) {
-        wf_tensor *keeps = new_input(g, WF_BOOL, x.shape).tensor;
+        wf_tensor *keeps = perhaps_constant(g, new_input(g, WF_BOOL, x.shape)).tensor;
         extremes.tensor = wf_where(keeps, x.tensor, extremes.tensor);
     }
     return extremes;

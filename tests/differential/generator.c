@@ -155,6 +155,15 @@ value new_input(generator *g, wf_dtype dtype, wf_shape shape) {
     return (value){input_of(g, array), shape, SMALL};
 }
 
+value perhaps_constant(generator *g, value x) {
+    if (chance(g, g->constant_percent)) {
+        g->program->has_plain_form = true;
+        x.tensor =
+            g->is_plain ? x.tensor : wf_convert_to_tensor(g->program->graph, *latest_input(g));
+    }
+    return x;
+}
+
 wf_tensor *some_number(generator *g, int64_t wanted) {
     if (!chance(g, g->symbolic_percent / 2)) {
         return wf_constant(g->program->graph, WF_INT64, WF_SCALAR_SHAPE, &wanted, 1);
@@ -330,7 +339,7 @@ value partner(generator *g, wf_dtype dtype, wf_shape *shape) {
     wf_shape joint;
     for (int64_t tries = below(g, 6); tries > 0; tries--) {
         value y = g->values[below(g, g->value_count)];
-        if (is_dense(g, y) && broadcast(*shape, y.shape, &joint) && room_for(g, joint) > 0) {
+        if (is_dense(g, y) && broadcast(*shape, y.shape, &joint) && room_for(g, joint) > 0 && y.shape.rank + g->map_depth <= MAX_AXES + 1) {
             *shape = joint;
             return converted(y, dtype);
         }
@@ -346,5 +355,5 @@ value partner(generator *g, wf_dtype dtype, wf_shape *shape) {
     while (own.rank > 0 && own.sizes[0] == 1 && chance(g, 50)) {
         own = without_axis(own, 0);
     }
-    return new_input(g, dtype, own);
+    return perhaps_constant(g, new_input(g, dtype, own));
 }

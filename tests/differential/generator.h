@@ -43,6 +43,7 @@ typedef struct generator {
     value values[MAX_VALUES];
     int64_t value_count;
     int symbolic_percent;
+    int constant_percent;
     bool is_plain;
     // A body that is traced again finds its inputs here.
     wf_tensor *inputs[RANDOM_MAX_INPUTS];
@@ -86,6 +87,9 @@ wf_tensor *input_of(generator *g, wf_array array);
 
 // The array of the latest input, whose elements may be changed.
 wf_array *latest_input(const generator *g);
+
+// x, which is the latest input, or a constant like it. The plain form always takes the input.
+value perhaps_constant(generator *g, value x);
 
 // Makes x an output, unless this is a body or there are many already. Returns whether it did.
 bool add_output(generator *g, value x);

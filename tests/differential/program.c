@@ -6,6 +6,7 @@ enum {
     // Few steps are left out by chance, but the shrinker can leave out any.
     STEP_ODDS = 1000,
     MOST_EXTRA_STEPS = MAX_VALUES / 4,
+    FOLDED_ELEMENTS = 8,
     MOST_CHOSEN_OUTPUTS = 3,
 };
 
@@ -35,13 +36,14 @@ static value first_input(generator *g) {
         int64_t size = any_size(g, room_for(g, shape));
         shape = with_axis(shape, (int)below(g, shape.rank + 1), size);
     }
-    value first = new_input(g, dtype, shape);
+    value first = perhaps_constant(g, new_input(g, dtype, shape));
     g->choices.at = outer;
     return first;
 }
 
 static void build(generator *g) {
     static const int symbolic_percents[] = {0, 0, 0, 30, 100, 100};
+    static const int constant_percents[] = {0, 0, 0, 0, 10, 10, 30, 100};
     static const int64_t element_limits[] = {1 << 8,  1 << 10, 1 << 10,     1 << 12,
                                              1 << 14, 1 << 16, MAX_ELEMENTS};
     // Compiling takes most of the time, and a short program is as likely to be wrong for its cost.
@@ -50,6 +52,10 @@ static void build(generator *g) {
     g->symbolic_percent = PICK(g, symbolic_percents);
     g->program->has_symbolic_sizes = g->symbolic_percent > 0;
     g->most_elements = PICK(g, element_limits);
+    g->constant_percent = PICK(g, constant_percents);
+    // Small integer constants fold as the graph is built, by code of their own.
+    g->most_elements =
+        g->constant_percent == 100 && chance(g, 70) ? FOLDED_ELEMENTS : g->most_elements;
     g->may_plant_fault &= chance(g, 20);
     int64_t step_count =
         PICK(g, step_counts) + least(g->choices.source->extra_steps, MOST_EXTRA_STEPS);

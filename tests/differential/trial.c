@@ -297,14 +297,15 @@ static bool compare_plain_form(trial *t) {
     return is_same;
 }
 
+// The turns that are left over go to the plain form, which only some programs have.
 static bool compare_in_turn(trial *t, int64_t turn) {
-    static bool (*const turns[])(trial *) = {
-        compare_level,      compare_object,     compare_dump,       compare_pass_dump,
-        compare_pass_dump,  compare_plain_form, compare_plain_form, compare_plain_form,
-        compare_plain_form, compare_plain_form};
+    static bool (*const turns[])(trial *) = {compare_level, compare_object, compare_dump,
+                                             compare_pass_dump, compare_pass_dump};
     // The first two would run the optimiser of LLVM.
-    return turn <= (t->report->spares_llvm ? 2 : 0) || turn > (int64_t)IR_COUNT(turns) ||
-           turns[turn - 1](t);
+    if (turn <= (t->report->spares_llvm ? 2 : 0)) {
+        return true;
+    }
+    return turn > (int64_t)IR_COUNT(turns) ? compare_plain_form(t) : turns[turn - 1](t);
 }
 
 bool run_trial(const recipe *source, const char *object_path, trial_report *report) {

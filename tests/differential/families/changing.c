@@ -12,7 +12,8 @@ static wf_list any_rows(__attribute__((unused)) wf_graph *graph, void *context) 
     value x = converted(inner_steps(g, b->carried, b->carried), WF_INT32);
     wf_tensor *rows = wf_reshape(x.tensor, WF_SIZES(wf_size_of(x.tensor)));
     // Sizes from data may differ between the branches, where fixed ones may not.
-    wf_tensor *end = wf_subtract(wf_to_int32(wf_dim(rows, 0)), digest(g, b->carried, 2));
+    wf_tensor *dropped = digest(g, new_input(g, WF_INT32, WF_SCALAR_SHAPE), 2);
+    wf_tensor *end = wf_subtract(wf_to_int32(wf_dim(rows, 0)), dropped);
     rows = wf_strided_slice(rows, WF_SIZES(0), WF_SIZES(end), WF_SIZES(1), NULL);
     g->body_depth--;
     return WF_LIST(rows, digest(g, x, SMALL));

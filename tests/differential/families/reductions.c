@@ -32,6 +32,7 @@ static value reduce_step(generator *g, value x) {
         return reduced(g, PICK(g, of_bools), x);
     }
     x = with_extremes(g, as_real(x));
+    x.bound = count_of(x.shape) == 0 ? INFINITY : x.bound;
     // Products and means of floats are not exact.
     return reduced(g, of_reals[below(g, is_inexact(dtype_of(x)) ? 2 : 4)], x);
 }

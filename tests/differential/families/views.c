@@ -78,12 +78,12 @@ static value index_step(generator *g, value x) {
     int64_t length = x.shape.sizes[axis];
     char text[TEXT_BYTES];
     if (length > 0 && chance(g, 30)) {
-        snprintf(text, sizeof(text), "%.*s%d", 2 * axis, ":,:,:,:,", (int)(below(g, 2) - 1));
+        snprintf(text, sizeof(text), "%.*s%d", 2 * axis, ":,:,:,:,:,:,:,", (int)(below(g, 2) - 1));
         x.shape = without_axis(x.shape, axis);
     } else {
         int stride = PICK(g, strides);
         int gap = stride < 0 ? -stride : stride;
-        snprintf(text, sizeof(text), "%.*s::%d", 2 * axis, ":,:,:,:,", stride);
+        snprintf(text, sizeof(text), "%.*s::%d", 2 * axis, ":,:,:,:,:,:,:,", stride);
         x.shape.sizes[axis] = (length + gap - 1) / gap;
     }
     return (value){wf_index(x.tensor, text), x.shape, x.bound};
