@@ -50,8 +50,10 @@ target_compile_definitions(runtime_libraries_test PRIVATE IS_SANITIZED=$<BOOL:${
 
 # These link programs of their own.
 set(sanitizer_flag -fno-sanitize=all)
+set(is_sanitized 0)
 if(WEFT_SANITIZE)
   set(sanitizer_flag -fsanitize=${WEFT_SANITIZE})
+  set(is_sanitized 1)
 endif()
 foreach(test frontend_object_levels_test frontend_compile_to_object_test
              codegen_header_test frontend_libraries_test frontend_footprint_test
@@ -68,7 +70,7 @@ foreach(test frontend_object_levels_test frontend_compile_to_object_test
 endforeach()
 target_compile_definitions(
   frontend_footprint_test
-  PRIVATE IS_SANITIZED=$<BOOL:${WEFT_SANITIZE}>
+  PRIVATE IS_SANITIZED=${is_sanitized}
           COUNT_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/frontend/fixtures/count_resources.c")
 add_dependencies(frontend_libraries_test weft)
 target_compile_definitions(variable_file_test PRIVATE
@@ -100,6 +102,7 @@ if(aarch64-linux-gnu IN_LIST WEFT_TARGETS)
   add_subdirectory(aarch64)
 endif()
 add_subdirectory(exchange)
+add_subdirectory(fuzz)
 
 # The tests ask for impossible amounts of memory, and expect an error.
 get_directory_property(tests TESTS)
