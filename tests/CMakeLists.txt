@@ -1,5 +1,10 @@
 pkg_check_modules(CMocka REQUIRED IMPORTED_TARGET cmocka)
 
+set(is_sanitized 0)
+if(WEFT_SANITIZE)
+  set(is_sanitized 1)
+endif()
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
@@ -46,14 +51,12 @@ endforeach()
 target_include_directories(frontend_graphdef_definitions_test SYSTEM PRIVATE ${generated_dir})
 
 target_link_libraries(runtime_libraries_test PRIVATE weft::fftw)
-target_compile_definitions(runtime_libraries_test PRIVATE IS_SANITIZED=$<BOOL:${WEFT_SANITIZE}>)
+target_compile_definitions(runtime_libraries_test PRIVATE IS_SANITIZED=${is_sanitized})
 
 # These link programs of their own.
 set(sanitizer_flag -fno-sanitize=all)
-set(is_sanitized 0)
 if(WEFT_SANITIZE)
   set(sanitizer_flag -fsanitize=${WEFT_SANITIZE})
-  set(is_sanitized 1)
 endif()
 foreach(test frontend_object_levels_test frontend_compile_to_object_test
              codegen_header_test frontend_libraries_test frontend_footprint_test
