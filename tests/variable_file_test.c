@@ -221,6 +221,7 @@ TEST(what_weft_lacks_is_unimplemented) {
         {"{" B("F8_E4M3", "1", "0,1") "}", "\"b\" has the dtype \"F8_E4M3\""},
         {"{" B("U8", "1,1,1,1,1,1,1,1,1", "0,1") "}", "\"b\" has 9 axes"},
         {"{'a\\u0000':{}}", "holds a NUL"},
+        {"{'':{'dtype':'U8','shape':[1],'data_offsets':[0,1]}}", "is an empty name"},
         {"{'__metadata__':{'weft.format':'2'}}", "its format version is \"2\""},
     };
     for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {

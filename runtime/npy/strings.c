@@ -9,11 +9,14 @@
 enum {
     // A shorter gap spans too few blocks of a file to be worth a seek.
     LEAST_HOLE_BYTES = 16 * 1024,
+    // They take no room in the file, so a few bytes could otherwise ask for all of memory.
+    MOST_ITEMS_OF_NO_WIDTH = 1 << 20,
 };
 
 // Reading ---------------------------------------------------------------------------------------
 
-static uint32_t code_point_at(const rt_npy_header *header, const unsigned char *item, size_t index) {
+static uint32_t code_point_at(const rt_npy_header *header, const unsigned char *item,
+                              size_t index) {
     uint32_t code = 0;
     memcpy(&code, item + (index * sizeof(code)), sizeof(code));
     return header->swapped ? __builtin_bswap32(code) : code;
@@ -44,11 +47,15 @@ static int64_t decode_item(const rt_npy_header *header, const unsigned char *ite
 }
 
 wf_status rt_npy_strings_decode(const rt_npy_header *header, const void *items, const char *path,
-                             wf_array *array, wf_error *error) {
+                                wf_array *array, wf_error *error) {
     const unsigned char *first = items;
-    // Items of no width take no room in the file, so nothing limits their number.
-    size_t count =
-        header->item_size == 0 ? 0 : (size_t)wf_array_count(&(wf_array){WF_STRING, header->shape});
+    size_t count = (size_t)wf_array_count(&(wf_array){WF_STRING, header->shape});
+    if (header->item_size == 0 && count > MOST_ITEMS_OF_NO_WIDTH) {
+        return rt_error(error, WF_UNIMPLEMENTED,
+                        "\"%s\" has %zu strings of no width, but Weft's limit is %d", path, count,
+                        MOST_ITEMS_OF_NO_WIDTH);
+    }
+    count = header->item_size == 0 ? 0 : count;
     size_t total = 0;
     for (size_t i = 0; i < count; i++) {
         int64_t length = decode_item(header, first + (i * header->item_size), NULL);

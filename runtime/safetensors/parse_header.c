@@ -117,6 +117,9 @@ static wf_status parse_offsets(const rt_restoring *in, const json_t *offsets,
 
 static wf_status parse_tensor(const rt_restoring *in, const json_t *metadata, const json_t *entry,
                               rt_saved_tensor *tensor) {
+    if (in->tensor[0] == '\0') {
+        return rt_refuse_file(in, WF_UNIMPLEMENTED, "is an empty name, which no variable can have");
+    }
     tensor->name = strdup(in->tensor);
     if (tensor->name == NULL) {
         return rt_file_error(in->error, "read", in->path, ENOMEM);

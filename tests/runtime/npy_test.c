@@ -280,6 +280,8 @@ TEST(padded_bytes_and_code_points_become_strings) {
     assert_loads_strings("string[]", "a\xc4\x80");
     write_npy(1, HEADER("|S0", "False", "(2,)"), "", 0);
     assert_loads_strings("string[2]", "|");
+    write_npy(1, HEADER("|S0", "False", "(1000000000,)"), "", 0);
+    assert_refused(WF_UNIMPLEMENTED, "1000000000 strings of no width");
     write_npy(1, HEADER("<U1", "False", "(2,)"), (uint32_t[]){'a', 0xd800}, 8);
     assert_refused(WF_INVALID_ARGUMENT, "string 1 has a code point that UTF-8 cannot encode");
     write_npy(1, HEADER("|S5", "False", "(2,)"), "abc", 3);
