@@ -1,6 +1,7 @@
 file(GLOB target_sources CONFIGURE_DEPENDS *.c)
 list(FILTER target_sources EXCLUDE REGEX "/(libfuzzer|replay)\\.c$|_test\\.c$")
-add_library(fuzz_targets OBJECT ${target_sources} ../support/random_bits.c)
+add_library(fuzz_targets OBJECT ${target_sources} ../support/guarded_memory.c
+                                ../support/random_bits.c)
 target_include_directories(fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(fuzz_targets SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_compile_definitions(fuzz_targets PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")

@@ -82,7 +82,7 @@ static void check_npy(rt_bytes input) {
     if (fuzz_accepts("loading", wf_npy_load(path, &array, &error), &error)) {
         fuzz_reach(FUZZ_PARSED);
         fuzz_require("saving", wf_npy_save(path, &array, &error), &error);
-        fuzz_require("loading again", wf_npy_load_copy(path, &again, &error), &error);
+        fuzz_require("loading again", wf_npy_map(path, &again, &error), &error);
         fuzz_expect(fuzz_arrays_equal(&array, &again), "the array changes when saved");
     }
     wf_array_release(&array);

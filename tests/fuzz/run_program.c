@@ -7,6 +7,7 @@
 
 #include "runtime/routines/strings/fingerprint.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/support/guarded_memory.h"
 
 enum {
     // A run costs far less than compiling.
@@ -31,18 +32,36 @@ static void cancel_after(int microseconds) {
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = microseconds}, NULL);
 }
 
+// A guard page catches generated code, and on the heap a sanitizer catches a routine's every byte.
+typedef struct capped_memory {
+    const wf_allocator *source;
+    size_t held;
+} capped_memory;
+
 static void *allocate_capped(void *context, size_t bytes) {
-    size_t *held = context;
-    void *block = NULL;
-    if (bytes > MOST_HELD_BYTES - *held || posix_memalign(&block, ALIGNMENT, bytes) != 0) {
+    capped_memory *memory = context;
+    if (bytes > MOST_HELD_BYTES - memory->held) {
         return NULL;
     }
-    *held += bytes;
-    return memset(block, POISON, bytes);
+    memory->held += bytes;
+    return memory->source->allocate(memory->source->context, bytes);
 }
 
 static void release_capped(void *context, void *block, size_t bytes) {
-    *(size_t *)context -= bytes;
+    capped_memory *memory = context;
+    memory->held -= bytes;
+    memory->source->release(memory->source->context, block, bytes);
+}
+
+static void *allocate_on_heap(void *context, size_t bytes) {
+    (void)context;
+    void *block = NULL;
+    return posix_memalign(&block, ALIGNMENT, bytes) == 0 ? memset(block, POISON, bytes) : NULL;
+}
+
+static void release_on_heap(void *context, void *block, size_t bytes) {
+    (void)context;
+    (void)bytes;
     free(block);
 }
 
@@ -50,7 +69,9 @@ static void release_capped(void *context, void *block, size_t bytes) {
 
 // Sizes with one name are equal, and in some runs all are, since unrelated ones often must be.
 static wf_shape choose_shape(wf_port port, uint64_t salt) {
-    static const int64_t sizes[] = {0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 8, 9, 17, 33, 70};
+    static const int64_t usual[] = {0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 8, 9, 17, 33, 70};
+    // An empty array may have any other sizes.
+    static const int64_t extreme[] = {0, 0, 1, 300, (int64_t)1 << 32, INT64_MAX / 2, INT64_MAX};
     const char *name = strchr(port.type, '[');
     for (int axis = 0; axis < port.shape.rank; axis++) {
         name += name[0] != '\0';
@@ -59,7 +80,8 @@ static wf_shape choose_shape(wf_port port, uint64_t salt) {
         name += text.length;
         if (port.shape.sizes[axis] == WF_UNKNOWN_SIZE) {
             uint64_t mixed = (salt % 4 == 0 ? 1 : rt_fingerprint(text)) * (salt | 1);
-            port.shape.sizes[axis] = sizes[(mixed >> 32) % IR_COUNT(sizes)];
+            port.shape.sizes[axis] = salt % 4 == 1 ? extreme[(mixed >> 32) % IR_COUNT(extreme)]
+                                                   : usual[(mixed >> 32) % IR_COUNT(usual)];
         }
     }
     return port.shape;
@@ -104,9 +126,7 @@ static void make_strings(wf_array *array, wf_shape shape, size_t count) {
     for (size_t i = 0; strings != NULL && i < count; i++) {
         strings[i] = FUZZ_PICK(texts);
     }
-    wf_error error;
-    fuzz_require("making strings", wf_array_from_strings(array, shape, strings, NULL, &error),
-                 &error);
+    wf_array_from_strings(array, shape, strings, NULL, NULL);
     free((void *)strings);
 }
 
@@ -151,23 +171,38 @@ static wf_store *make_store(const wf_model *model, uint64_t salt) {
 }
 
 static wf_status run_once(const wf_program *program, ir_context *arena, wf_run_options options) {
+    static const wf_allocator heap = {allocate_on_heap, release_on_heap};
     const wf_model *model = wf_program_model(program);
     size_t input_count = wf_model_input_count(model);
     size_t output_count = wf_model_output_count(model);
-    wf_array *arrays = IR_NEW_ARRAY(arena, wf_array, input_count + output_count);
+    wf_array *made = IR_NEW_ARRAY(arena, wf_array, input_count);
+    wf_array *guarded = IR_NEW_ARRAY(arena, wf_array, input_count);
+    wf_array *outputs = IR_NEW_ARRAY(arena, wf_array, output_count);
     uint64_t salt = fuzz_below(SIZE_MAX);
+    bool is_guarded = !fuzz_one_in(3);
+    bool guards_end = !fuzz_one_in(3);
     for (size_t i = 0; i < input_count; i++) {
-        arrays[i] = make_input(wf_model_input(model, i), salt);
+        made[i] = make_input(wf_model_input(model, i), salt);
+        guarded[i] = is_guarded ? guarded_copy(&made[i], guards_end) : made[i];
     }
+    capped_memory memory = {is_guarded ? guarded_allocator(guards_end) : &heap};
+    options.allocator = &(wf_allocator){allocate_capped, release_capped, &memory};
     options.store = make_store(model, salt);
     wf_error error;
     cancel_after(MOST_RUN_MICROSECONDS);
     wf_status status =
-        wf_run(program, arrays, input_count, arrays + input_count, output_count, &options, &error);
+        wf_run(program, guarded, input_count, outputs, output_count, &options, &error);
     cancel_after(0);
     fuzz_accepts("running", status, &error);
-    for (size_t i = 0; i < input_count + output_count; i++) {
-        wf_array_release(&arrays[i]);
+    for (size_t i = 0; i < output_count; i++) {
+        wf_array_release(&outputs[i]);
+    }
+    fuzz_expect(memory.held == 0, "a run leaked %zu bytes", memory.held);
+    for (size_t i = 0; i < input_count; i++) {
+        if (is_guarded) {
+            release_guarded_copy(&guarded[i]);
+        }
+        wf_array_release(&made[i]);
     }
     wf_store_free(options.store);
     return status;
@@ -181,19 +216,13 @@ bool fuzz_run_program(const wf_program *program) {
     for (size_t i = 0; i < count; i++) {
         callbacks[i] = (wf_named_callback){wf_model_callback(model, i).name, leave_zeros};
     }
-    size_t held = 0;
-    wf_allocator allocator = {allocate_capped, release_capped, &held};
-    wf_run_options options = {.threads = 1,
-                              .allocator = &allocator,
-                              .cancel = &is_cancelled,
-                              .callbacks = callbacks,
-                              .callback_count = count};
+    wf_run_options options = {
+        .threads = 1, .cancel = &is_cancelled, .callbacks = callbacks, .callback_count = count};
     bool has_run = false;
     wf_status status = WF_OK;
     for (int run = 0; run < RUNS && status != WF_CANCELLED; run++) {
         status = run_once(program, arena, options);
         has_run |= status == WF_OK;
-        fuzz_expect(held == 0, "a run leaked %zu bytes", held);
     }
     ir_context_free(arena);
     return has_run;
