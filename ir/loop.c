@@ -31,6 +31,17 @@ loop_range loop_range_tile(loop_range range, const ir_size *tile, const ir_size 
     return (loop_range){start, ir_size_add(start, ir_size_multiply(length, factor)), 1};
 }
 
+loop_order loop_order_of(const ir_size *position, const ir_size *count) {
+    bool is_within = ir_size_at_most(ir_size_constant(position->context, 0), position) &&
+                     ir_size_at_most(position, ir_size_offset(count, -1));
+    return is_within ? LOOP_PROVED : LOOP_CAUTIOUS;
+}
+
+bool loop_is_cautious(const loop_instruction *instruction) {
+    return (instruction->op == LOOP_LOAD || instruction->op == LOOP_CHECK) &&
+           instruction->order == LOOP_CAUTIOUS;
+}
+
 void loop_visit(const loop_block *block, loop_visitor *visit, void *argument) {
     for (size_t i = 0; i < block->values.count; i++) {
         const loop_value *value = block->values.items[i];

@@ -83,11 +83,12 @@ typedef struct loop_block loop_block;
 typedef struct loop_for loop_for;
 typedef struct loop_value loop_value;
 
-// What the builder may do with a load or a check.
+// Which loops a load or a check may leave, of those whose variables it doesn't use. Where a loop
+// doesn't run, the element that it would have read or checked may not exist.
 typedef enum loop_order {
-    LOOP_FREE,    // share it, and move it out of loops
-    LOOP_PINNED,  // share it
-    LOOP_ORDERED, // nothing: its stage also stores there, and such stores are marked too
+    LOOP_CAUTIOUS, // only those that are known to run
+    LOOP_PROVED,   // any: see loop_order_of()
+    LOOP_ORDERED,  // none, and it is not shared: its stage also stores there, with this mark too
 } loop_order;
 
 // Everything that decides a value. Equal instructions share one value, so there is no padding.
@@ -151,7 +152,8 @@ struct loop_for {
     const ir_size *variable;
     loop_range range;
     const loop_value *operand;
-    bool is_tail; // what another loop left over: it runs once or not at all
+    bool is_tail;         // it runs once or not at all, as for what another loop left over
+    bool is_known_to_run; // whenever it is reached
     loop_block *body;
     IR_ARRAY(loop_carry) carries;
 };
@@ -169,6 +171,12 @@ const ir_size *loop_range_trips(loop_range range);
 
 // Tile number `tile` of a range with step 1. The last tile may be shorter than `size`.
 loop_range loop_range_tile(loop_range range, const ir_size *tile, const ir_size *size);
+
+// LOOP_PROVED if the position is one of `count` for all values that its own variables can take.
+loop_order loop_order_of(const ir_size *position, const ir_size *count);
+
+// Whether the instruction may only leave loops that are known to run.
+bool loop_is_cautious(const loop_instruction *instruction);
 
 // Calls `visit` for each value of the block and of the loops in it, in order.
 typedef void loop_visitor(const loop_value *value, void *argument);

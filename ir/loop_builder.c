@@ -33,11 +33,15 @@ static bool uses_variable(const loop_instruction *instruction, const ir_size *va
            (instruction->stride != NULL && ir_size_uses(instruction->stride, variable));
 }
 
+static bool may_leave(const loop_instruction *instruction, const loop_for *loop) {
+    return (loop->is_known_to_run || !loop_is_cautious(instruction)) &&
+           !uses_variable(instruction, loop->variable);
+}
+
 static loop_block *outermost_block_for(const loop_builder *builder,
                                        const loop_instruction *instruction) {
     size_t depth = builder->open_loops.count;
-    while (depth > 0 && instruction->order == LOOP_FREE &&
-           !uses_variable(instruction, builder->open_loops.items[depth - 1]->variable)) {
+    while (depth > 0 && may_leave(instruction, builder->open_loops.items[depth - 1])) {
         depth--;
     }
     for (int i = 0; i < LOOP_MAX_OPERANDS; i++) {
@@ -314,6 +318,7 @@ loop_for *loop_open(loop_builder *builder, loop_kind kind, const ir_size *variab
                     loop_range range) {
     loop_for *loop = IR_NEW(builder->context, loop_for);
     *loop = (loop_for){kind, variable, range};
+    loop->is_known_to_run = kind == LOOP_LET || loop_range_trips(range)->range.low > 0;
     loop->body = new_block(builder, (int)builder->open_loops.count + 1);
     IR_PUSH(builder->context, &builder->open_loops, loop);
     return loop;

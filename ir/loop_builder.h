@@ -1,6 +1,6 @@
 // Builds loop IR. Equal values are shared, and each value is placed in the outermost open block
-// that has all it needs, so common and loop-invariant work disappears as it is built. Loads move
-// too, unless their loop_order forbids it.
+// that has all it needs, so common and loop-invariant work disappears as it is built. Loads and
+// checks move only as far as their loop_order allows.
 #ifndef IR_LOOP_BUILDER_H
 #define IR_LOOP_BUILDER_H
 

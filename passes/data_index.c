@@ -55,19 +55,23 @@ const loop_value *data_size_value(data_indices *indices, const ir_size *size) {
     return expand_size(indices->builder, size, direct_value, indices);
 }
 
-static bool may_index_an_empty_axis(const data_indices *indices, const ir_size *position) {
+// A loop's variable is within its extent wherever it exists. A clamped index is not if that is 0.
+loop_order data_order(const data_indices *indices, const ir_size *position, const ir_size *count) {
     for (size_t i = 0; i < position->leaf_count; i++) {
         const ir_size *leaf = position->leaves[i]->size;
         if (value_of(indices, leaf) != NULL && loop_range_of(leaf).end->range.low <= 0) {
-            return true;
+            return LOOP_CAUTIOUS;
         }
     }
-    return false;
+    return loop_order_of(position, count);
 }
 
 loop_instruction data_access(data_indices *indices, loop_op op, const loop_buffer *buffer,
                              const ir_size *position) {
     loop_instruction access = {op, buffer->dtype, 1, .index = position, .buffer = buffer};
+    if (op == LOOP_LOAD) {
+        access.order = (int16_t)data_order(indices, position, buffer->count);
+    }
     if (!uses_data(indices, position)) {
         return access;
     }
@@ -81,9 +85,5 @@ loop_instruction data_access(data_indices *indices, loop_op op, const loop_buffe
     }
     access.operands[LOOP_OFFSETS] =
         data_size_value(indices, ir_size_subtract(position, access.index));
-    // No index is valid in an empty buffer, or in an empty view of any buffer, so the access must
-    // not leave a loop that never runs.
-    bool may_be_empty = buffer->count->range.low <= 0 || may_index_an_empty_axis(indices, position);
-    access.order = may_be_empty ? LOOP_PINNED : LOOP_FREE;
     return access;
 }

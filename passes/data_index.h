@@ -30,4 +30,7 @@ const loop_value *data_size_value(data_indices *indices, const ir_size *size);
 loop_instruction data_access(data_indices *indices, loop_op op, const loop_buffer *buffer,
                              const ir_size *position);
 
+// As loop_order_of(), for a position that may use data.
+loop_order data_order(const data_indices *indices, const ir_size *position, const ir_size *count);
+
 #endif

@@ -9,19 +9,33 @@
 #include "passes/loops/combine.h"
 #include "passes/sites.h"
 
+// It serves until `block` closes: the innermost that holds the value or one of its node's checks.
+typedef struct known_value {
+    const loop_value *value;
+    const loop_block *block;
+} known_value;
+
 typedef struct lowerer {
     lowering *shared;
     loop_builder *builder;
     ir_context *context;
-    ir_map values;  // from a node and an index
+    ir_map values;  // from a node and an index to a known_value
     ir_map written; // from a home's id to what this stage wrote there
     ir_map fold_variables;
     int fold_depth;
     ragged_row row;
     data_indices data;
+    const loop_block *needed_block; // so far, by the value at hand
 } lowerer;
 
 static const loop_value *value_at(lowerer *state, const ir_node *node, const ir_shape *index);
+
+static void need_block(lowerer *state, const loop_block *block) {
+    const loop_block *needed = state->needed_block;
+    if (block->is_open && (!needed->is_open || block->depth > needed->depth)) {
+        state->needed_block = block;
+    }
+}
 
 static const ir_size *position_in(const ir_node *node, const ir_shape *index) {
     return ir_shape_flatten(node->graph->context, &node->shape, index);
@@ -54,9 +68,12 @@ static const loop_value *lower_check(lowerer *state, const ir_node *node, const 
     loop_instruction check = {LOOP_CHECK, WF_BOOL, .site = site};
     check.operands[0] = value_at(state, node->operands[0], index);
     const loop_value *value = value_at(state, node->operands[1], index);
-    check.operands[1] = data_size_value(&state->data, position_in(node, index));
+    const ir_size *position = position_in(node, index);
+    check.operands[1] = data_size_value(&state->data, position);
     check.operands[2] = loop_cast(state->builder, value, WF_INT64);
-    loop_emit(state->builder, &check);
+    check.order =
+        (int16_t)data_order(&state->data, position, ir_shape_count(state->context, &node->shape));
+    need_block(state, loop_emit(state->builder, &check)->block);
     return value_at(state, node->operands[ir_passed_operand(node)], index);
 }
 
@@ -281,6 +298,18 @@ static const loop_value *read_home(lowerer *state, const fusion_home *home,
     return loop_emit(state->builder, &load);
 }
 
+static const known_value *find_value(lowerer *state, const ir_node *node, const ir_shape *index) {
+    const loop_block *users_block = state->needed_block;
+    state->needed_block = state->builder->root;
+    const fusion_home *home = state->shared->plan->home_of[node->id];
+    const loop_value *value = home == NULL ? compute(state, node, index)
+                                           : read_home(state, home, position_in(node, index));
+    need_block(state, value->block);
+    known_value known = {value, state->needed_block};
+    state->needed_block = users_block;
+    return ir_copy(state->context, &known, sizeof(known));
+}
+
 static const loop_value *value_at(lowerer *state, const ir_node *node, const ir_shape *index) {
     // An empty node is reached only from a loop that never runs.
     if (ir_size_is(ir_shape_count(state->context, &node->shape), 0)) {
@@ -292,14 +321,13 @@ static const loop_value *value_at(lowerer *state, const ir_node *node, const ir_
     const void *key[IR_MAX_RANK + 1] = {node};
     memcpy((void *)&key[1], (const void *)index->sizes, sizeof(index->sizes));
     size_t key_size = (size_t)(index->rank + 1) * sizeof(key[0]);
-    const loop_value *value = ir_map_get(&state->values, key, key_size);
-    if (value == NULL || !value->block->is_open) {
-        const fusion_home *home = state->shared->plan->home_of[node->id];
-        value = home == NULL ? compute(state, node, index)
-                             : read_home(state, home, position_in(node, index));
-        ir_map_put(state->context, &state->values, key, key_size, value);
+    const known_value *known = ir_map_get(&state->values, key, key_size);
+    if (known == NULL || !known->block->is_open) {
+        known = find_value(state, node, index);
+        ir_map_put(state->context, &state->values, key, key_size, known);
     }
-    return value;
+    need_block(state, known->block);
+    return known->value;
 }
 
 // The values of a row don't depend on each other, so their loop is a reduction of nothing.
@@ -347,6 +375,7 @@ loop_nest lower_stage(lowering *shared, const fusion_stage *stage, const ir_size
     const loop_program *program = shared->program;
     lowerer state = {shared, loop_builder_new(program->context, program->target), program->context};
     state.data.builder = state.builder;
+    state.needed_block = state.builder->root;
     bool has_code = stage->stores.items[0]->body == NULL && !fusion_is_call(stage->stores.items[0]);
     for (size_t i = 0; has_code && i < stage->stores.count; i++) {
         lower_store(&state, stage->stores.items[i], position);

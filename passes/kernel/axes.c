@@ -98,18 +98,6 @@ void remove_divisions(kernel_builder *state) {
     }
 }
 
-// Where no point is left over, the position of the next group may be out of bounds. So loads and
-// checks must not leave their loop, even those that are the same for the whole group.
-static bool pin_rule(loop_copier *copier, loop_copies copies, const loop_value *old) {
-    if ((old->is.op != LOOP_LOAD && old->is.op != LOOP_CHECK) || old->is.order != LOOP_FREE) {
-        return false;
-    }
-    loop_instruction pinned = loop_copy_instruction(copies.items, old);
-    pinned.order = LOOP_PINNED;
-    copies.items->values[old->id] = loop_emit(copier->builder, &pinned);
-    return true;
-}
-
 // The body for the points of the grouped axis that follow its last whole group.
 static stage_body after_groups(const kernel_builder *state, const kernel_stage *stage) {
     const ir_size *axis = stage->groups.variable;
@@ -118,7 +106,7 @@ static stage_body after_groups(const kernel_builder *state, const kernel_stage *
     const ir_size *rest = ir_size_variable(ir_format(state->context, "%s_left", ir_size_text(axis)),
                                            ir_size_subtract(loop_range_of(axis).end, grouped));
     loop_builder *builder = loop_builder_new(state->context, state->plain.target);
-    loop_copier copier = loop_copier_new(builder, stage->body.point, pin_rule, NULL);
+    loop_copier copier = loop_copier_new(builder, stage->body.point, NULL, NULL);
     loop_copy_nest(&copier, &(loop_binding){axis, ir_size_add(grouped, rest)});
     stage_body body = {loop_finish(builder)};
     for (size_t i = 0; i < stage->body.axes.count; i++) {

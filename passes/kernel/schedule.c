@@ -24,15 +24,49 @@ enum {
 // What one unit of code costs, in units of time: it breaks ties, and keeps tiny stages simple.
 static const double CODE_WEIGHT = 0.5;
 
+typedef struct caution_search {
+    const ir_size *axis;
+    bool is_found;
+} caution_search;
+
+static void find_caution(const loop_value *value, void *argument) {
+    caution_search *search = argument;
+    search->is_found |= loop_is_cautious(&value->is) &&
+                        (value->is.index == NULL || !ir_size_uses(value->is.index, search->axis));
+}
+
+// Whether a load or a check could leave the axis's loop if that were known to run.
+static bool holds_back_work(const stage_body *body, const ir_size *axis) {
+    caution_search search = {axis};
+    loop_visit(body->point.block, find_caution, &search);
+    return search.is_found;
+}
+
+// A stage with an empty axis has nothing to do. Skipping it lets the loops inside be known to run.
+static void open_axes(loop_builder *builder, const stage_body *body, const loop_range *ranges) {
+    const ir_size *runs = ir_size_constant(builder->context, 1);
+    bool *is_tested = IR_NEW_ARRAY(builder->context, bool, body->axes.count);
+    for (size_t i = 0; i < body->axes.count; i++) {
+        is_tested[i] = holds_back_work(body, body->axes.items[i]);
+        runs = is_tested[i] ? ir_size_minimum(runs, loop_range_trips(ranges[i])) : runs;
+    }
+    if (!ir_size_is(runs, 1)) {
+        const ir_size *once = ir_size_variable("once", runs);
+        loop_open(builder, LOOP_INDEPENDENT, once, loop_range_of(once))->is_tail = true;
+    }
+    for (size_t i = 0; i < body->axes.count; i++) {
+        loop_for *loop = loop_open(builder, LOOP_INDEPENDENT, body->axes.items[i], ranges[i]);
+        loop->is_known_to_run |= is_tested[i];
+    }
+}
+
 loop_nest apply_schedule(const loop_schedule *schedule, const stage_body *body,
                          const loop_range *ranges) {
     loop_builder *builder = loop_builder_new(schedule->context, schedule->target);
-    for (size_t i = 0; i < body->axes.count; i++) {
-        loop_open(builder, LOOP_INDEPENDENT, body->axes.items[i], ranges[i]);
-    }
+    open_axes(builder, body, ranges);
     loop_copier copier = loop_copier_new(builder, body->point, NULL, NULL);
     loop_copy_nest(&copier, NULL);
-    for (size_t i = 0; i < body->axes.count; i++) {
+    while (builder->open_loops.count > 0) {
         loop_close(builder);
     }
     loop_nest nest = block_sums(schedule, loop_finish(builder));

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "ir/loop_program.h"
+
 static void mark_parts(bool *live, const loop_value *const *parts) {
     for (int i = 0; i < IR_MAX_PARTS && parts[i] != NULL; i++) {
         live[parts[i]->id] = true;
@@ -58,6 +60,37 @@ loop_range loop_copy_range(const loop_copy *copy, loop_range range) {
                         range.step};
 }
 
+// Whether the copy of a size has lost a variable to simplification, as (4*a + b) // 4 loses b.
+static bool loses_a_variable(const loop_copy *copy, const ir_size *old, const ir_size *copied) {
+    for (size_t i = 0; copied != old && i < old->leaf_count; i++) {
+        const ir_size *value = look_up(old->leaves[i], (void *)copy->bindings);
+        value = value != NULL ? value : old->leaves[i]->size;
+        for (size_t j = 0; j < value->leaf_count; j++) {
+            const ir_atom *leaf = value->leaves[j];
+            if (leaf->kind == IR_ATOM_VARIABLE && !ir_size_uses(copied, leaf->size)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+// A proof may have rested on a lost variable's loop running. A simpler index may also gain one.
+static loop_order order_of_copy(const loop_copy *copy, const loop_instruction *old,
+                                const loop_instruction *copied) {
+    if (old->op == LOOP_CHECK && old->operands[1]->is.op == LOOP_SIZE) {
+        const ir_size *position = old->operands[1]->is.index;
+        bool is_lost = loses_a_variable(copy, position, loop_copy_size(copy, position));
+        return is_lost ? LOOP_CAUTIOUS : (loop_order)old->order;
+    }
+    if (old->op != LOOP_LOAD || old->order == LOOP_ORDERED ||
+        !loses_a_variable(copy, old->index, copied->index)) {
+        return (loop_order)old->order;
+    }
+    bool is_one_element = old->lanes == 1 && old->operands[LOOP_OFFSETS] == NULL;
+    return is_one_element ? loop_order_of(copied->index, old->buffer->count) : LOOP_CAUTIOUS;
+}
+
 loop_instruction loop_copy_instruction(const loop_copy *copy, const loop_value *old) {
     loop_instruction instruction = old->is;
     for (int i = 0; i < LOOP_MAX_OPERANDS; i++) {
@@ -67,6 +100,7 @@ loop_instruction loop_copy_instruction(const loop_copy *copy, const loop_value *
     }
     instruction.index = loop_copy_size(copy, instruction.index);
     instruction.stride = loop_copy_size(copy, instruction.stride);
+    instruction.order = (int16_t)order_of_copy(copy, &old->is, &instruction);
     return instruction;
 }
 

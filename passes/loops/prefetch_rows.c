@@ -29,6 +29,7 @@ static const loop_value *load_ahead(const lookahead *at, loop_instruction load) 
     }
     load.operands[LOOP_OFFSETS] = loop_clamp_index(builder, position, load.buffer->count);
     load.index = ir_size_constant(builder->context, 0);
+    load.order = LOOP_CAUTIOUS;
     return loop_emit(builder, &load);
 }
 

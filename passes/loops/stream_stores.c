@@ -26,7 +26,7 @@ static bool stream_rule(loop_copier *copier, loop_copies copies, const loop_valu
     loop_instruction store = loop_copy_instruction(copies.items, old);
     bool streams = store.buffer->kind != LOOP_BUFFER_SCRATCH &&
                    loop_buffer_bytes(store.buffer)->range.high >= target->streaming_bytes &&
-                   store.operands[LOOP_MASK] == NULL && store.order == LOOP_FREE &&
+                   store.operands[LOOP_MASK] == NULL && store.order != LOOP_ORDERED &&
                    store.operands[LOOP_OFFSETS] == NULL &&
                    store.lanes * (int)wf_dtype_size(store.dtype) >= target->vector_bytes &&
                    writes_long_rows(schedule, &store);

@@ -1,5 +1,6 @@
 // Inside a vector loop its variable stands for the first lane. Only sizes and memory accesses see
 // the variable, so only they need a rule: the builder widens whatever has a vector operand.
+#include "ir/loop_program.h"
 #include "passes/loops/copy.h"
 #include "passes/loops/expand_size.h"
 #include "passes/loops/transforms.h"
@@ -8,7 +9,6 @@ typedef struct widener {
     const loop_schedule *schedule;
     const ir_size *variable; // NULL outside vector loops
     const loop_value *mask;  // NULL in full vectors
-    const ir_size *runs;     // 1, or 0 if the vector loop has no iterations
 } widener;
 
 typedef struct lane_view {
@@ -45,13 +45,22 @@ static const loop_value *slot_of(loop_builder *builder, const loop_value *value)
 }
 
 // An axis that may broadcast has a stride of 0 or 1. For 0, the load reads a splat from the stack.
-static const loop_value *slot_for_broadcast(lane_view view, const loop_value *old) {
+static const loop_value *slot_for_broadcast(lane_view view, const loop_value *old,
+                                            const ir_size *stride) {
     const ir_size *zero = ir_size_constant(view.builder->context, 0);
     loop_instruction first = loop_copy_instruction(view.copy, old);
     first.index =
         loop_copy_size(view.copy, ir_size_substitute(old->is.index, view.state->variable, zero));
-    // This load leaves the loop, and an empty axis has no first element.
-    first.stride = view.state->runs;
+    // This load reads only an element that is wanted and exists, so it can leave the loop.
+    first.stride = ir_size_equal(stride, zero);
+    if (first.operands[LOOP_OFFSETS] == NULL) {
+        const ir_size *exists = ir_size_minimum(ir_size_less(ir_size_offset(zero, -1), first.index),
+                                                ir_size_less(first.index, first.buffer->count));
+        first.stride = ir_size_minimum(first.stride, exists);
+        first.order = LOOP_PROVED;
+    } else {
+        first.order = LOOP_CAUTIOUS;
+    }
     first.operands[LOOP_INSTEAD] = slot_of(view.builder, loop_bits(view.builder, first.dtype, 0));
     int lanes = view.state->schedule->lanes;
     return slot_of(view.builder, loop_splat(view.builder, loop_emit(view.builder, &first), lanes));
@@ -79,7 +88,7 @@ static const loop_value *widen_access(lane_view view, const loop_value *old) {
         access.stride = loop_copy_size(view.copy, stride);
         if (access.op == LOOP_LOAD && access.stride->range.low == 0 &&
             access.stride->range.high == 1) {
-            access.operands[LOOP_INSTEAD] = slot_for_broadcast(view, old);
+            access.operands[LOOP_INSTEAD] = slot_for_broadcast(view, old, access.stride);
         }
     }
     access.lanes = view.state->schedule->lanes;
@@ -196,7 +205,6 @@ static void widen_loop(loop_copier *copier, loop_copies copies, const loop_for *
                              combine_identity_like(builder, carry->combiner, like));
     }
     state->variable = old->variable;
-    state->runs = ir_size_minimum(loop_range_trips(range), ir_size_constant(builder->context, 1));
     loop_copy_over(copier, vectors, old, whole, NULL);
     bool is_masked = can_mask(builder->target, old);
     if (is_masked) {
