@@ -94,6 +94,7 @@ add_test(NAME frontend_headers_test
                  -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/frontend/headers.cpp)
 
 add_subdirectory(differential)
+add_subdirectory(guards)
 foreach(test profile_counts_test frontend_inspect_diff_test frontend_inspect_picture_test
              frontend_inspect_report_test)
   target_link_libraries(${test} PRIVATE random_programs)

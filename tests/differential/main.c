@@ -22,6 +22,7 @@ static const char USAGE[] =
     "  --families=A,B    Only steps of these families\n"
     "  --longer=N        Gives each program so many more steps\n"
     "  --spare-llvm      Leaves out the optimiser of LLVM, but none of Weft\n"
+    "  --guards          Runs every program with each buffer between pages that fault\n"
     "  --jobs=N          How many processes; default one for each core\n"
     "  --failures=N      Stops after so many; default 10\n"
     "  --no-shrink       Only names the seeds that fail\n"
@@ -34,6 +35,7 @@ typedef struct campaign {
     uint64_t jobs;
     uint64_t most_failures;
     bool spares_llvm;
+    bool is_always_apart;
     bool skips_shrinking;
     bool only_prints;
     bool runs_here;
@@ -42,23 +44,20 @@ typedef struct campaign {
 } campaign;
 
 static bool read_options(campaign *run, int count, char **arguments) {
-    static const struct option options[] = {{"first", required_argument, NULL, 's'},
-                                            {"count", required_argument, NULL, 'c'},
-                                            {"families", required_argument, NULL, 'f'},
-                                            {"longer", required_argument, NULL, 'l'},
-                                            {"spare-llvm", no_argument, NULL, 'o'},
-                                            {"jobs", required_argument, NULL, 'j'},
-                                            {"failures", required_argument, NULL, 'm'},
-                                            {"no-shrink", no_argument, NULL, 'n'},
-                                            {"print", no_argument, NULL, 'p'},
-                                            {"here", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option options[] = {
+        {"first", required_argument, NULL, 's'},    {"count", required_argument, NULL, 'c'},
+        {"families", required_argument, NULL, 'f'}, {"longer", required_argument, NULL, 'l'},
+        {"spare-llvm", no_argument, NULL, 'o'},     {"guards", no_argument, NULL, 'g'},
+        {"jobs", required_argument, NULL, 'j'},     {"failures", required_argument, NULL, 'm'},
+        {"no-shrink", no_argument, NULL, 'n'},      {"print", no_argument, NULL, 'p'},
+        {"here", no_argument, NULL, 'h'},           {0}};
     for (int key; (key = getopt_long(count, arguments, "", options, NULL)) != -1;) {
         uint64_t number = optarg == NULL ? 0 : strtoull(optarg, NULL, 10);
         run->next.seed = key == 's' ? number : run->next.seed;
         run->next.families = key == 'f' ? optarg : run->next.families;
         run->next.extra_steps = key == 'l' ? (int64_t)number : run->next.extra_steps;
         run->spares_llvm |= key == 'o';
+        run->is_always_apart |= key == 'g';
         run->count = key == 'c' ? number : run->count;
         run->jobs = key == 'j' ? number : run->jobs;
         run->most_failures = key == 'm' ? number : run->most_failures;
@@ -111,6 +110,7 @@ static void run_workers(campaign *run) {
     for (size_t i = 0; i < run->jobs; i++) {
         run->workers[i] = worker_new();
         run->workers[i]->report.spares_llvm = run->spares_llvm;
+        run->workers[i]->report.is_always_apart = run->is_always_apart;
         give_work(run, run->workers[i]);
     }
     int status = 0;
@@ -165,6 +165,7 @@ int main(int count, char **arguments) {
     if (run.runs_here) {
         static trial_report report;
         report.spares_llvm = run.spares_llvm;
+        report.is_always_apart = run.is_always_apart;
         bool agrees = run_trial(&run.next, "trial.o", &report);
         puts(report.difference);
         return agrees ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -1,9 +1,6 @@
 #include "tests/differential/run.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "tests/support/guarded_memory.h"
+#include "tests/guards/guards.h"
 
 enum {
     RUNS_ON_A_STORE = 2
@@ -24,24 +21,22 @@ static wf_store *copy_of(const wf_store *store) {
 void run_model(const run_request *request, outcome *result) {
     const random_program *program = request->program;
     *result = (outcome){.store = program->store == NULL ? NULL : copy_of(program->store)};
-    wf_array inputs[RANDOM_MAX_INPUTS];
-    for (size_t i = 0; i < program->input_count; i++) {
-        inputs[i] = guarded_copy(&program->inputs[i], request->guards_end);
-    }
-    wf_run_options options = {.threads = request->threads,
-                              .allocator = guarded_allocator(request->guards_end),
-                              .state = &(wf_state){0},
-                              .callbacks = program->callbacks,
-                              .callback_count = program->callback_count,
-                              .store = result->store};
+    guarded_run run = {request->model,
+                       program->inputs,
+                       program->input_count,
+                       result->outputs,
+                       program->output_count,
+                       {.threads = request->threads,
+                        .state = &(wf_state){0},
+                        .callbacks = program->callbacks,
+                        .callback_count = program->callback_count,
+                        .store = result->store},
+                       request->guards_end ? GUARD_END : GUARD_START,
+                       request->is_apart};
     // A run that may fail is the only one, so that the store can be compared with its start.
     int runs = program->store != NULL && program->fault == FAULT_NONE ? RUNS_ON_A_STORE : 1;
     for (; runs > 0 && result->error.code == WF_OK; runs--) {
-        wf_model_run(request->model, inputs, program->input_count, result->outputs,
-                     program->output_count, &options, &result->error);
-    }
-    for (size_t i = 0; i < program->input_count; i++) {
-        release_guarded_copy(&inputs[i]);
+        run_guarded(&run, &result->error);
     }
 }
 

@@ -16,6 +16,7 @@ typedef struct run_request {
     int threads;
     // Whether memory ends at a page that faults, or starts at one.
     bool guards_end;
+    bool is_apart; // as in tests/guards/guards.h
 } run_request;
 
 // Runs on the program's inputs, a copy of its store and a new wf_state.

@@ -40,6 +40,7 @@ static bool try_choice(shrinker *state, choice wanted) {
         .source = state->best.source, .end_seed = state->best.source.seed + 1, .is_quiet = true};
     candidate->report.is_brief = state->best.report.latest <= COMPARE_THREADS;
     candidate->report.spares_llvm = state->best.report.spares_llvm;
+    candidate->report.is_always_apart = state->best.report.is_always_apart;
     set_choice(&candidate->source.changes, wanted);
     worker_start(candidate);
     int status = 0;

@@ -12,6 +12,7 @@
 #include "runtime/cpu.h"
 #include "tests/differential/object.h"
 #include "tests/differential/run.h"
+#include "tests/guards/guards.h"
 
 enum {
     // Building a program again costs far less than compiling it.
@@ -20,6 +21,7 @@ enum {
     MOST_THREADS = 5,
     // Of so many programs, each entry of compare_in_turn() gets one.
     TURN_COUNT = 20,
+    APART_TURNS = 4, // the last ones
     PRINTED_ELEMENTS = 24,
 };
 
@@ -33,6 +35,7 @@ typedef struct trial {
     int threads;
     wf_program *unoptimized;
     wf_program *optimized;
+    wf_program *apart; // NULL unless it is this program's turn
     jit_program quick; // takes its place if LLVM is spared
     wf_model quick_model;
     // What those two gave on one thread, with the program's own inputs.
@@ -152,12 +155,36 @@ static bool compare_optimized(trial *t) {
     return agrees(t, on_threads(t, program), &t->result, SAME_CODE);
 }
 
+// Guards on either side, with different poisons, must give what the shared layout gives.
+static bool agrees_apart(const trial *t, const random_program *program) {
+    outcome expected;
+    run_request request = optimized_run(t, program);
+    run_model(&request, &expected);
+    begin(t, COMPARE_APART, t->cpu);
+    const wf_model *model = wf_program_model(t->apart);
+    bool is_same = agrees(t, (run_request){model, program, 1, true, true}, &expected, SAME_CODE) &&
+                   agrees(t, (run_request){model, program, 1, false, true}, &expected, SAME_CODE);
+    outcome_release(&expected);
+    return is_same;
+}
+
+static bool compare_apart(trial *t, int64_t turn) {
+    bool has_turn = turn >= TURN_COUNT - APART_TURNS && !t->report->spares_llvm;
+    if (!has_turn && !t->report->is_always_apart) {
+        return true;
+    }
+    wf_error error;
+    t->apart = compile_apart(t->program.graph, &(wf_compile_options){.cpu = t->cpu}, NULL, &error);
+    return is_accepted(t, &error) && agrees_apart(t, &t->program);
+}
+
 static bool compare_resized(const trial *t, const random_program *resized) {
     outcome expected;
     begin(t, COMPARE_SIZES, t->cpu);
     bool is_same = run_as_expected(t, on_one_thread(t->unoptimized, resized), &expected) &&
                    agrees(t, optimized_run(t, resized), &expected, SAME_GRAPH) &&
-                   agrees(t, on_threads(t, resized), &expected, SAME_GRAPH);
+                   agrees(t, on_threads(t, resized), &expected, SAME_GRAPH) &&
+                   (t->apart == NULL || agrees_apart(t, resized));
     outcome_release(&expected);
     return is_same;
 }
@@ -322,13 +349,14 @@ bool run_trial(const recipe *source, const char *object_path, trial_report *repo
     int64_t turn = below(&t, TURN_COUNT);
     random_program_make(&t.program, source, RANDOM_USUAL, &report->drawn);
     if (run_unoptimized(&t) && compare_optimized(&t) && !report->is_brief &&
-        compare_other_sizes(&t) && compare_in_turn(&t, turn)) {
+        compare_apart(&t, turn) && compare_other_sizes(&t) && compare_in_turn(&t, turn)) {
         compare_on_fractions(&t);
     }
     outcome_release(&t.reference);
     outcome_release(&t.result);
     wf_program_free(t.unoptimized);
     wf_program_free(t.optimized);
+    wf_program_free(t.apart);
     jit_unload(&t.quick);
     random_program_free(&t.program);
     return report->difference[0] == '\0';

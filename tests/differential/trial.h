@@ -12,6 +12,7 @@
     X(THREADS, "many threads with one")                     \
     X(SIZES, "the same programs at other sizes")            \
     X(FRACTIONS, "many threads with one, on fractions")     \
+    X(APART, "every buffer between guards")                 \
     X(LEVEL, "a second CPU level")                          \
     X(OBJECT, "an object file with the JIT")                \
     X(DUMP, "the parsed dump")                              \
@@ -29,9 +30,10 @@ const char *comparison_name(comparison_kind kind);
 
 // It is kept up to date during a trial, so in shared memory it tells of a crash too.
 typedef struct trial_report {
-    // The caller sets these two.
-    bool is_brief;    // only the first three comparisons
-    bool spares_llvm; // Weft optimises but LLVM does not, so that long programs are affordable
+    // The caller sets these three.
+    bool is_brief;        // only the first three comparisons
+    bool spares_llvm;     // Weft optimises but LLVM does not, so that long programs are affordable
+    bool is_always_apart; // every program takes the turn with its buffers between guards
     comparison_kind latest;
     char setting[64];      // what was being compiled or run
     char difference[4096]; // or ""

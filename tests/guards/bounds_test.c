@@ -1,0 +1,241 @@
+// Compiled code and routines stay in bounds at the sizes and on the data where they might not.
+#include <string.h>
+
+#include "ir/containers.h"
+#include "tests/guards/guards.h"
+#include "tests/support/cpu_levels.h"
+#include "tests/support/programs.h"
+#include "tests/support/random_bits.h"
+
+enum {
+    MOST_ARRAYS = 8,
+    // Past two of the widest vectors of bytes.
+    LONGEST = 131
+};
+
+// The symbols that inputs may use. Any other is 1. A string has `m` bytes.
+typedef struct sizes {
+    int64_t n;
+    int64_t m;
+    bool is_forged; // whether integers are far out of range, and otherwise 0 or 1
+} sizes;
+
+static wf_shape shape_at(wf_port port, sizes at) {
+    const char *size = strchr(port.type, '[') + 1;
+    for (int axis = 0; axis < port.shape.rank; axis++) {
+        if (port.shape.sizes[axis] == WF_UNKNOWN_SIZE) {
+            int64_t other = *size == 'm' ? at.m : 1;
+            port.shape.sizes[axis] = *size == 'n' ? at.n : other;
+        }
+        size += strcspn(size, " ") + 1;
+    }
+    return port.shape;
+}
+
+// Digits, spaces and the halves of a character, which may be cut off.
+static wf_array new_strings(wf_shape shape, int64_t length, uint64_t *noise) {
+    static const char bytes[] = "0123456789012345 A.\xc3\xa9";
+    wf_array array;
+    int64_t count = shape.sizes[0];
+    assert_int_equal(wf_array_allocate_strings(&array, shape, (size_t)(count * length), NULL), 0);
+    for (int64_t i = 0; i < count * length; i++) {
+        ((char *)array.data)[i] = bytes[random_bits(noise) % (sizeof(bytes) - 1)];
+    }
+    for (int64_t i = 0; i <= count; i++) {
+        array.offsets[i] = i * length;
+    }
+    return array;
+}
+
+static wf_array new_input(wf_port port, sizes at, uint64_t *noise) {
+    const int64_t forged[] = {-1, INT64_MIN, INT64_MAX, at.n, at.m + 1, 1LL << 40, 0, 1};
+    if (port.dtype == WF_STRING) {
+        return new_strings(shape_at(port, at), at.m, noise);
+    }
+    wf_array array;
+    assert_int_equal(wf_array_allocate(&array, port.dtype, shape_at(port, at), NULL), WF_OK);
+    for (int64_t i = 0; i < wf_array_count(&array); i++) {
+        uint64_t bits = random_bits(noise);
+        if (port.dtype == WF_FLOAT32) {
+            ((float *)array.data)[i] = (float)(bits % 100);
+        } else {
+            store_bits(&array, i,
+                       at.is_forged ? (uint64_t)forged[bits % IR_COUNT(forged)] : bits % 2);
+        }
+    }
+    return array;
+}
+
+static void assert_same_bits(const wf_array *a, const wf_array *b) {
+    assert_int_equal(a->capacity, b->capacity);
+    assert_true(a->capacity == 0 || memcmp(a->data, b->data, a->capacity) == 0);
+}
+
+// Runs with the guards on each side, and so with each poison.
+static wf_status run_at(const wf_program *program, sizes at) {
+    const wf_model *model = wf_program_model(program);
+    wf_array inputs[MOST_ARRAYS] = {0};
+    wf_array outputs[GUARD_SIDE_COUNT][MOST_ARRAYS] = {0};
+    wf_status statuses[GUARD_SIDE_COUNT];
+    uint64_t noise = (uint64_t)(1 + at.n * LONGEST + at.m);
+    for (size_t i = 0; i < wf_model_input_count(model); i++) {
+        inputs[i] = new_input(wf_model_input(model, i), at, &noise);
+    }
+    for (guard_side side = 0; side < GUARD_SIDE_COUNT; side++) {
+        guarded_run run = {model,
+                           inputs,
+                           wf_model_input_count(model),
+                           outputs[side],
+                           wf_model_output_count(model),
+                           {.state = &(wf_state){0}},
+                           side,
+                           true};
+        statuses[side] = run_guarded(&run, NULL);
+    }
+    assert_int_equal(statuses[GUARD_START], statuses[GUARD_END]);
+    for (size_t i = 0; i < MOST_ARRAYS; i++) {
+        assert_same_bits(&outputs[GUARD_START][i], &outputs[GUARD_END][i]);
+        wf_array_release(&outputs[GUARD_START][i]);
+        wf_array_release(&outputs[GUARD_END][i]);
+        wf_array_release(&inputs[i]);
+    }
+    return statuses[GUARD_END];
+}
+
+static void at_every_level(void (*sweep)(const wf_program *program)) {
+    for (int level = 0; runnable_cpu(level) != NULL; level++) {
+        wf_error error;
+        wf_compile_options options = {.cpu = runnable_cpu(level)};
+        wf_program *program = compile_apart(graph, &options, NULL, &error);
+        assert_string_equal(error.message, "");
+        sweep(program);
+        wf_program_free(program);
+    }
+}
+
+static const int64_t EDGES[] = {0, 1, 2, 3, 4, 15, 16, 17, 65};
+
+// Returns how many runs failed.
+static int count_failures(const wf_program *program, bool is_forged) {
+    int failures = 0;
+    for (size_t i = 0; i < IR_COUNT(EDGES) * IR_COUNT(EDGES); i++) {
+        sizes at = {EDGES[i / IR_COUNT(EDGES)], EDGES[i % IR_COUNT(EDGES)], is_forged};
+        failures += run_at(program, at) != WF_OK;
+    }
+    return failures;
+}
+
+static void succeeds_at_edges(const wf_program *program) {
+    assert_int_equal(count_failures(program, false), 0);
+}
+
+static void fails_on_forged_data(const wf_program *program) {
+    count_failures(program, false);
+    assert_true(count_failures(program, true) > 0);
+}
+
+static void succeeds_at_every_n(const wf_program *program) {
+    for (int64_t n = 0; n <= LONGEST; n++) {
+        assert_int_equal(run_at(program, (sizes){n, 2}), WF_OK);
+    }
+}
+
+static void succeeds_at_every_m(const wf_program *program) {
+    for (int64_t m = 0; m <= LONGEST; m++) {
+        assert_int_equal(run_at(program, (sizes){1 + m % 3 * 4, m}), WF_OK);
+    }
+}
+
+static wf_tensor *integers(const char *name, const char *shape) {
+    return wf_input(graph, name, WF_INT64, shape);
+}
+
+static wf_tensor *row_sums(wf_tensor *x) {
+    return wf_reduce_sum(x, WF_AXES(-1), NULL);
+}
+
+// With at most one element in a row, no index has the row's variable in it.
+TEST(a_load_stays_in_a_loop_that_may_be_empty) {
+    wf_tensor *x = float_input("x", "n, m");
+    wf_output("sums", row_sums(wf_index(x, ":, :1")));
+    wf_output("pairs", row_sums(wf_repeat(wf_index(x, ":, :1"), wf_to_int64(SCALAR(3)),
+                                          &(wf_repeat_options){WF_AXES(1)})));
+    wf_output("all", wf_reduce_sum(wf_index(float_input("y", "m"), ":1"), WF_ALL_AXES, NULL));
+    at_every_level(succeeds_at_edges);
+}
+
+TEST(what_groups_leave_over_reads_no_further_group) {
+    wf_tensor *x = float_input("x", "n");
+    wf_tensor *repeated = wf_reshape(wf_tile(wf_expand_dims(x, 1), WF_SIZES(1, 4)), WF_SIZES(-1));
+    wf_output("cut", wf_index(repeated, "1:"));
+    wf_set_random_seed(graph, 1);
+    wf_output("random", wf_add(x, wf_random_uniform(graph, WF_SIZES(wf_size_of(x)), NULL)));
+    at_every_level(succeeds_at_edges);
+}
+
+TEST(an_axis_that_may_broadcast_reads_no_first_element_that_it_lacks) {
+    wf_tensor *x = float_input("x", "n, m");
+    wf_output("y", wf_softmax(wf_add(x, float_input("bias", "k"))));
+    at_every_level(succeeds_at_edges);
+}
+
+TEST(bad_indices_stay_in_bounds) {
+    wf_tensor *table = float_input("table", "m, m");
+    wf_tensor *ids = integers("ids", "n");
+    wf_tensor *rows = wf_gather(table, ids, 0, NULL);
+    wf_output("rows", rows);
+    wf_output("sums", row_sums(wf_gather(wf_index(table, "1:"), ids, 0, NULL)));
+    wf_output("scattered", wf_unsorted_segment_sum(rows, ids, WF_SIZE(wf_size_of(ids))));
+    at_every_level(fails_on_forged_data);
+}
+
+TEST(bad_splits_stay_in_bounds) {
+    wf_tensor *rows = wf_ragged_from_row_splits(float_input("x", "n"), integers("splits", "m"));
+    wf_output("sums", row_sums(rows));
+    wf_output("values", wf_ragged_values(wf_softmax(rows)));
+    at_every_level(fails_on_forged_data);
+}
+
+TEST(forged_sizes_stay_in_bounds) {
+    wf_tensor *x = float_input("x", "n");
+    wf_output("repeated", wf_repeat(x, integers("counts", "n"), NULL));
+    wf_output("sums", row_sums(wf_reshape(x, WF_SIZES(integers("rows", ""), -1))));
+    at_every_level(fails_on_forged_data);
+}
+
+TEST(sorters_and_nonzero_stay_in_bounds) {
+    wf_tensor *x = float_input("x", "n");
+    wf_output("sorted", wf_sort(x, 0, NULL));
+    wf_output("wide", wf_sort(wf_to_int64(x), 0, NULL));
+    wf_output("order", wf_argsort(x, 0, NULL));
+    wf_output("unique", wf_unique(x, NULL).values);
+    wf_output("kept", wf_boolean_mask(x, wf_input(graph, "mask", WF_BOOL, "n"), 0));
+    at_every_level(succeeds_at_every_n);
+}
+
+TEST(routines_on_strings_stay_in_bounds) {
+    wf_tensor *x = wf_input(graph, "x", WF_STRING, "n");
+    wf_tensor *tokens = wf_ragged_values(wf_strings_split(x, NULL, -1));
+    wf_string_to_number_options lenient = {wf_to_float(SCALAR(0))};
+    wf_output("tokens", tokens);
+    wf_output("numbers", wf_string_to_number(tokens, WF_FLOAT32, &lenient));
+    wf_output("whole", wf_string_to_number(x, WF_FLOAT32, &lenient));
+    wf_output("codes", wf_ragged_values(wf_unicode_decode(x, NULL)));
+    wf_output("lower", wf_string_lower(wf_string_strip(x), NULL));
+    wf_output("hashes", wf_string_to_hash_bucket(x, 1000));
+    at_every_level(succeeds_at_every_m);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        PROGRAM_TEST(a_load_stays_in_a_loop_that_may_be_empty),
+        PROGRAM_TEST(what_groups_leave_over_reads_no_further_group),
+        PROGRAM_TEST(an_axis_that_may_broadcast_reads_no_first_element_that_it_lacks),
+        PROGRAM_TEST(bad_indices_stay_in_bounds),
+        PROGRAM_TEST(bad_splits_stay_in_bounds),
+        PROGRAM_TEST(forged_sizes_stay_in_bounds),
+        PROGRAM_TEST(sorters_and_nonzero_stay_in_bounds),
+        PROGRAM_TEST(routines_on_strings_stay_in_bounds),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
