@@ -1,6 +1,8 @@
 // A body that has failed keeps one condition, which is false, and nothing outside it uses it.
 #include "passes/infer_bodies.h"
 
+#include <limits.h>
+
 #include "ir/build.h"
 #include "ir/condition.h"
 #include "ir/loops.h"
@@ -73,6 +75,59 @@ void fail_if_run(body_table *table, ir_context *context, const ir_scope *body) {
 }
 
 // Conditions --------------------------------------------------------------------------------------
+
+static uint64_t depth_bit(const ir_scope *scope) {
+    return scope->depth < CHAR_BIT * (int)sizeof(uint64_t) ? UINT64_C(1) << scope->depth : 0;
+}
+
+// These compute nothing, so what they are needed for is whatever their users are.
+static bool only_passes_on(const ir_node *node) {
+    return node->op == IR_REQUIRE || node->op == IR_RESHAPE;
+}
+
+const uint64_t *find_element_work(const ir_graph *graph) {
+    size_t count = graph->nodes.count;
+    uint64_t *loops = IR_NEW_ARRAY(graph->context, uint64_t, count);
+    uint64_t *lacked = IR_NEW_ARRAY(graph->context, uint64_t, count); // by some user
+    for (size_t id = 0; id < count; id++) {
+        const ir_node *node = graph->nodes.items[id];
+        loops[id] = node->op == IR_ELEMENT ? depth_bit(node->scope) : 0;
+        for (size_t i = 0; node->op != IR_RESULT && i < node->operand_count; i++) {
+            loops[id] |= loops[node->operands[i]->id];
+        }
+    }
+    for (size_t id = count; id-- > 0;) {
+        const ir_node *node = graph->nodes.items[id];
+        loops[id] |= only_passes_on(node) ? ~lacked[id] : 0;
+        for (size_t i = 0; i < node->operand_count; i++) {
+            lacked[node->operands[i]->id] |= ~loops[id];
+        }
+    }
+    return loops;
+}
+
+// A batch of no gathers is valid whatever it gathers from, and a `require` only words an error.
+// The bounds of a view must hold anyway, as later passes move views to values from outside.
+ir_condition unless_map_is_empty(const body_table *table, const ir_graph *graph, const ir_node *old,
+                                 ir_condition condition) {
+    if (table->needed_for == NULL || condition.relation != IR_RELATION_AT_MOST ||
+        (old->op != IR_GATHER && old->op != IR_REQUIRE)) {
+        return condition;
+    }
+    for (const ir_scope *scope = condition.scope;
+         scope != NULL && facts_of(table, scope)->shares_conditions &&
+         ir_scope_sees_condition(graph, copy_of(table, scope->outer), &condition);
+         scope = scope->outer) {
+        if ((table->needed_for[old->id] & depth_bit(scope)) != 0) {
+            const ir_size *runs = ir_size_minimum(ir_loop_limit(copy_of(table, scope)->loop),
+                                                  ir_size_constant(graph->context, 1));
+            runs = ir_size_maximum(runs, ir_size_constant(graph->context, 0));
+            condition.left = ir_size_multiply(runs, condition.left);
+            condition.right = ir_size_multiply(runs, condition.right);
+        }
+    }
+    return condition;
+}
 
 static const ir_scope *home_of(const body_table *table, const ir_graph *graph,
                                const ir_condition *condition) {

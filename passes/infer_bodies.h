@@ -17,6 +17,7 @@ typedef struct body_facts {
 typedef struct body_table {
     body_facts *bodies; // by the old id of a loop
     condition_list failures;
+    const uint64_t *needed_for; // from find_element_work(), or NULL
 } body_table;
 
 // Copies a loop from its draft, or returns NULL if its body would never run.
@@ -35,6 +36,14 @@ const ir_scope *body_to_blame(const body_table *table, const ir_scope *scope);
 
 // Takes the context's last failure, and makes it that of any run that enters the body.
 void fail_if_run(body_table *table, ir_context *context, const ir_scope *body);
+
+// For each node, by id, a bit for the depth of each loop without whose elements it does nothing.
+const uint64_t *find_element_work(const ir_graph *graph);
+
+// A condition of the old node, which also holds if a map that it will leave has no elements, where
+// the node is then safe without it.
+ir_condition unless_map_is_empty(const body_table *table, const ir_graph *graph, const ir_node *old,
+                                 ir_condition condition);
 
 // Makes these and the failures the new graph's conditions, each in the outermost scope that it
 // counts for, and none twice on the way in to any body. The first of each keeps its message.

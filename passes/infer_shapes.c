@@ -137,9 +137,11 @@ static void expect_declared(const ir_atom *symbol, void *argument) {
     }
 }
 
-static void gather(inference *state, const ir_condition *old) {
-    ir_condition condition = substitution_apply_to_condition(&state->known, old);
+static void gather(const ir_rewriter *rewriter, const ir_node *old, const ir_condition *own) {
+    inference *state = rewriter->state;
+    ir_condition condition = substitution_apply_to_condition(&state->known, own);
     if (ir_condition_is_open(&condition) && !state->applies_equalities) {
+        condition = unless_map_is_empty(&state->table, rewriter->graph, old, condition);
         IR_PUSH(state->known.context, &state->conditions, condition);
     }
 }
@@ -192,7 +194,7 @@ static const ir_node *result_without_loop(ir_rewriter *rewriter, const ir_node *
 static const ir_node *copy_node(ir_rewriter *rewriter, const ir_node *old) {
     inference *state = rewriter->state;
     for (size_t i = 0; i < old->condition_count; i++) {
-        gather(state, &old->conditions[i]);
+        gather(rewriter, old, &old->conditions[i]);
     }
     if (old->op == IR_RESULT && is_left_out(&state->table, old->operands[1]->scope)) {
         return result_without_loop(rewriter, old);
@@ -267,6 +269,7 @@ static ir_graph *apply_bindings(const ir_graph *graph, const pass_options *optio
         const pass_binding *binding = &options->bindings[i];
         bind_input(&state.known, find_input(graph, binding->input), binding);
     }
+    state.table.needed_for = ir_graph_has(graph, IR_LOOP) ? find_element_work(graph) : NULL;
     ir_graph *result = copy_graph(graph, &state);
     condition_list all = {0};
     for (size_t i = 0; i < graph->conditions.count; i++) {

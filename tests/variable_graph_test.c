@@ -63,6 +63,8 @@ TEST(mistakes_name_their_cause) {
                  "cannot broadcast the updates float32[2] to [1]");
     assert_fails(wf_scatter_update(float_variable("v", "1"), ints_of("0"), SCALAR(1)),
                  "the variable");
+    wf_tensor *empty = wf_variable("v", wf_zeros(graph, WF_FLOAT32, WF_SIZES(0, 2)), NULL);
+    assert_fails(wf_scatter_add(empty, ints_of("[0]"), SCALAR(1)), "index 0 is out of range");
 }
 
 // Updates ---------------------------------------------------------------------------------------

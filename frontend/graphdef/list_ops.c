@@ -286,7 +286,7 @@ static graphdef_values import_set_item(graphdef_node *node) {
     if (grows) {
         items = grow_to(items, ir_size_offset(ir_as_size(index), 1));
     }
-    index = check_in_range(index, items->shape.sizes[0], "the index {}");
+    index = check_each_in_range(index, items->shape.sizes[0], "the index {}");
     return graphdef_one_value(node->context, filled_with(list, replace_row(items, index, row)));
 }
 

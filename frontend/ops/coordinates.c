@@ -61,15 +61,10 @@ coordinates take_coordinates(const coordinates *points, const ir_node *positions
 
 coordinates check_coordinates(const coordinates *points) {
     ir_context *context = points->count->context;
-    const ir_size *has_any = ir_size_minimum(points->count, ir_size_constant(context, 1));
     coordinates checked = *points;
     for (int axis = 0; axis < checked.shape.rank; axis++) {
         const ir_size *size = checked.shape.sizes[axis];
         const ir_node *column = require_valid_shape(points->columns[axis], &checked.shape);
-        // No kernel runs for an empty result, so nothing else would find this.
-        column = require_at_most(column, has_any, size,
-                                 "sparse index 0 is out of range, since the shape %S is empty",
-                                 &checked.shape);
         checked.columns[axis] = check_in_range(
             column, size, ir_format(context, "coordinate %d of sparse index {}", axis));
     }

@@ -33,11 +33,6 @@ static const ir_node *unflatten_gathered(const ir_node *gathered, const ir_node 
     return ir_reshape(gathered, &shape);
 }
 
-// 1 if the shape has any elements, and otherwise 0.
-static const ir_size *has_elements(ir_context *context, const ir_shape *shape) {
-    return ir_size_minimum(ir_shape_count(context, shape), ir_size_constant(context, 1));
-}
-
 wf_tensor *wf_gather(wf_tensor *params, wf_tensor *indices, int axis,
                      const wf_gather_options *options) {
     BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, params, indices);
@@ -57,11 +52,12 @@ wf_tensor *wf_gather(wf_tensor *params, wf_tensor *indices, int axis,
     const ir_size *bound = values->shape.sizes[axis];
     const ir_node *rows = batch_dims == 0 ? as_row_ids(params->graph, positions, bound) : NULL;
     positions = rows != NULL ? rows
-                             : check_in_range(match_batches(values, positions, batch_dims), bound,
-                                              "index {}");
+                             : check_each_in_range(match_batches(values, positions, batch_dims),
+                                                   bound, "index {}");
     const ir_node *spread = spread_indices(values, positions, axis, batch_dims);
+    // As in TensorFlow, slices with no elements may come from an empty axis.
     values = require_at_most(values, has_elements(context_of(params), &spread->shape), bound,
-                             "no index is in range, since axis %d of %T is empty", axis, values);
+                             "index 0 is out of range, since axis %d of %T is empty", axis, values);
     const ir_node *gathered = ir_gather(values, spread, axis);
     return tensor_new(params->graph, unflatten_gathered(gathered, positions, axis, batch_dims));
 }

@@ -1,6 +1,7 @@
 #include "frontend/ops/indices.h"
 
 #include <float.h>
+#include <string.h>
 
 #include "ir/build.h"
 #include "ir/loops.h"
@@ -35,9 +36,23 @@ const ir_node *index_is_in_range(const ir_node *indices, const ir_size *bound) {
     return ir_binary(IR_LESS, indices, splat_size(indices, bound));
 }
 
-const ir_node *check_in_range(const ir_node *indices, const ir_size *bound, const char *what) {
+const ir_size *has_elements(ir_context *context, const ir_shape *shape) {
+    return ir_size_minimum(ir_shape_count(context, shape), ir_size_constant(context, 1));
+}
+
+const ir_node *check_each_in_range(const ir_node *indices, const ir_size *bound, const char *what) {
     const char *cause = ir_format(bound->context, "%s is {}, which is not in [0, {})", what);
     return ir_check(index_is_in_range(indices, bound), indices, cause, bound);
+}
+
+const ir_node *check_in_range(const ir_node *indices, const ir_size *bound, const char *what) {
+    ir_context *context = bound->context;
+    const char *position = strstr(what, "{}");
+    const char *first =
+        ir_format(context, "%.*s0%s", (int)(position - what), what, position + strlen("{}"));
+    indices = require_at_most(indices, has_elements(context, &indices->shape), bound,
+                              "%s is out of range, since the axis is empty", first);
+    return check_each_in_range(indices, bound, what);
 }
 
 const ir_node *check_not_negative(const ir_node *indices, const char *what) {

@@ -17,6 +17,13 @@ const ir_node *index_is_in_range(const ir_node *indices, const ir_size *bound);
 const ir_node *check_in_range(const ir_node *indices, const ir_size *bound, const char *what);
 const ir_node *check_not_negative(const ir_node *indices, const char *what);
 
+// check_in_range() also has a condition that the axis is not empty, since a result with no elements
+// runs no check. This one leaves that to its caller.
+const ir_node *check_each_in_range(const ir_node *indices, const ir_size *bound, const char *what);
+
+// 1 if the shape has any elements, and otherwise 0.
+const ir_size *has_elements(ir_context *context, const ir_shape *shape);
+
 // How many rows it takes for the greatest of the indices to name one. For no indices it is 0.
 const ir_size *rows_to_hold(const ir_node *indices);
 

@@ -71,10 +71,11 @@ wf_tensor *pick_from_rows(wf_tensor *x, int axis, wf_tensor *positions) {
         wf_add(positions, for_each_row(row_starts(describe_axis(x, axis).splits), positions));
     const ir_size *needed = ir_size_minimum(ir_shape_count(context_of(x), &sources->node->shape),
                                             ir_size_constant(context_of(x), 1));
-    const ir_node *flat = require_at_most(sources->node, needed, item_count(items, 0),
-                                          "no index is in range, since every row along axis %d of "
-                                          "%s is empty",
-                                          axis, type_of(x));
+    const ir_node *flat =
+        require_at_most(sources->node, needed, item_count(items, 0),
+                        "index 0 is out of range, since every row along axis %d of "
+                        "%s is empty",
+                        axis, type_of(x));
     sources = with_flat_values(sources, tensor_new(x->graph, flat));
     return nest_like(x, axis - 1, take_rows(items, sources));
 }

@@ -33,6 +33,11 @@ static void limit_segments(grouping *groups, wf_size num_segments) {
     groups->ids = ir_check(index_is_below(ids, count), ids,
                            "segment id {} is {}, which is not in [0, {})", count);
     groups->count = count;
+    // No check runs for an empty result, unless a size waits for it.
+    if (ir_size_is(count, 0) && ir_fixed_count(groups->rows) != 0) {
+        groups->rows = require_equal(groups->rows, rows_to_hold(groups->ids), count,
+                                     "a segment id is not negative, but there are no segments");
+    }
 }
 
 static grouping group_unsorted(wf_tensor *data, wf_tensor *segment_ids, wf_size num_segments) {

@@ -289,11 +289,8 @@ wf_tensor *wf_embedding_lookup_sparse(wf_tensor *params, wf_tensor *ids,
     expect_rank_at_least(ids, 1, "the ids");
     const ir_node *table = params->node;
     const ir_size *bound = table->shape.sizes[0];
-    const ir_size *has_any =
-        ir_size_minimum(ids->node->shape.sizes[0], ir_size_constant(context_of(ids), 1));
     sparse_terms terms = {
-        options->weights != NULL ? weights_of(options->weights, ids, table->dtype) : NULL,
-        require_at_most(table, has_any, bound, "no id is in range, since %T is empty", table),
+        options->weights != NULL ? weights_of(options->weights, ids, table->dtype) : NULL, table,
         check_in_range(index_operand(wf_sparse_values(ids), "the ids"), bound, "id {}")};
     const ir_node *sums = sum_along(terms, ids, first_axes(wf_tensor_rank(ids) - 1));
     if (options->combiner != WF_COMBINER_SUM) {

@@ -47,9 +47,13 @@ static wf_tensor *flat(wf_tensor *x) {
     return wf_tensor_kind(x) == WF_RAGGED ? wf_ragged_flat_values(x) : x;
 }
 
+static wf_tensor *in_order(wf_tensor *x) {
+    return wf_reshape(flat(x), WF_SIZES(wf_size_of(x)));
+}
+
 static value given_same(generator *g, value x, wf_tensor *left, wf_tensor *right,
                         const char *claim) {
-    return checks_itself(g) ? given_equal(x, flat(left), flat(right), claim) : x;
+    return checks_itself(g) ? given_equal(x, in_order(left), in_order(right), claim) : x;
 }
 
 // Making ----------------------------------------------------------------------------------------

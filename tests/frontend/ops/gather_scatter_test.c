@@ -140,7 +140,7 @@ TEST(updates_must_fit_their_indices) {
     assert_fails(wf_scatter_nd(INTS("2, 1", 0), INTS("2, 3", 0), WF_SIZES(4, 2), NULL),
                  "must have the shape [2, 2], not [2, 3]");
     assert_fails(wf_scatter_nd(INTS("1, 1", 0), INTS("1", 0), WF_SIZES(0), NULL),
-                 "int32[0] is empty");
+                 "coordinate 0 of index 0 is out of range");
     assert_fails(wf_scatter_nd(INTS("1", 0), INTS("", 0), WF_SIZES(2), NULL),
                  "the indices must have rank 2 or more");
     assert_fails(wf_tensor_scatter_nd_add(INTS("2", 0), INTS("1, 1", 0), FLOATS("1", 0), NULL),

@@ -135,6 +135,21 @@ TEST(a_failure_in_a_run_names_its_element) {
     assert_fails(wf_map_fn(fill_by_element, INTS("3", 1, -1, 1), NULL), "element 1");
 }
 
+static wf_tensor *place_of_greatest(wf_tensor *row, UNUSED void *context) {
+    return wf_argmax(row, 0, NULL);
+}
+
+TEST(a_map_of_no_elements_may_index_an_empty_axis) {
+    wf_tensor *rows = wf_boolean_mask(FLOATS("2", 1), BOOLS("2", 0, 0), 0);
+    wf_tensor *none = wf_boolean_mask(INTS("2", 0), BOOLS("2", 0, 0), 0);
+    assert_empty(wf_map_fn(look_up, none, &(wf_map_options){rows}), "float32[0]");
+    rows = wf_boolean_mask(FLOATS("2", 1), BOOLS("2", 0, 0), 0);
+    wf_tensor *square = wf_multiply(wf_expand_dims(rows, 1), rows);
+    assert_empty(wf_map_fn(place_of_greatest, square, NULL), "int64[0]");
+    rows = wf_boolean_mask(FLOATS("2", 1), BOOLS("2", 0, 0), 0);
+    assert_fails(wf_map_fn(look_up, INTS("1", 0), &(wf_map_options){rows}), "index 0");
+}
+
 TEST(each_result_may_have_its_own_declared_dtype) {
     wf_dtype dtypes[] = {WF_NO_DTYPE, WF_UINT8};
     wf_map_options options = {.dtypes = dtypes, .dtype_count = 2};
@@ -193,6 +208,7 @@ int main(void) {
         WITH_ANY_CODE(sizes_in_a_body_may_depend_on_the_element),
         WITH_ANY_CODE(results_that_differ_in_size_are_ragged),
         WITH_ANY_CODE(a_failure_in_a_run_names_its_element),
+        WITH_ANY_CODE(a_map_of_no_elements_may_index_an_empty_axis),
         WITH_FIXED_SIZES(each_result_may_have_its_own_declared_dtype),
         WITH_FIXED_SIZES(a_declared_dtype_is_checked),
         WITH_FIXED_SIZES(a_failure_in_the_body_returns_through_it),

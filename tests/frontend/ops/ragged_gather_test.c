@@ -50,6 +50,12 @@ TEST(indices_may_be_ragged) {
                    "complex64[2, None, None] [[[], []], []]");
 }
 
+TEST(no_index_names_a_row_of_a_tensor_that_has_none) {
+    wf_tensor *x = wf_ragged_from_row_splits(FLOATS("0", 0), INPUT(WF_INT64, "1", 0));
+    assert_fails(wf_ragged_row_lengths(wf_ragged_gather(x, INTS("1", 0)), 1),
+                 "ragged_gather: index 0 is out of range, since the axis is empty");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_ANY_CODE(each_row_is_a_range),
@@ -57,6 +63,7 @@ int main(void) {
         WITH_FIXED_SIZES(a_range_must_end),
         WITH_ANY_SIZES(rows_are_gathered_by_indices_of_any_shape),
         WITH_ANY_SIZES(indices_may_be_ragged),
+        WITH_ANY_CODE(no_index_names_a_row_of_a_tensor_that_has_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -88,6 +88,12 @@ TEST(unsorted_ids_have_any_rank) {
     assert_fails(wf_unsorted_segment_sum(x, INTS("2, 1", 0), WF_SIZE(2)), "must start with");
 }
 
+TEST(only_negative_ids_fit_no_segments) {
+    assert_empty(wf_unsorted_segment_sum(FLOATS("2", 0), INTS("2", -2), WF_SIZE(0)), "float32[0]");
+    assert_fails(wf_unsorted_segment_sum(FLOATS("2", 0), INTS("2", -1, 3), WF_SIZE(0)),
+                 "segment id 1 is 3, which is not in [0, 0)");
+}
+
 TEST(unsorted_ids_must_be_below_the_number_of_segments) {
     assert_fails(wf_unsorted_segment_sum(FLOATS("3, 4", 0), INTS("3", 1, 2, 7), WF_SIZE(2)),
                  "unsorted_segment_sum: segment id 1 is 2, which is not in [0, 2)");
@@ -171,6 +177,7 @@ int main(void) {
         WITH_ANY_SIZES(an_integer_mean_truncates_and_does_not_overflow),
         WITH_ANY_SIZES(sparse_segments_reduce_the_rows_that_indices_name),
         WITH_ANY_SIZES(a_map_may_vary_the_ids_but_not_the_number_of_segments),
+        WITH_ANY_SIZES(only_negative_ids_fit_no_segments),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

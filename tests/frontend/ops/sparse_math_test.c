@@ -163,7 +163,7 @@ TEST(embeddings_may_have_any_rank_and_their_ids_are_checked) {
                  "id 2 is 2, which is not in [0, 2)");
     assert_fails(looked_up(FLOATS("2", 1), WF_COMBINER_SUM), "do not match the ids");
     assert_fails(wf_embedding_lookup_sparse(FLOATS("0, 2", 1), some_ids(), NULL),
-                 "no id is in range");
+                 "id 0 is out of range");
 }
 
 int main(void) {

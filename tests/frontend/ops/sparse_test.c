@@ -50,7 +50,7 @@ TEST(an_index_out_of_range_is_reported_whichever_coordinates_are_read) {
     assert_fails(wf_sparse_to_dense(INTS("2", 0, -1), WF_SIZES(4), SCALAR(1), UNVALIDATED),
                  "coordinate 0 of sparse index 1 is -1");
     assert_fails(wf_sparse_to_dense(INTS("1, 2", 0, 0), WF_SIZES(4, 0), SCALAR(1), NULL),
-                 "the shape [4, 0] is empty");
+                 "coordinate 1 of sparse index 0 is out of range, since the axis is empty");
 }
 
 TEST(from_dense_keeps_what_is_not_zero) {
