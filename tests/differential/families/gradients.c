@@ -11,6 +11,8 @@ enum {
 
 // Of any steps ----------------------------------------------------------------------------------
 
+static const tolerance gradient_error = {1e-4, 1e-2};
+
 static value as_float(generator *g, value x) {
     return is_inexact(dtype_of(x))
                ? x
@@ -30,7 +32,8 @@ static value any_gradient_step(generator *g, value x) {
     enter_body(&b);
     value y = inner_steps(g, x, x);
     leave_body(&b);
-    if (!is_inexact(dtype_of(y)) || isinf(y.bound)) {
+    // A callback has no gradient.
+    if (!is_inexact(dtype_of(y)) || isinf(y.bound) || g->program->callbacks != NULL) {
         return y;
     }
     wf_tensor *slope =
@@ -38,8 +41,21 @@ static value any_gradient_step(generator *g, value x) {
     if (chance(g, 30)) {
         slope = wf_gradient(wf_multiply(slope, x.tensor), x.tensor);
     }
-    add_inexact_output(g, slope, (tolerance){1e-4, 1e-2});
+    add_inexact_output(g, slope, gradient_error);
     return y;
+}
+
+// Through all the steps since an earlier value of any kind, and so also through ragged ones.
+static value earlier_gradient_step(generator *g, value y) {
+    value x = g->values[below(g, g->value_count)];
+    if (is_inexact(dtype_of(x)) && y.bound <= FACTOR && g->program->callbacks == NULL) {
+        add_inexact_output(g, wf_gradient(y.tensor, x.tensor), gradient_error);
+    }
+    return y;
+}
+
+static bool has_history(const generator *g, value x) {
+    return g->body_depth == 0 && g->value_count > 1 && is_inexact(dtype_of(x));
 }
 
 static bool can_differentiate(const generator *g, value x) {
@@ -315,6 +331,7 @@ static bool suits_a_form(const generator *g, value x) {
 static const step steps[] = {
     {form_step, suits_a_form},
     {any_gradient_step, can_differentiate},
+    {earlier_gradient_step, has_history},
 };
 
 DEFINE_FAMILY(gradients, steps);
