@@ -134,12 +134,15 @@ static void print_totals(const campaign *run) {
         for (int kind = 0; kind < COMPARISON_COUNT; kind++) {
             total.counts[kind] += run->workers[i]->report.counts[kind];
         }
+        total.spared_count += run->workers[i]->report.spared_count;
         total.failed_run_count += run->workers[i]->report.failed_run_count;
         worker_free(run->workers[i]);
     }
     for (comparison_kind kind = 0; kind < COMPARISON_COUNT; kind++) {
         printf("%8llu  %s\n", (unsigned long long)total.counts[kind], comparison_name(kind));
     }
+    printf("%8llu  of the optimised ones were without the optimiser of LLVM\n",
+           (unsigned long long)total.spared_count);
     struct rusage usage;
     getrusage(RUSAGE_CHILDREN, &usage);
     printf(

@@ -1,11 +1,14 @@
 #include "tests/differential/program.h"
 
+#include "frontend/graph.h"
 #include "tests/differential/families.h"
 
 enum {
     // Few steps are left out by chance, but the shrinker can leave out any.
     STEP_ODDS = 1000,
-    MOST_EXTRA_STEPS = MAX_VALUES / 4,
+    MOST_STEPS = MAX_VALUES / 4,
+    AFFORDABLE_NODES = 64,
+    UNLIMITED_ODDS = 10,
     FOLDED_ELEMENTS = 8,
     MOST_CHOSEN_OUTPUTS = 3,
 };
@@ -41,7 +44,8 @@ static value first_input(generator *g) {
     return first;
 }
 
-static void build(generator *g) {
+// Returns how many steps it took.
+static int64_t build(generator *g, int64_t most_steps) {
     static const int symbolic_percents[] = {0, 0, 0, 30, 100, 100};
     static const int constant_percents[] = {0, 0, 0, 0, 10, 10, 30, 100};
     static const int64_t element_limits[] = {1 << 8,  1 << 10, 1 << 10,     1 << 12,
@@ -57,8 +61,7 @@ static void build(generator *g) {
     g->most_elements =
         g->constant_percent == 100 && chance(g, 70) ? FOLDED_ELEMENTS : g->most_elements;
     g->may_plant_fault &= chance(g, 20);
-    int64_t step_count =
-        PICK(g, step_counts) + least(g->choices.source->extra_steps, MOST_EXTRA_STEPS);
+    int64_t step_count = least(PICK(g, step_counts) + g->choices.source->extra_steps, most_steps);
     int64_t extra_outputs = chance(g, 30) ? 1 + below(g, MOST_CHOSEN_OUTPUTS - 1) : 0;
     cursor outer = enter_step(&g->choices);
     choose_families(g);
@@ -67,22 +70,43 @@ static void build(generator *g) {
     for (; extra_outputs > 0; extra_outputs--) {
         add_output(g, g->values[below(g, g->value_count)]);
     }
+    return step_count;
+}
+
+static int64_t make(random_program *program, chooser choices, random_form form,
+                    int64_t most_steps) {
+    *program = (random_program){wf_graph_new()};
+    generator g = {program, choices, .may_plant_fault = true, .is_plain = form == RANDOM_PLAIN,
+                   .repeats = 1};
+    return build(&g, most_steps);
+}
+
+// A few steps can make hundreds of nodes, which would take most of the time. So unless longer
+// programs are asked for, most end before the step that makes them large.
+static int64_t affordable_steps(random_program *scratch, const recipe *source) {
+    uint64_t noise = source->seed;
+    if (source->extra_steps > 0 || noise_below(&noise, UNLIMITED_ODDS) == 0) {
+        return MOST_STEPS;
+    }
+    for (int64_t steps = MOST_STEPS;; steps--) {
+        steps = make(scratch, (chooser){source}, RANDOM_USUAL, steps);
+        bool is_small = scratch->graph->ir->nodes.count <= AFFORDABLE_NODES;
+        random_program_free(scratch);
+        if (is_small || steps == 1) {
+            return steps;
+        }
+    }
 }
 
 void random_program_make(random_program *program, const recipe *source, random_form form,
                          choice_list *drawn) {
-    *program = (random_program){wf_graph_new()};
-    build(&(generator){program,
-                       {source, drawn},
-                       .may_plant_fault = true,
-                       .is_plain = form == RANDOM_PLAIN,
-                       .repeats = 1});
+    make(program, (chooser){source, drawn}, form, affordable_steps(program, source));
 }
 
 void random_dense_program(random_program *program, uint64_t seed) {
     recipe source = {seed, "elementwise,views,reductions,indexing,contraction,control"};
     *program = (random_program){wf_graph_new()};
-    build(&(generator){program, {&source}, .repeats = 1});
+    build(&(generator){program, {&source}, .repeats = 1}, MOST_STEPS);
 }
 
 void random_program_free(random_program *program) {

@@ -21,7 +21,10 @@ enum {
     MOST_THREADS = 5,
     // Of so many programs, each entry of compare_in_turn() gets one.
     TURN_COUNT = 20,
-    APART_TURNS = 4, // the last ones
+    APART_TURNS = 2, // the last ones
+    // LLVM's optimiser takes most of the time, so a larger program gets it only in the first turns.
+    SMALL_NODES = 24,
+    WHOLE_TURNS = 3,
     PRINTED_ELEMENTS = 24,
 };
 
@@ -33,11 +36,12 @@ typedef struct trial {
     random_program program;
     const char *cpu;
     int threads;
+    bool spares_llvm;
     wf_program *unoptimized;
     wf_program *optimized;
-    wf_program *apart; // NULL unless it is this program's turn
     jit_program quick; // takes its place if LLVM is spared
     wf_model quick_model;
+    wf_program *apart; // NULL unless it is this program's turn
     // What those two gave on one thread, with the program's own inputs.
     outcome reference;
     outcome result;
@@ -98,8 +102,7 @@ static run_request on_one_thread(const wf_program *compiled, const random_progra
 }
 
 static run_request optimized_run(const trial *t, const random_program *program) {
-    const wf_model *model =
-        t->report->spares_llvm ? &t->quick_model : wf_program_model(t->optimized);
+    const wf_model *model = t->spares_llvm ? &t->quick_model : wf_program_model(t->optimized);
     return (run_request){model, program, 1, true};
 }
 
@@ -134,10 +137,11 @@ static void load_quickly(const compilation *job, void *argument) {
 }
 
 static bool compile_optimized(trial *t) {
-    if (!t->report->spares_llvm) {
+    if (!t->spares_llvm) {
         t->optimized = compile(t, t->program.graph, t->cpu, true);
         return t->optimized != NULL;
     }
+    t->report->spared_count++;
     wf_error error;
     with_compilation(t->program.graph->ir, &(wf_compile_options){.cpu = t->cpu}, load_quickly, t,
                      &error);
@@ -329,7 +333,7 @@ static bool compare_in_turn(trial *t, int64_t turn) {
     static bool (*const turns[])(trial *) = {compare_level, compare_object, compare_dump,
                                              compare_pass_dump, compare_pass_dump};
     // The first two would run the optimiser of LLVM.
-    if (turn <= (t->report->spares_llvm ? 2 : 0)) {
+    if (turn <= (t->spares_llvm ? 2 : 0)) {
         return true;
     }
     return turn > (int64_t)IR_COUNT(turns) ? compare_plain_form(t) : turns[turn - 1](t);
@@ -348,6 +352,9 @@ bool run_trial(const recipe *source, const char *object_path, trial_report *repo
     t.threads = 2 + (int)below(&t, MOST_THREADS - 1);
     int64_t turn = below(&t, TURN_COUNT);
     random_program_make(&t.program, source, RANDOM_USUAL, &report->drawn);
+    // A second level and an object are compared with what users get.
+    bool is_large = t.program.graph->ir->nodes.count > SMALL_NODES;
+    t.spares_llvm = report->spares_llvm || (is_large && turn > WHOLE_TURNS);
     if (run_unoptimized(&t) && compare_optimized(&t) && !report->is_brief &&
         compare_apart(&t, turn) && compare_other_sizes(&t) && compare_in_turn(&t, turn)) {
         compare_on_fractions(&t);

@@ -39,6 +39,7 @@ typedef struct trial_report {
     char difference[4096]; // or ""
     choice_list drawn;
     uint64_t counts[COMPARISON_COUNT];
+    uint64_t spared_count;     // of programs that LLVM did not optimise
     uint64_t failed_run_count; // of programs whose bad data was reported
 } trial_report;
 
