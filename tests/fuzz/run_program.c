@@ -180,12 +180,12 @@ static wf_status run_once(const wf_program *program, ir_context *arena, wf_run_o
     wf_array *outputs = IR_NEW_ARRAY(arena, wf_array, output_count);
     uint64_t salt = fuzz_below(SIZE_MAX);
     bool is_guarded = !fuzz_one_in(3);
-    bool guards_end = !fuzz_one_in(3);
+    guard_side side = fuzz_one_in(3) ? GUARD_START : GUARD_END;
     for (size_t i = 0; i < input_count; i++) {
         made[i] = make_input(wf_model_input(model, i), salt);
-        guarded[i] = is_guarded ? guarded_copy(&made[i], guards_end) : made[i];
+        guarded[i] = is_guarded ? guarded_copy(&made[i], side) : made[i];
     }
-    capped_memory memory = {is_guarded ? guarded_allocator(guards_end) : &heap};
+    capped_memory memory = {is_guarded ? guarded_allocator(side) : &heap};
     options.allocator = &(wf_allocator){allocate_capped, release_capped, &memory};
     options.store = make_store(model, salt);
     wf_error error;

@@ -1,5 +1,5 @@
 # Whatever links this has the linker send these calls to guards/, so the product needs no hooks.
-add_library(guards OBJECT apart.c pages.c run_guarded.c)
+add_library(guards OBJECT apart.c run_guarded.c ../support/guarded_memory.c)
 target_include_directories(guards PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(guards PUBLIC weft_internal)
 foreach(function build_program rt_array_reserve rt_array_reserve_offsets rt_host_cpu_level

@@ -4,7 +4,7 @@
 
 #include <weft/weft.h>
 
-#include "tests/guards/pages.h"
+#include "tests/support/guarded_memory.h"
 
 typedef struct loop_program loop_program;
 
