@@ -49,11 +49,11 @@ static void assert_close(const char *path, const wf_array *expected, int roundin
     assert_int_equal(wf_npy_load(path, &actual, NULL), WF_OK);
     assert_int_equal(wf_array_count(&actual), wf_array_count(expected));
     wf_dtype dtype = expected->dtype;
-    double tolerance = roundings * (dtype == WF_FLOAT32 ? FLT_EPSILON : DBL_EPSILON);
+    double bound = roundings * (dtype == WF_FLOAT32 ? FLT_EPSILON : DBL_EPSILON);
     for (int64_t i = 0; i < wf_array_count(expected); i++) {
         double a = ir_bits_to_double(dtype, ir_bits_load(dtype, actual.data, i));
         double b = ir_bits_to_double(dtype, ir_bits_load(dtype, expected->data, i));
-        bool is_near = isfinite(b) && fabs(a - b) <= tolerance * fabs(b);
+        bool is_near = isfinite(b) && fabs(a - b) <= bound * fabs(b);
         if (a != b && !is_near && !(isnan(a) && isnan(b))) {
             fail_msg("element %lld of %s is %a, not %a", (long long)i, path, a, b);
         }
