@@ -1,16 +1,12 @@
 // Where a kernel looks at the cancel flag. The runtime looks between tiles, but one tile may hold a
 // whole scan. So each loop that could run for long looks too, and the kernel then returns at once.
-//
-// A loop with a heavy body looks in every iteration. One with a light body runs in strips and looks
-// between them, so that the body stays as it is.
+// It looks in every iteration: running a loop in strips costs short rows more than that does.
 #include "codegen/emitter.h"
 
 // Work is counted in instructions.
 enum {
     // A millisecond of arithmetic, and some tens of them if every load misses the cache.
     MOST_UNWATCHED_WORK = 1 << 20,
-    // Beside this much, a load and a branch cost nothing.
-    HEAVY_WORK = 256,
     LIBRARY_CALL_WORK = 64,
 };
 
@@ -43,12 +39,8 @@ static int64_t work_of_loop(const loop_for *loop) {
     return trips > MOST_UNWATCHED_WORK / body ? MOST_UNWATCHED_WORK : trips * body;
 }
 
-int64_t cancel_period(const loop_for *loop) {
-    if (most_trips(loop) <= 1 || work_of_loop(loop) < MOST_UNWATCHED_WORK) {
-        return 0;
-    }
-    int64_t body = work_of_block(loop->body);
-    return body >= HEAVY_WORK ? 1 : MOST_UNWATCHED_WORK / body;
+bool may_last_long(const loop_for *loop) {
+    return most_trips(loop) > 1 && work_of_loop(loop) == MOST_UNWATCHED_WORK;
 }
 
 static void prepare_exit(emitter *out) {

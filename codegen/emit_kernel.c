@@ -136,94 +136,43 @@ static LLVMValueRef emit_library_call(emitter *out, const loop_instruction *call
 
 static void emit_block(emitter *out, const loop_block *block);
 
-static LLVMValueRef join_from(const emitter *out, LLVMValueRef value, LLVMBasicBlockRef before) {
+static LLVMValueRef join_from(const emitter *out, const loop_value *initial,
+                              LLVMBasicBlockRef before) {
+    LLVMValueRef value = out->function->values[initial->id];
     LLVMValueRef phi = LLVMBuildPhi(out->builder, LLVMTypeOf(value), "");
     add_incoming(phi, value, before);
     return phi;
 }
 
-// A loop that is being written, and the phis of what it carries, by carry and then by part.
-typedef struct carrying_loop {
-    open_loop loop;
-    LLVMValueRef *before;
-    LLVMValueRef *carried;
-} carrying_loop;
-
-// Takes each accumulator from the place of its result, which end_carrying() sets again.
-static carrying_loop begin_carrying(emitter *out, const loop_for *source, LLVMValueRef start,
-                                    LLVMValueRef end) {
+static void emit_for(emitter *out, const loop_for *source) {
     LLVMValueRef *values = out->function->values;
-    size_t count = source->carries.count * IR_MAX_PARTS;
-    carrying_loop open = {begin_loop(out, source->variable, start, end),
-                          IR_NEW_ARRAY(out->context, LLVMValueRef, count),
-                          IR_NEW_ARRAY(out->context, LLVMValueRef, count)};
-    for (size_t i = 0; i < count; i++) {
-        const loop_carry *carry = &source->carries.items[i / IR_MAX_PARTS];
-        int part = (int)(i % IR_MAX_PARTS);
-        if (part < ir_combiners[carry->combiner].parts) {
-            open.before[i] = values[carry->result[part]->id];
-            open.carried[i] = join_from(out, open.before[i], open.loop.before);
-            values[carry->result[part]->id] = values[carry->carried[part]->id] = open.carried[i];
-        }
-    }
-    return open;
-}
-
-static void end_carrying(emitter *out, const loop_for *source, carrying_loop *open, int64_t step) {
-    end_loop(out, &open->loop, step);
-    for (size_t i = 0; i < source->carries.count * IR_MAX_PARTS; i++) {
-        if (open->carried[i] == NULL) {
-            continue;
-        }
-        const loop_carry *carry = &source->carries.items[i / IR_MAX_PARTS];
-        LLVMValueRef *result = &out->function->values[carry->result[i % IR_MAX_PARTS]->id];
-        LLVMValueRef next = *result;
-        if (step != 0) {
-            add_incoming(open->carried[i], next, open->loop.last);
-        }
-        *result = join_from(out, open->before[i], open->loop.before);
-        add_incoming(*result, next, open->loop.last);
-    }
-}
-
-// Puts each accumulator's first value, or its next one, in the place of its result.
-static void set_results(const emitter *out, const loop_for *source, bool to_next) {
-    LLVMValueRef *values = out->function->values;
+    bool is_let = source->kind == LOOP_LET;
+    bool runs_once = is_let || source->is_tail;
+    LLVMValueRef start = is_let ? values[source->operand->id] : emit_size(out, source->range.start);
+    LLVMValueRef end = is_let ? emit_integer(out, INT64_MAX) : emit_size(out, source->range.end);
+    open_loop loop = begin_loop(out, source->variable, start, end);
     for (size_t i = 0; i < source->carries.count; i++) {
         const loop_carry *carry = &source->carries.items[i];
         for (int part = 0; part < ir_combiners[carry->combiner].parts; part++) {
-            values[carry->result[part]->id] =
-                values[(to_next ? carry->next : carry->initial)[part]->id];
+            values[carry->carried[part]->id] = join_from(out, carry->initial[part], loop.before);
         }
     }
-}
-
-static void emit_for(emitter *out, const loop_for *source) {
-    bool is_let = source->kind == LOOP_LET;
-    int64_t step = is_let || source->is_tail ? 0 : source->range.step;
-    LLVMValueRef start =
-        is_let ? out->function->values[source->operand->id] : emit_size(out, source->range.start);
-    LLVMValueRef end = is_let ? emit_integer(out, INT64_MAX) : emit_size(out, source->range.end);
-    int64_t period = cancel_period(source);
-    set_results(out, source, false);
-    carrying_loop outer = begin_carrying(out, source, start, end);
-    if (period > 0) {
+    if (may_last_long(source)) {
         emit_cancel_check(out);
     }
-    carrying_loop strip = {0};
-    if (period > 1) {
-        LLVMValueRef first = outer.loop.index;
-        LLVMValueRef limit =
-            LLVMBuildAdd(out->builder, first, emit_integer(out, period * step), "");
-        strip = begin_carrying(out, source, first,
-                               emit_intrinsic(out, "llvm.smin", VALUES(end), VALUES(limit, end)));
-    }
     emit_block(out, source->body);
-    set_results(out, source, true);
-    if (period > 1) {
-        end_carrying(out, source, &strip, step);
+    end_loop(out, &loop, runs_once ? 0 : source->range.step);
+    for (size_t i = 0; i < source->carries.count; i++) {
+        const loop_carry *carry = &source->carries.items[i];
+        for (int part = 0; part < ir_combiners[carry->combiner].parts; part++) {
+            LLVMValueRef next = values[carry->next[part]->id];
+            if (!runs_once) {
+                add_incoming(values[carry->carried[part]->id], next, loop.last);
+            }
+            values[carry->result[part]->id] = join_from(out, carry->initial[part], loop.before);
+            add_incoming(values[carry->result[part]->id], next, loop.last);
+        }
     }
-    end_carrying(out, source, &outer, period > 1 ? period * step : step);
 }
 
 static LLVMValueRef emit_value(emitter *out, const loop_instruction *instruction) {

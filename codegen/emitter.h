@@ -132,8 +132,8 @@ void end_loop(emitter *out, open_loop *loop, int64_t step);
 // For a loop that carries nothing.
 void leave_loop_if(const emitter *out, const open_loop *loop, LLVMValueRef condition);
 
-// After how many iterations a kernel's loop looks at the cancel flag, or 0 if it never lasts long.
-int64_t cancel_period(const loop_for *loop);
+// Whether a loop of a kernel must look at the cancel flag.
+bool may_last_long(const loop_for *loop);
 // Leaves the kernel if the flag is set, for the place of emit_cancel_exit().
 void emit_cancel_check(emitter *out);
 void emit_cancel_exit(emitter *out);

@@ -99,7 +99,17 @@ foreach(test profile_counts_test frontend_inspect_diff_test frontend_inspect_pic
              frontend_inspect_report_test)
   target_link_libraries(${test} PRIVATE random_programs)
 endforeach()
-add_subdirectory(concurrency)
+add_executable(measure_cancel concurrency/measure_cancel.c)
+target_link_libraries(measure_cancel PRIVATE test_support)
+
+target_link_options(concurrency_sharing_test PRIVATE LINKER:--wrap=pthread_cond_clockwait)
+
+# What ./dev races builds and runs.
+set(race_tests concurrency_fork_test concurrency_sharing_test concurrency_unload_test
+               runtime_launch_test runtime_pool_test variable_store_test)
+add_custom_target(race_tests DEPENDS ${race_tests})
+set_tests_properties(${race_tests} PROPERTIES LABELS races)
+
 add_subdirectory(docs)
 add_subdirectory(packaging/project)
 if(aarch64-linux-gnu IN_LIST WEFT_TARGETS)

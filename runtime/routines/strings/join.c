@@ -26,7 +26,7 @@ static int64_t measure_joined(const rt_string_place *place) {
     return bytes;
 }
 
-static char *append(rt_run *run, char *next, rt_bytes part) {
+static inline char *append(rt_run *run, char *next, rt_bytes part) {
     rt_move_bytes(run, next, part.data, part.length);
     return next + part.length;
 }
