@@ -122,7 +122,7 @@ static LLVMValueRef add_state(const emitter *out) {
 static int64_t identify_code(const emitter *out) {
     LLVMMemoryBufferRef code = LLVMWriteBitcodeToMemoryBuffer(out->module);
     rt_bytes bytes = {LLVMGetBufferStart(code), (int64_t)LLVMGetBufferSize(code)};
-    uint64_t hash = rt_fingerprint(bytes);
+    uint64_t hash = rt_fingerprint(NULL, bytes);
     LLVMDisposeMemoryBuffer(code);
     return (int64_t)(hash | 1);
 }

@@ -35,20 +35,27 @@ enum {
 #define MOST_CALL_WORK 0x1p32
 
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
-
-// Returns false if the run abandons its work.
-static bool enter_library(rt_run *run) {
-    while (!rt_abandons(run)) {
-        struct timespec end = rt_end_of_nap();
-        if (pthread_mutex_clocklock(&library_lock, CLOCK_MONOTONIC, &end) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
+static bool is_library_closed;
 
 static void leave_library(void) {
     pthread_mutex_unlock(&library_lock);
+}
+
+// Returns false if the run abandons its work, or has failed.
+static bool enter_library(rt_run *run) {
+    while (!rt_abandons(run)) {
+        struct timespec end = rt_end_of_nap();
+        if (pthread_mutex_clocklock(&library_lock, CLOCK_MONOTONIC, &end) != 0) {
+            continue;
+        }
+        if (!is_library_closed) {
+            return true;
+        }
+        leave_library();
+        rt_fail_in_kernel(run, WF_UNAVAILABLE, "the process is exiting");
+        break;
+    }
+    return false;
 }
 
 static void wait_for_library(void) {
@@ -60,6 +67,13 @@ __attribute__((constructor(RT_LIBRARY_FORK_PRIORITY))) static void prepare_for_f
     pthread_atfork(wait_for_library, leave_library, leave_library);
 }
 
+// OpenBLAS's destructor comes later, and frees what another thread's call would still be using.
+__attribute__((destructor(RT_LIBRARY_FORK_PRIORITY))) static void close_library(void) {
+    wait_for_library();
+    is_library_closed = true;
+    leave_library();
+}
+
 static blasint half_of(blasint size) {
     return size < 2 * BLOCK_ROWS ? size / 2 : size / (2 * BLOCK_ROWS) * BLOCK_ROWS;
 }
@@ -69,7 +83,9 @@ static bool prepare_library(void) {
     static atomic_bool is_prepared;
     if (!is_prepared && rt_has_headroom(LIBRARY_BUFFER_BYTES)) {
         wait_for_library();
-        LAPACKE_sgetrf_work(LAPACK_COL_MAJOR, 1, 1, &(float){1}, 1, &(lapack_int){0});
+        if (!is_library_closed) {
+            LAPACKE_sgetrf_work(LAPACK_COL_MAJOR, 1, 1, &(float){1}, 1, &(lapack_int){0});
+        }
         leave_library();
         is_prepared = true;
     }

@@ -40,7 +40,8 @@ static void assert_cycles_leave_nothing(const char *path, void (*use)(void *libr
 static void evaluate(void *library) {
     wf_graph *own = LOADED(wf_graph_new)();
     wf_tensor *sums = LOADED(wf_cumsum)(
-        LOADED(wf_sort)(LOADED(wf_ones)(own, WF_FLOAT32, (wf_sizes){1, {{LENGTH}}}), 0, NULL), 0, NULL);
+        LOADED(wf_sort)(LOADED(wf_ones)(own, WF_FLOAT32, (wf_sizes){1, {{LENGTH}}}), 0, NULL), 0,
+        NULL);
     wf_array result = {0};
     assert_int_equal(LOADED(wf_eval)(sums, &result, NULL), WF_OK);
     assert_true(((const float *)result.data)[LENGTH - 1] == LENGTH);
@@ -66,7 +67,8 @@ static void run_model(void *library) {
 TEST(closing_a_model_ends_its_workers_and_frees_its_blocks) {
     wf_output("y", wf_exp(float_input("x", "n")));
     write_object("m.o", NULL);
-    assert_succeeds(C_COMPILER, "-shared", "-Wl,-Bsymbolic", "m.o", RUNTIME_LIBRARY, "-lm", "-o", "m.so");
+    assert_succeeds(C_COMPILER, "-shared", "-Wl,-Bsymbolic", "m.o", RUNTIME_LIBRARY, "-lm", "-o",
+                    "m.so");
     assert_cycles_leave_nothing("./m.so", run_model);
 }
 
@@ -74,10 +76,10 @@ static atomic_int run_count;
 
 static void *run_for_ever(void *unused) {
     (void)unused;
-    while (runs_mixed_program(3) && counts_up()) {
-        run_count++;
+    for (;;) {
+        run_count += runs_mixed_program(3) && counts_up();
     }
-    _exit(1);
+    return NULL;
 }
 
 static int exit_while_running(void) {

@@ -31,7 +31,7 @@ void fuzz_check(const fuzz_target *target, rt_bytes input) {
     fuzz_expect(copy != NULL, "out of memory");
     memcpy(copy, input.data, (size_t)input.length);
     input.data = copy;
-    fuzz_start_choices(rt_fingerprint(input));
+    fuzz_start_choices(rt_fingerprint(NULL, input));
     fuzz_reach(FUZZ_TRIED);
     target->check(input);
     free(copy);
@@ -49,7 +49,7 @@ void fuzz_print_depths(void) {
 // Choices ---------------------------------------------------------------------------------------
 
 void fuzz_start_choices(uint64_t seed) {
-    choices = rt_fingerprint((rt_bytes){(const char *)&seed, sizeof(seed)}) | 1;
+    choices = rt_fingerprint(NULL, (rt_bytes){(const char *)&seed, sizeof(seed)}) | 1;
 }
 
 size_t fuzz_below(size_t count) {

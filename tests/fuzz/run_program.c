@@ -79,7 +79,7 @@ static wf_shape choose_shape(wf_port port, uint64_t salt) {
         rt_bytes text = {name, (int64_t)strcspn(name, ",]")};
         name += text.length;
         if (port.shape.sizes[axis] == WF_UNKNOWN_SIZE) {
-            uint64_t mixed = (salt % 4 == 0 ? 1 : rt_fingerprint(text)) * (salt | 1);
+            uint64_t mixed = (salt % 4 == 0 ? 1 : rt_fingerprint(NULL, text)) * (salt | 1);
             port.shape.sizes[axis] = salt % 4 == 1 ? extreme[(mixed >> 32) % IR_COUNT(extreme)]
                                                    : usual[(mixed >> 32) % IR_COUNT(usual)];
         }

@@ -112,7 +112,7 @@ const long_phase long_phases[] = {
     ROW(rejoin, WORDS, ANY_ORDER),
     ROW(decode, WORDS, IN_ORDER),
     ROW(encode, IDS, IN_ORDER),
-    ROW(hash, WORDS, UNBROKEN),
+    ROW(hash, WORDS, IN_ORDER),
     ROW(parse, DIGITS, UNBROKEN),
     {NULL},
 };

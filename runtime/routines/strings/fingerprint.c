@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "runtime/run.h"
+
 enum {
     BLOCK_BYTES = 64
 };
@@ -108,11 +110,14 @@ static inline digest absorb(digest old, const char *block, uint64_t factor, uint
 }
 
 // The last block ends with the text, and so may overlap the one before.
-static uint64_t of_blocks(rt_bytes text) {
+static uint64_t of_blocks(rt_run *run, rt_bytes text) {
     const uint64_t seed = 81;
     digest state = {(seed * primes[2]) + word_at(text.data, 0), (seed * primes[1]) + 113};
     state.z = fold((state.y * primes[2]) + 113) * primes[2];
     for (int64_t start = 0; start + BLOCK_BYTES < text.length; start += BLOCK_BYTES) {
+        if (run != NULL && rt_abandons_at(run, start + BLOCK_BYTES)) {
+            return 0;
+        }
         state = absorb(state, text.data + start, primes[1], 1);
     }
     uint64_t factor = primes[1] + (2 * (state.z & 0xff));
@@ -126,10 +131,10 @@ static uint64_t of_blocks(rt_bytes text) {
                  factor);
 }
 
-uint64_t rt_fingerprint(rt_bytes text) {
+uint64_t rt_fingerprint(rt_run *run, rt_bytes text) {
     uint64_t factor = primes[2] + (2 * (uint64_t)text.length);
     if (text.length <= 16) {
         return of_up_to_16_bytes(text, factor);
     }
-    return text.length <= BLOCK_BYTES ? of_up_to_64_bytes(text, factor) : of_blocks(text);
+    return text.length <= BLOCK_BYTES ? of_up_to_64_bytes(text, factor) : of_blocks(run, text);
 }

@@ -23,10 +23,10 @@ typedef struct tables {
 
 static const uint64_t position_mask = ((uint64_t)1 << POSITION_BITS) - 1;
 
-static int64_t insert(_Atomic uint64_t *slots, uint64_t last_slot, const rt_string *strings,
-                      int64_t position) {
+static int64_t insert(rt_run *run, _Atomic uint64_t *slots, uint64_t last_slot,
+                      const rt_string *strings, int64_t position) {
     rt_bytes bytes = rt_bytes_of_string(strings[position]);
-    uint64_t fingerprint = rt_fingerprint(bytes);
+    uint64_t fingerprint = rt_fingerprint(run, bytes);
     uint64_t mine = (fingerprint & ~position_mask) | (uint64_t)(position + 1);
     for (uint64_t slot = fingerprint & last_slot;; slot = (slot + 1) & last_slot) {
         uint64_t found = atomic_load_explicit(&slots[slot], memory_order_relaxed);
@@ -48,7 +48,7 @@ static void insert_span(const rt_string_span *span) {
     const rt_string *strings = rt_row_of(&span->arrays[0], span->row, sizeof(rt_string));
     int64_t *results = rt_row_of(&span->arrays[1], span->row, sizeof(int64_t));
     for (int64_t index = span->start; index < span->end; index++) {
-        results[index] = insert(all->slots + (span->row * all->slots_per_row),
+        results[index] = insert(span->run, all->slots + (span->row * all->slots_per_row),
                                 (uint64_t)all->slots_per_row - 1, strings, index);
     }
 }

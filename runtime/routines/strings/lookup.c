@@ -28,7 +28,7 @@ static void fingerprint_span(const rt_string_span *span) {
     const rt_string *strings = rt_row_of(&span->arrays[0], span->row, sizeof(rt_string));
     uint64_t *results = rt_row_of(&span->arrays[1], span->row, sizeof(uint64_t));
     for (int64_t index = span->start; index < span->end; index++) {
-        results[index] = rt_fingerprint(rt_bytes_of_string(strings[index]));
+        results[index] = rt_fingerprint(span->run, rt_bytes_of_string(strings[index]));
     }
 }
 
@@ -93,20 +93,19 @@ static inline uint64_t *find_slot(const vocabulary *words, rt_bytes text, uint64
 }
 
 static bool fill_table(rt_team team, const rt_rows *arrays, int64_t row, void *memory) {
-    (void)team;
     (void)memory;
     memset(rt_row_of(&arrays[TABLE], row, sizeof(uint64_t)), 0,
            (size_t)arrays[TABLE].length * sizeof(uint64_t));
     vocabulary words = vocabulary_of(arrays, row);
-    for (int64_t number = 0; number < words.word_count; number++) {
+    RT_FOR_STRETCHES (team.run, number, 0, words.word_count) {
         rt_bytes word = word_at(&words, number);
-        uint64_t fingerprint = rt_fingerprint(word);
+        uint64_t fingerprint = rt_fingerprint(team.run, word);
         uint64_t *slot = find_slot(&words, word, fingerprint);
         if (slot != NULL && *slot == 0) {
             *slot = (fingerprint << NUMBER_BITS) | (uint64_t)(number + 1);
         }
     }
-    return true;
+    return team.is_alone || !rt_stops_for_cancel(team.run);
 }
 
 int64_t wf_rt_vocabulary_table(rt_run *run, const rt_rows *arrays) {
@@ -122,7 +121,7 @@ static void look_up_span(const rt_string_span *span) {
     for (int64_t start = span->start; start < span->end; start += BATCH) {
         int64_t count = least(BATCH, span->end - start);
         for (int64_t i = 0; i < count; i++) {
-            fingerprints[i] = rt_fingerprint(rt_bytes_of_string(strings[start + i]));
+            fingerprints[i] = rt_fingerprint(span->run, rt_bytes_of_string(strings[start + i]));
             if (words.slots != NULL) {
                 __builtin_prefetch(&words.slots[first_slot(&words, fingerprints[i])]);
             }

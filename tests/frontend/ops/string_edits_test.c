@@ -115,8 +115,18 @@ TEST(wrong_formats_are_reported) {
     assert_fails(wf_as_string(FLOATS("", 1), FORMAT(INTS("", -2))), "the precision is -2");
 }
 
+// Each word is a capital alpha, a sigma, an apostrophe and an alpha, so no sigma is a final one.
+TEST(a_sigma_keeps_its_context_where_a_huge_string_is_cut) {
+    wf_tensor *counts = wf_constant(graph, WF_INT32, WF_SHAPE(1), (int32_t[]){300000}, 1);
+    wf_tensor *upper = wf_repeat(STRING_INPUT("1", "\u0391\u03a3'\u0391"), counts, NULL);
+    wf_tensor *lower = wf_repeat(STRING_INPUT("1", "\u03b1\u03c3'\u03b1"), counts, NULL);
+    upper = wf_string_lower(wf_reduce_join(upper, WF_ALL_AXES, NULL), &(wf_case_options){true});
+    assert_tensor(wf_equal(upper, wf_reduce_join(lower, WF_ALL_AXES, NULL)), "bool[]", 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        WITH_FIXED_SIZES(a_sigma_keeps_its_context_where_a_huge_string_is_cut),
         WITH_ANY_SIZES(lengths_count_bytes_or_characters),
         WITH_ANY_CODE(substrings_broadcast_and_count_from_either_end),
         WITH_ANY_SIZES(substrings_may_count_characters),
