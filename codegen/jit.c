@@ -1,9 +1,11 @@
 #include "codegen/jit.h"
 
+#include <errno.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/LLJIT.h>
 #include <llvm-c/OrcEE.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "codegen/generate.h"
 #include "codegen/llvm_gate.h"
@@ -118,6 +120,11 @@ void jit_load(jit_program *loaded, const loop_model *model, bool optimize) {
     set_inside_llvm(false);
     if (status != WF_OK) {
         ir_fail(context, status, "%s", context->cause);
+    }
+    int refusal = loaded->memory.refusal;
+    if (refusal != 0) {
+        ir_fail(context, refusal == ENOMEM ? WF_RESOURCE_EXHAUSTED : WF_PERMISSION_DENIED,
+                "the system refuses to make memory executable: %s", strerrordesc_np(refusal));
     }
 }
 

@@ -1,7 +1,7 @@
 #include "codegen/jit_memory.h"
 
+#include <errno.h>
 #include <llvm-c/OrcEE.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -41,14 +41,15 @@ static uint8_t *take_data(void *argument, uintptr_t bytes, unsigned alignment, u
                 alignment);
 }
 
-// Compiled code has no data that changes. Returns whether it failed.
+// Compiled code has no data that changes. LLVM would drop a failure's message, so it is told of
+// none.
 static LLVMBool protect(void *argument, char **message) {
-    const jit_memory *memory = argument;
+    (void)message;
+    jit_memory *memory = argument;
     __builtin___clear_cache(memory->start, memory->start + memory->code_used);
     if (mprotect(memory->start, memory->half_bytes, PROT_READ | PROT_EXEC) != 0 ||
         mprotect(memory->start + memory->half_bytes, memory->half_bytes, PROT_READ) != 0) {
-        *message = strdup("the system refuses to make memory executable");
-        return true;
+        memory->refusal = errno;
     }
     return false;
 }

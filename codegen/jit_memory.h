@@ -13,6 +13,7 @@ typedef struct jit_memory {
     size_t half_bytes;
     size_t code_used;
     size_t data_used;
+    int refusal; // the errno value, if the system would not make it executable
 } jit_memory;
 
 // Makes room for an object file of this size.

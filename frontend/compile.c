@@ -140,10 +140,17 @@ bool evaluate_constants(const ir_graph *graph, void *const *results) {
     }
     // For the lowest level, so that the values don't depend on the processor that compiles.
     wf_compile_options options = {.cpu = ir_host_architecture()->targets[0].name};
-    wf_program *program = compile_with(load_without_folding, graph, &options, NULL);
-    // On the calling thread, so that compiling never starts the pool.
-    wf_status status = wf_run(program, inputs, graph->inputs.count, outputs, graph->outputs.count,
-                              &(wf_run_options){.threads = 1}, NULL);
+    wf_error error;
+    wf_program *program = compile_with(load_without_folding, graph, &options, &error);
+    if (program != NULL) {
+        // On the calling thread, so that compiling never starts the pool.
+        wf_run(program, inputs, graph->inputs.count, outputs, graph->outputs.count,
+               &(wf_run_options){.threads = 1}, &error);
+    }
     wf_program_free(program);
-    return status == WF_OK;
+    // A program without the folding may round differently, which must not depend on free memory.
+    if (error.code == WF_RESOURCE_EXHAUSTED) {
+        fail_as(graph->context, &error);
+    }
+    return error.code == WF_OK;
 }

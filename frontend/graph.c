@@ -24,6 +24,12 @@ wf_status report_status(const ir_context *context, wf_error *error) {
     return rt_error_of(error, context->status, culprit, context->cause);
 }
 
+void fail_as(ir_context *context, const wf_error *error) {
+    // The context puts the code's name in front again.
+    size_t name_length = strlen(wf_status_name(error->code)) + strlen(": ");
+    ir_fail(context, error->code, "%s", error->message + name_length);
+}
+
 typedef struct graph_creation {
     ir_context *context;
     wf_graph *graph;

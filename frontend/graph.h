@@ -108,4 +108,7 @@ const wf_named_callback *graph_find_callback(const wf_graph *graph, const char *
 // Describes the context's last failure, or its success, and returns the code.
 wf_status report_status(const ir_context *context, wf_error *error);
 
+// The reverse: fails the context with the error's code and message.
+_Noreturn void fail_as(ir_context *context, const wf_error *error);
+
 #endif

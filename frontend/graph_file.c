@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "frontend/graph.h"
 #include "frontend/text/position.h"
 #include "runtime/error.h"
 #include "runtime/file.h"
@@ -23,8 +24,7 @@ wf_status read_graph_file(const char *path, char **bytes, size_t *size, wf_error
 void read_graph_file_or_fail(ir_context *context, const char *path, char **bytes, size_t *size) {
     wf_error error;
     if (read_graph_file(path, bytes, size, &error) != WF_OK) {
-        const char *cause = error.message + strlen(wf_status_name(error.code)) + strlen(": ");
-        ir_fail(context, error.code, "%s", cause);
+        fail_as(context, &error);
     }
 }
 

@@ -11,13 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "frontend/graph.h"
 #include "runtime/file.h"
-
-// The context puts the code's name in front again.
-static _Noreturn void fail_as(ir_context *context, const wf_error *error) {
-    size_t name_length = strlen(wf_status_name(error->code)) + strlen(": ");
-    ir_fail(context, error->code, "%s", error->message + name_length);
-}
 
 static const char *setting(const char *variable, const char *otherwise) {
     const char *value = secure_getenv(variable);
@@ -105,8 +100,11 @@ const char *workshop_read(const workshop *shop, const char *path, size_t *size) 
 static int start(pid_t *child, const char *const *words, const char *log) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+    if (posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY, 0) != 0 ||
+        posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO) != 0) {
+        posix_spawn_file_actions_destroy(&actions);
+        return ENOMEM;
+    }
     // The tool must be able to wait for its own children, even if this process ignores them.
     sigset_t signals;
     sigemptyset(&signals);
@@ -139,6 +137,10 @@ void workshop_run(const workshop *shop, workshop_tool tool, const tool_arguments
     const char *log = workshop_write(shop, "log", NULL, 0);
     pid_t child = 0;
     int failure = start(&child, words, log);
+    if (failure == ENOMEM || failure == EAGAIN || failure == EMFILE || failure == ENFILE) {
+        ir_fail(context, WF_RESOURCE_EXHAUSTED, "cannot run \"%s\" to make the library: %s",
+                words[0], strerrordesc_np(failure));
+    }
     if (failure != 0) {
         ir_fail(context, WF_FAILED_PRECONDITION,
                 "cannot run \"%s\" to make the library: %s. Install it, name another program in "

@@ -129,7 +129,7 @@ static json_t *problems_to_json(const graph_summary *summary, bool wants_errors)
     return list;
 }
 
-static wf_status print_json(const graph_summary *summary, wf_error *error) {
+static void print_json(const graph_summary *summary) {
     json_t *updates = json_array();
     for (size_t i = 0; i < summary->updates.count; i++) {
         json_array_append_new(updates, text_to_json(summary->updates.items[i]));
@@ -139,14 +139,10 @@ static wf_status print_json(const graph_summary *summary, wf_error *error) {
         values_to_json(&summary->inputs), "outputs", values_to_json(&summary->outputs), "variables",
         values_to_json(&summary->variables), "updates", updates, "unsupported",
         problems_to_json(summary, false), "errors", problems_to_json(summary, true));
-    char *text = json_dumps(root, JSON_ENSURE_ASCII);
+    char *text = cli_expect_memory(json_dumps(root, JSON_ENSURE_ASCII));
     json_decref(root);
-    if (text == NULL) {
-        return rt_error(error, WF_RESOURCE_EXHAUSTED, "out of memory");
-    }
     puts(text);
     free(text);
-    return WF_OK;
 }
 
 // The command -----------------------------------------------------------------------------------
@@ -158,10 +154,7 @@ static wf_status summarize(cli_job *job, graph_summary *summary) {
                    ? job->error.code
                    : summarize_graph(job->graph, &job->options, summary, &job->error);
     }
-    job->graph = wf_graph_new();
-    if (wf_graph_status(job->graph, &job->error) != WF_OK) {
-        return job->error.code;
-    }
+    job->graph = cli_expect_memory(wf_graph_new());
     wf_import_options options = cli_import_options(arguments);
     return graphdef_survey(job->graph, (rt_bytes){job->source, (int64_t)job->source_size}, &options,
                            summary, &job->error);
@@ -174,8 +167,9 @@ wf_status cli_info(cli_job *job) {
     }
     cli_end_progress();
     if (job->arguments->json) {
-        return print_json(&summary, &job->error);
+        print_json(&summary);
+    } else {
+        print_summary(&summary);
     }
-    print_summary(&summary);
     return WF_OK;
 }

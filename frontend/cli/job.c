@@ -18,10 +18,7 @@
 #include "runtime/file.h"
 
 static wf_status read_variables(cli_job *job) {
-    job->store = wf_store_new();
-    if (job->store == NULL) {
-        return rt_error(&job->error, WF_RESOURCE_EXHAUSTED, "out of memory");
-    }
+    job->store = cli_expect_memory(wf_store_new());
     const char *path = job->arguments->variables;
     return path == NULL ? WF_OK : wf_store_restore(job->store, path, &job->error);
 }
@@ -80,7 +77,7 @@ static wf_status parse_text(cli_job *job) {
 
 wf_status cli_build_graph(cli_job *job) {
     const cli_arguments *arguments = job->arguments;
-    job->graph = wf_graph_new();
+    job->graph = cli_expect_memory(wf_graph_new());
     job->options.unoptimized = arguments->unoptimized;
     job->options.cpu = arguments->cpu;
     job->options.profile = arguments->profile;

@@ -1,4 +1,5 @@
 // The `weft` command. docs/cli.md is its manual.
+#include <jansson.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -8,6 +9,7 @@
 #include "frontend/cli/commands.h"
 #include "frontend/cli/display.h"
 #include "frontend/cli/help.h"
+#include "frontend/cli/memory.h"
 #include "frontend/cli/progress.h"
 
 enum {
@@ -81,10 +83,16 @@ static void report_lost_file(int number) {
     _exit(EXIT_FAILURE);
 }
 
+// Jansson would leave out whatever it had no memory for.
+static void *allocate_for_json(size_t size) {
+    return cli_allocate(size, 1);
+}
+
 int main(int argc, char **argv) {
     // A write past `ulimit -f` then fails like any other, and its temporary file is removed.
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGBUS, report_lost_file);
+    json_set_alloc_funcs(allocate_for_json, free);
     cli_arguments arguments;
     if (!cli_parse_arguments(argc, argv, &arguments)) {
         cli_release_arguments(&arguments);

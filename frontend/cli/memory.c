@@ -3,11 +3,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-void *cli_allocate(size_t count, size_t size) {
-    void *block = calloc(count == 0 ? 1 : count, size);
+void *cli_expect_memory(void *block) {
     if (block == NULL) {
         fputs("RESOURCE_EXHAUSTED: out of memory\n", stderr);
-        exit(EXIT_FAILURE);
+        // Other threads may be running, and nothing that is half printed should come out.
+        _Exit(EXIT_FAILURE);
     }
     return block;
+}
+
+void *cli_allocate(size_t count, size_t size) {
+    return cli_expect_memory(calloc(count == 0 ? 1 : count, size));
 }

@@ -8,4 +8,7 @@
 void *cli_allocate(size_t count, size_t size);
 #define CLI_NEW_ARRAY(type, count) ((type *)cli_allocate(count, sizeof(type)))
 
+// Returns the block, or ends the command likewise if that is NULL.
+void *cli_expect_memory(void *block);
+
 #endif

@@ -31,19 +31,11 @@ static json_t *microseconds_of(const wf_profile_report *report, int64_t nanoseco
     return ratio_of(nanoseconds, 1e3 * (double)report->runs);
 }
 
-static json_t *appended(json_t *array, json_t *item) {
-    if (json_array_append_new(array, item) != 0) {
-        json_decref(array);
-        return NULL;
-    }
-    return array;
-}
-
 static json_t *describe_entry(const wf_profile_report *report, const wf_profile_entry *entry) {
     json_t *ops = json_array();
     for (size_t i = 0; i < entry->op_count; i++) {
-        ops = appended(ops, json_pack("{so so}", "op", text_of(entry->ops[i].op), "name",
-                                      text_of(entry->ops[i].name)));
+        json_array_append_new(ops, json_pack("{so so}", "op", text_of(entry->ops[i].op), "name",
+                                             text_of(entry->ops[i].name)));
     }
     double runs = (double)report->runs;
     double nanoseconds = (double)entry->nanoseconds;
@@ -65,7 +57,7 @@ static char *json_of(const wf_profile_report *report) {
     const size_t digits = 15;
     json_t *entries = json_array();
     for (size_t i = 0; i < report->entry_count; i++) {
-        entries = appended(entries, describe_entry(report, &report->entries[i]));
+        json_array_append_new(entries, describe_entry(report, &report->entries[i]));
     }
     json_t *whole =
         json_pack("{sI so so so}", "runs", (json_int_t)report->runs, "total_us",

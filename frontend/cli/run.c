@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <weft/eval.h>
-#include <weft/npy.h>
 
 #include "frontend/array_print.h"
 #include "frontend/cli/commands.h"
@@ -11,22 +10,26 @@
 #include "frontend/cli/memory.h"
 #include "frontend/cli/output_path.h"
 #include "frontend/ports.h"
-#include "runtime/file.h"
+#include "runtime/error.h"
+#include "runtime/npy/save.h"
+#include "runtime/safetensors/save.h"
 
 static const char *output_name(const cli_job *job, size_t index) {
     return wf_model_output(wf_program_model(job->program), index).name;
 }
 
-static wf_status save_outputs(cli_job *job) {
+// An rt_file_writer, which writes the outputs along with the file of variables if there is one.
+static wf_status save_outputs(const rt_file_contents *variables, void *argument, wf_error *error) {
+    cli_job *job = argument;
     char **paths = CLI_NEW_ARRAY(char *, job->output_count);
     wf_status status = WF_OK;
     for (size_t i = 0; i < job->output_count && status == WF_OK; i++) {
         paths[i] = cli_output_path(job->arguments->out_dir, output_name(job, i), i);
-        status = rt_file_make_folders(paths[i], &job->error);
+        status = rt_file_make_folders(paths[i], error);
     }
     if (status == WF_OK) {
-        status = wf_npy_save_all((const char *const *)paths, job->outputs, job->output_count,
-                                 &job->error);
+        status = rt_npy_save_with((const char *const *)paths, job->outputs, job->output_count,
+                                  variables, error);
     }
     for (size_t i = 0; i < job->output_count; i++) {
         free(paths[i]);
@@ -70,31 +73,32 @@ static output_group find_group(const cli_job *job, size_t first) {
     return group;
 }
 
-// Prints nothing, and returns false, unless the outputs are a valid ragged or sparse value.
-static bool print_group(const cli_job *job, output_group group) {
+// Prints nothing, and gives WF_INVALID_ARGUMENT, unless the outputs are a valid ragged or sparse
+// value.
+static wf_status print_group(cli_job *job, output_group group) {
     char *text = NULL;
     size_t size = 0;
-    FILE *stream = group.kind == WF_DENSE ? NULL : open_memstream(&text, &size);
-    if (stream == NULL) {
-        return false;
-    }
+    FILE *stream = cli_expect_memory(open_memstream(&text, &size));
     wf_status status =
-        print_ports(group.kind, &job->outputs[group.first], group.count, stream, NULL);
-    bool is_valid = fclose(stream) == 0 && status == WF_OK;
-    if (is_valid) {
+        print_ports(group.kind, &job->outputs[group.first], group.count, stream, &job->error);
+    if (fclose(stream) != 0 || text == NULL) {
+        status = rt_error(&job->error, WF_RESOURCE_EXHAUSTED, "out of memory");
+    }
+    if (status == WF_OK) {
         cli_print_name(stdout,
                        (rt_bytes){output_name(job, group.first), (int64_t)group.name_length});
         printf(": %s", text);
     }
     free(text);
-    return is_valid;
+    return status;
 }
 
 static wf_status print_outputs(cli_job *job) {
     wf_status status = WF_OK;
     for (size_t i = 0; i < job->output_count && status == WF_OK;) {
         output_group group = find_group(job, i);
-        if (print_group(job, group)) {
+        status = group.kind == WF_DENSE ? WF_INVALID_ARGUMENT : print_group(job, group);
+        if (status != WF_INVALID_ARGUMENT) {
             i += group.count;
         } else {
             cli_print_name(stdout, cli_bytes_of(output_name(job, i)));
@@ -110,9 +114,13 @@ wf_status cli_run(cli_job *job) {
         cli_compile_program(job) != WF_OK || cli_run_program(job) != WF_OK) {
         return job->error.code;
     }
-    // The variables come last, so that a run that fails can be repeated from the same file.
-    wf_status status = job->arguments->out_dir == NULL ? print_outputs(job) : save_outputs(job);
     const char *path = job->arguments->save_variables;
+    if (job->arguments->out_dir != NULL) {
+        return path == NULL ? save_outputs(NULL, job, &job->error)
+                            : rt_store_save_by(job->store, path, save_outputs, job, &job->error);
+    }
+    // The variables come last, so that a run that fails can be repeated from the same file.
+    wf_status status = print_outputs(job);
     if (status != WF_OK || path == NULL) {
         return status;
     }

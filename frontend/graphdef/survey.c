@@ -42,14 +42,23 @@ static void note_missing(void *job, graphdef_lack lack, const char *name, const 
     add_problem(job, lack == GRAPHDEF_LACKS_OP ? "op" : "dtype", name, node->name);
 }
 
+// A lack of memory says nothing about the graph, and so ends the survey.
+static wf_status try_step(survey *job, void (*step)(void *)) {
+    wf_status status = ir_try(job->context, step, job);
+    if (status == WF_RESOURCE_EXHAUSTED) {
+        ir_fail(job->context, status, "%s", job->context->cause);
+    }
+    job->context->status = WF_OK;
+    return status;
+}
+
 // Notes the step's failure, and lets building go on outside whatever bodies it had opened.
 static bool attempt(survey *job, void (*step)(void *)) {
     ir_context *context = job->context;
-    wf_status status = ir_try(context, step, job);
+    wf_status status = try_step(job, step);
     if (status == WF_OK) {
         return true;
     }
-    context->status = WF_OK;
     job->graph->ir->scope = NULL;
     job->graph->ir->effects = NULL;
     job->graph->origin = NULL;
@@ -89,8 +98,7 @@ static void read_declared_type(void *argument) {
 static summary_value declared_value(survey *job) {
     job->value = (summary_value){job->entry->proto->name};
     // Binding a needed input has reported what is wrong, and an unneeded one may be anything.
-    ir_try(job->context, read_declared_type, job);
-    job->context->status = WF_OK;
+    try_step(job, read_declared_type);
     return job->value;
 }
 

@@ -1,12 +1,12 @@
 // Saves .npy files, straight from their arrays.
-#include <weft/npy.h>
+#include "runtime/npy/save.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <weft/npy.h>
 
 #include "runtime/array.h"
 #include "runtime/error.h"
-#include "runtime/file.h"
 #include "runtime/npy/header.h"
 #include "runtime/npy/strings.h"
 
@@ -57,13 +57,13 @@ static rt_file_contents contents_of(const char *path, const wf_array *array, cha
                               array->data, (size_t)rt_array_bytes(array->dtype, &array->shape)};
 }
 
-wf_status wf_npy_save_all(const char *const *paths, const wf_array *arrays, size_t count,
-                          wf_error *error) {
+wf_status rt_npy_save_with(const char *const *paths, const wf_array *arrays, size_t count,
+                           const rt_file_contents *other, wf_error *error) {
     wf_status status = check_savable(paths, arrays, count, error);
     if (status != WF_OK || count == 0) {
-        return status;
+        return status != WF_OK ? status : rt_file_write_all(other, other != NULL, error);
     }
-    rt_file_contents *files = calloc(count, sizeof(*files));
+    rt_file_contents *files = calloc(count + 1, sizeof(*files));
     char(*headers)[NPY_HEADER_CAPACITY] = calloc(count, sizeof(*headers));
     if (files == NULL || headers == NULL) {
         status = rt_file_error(error, "write", paths[0], ENOMEM);
@@ -71,11 +71,17 @@ wf_status wf_npy_save_all(const char *const *paths, const wf_array *arrays, size
         for (size_t i = 0; i < count; i++) {
             files[i] = contents_of(paths[i], &arrays[i], headers[i]);
         }
-        status = rt_file_write_all(files, count, error);
+        files[count] = other != NULL ? *other : (rt_file_contents){0};
+        status = rt_file_write_all(files, count + (other != NULL), error);
     }
     free(files);
     free(headers);
     return status;
+}
+
+wf_status wf_npy_save_all(const char *const *paths, const wf_array *arrays, size_t count,
+                          wf_error *error) {
+    return rt_npy_save_with(paths, arrays, count, NULL, error);
 }
 
 wf_status wf_npy_save(const char *path, const wf_array *array, wf_error *error) {

@@ -221,8 +221,6 @@ static rt_quoted quote_key_before(rt_bytes text, int64_t end) {
 
 static wf_status refuse_json(const rt_restoring *in, rt_bytes text, const json_error_t *fault) {
     switch (json_error_code(fault)) {
-    case json_error_out_of_memory:
-        return rt_file_error(in->error, "read", in->path, ENOMEM);
     case json_error_duplicate_key:
         return rt_refuse_file(in, WF_INVALID_ARGUMENT, "its header has the key %s twice",
                               quote_key_before(text, fault->position).text);
@@ -235,11 +233,42 @@ static wf_status refuse_json(const rt_restoring *in, rt_bytes text, const json_e
     }
 }
 
+// Jansson takes a lack of memory for bad JSON, or drops a character and goes on, and it clears
+// errno at each number. So it gets one byte at a time, and none once an allocation has failed.
+static size_t give_byte(void *buffer, size_t capacity, void *argument) {
+    (void)capacity;
+    rt_bytes *rest = argument;
+    if (errno == ENOMEM || rest->length == 0) {
+        return 0;
+    }
+    *(char *)buffer = *rest->data++;
+    rest->length--;
+    return 1;
+}
+
+// Returns false if memory ran out.
+static bool load_json(rt_bytes text, json_t **root, json_error_t *fault) {
+    // malloc() also sets errno when its first way to grow the heap fails and its second works.
+    for (int attempt = 0; attempt < 2; attempt++) {
+        rt_bytes rest = text;
+        errno = 0;
+        *root =
+            json_load_callback(give_byte, &rest, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, fault);
+        if (errno != ENOMEM) {
+            return true;
+        }
+        json_decref(*root);
+    }
+    return false;
+}
+
 wf_status rt_parse_saved_header(rt_restoring in, rt_bytes text, rt_saved_header *header) {
     *header = (rt_saved_header){0};
     json_error_t fault = {0};
-    json_t *root =
-        json_loadb(text.data, (size_t)text.length, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &fault);
+    json_t *root = NULL;
+    if (!load_json(text, &root, &fault)) {
+        return rt_file_error(in.error, "read", in.path, ENOMEM);
+    }
     wf_status status =
         root == NULL ? refuse_json(&in, text, &fault) : parse_entries(&in, root, header);
     json_decref(root);

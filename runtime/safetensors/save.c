@@ -1,10 +1,11 @@
 // Writes a store to its file, straight from the variables' own memory.
+#include "runtime/safetensors/save.h"
+
 #include <errno.h>
 #include <stdlib.h>
 
 #include "runtime/array.h"
 #include "runtime/error.h"
-#include "runtime/file.h"
 #include "runtime/safetensors/header.h"
 
 enum {
@@ -41,7 +42,8 @@ static bool write_contents(FILE *file, const void *argument) {
     return written;
 }
 
-static wf_status save_variables(const wf_store *store, const char *path, wf_error *error) {
+static wf_status save_variables(const wf_store *store, const char *path, rt_file_writer *write,
+                                void *context, wf_error *error) {
     contents saved = {.count = wf_store_count(store)};
     saved.variables = calloc(saved.count + 1, sizeof(*saved.variables));
     if (saved.variables == NULL) {
@@ -56,22 +58,32 @@ static wf_status save_variables(const wf_store *store, const char *path, wf_erro
     if (status == WF_OK) {
         rt_file_contents file = {path, .body = &saved, .write_body = write_contents,
                                  .is_durable = true};
-        status = rt_file_write_all(&file, 1, error);
+        status = write(&file, context, error);
     }
     free(saved.header);
     free(saved.variables);
     return status;
 }
 
-wf_status wf_store_save(const wf_store *store, const char *path, wf_error *error) {
+wf_status rt_store_save_by(const wf_store *store, const char *path, rt_file_writer *write,
+                           void *context, wf_error *error) {
     if (store == NULL || path == NULL) {
         return rt_error(error, WF_INVALID_ARGUMENT, "wf_store_save needs a store and a path");
     }
     rt_hold hold;
     wf_status status = rt_store_enter(&hold, store, RT_READS, NULL, error);
     if (status == WF_OK) {
-        status = save_variables(store, path, error);
+        status = save_variables(store, path, write, context, error);
         rt_store_leave(&hold);
     }
     return status;
+}
+
+static wf_status write_alone(const rt_file_contents *file, void *unused, wf_error *error) {
+    (void)unused;
+    return rt_file_write_all(file, 1, error);
+}
+
+wf_status wf_store_save(const wf_store *store, const char *path, wf_error *error) {
+    return rt_store_save_by(store, path, write_alone, NULL, error);
 }
