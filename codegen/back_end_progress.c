@@ -3,18 +3,7 @@
 #include <string.h>
 
 #include "codegen/llvm_gate.h"
-
-static size_t count_instructions(LLVMValueRef function) {
-    size_t count = 0;
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block != NULL;
-         block = LLVMGetNextBasicBlock(block)) {
-        for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction != NULL;
-             instruction = LLVMGetNextInstruction(instruction)) {
-            count++;
-        }
-    }
-    return count;
-}
+#include "codegen/llvm_memory.h"
 
 void follow_back_end(back_end_progress *state, const emitter *out) {
     const ir_progress *listener = out->progress;

@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "codegen/llvm_memory.h"
+
 #include "runtime/abi.h"
 
 static LLVMTypeRef type_of_letter(const emitter *out, char letter) {
@@ -56,6 +58,7 @@ void begin_function(emitter *out, emit_function *function, const char *name,
 
 void begin_typed_function(emitter *out, emit_function *function, const char *name,
                           LLVMTypeRef type) {
+    expect_room_for_llvm(out->context, 0);
     out->function = function;
     function->value = LLVMAddFunction(out->module, name, type);
     LLVMSetLinkage(function->value, LLVMInternalLinkage);

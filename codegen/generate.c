@@ -12,6 +12,7 @@
 #include "codegen/back_end_progress.h"
 #include "codegen/emitter.h"
 #include "codegen/llvm_gate.h"
+#include "codegen/llvm_memory.h"
 #include "runtime/routines/strings/fingerprint.h"
 
 // The loop IR is already vectorised and shared. What is left is index arithmetic.
@@ -100,6 +101,7 @@ static LLVMValueRef add_weights(const emitter *out, const loop_model *model) {
                 size);
     }
     loop_pack_weights(model, bytes);
+    expect_room_for_llvm(out->context, size);
     LLVMValueRef values = LLVMConstStringInContext2(out->llvm, bytes, size, true);
     free(bytes);
     LLVMValueRef weights = LLVMAddGlobal(out->module, LLVMTypeOf(values), "weights");
@@ -176,6 +178,9 @@ static void generate(void *argument) {
     create_module(state);
     add_model(state);
     LLVMModuleRef module = state->out.module;
+    bool has_weights = state->options->weights == CODEGEN_WEIGHTS_INSIDE;
+    expect_room_for_back_end(state->out.context, module,
+                             has_weights ? state->model->weight_bytes : 0);
     // Broken IR would crash the process further on.
     bool is_broken = LLVMVerifyModule(module, LLVMReturnStatusAction, &state->message);
     fail_if(state, is_broken, state->message);
@@ -204,6 +209,7 @@ static void generate(void *argument) {
 
 codegen_bytes generate_code(const loop_model *model, const codegen_options *options) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    expect_room_for_llvm(model->context, 0);
     set_inside_llvm(true);
     pthread_once(&once, initialize_llvm);
     ir_context *context = model->context;

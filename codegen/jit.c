@@ -9,9 +9,15 @@
 
 #include "codegen/generate.h"
 #include "codegen/llvm_gate.h"
+#include "codegen/llvm_memory.h"
 #include "codegen/perf_map.h"
 #include "runtime/abi.h"
 #include "runtime/memory.h"
+
+enum {
+    // It copies the object, for itself and for debuggers, and makes tables of its relocations.
+    LINKER_BYTES_PER_BYTE = 8
+};
 
 static const char MODEL_SYMBOL[] = "model";
 
@@ -53,6 +59,7 @@ static void create_jit(ir_context *context, jit_program *loaded, codegen_bytes o
     if (loaded->is_in_perf_map) {
         perf_map_add(context, object.bytes, object.size, loaded->memory.start);
     }
+    expect_room_for_llvm(context, object.size * LINKER_BYTES_PER_BYTE);
     LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
     LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(builder, create_linker, &loaded->memory);
     check(context, LLVMOrcCreateLLJIT(&loaded->jit, builder));

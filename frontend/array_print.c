@@ -139,7 +139,8 @@ static wf_status print_in(ir_context *context, const wf_array *array, FILE *file
     }
     char gap = array->shape.rank == 0 || count == 0 ? ' ' : '\n';
     if (fprintf(file, "%s%c%s\n", rt_describe_type(array->dtype, &array->shape).text, gap,
-                ir_text_string(&printer.text)) < 0) {
+                ir_text_string(&printer.text)) < 0 ||
+        fflush(file) != 0) {
         return rt_file_error(error, "write", "the stream", errno);
     }
     return rt_succeed(error);

@@ -203,7 +203,8 @@ static wf_status print_composite(void (*write)(void *), composite_printer printe
     printer.element.context = printer.text.context = context;
     ir_try(context, write, &printer);
     status = report_status(context, error);
-    if (status == WF_OK && fprintf(file, "%s\n", ir_text_string(&printer.text)) < 0) {
+    if (status == WF_OK &&
+        (fprintf(file, "%s\n", ir_text_string(&printer.text)) < 0 || fflush(file) != 0)) {
         status = rt_file_error(error, "write", "the stream", errno);
     }
     ir_context_free(context);

@@ -7,7 +7,6 @@
 #include "frontend/cli/memory.h"
 #include "frontend/cli/progress.h"
 #include "frontend/graphdef/survey.h"
-#include "runtime/error.h"
 
 static bool is_error(const summary_problem *problem) {
     return strcmp(problem->kind, "error") == 0;

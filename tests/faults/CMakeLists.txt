@@ -10,3 +10,7 @@ target_link_options(faults PRIVATE ${wrapped} LINKER:--wrap=main)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS failing_calls.c)
 
 add_test(NAME faults_test COMMAND faults)
+
+add_dependencies(faults_limits_test weft)
+target_compile_definitions(faults_limits_test PRIVATE IS_SANITIZED=$<BOOL:${WEFT_SANITIZE}>
+                                                      WEFT_COMMAND="$<TARGET_FILE:weft>")

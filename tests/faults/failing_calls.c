@@ -6,6 +6,7 @@
 #include <jansson.h>
 #include <locale.h>
 #include <pthread.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -52,6 +53,9 @@ __attribute__((noinline)) static bool must_fail(const char *name, call_kind kind
     if (shared->plan.index == SIZE_MAX) {
         list_call(index, (seen_call){name, kind, site});
         return false;
+    }
+    if (index == shared->plan.index && shared->plan.kills) {
+        raise(SIGKILL);
     }
     int resource = 1 + (int)(kind == CALL_USES_ARENA ? CALL_ALLOCATES : kind);
     if (index == shared->plan.index && shared->plan.lasts) {

@@ -24,6 +24,7 @@ typedef struct seen_call {
 typedef struct fault_plan {
     size_t index; // of the call that fails, or SIZE_MAX to list the calls instead
     bool lasts;   // every later call for the same resource fails too
+    bool kills;   // the process gets SIGKILL in place of the call
 } fault_plan;
 
 // Comes first. The plan and the list are shared with child processes.

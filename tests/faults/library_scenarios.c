@@ -225,9 +225,9 @@ static void write_large_array(stage *on) {
 
 static wf_status load_arrays(stage *on) {
     wf_array array;
-    if (wf_npy_load(on->argument, &array, &on->error) == WF_OK) {
+    if (wf_npy_map(on->argument, &array, &on->error) == WF_OK) {
         note_array(on, &array);
-        wf_npy_load_copy("link.npy", &array, &on->error);
+        wf_npy_load("link.npy", &array, &on->error);
         note_array(on, &array);
     }
     return on->error.code;
@@ -316,14 +316,14 @@ const scenario library_scenarios[] = {
     {"dump", dump, keep_graph_and_store, "training", true},
     {"evaluate", evaluate, NULL, NULL, true},
     {"initialize", initialize, keep_graph_and_empty_store, "training", true},
-    {"write_object", write_product, write_old_product, "model.o"},
+    {"write_object", write_product, write_old_product, "model.o", .writes = true},
     {"write_archive", write_product, write_old_product, "libmodel.a", true},
     {"write_library", write_product, write_old_product, "libmodel.so", true},
     {"map_weights", map_weights, write_old_file, "model.weights"},
-    {"save_arrays", save_arrays, write_old_arrays, "numbers.npy"},
+    {"save_arrays", save_arrays, write_old_arrays, "numbers.npy", .writes = true},
     {"load_arrays", load_arrays, write_arrays, "numbers.npy"},
     {"map_array", load_arrays, write_large_array, "large.npy", true},
-    {"save_store", save_store, fill_store, "store.safetensors"},
+    {"save_store", save_store, fill_store, "store.safetensors", .writes = true},
     {"restore_store", restore_store, write_store, "store.safetensors"},
     {"copy_variable", copy_variable, reset_store},
     {"exchange_dlpack", exchange_dlpack},

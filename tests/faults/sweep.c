@@ -2,9 +2,11 @@
 
 #include <dlfcn.h>
 #include <ftw.h>
+#include <glob.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "runtime/file.h"
@@ -19,6 +21,7 @@ enum {
     // An attempt that takes this long is waiting for a lock that an earlier one kept.
     DEADLOCK_SECONDS = 120,
     MOST_SHOWN_FINDINGS = 4,
+    MOST_FILES = 32,
     ANSWER_MULTIPLIER = 31,
 };
 
@@ -42,7 +45,13 @@ void note_array(stage *on, wf_array *array) {
     wf_array_release(array);
 }
 
-static uint64_t folder_hash;
+// A hash of each file's path and bytes.
+typedef struct listing {
+    uint64_t hashes[MOST_FILES];
+    size_t count;
+} listing;
+
+static listing found; // for nftw(), which passes no context
 
 static int add_file(const char *path, __attribute__((unused)) const struct stat *facts, int kind,
                     __attribute__((unused)) struct FTW *place) {
@@ -54,15 +63,24 @@ static int add_file(const char *path, __attribute__((unused)) const struct stat 
         note_bytes(&entry, bytes, size);
         free(bytes);
     }
-    folder_hash += entry.answer;
+    assert_true(found.count < MOST_FILES);
+    found.hashes[found.count++] = entry.answer;
     return 0;
+}
+
+static listing list_files(void) {
+    found.count = 0;
+    nftw(".", add_file, 1, FTW_PHYS);
+    return found;
 }
 
 // Setting each variable again shows that nothing still holds the store.
 static uint64_t hash_lasting_state(const stage *on) {
-    folder_hash = 0;
-    nftw(".", add_file, 1, FTW_PHYS);
-    stage lasting = {.answer = folder_hash};
+    listing files = list_files();
+    stage lasting = {0};
+    for (size_t i = 0; i < files.count; i++) {
+        lasting.answer += files.hashes[i];
+    }
     for (size_t i = 0; i < wf_store_count(on->store); i++) {
         const char *name = wf_store_variable(on->store, i).name;
         wf_array value = {0};
@@ -140,7 +158,7 @@ static const char *judge(const scenario *tried, stage *on, fault_plan plan, cons
 
 static size_t address_in_program(const void *site) {
     Dl_info program;
-    dladdr(&folder_hash, &program);
+    dladdr(&found, &program);
     return (uintptr_t)site - (uintptr_t)program.dli_fbase;
 }
 
@@ -209,6 +227,51 @@ static void fail_calls(const scenario *tried, stage *on, const outcome *clean, b
     free(indices);
 }
 
+// Kills -------------------------------------------------------------------------------------------
+
+static bool is_listed(const listing *files, uint64_t hash) {
+    return memmem(files->hashes, files->count * sizeof(hash), &hash, sizeof(hash)) != NULL;
+}
+
+static bool survives_kill(const scenario *tried, stage *on, size_t index, const listing *complete) {
+    tried->prepare(on);
+    listing old = list_files();
+    pid_t child = fork();
+    if (child == 0) {
+        arm_faults((fault_plan){index, .kills = true});
+        _exit((int)tried->attempt(on));
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    disarm_faults();
+    glob_t temporaries = {0};
+    glob(".weft-*.tmp", 0, NULL, &temporaries);
+    for (size_t i = 0; i < temporaries.gl_pathc; i++) {
+        unlink(temporaries.gl_pathv[i]);
+    }
+    globfree(&temporaries);
+    listing left = list_files();
+    bool is_whole = WIFSIGNALED(status) && left.count >= old.count;
+    for (size_t i = 0; i < left.count; i++) {
+        is_whole &= is_listed(&old, left.hashes[i]) || is_listed(complete, left.hashes[i]);
+    }
+    return is_whole;
+}
+
+// Comes after an attempt that succeeded.
+static void kill_at_calls(const scenario *tried, stage *on, tally *sum) {
+    listing complete = list_files();
+    size_t listed = 0;
+    const seen_call *calls = listed_calls(&listed);
+    for (size_t i = 0; i < listed; i++) {
+        sum->attempts += calls[i].kind == CALL_USES_FILES;
+        if (calls[i].kind == CALL_USES_FILES && !survives_kill(tried, on, i, &complete)) {
+            printf("%s: a kill at call %zu, %s, damages a file\n", tried->name, i, calls[i].name);
+            sum->findings++;
+        }
+    }
+}
+
 size_t sweep(const scenario *tried, const sweep_options *options) {
     const fault_plan no_fault = {SIZE_MAX - 1};
     void *folder = NULL;
@@ -218,6 +281,9 @@ size_t sweep(const scenario *tried, const sweep_options *options) {
     attempt(tried, &on, no_fault);
     outcome clean = attempt(tried, &on, (fault_plan){SIZE_MAX});
     tally sum = {0};
+    if (clean.status == WF_OK && tried->writes) {
+        kill_at_calls(tried, &on, &sum);
+    }
     if (clean.status == WF_OK) {
         fail_calls(tried, &on, &clean, false, options, &sum);
         fail_calls(tried, &on, &clean, true, options, &sum);

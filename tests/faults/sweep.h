@@ -24,6 +24,8 @@ typedef struct scenario {
     const char *argument;
     // Its attempts take so long that the quick form fails only a sample of its calls.
     bool is_slow;
+    // It is also killed at each file operation, which must leave each file old or new, and whole.
+    bool writes;
 } scenario;
 
 // Each list ends with a zeroed scenario.
