@@ -12,5 +12,5 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS failing_calls.c)
 add_test(NAME faults_test COMMAND faults)
 
 add_dependencies(faults_limits_test weft)
-target_compile_definitions(faults_limits_test PRIVATE IS_SANITIZED=$<BOOL:${WEFT_SANITIZE}>
+target_compile_definitions(faults_limits_test PRIVATE IS_SANITIZED=${is_sanitized}
                                                       WEFT_COMMAND="$<TARGET_FILE:weft>")
