@@ -281,21 +281,6 @@ static void mark_as_shared(const emitter *out, LLVMValueRef function) {
     }
 }
 
-// Kernels name no buffer, so the repeated layers of a model compile once.
-static LLVMValueRef share_kernel(emitter *out, LLVMValueRef function) {
-    LLVMDisposeMessage(out->kernel_text);
-    out->kernel_text = LLVMPrintValueToString(function);
-    const char *code = strchr(out->kernel_text, '(');
-    LLVMValueRef earlier = ir_map_get(&out->kernels, code, strlen(code));
-    if (earlier == NULL) {
-        ir_map_put(out->context, &out->kernels, code, strlen(code), function);
-        return function;
-    }
-    LLVMDeleteFunction(function);
-    mark_as_shared(out, earlier);
-    return earlier;
-}
-
 // The tile at which a thread's share begins or ends.
 static LLVMValueRef emit_boundary(emitter *out, const loop_kernel *kernel, unsigned parameter) {
     LLVMValueRef tile = LLVMGetParam(out->function->value, parameter);
@@ -321,7 +306,7 @@ static const char *function_name(const emitter *out, const loop_kernel *kernel) 
     return name;
 }
 
-void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kernel) {
+static void write_kernel(emitter *out, emit_function *function, const loop_kernel *kernel) {
     *function = (emit_function){.load_symbol = load_symbol};
     begin_function(out, function, function_name(out, kernel), "vppiip");
     set_target(out, function->value);
@@ -342,5 +327,23 @@ void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kerne
     }
     LLVMBuildRetVoid(out->builder);
     end_function(out);
-    function->value = share_kernel(out, function->value);
+}
+
+// Kernels name no buffer, so the repeated layers of a model compile once. To print a function LLVM
+// reads its whole module, so each is first written in one of its own.
+void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kernel) {
+    emitter drafter = *out;
+    drafter.module = out->drafts;
+    write_kernel(&drafter, function, kernel);
+    LLVMDisposeMessage(out->kernel_text);
+    out->kernel_text = LLVMPrintValueToString(function->value);
+    LLVMDeleteFunction(function->value);
+    const char *code = strchr(out->kernel_text, '(');
+    function->value = ir_map_get(&out->kernels, code, strlen(code));
+    if (function->value != NULL) {
+        mark_as_shared(out, function->value);
+        return;
+    }
+    write_kernel(out, function, kernel);
+    ir_map_put(out->context, &out->kernels, code, strlen(code), function->value);
 }

@@ -52,6 +52,7 @@ struct emitter {
     const loop_program *program; // the one being written
     LLVMContextRef llvm;
     LLVMModuleRef module;
+    LLVMModuleRef drafts; // holds one kernel at a time
     LLVMBuilderRef builder;
     LLVMTypeRef int64;
     LLVMTypeRef pointer;

@@ -77,6 +77,7 @@ static void create_module(generation *state) {
     LLVMContextSetDiagnosticHandler(out->llvm, keep_diagnostic, state);
     LLVMContextSetDiscardValueNames(out->llvm, state->options->format == CODEGEN_OBJECT);
     out->module = LLVMModuleCreateWithNameInContext("weft", out->llvm);
+    out->drafts = LLVMModuleCreateWithNameInContext("drafts", out->llvm);
     out->builder = LLVMCreateBuilderInContext(out->llvm);
     out->int64 = LLVMInt64TypeInContext(out->llvm);
     out->pointer = LLVMPointerTypeInContext(out->llvm, 0);
@@ -222,6 +223,7 @@ codegen_bytes generate_code(const loop_model *model, const codegen_options *opti
     LLVMDisposeErrorMessage(state.error_message);
     LLVMDisposeMemoryBuffer(state.buffer);
     LLVMDisposeBuilder(state.out.builder);
+    LLVMDisposeModule(state.out.drafts);
     LLVMDisposeModule(state.out.module);
     LLVMContextDispose(state.out.llvm);
     LLVMDisposeTargetMachine(state.machine);
