@@ -85,7 +85,7 @@ static void stop_if(const emitter *out, LLVMValueRef condition, const loop_site 
     move_to(out, after);
 }
 
-static void stop_on_overflow(const emitter *out) {
+void stop_on_overflow(const emitter *out) {
     if (out->function->overflowed != NULL) {
         stop_if(out, out->function->overflowed, out->program->overflow_site, NULL);
         out->function->overflowed = NULL;

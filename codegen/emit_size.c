@@ -7,6 +7,12 @@ enum {
     MOST_TERMS_IN_KERNEL = 12
 };
 
+// The entry tests for overflow after this many operations, even in the middle of a size. LLVM
+// recurses on a longer chain of conditions, and takes quadratic time over a long block.
+enum {
+    MOST_CHAINED_CHECKS = 32
+};
+
 typedef struct known_size {
     LLVMValueRef value;
     const emit_scope *scope;
@@ -35,6 +41,9 @@ static LLVMValueRef combine(const emitter *out, LLVMOpcode op, LLVMValueRef a, L
     function->overflowed = function->overflowed == NULL
                                ? overflowed
                                : LLVMBuildOr(out->builder, function->overflowed, overflowed, "");
+    if ((function->checked_results.count + 1) % MOST_CHAINED_CHECKS == 0) {
+        stop_on_overflow(out);
+    }
     known_size result = {LLVMBuildExtractValue(out->builder, pair, 0, ""), function->scope};
     ir_map_put(out->context, &function->checked_results, key, sizeof(key),
                ir_copy(out->context, &result, sizeof(result)));

@@ -180,6 +180,9 @@ void emit_measured(emitter *out, const loop_step *step, step_emitter *emit);
 
 LLVMValueRef emit_entry(emitter *out);
 
+// In a part of the entry: ends the run if a size has overflowed since the last call.
+void stop_on_overflow(const emitter *out);
+
 // The fields of a wf_model that every level shares.
 typedef struct shared_fields {
     LLVMValueRef weights; // or NULL if the object doesn't hold them

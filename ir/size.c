@@ -341,6 +341,15 @@ enum {
     FEW_TERMS = 8 // which fit on the stack, at any depth
 };
 
+static bool replaces_a_leaf(const ir_size_rewriter *state, const ir_size *size) {
+    for (size_t i = 0; state->replace != NULL && i < size->leaf_count; i++) {
+        if (state->replace(size->leaves[i], state->argument) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static const ir_size *rewrite_atom(const ir_size_rewriter *state, const ir_atom *atom) {
     static const ir_size *(*const builders[])(const ir_size *, const ir_size *) = {
         [IR_ATOM_FLOOR_DIVIDE] = ir_size_floor_divide,
@@ -358,6 +367,9 @@ static const ir_size *rewrite_atom(const ir_size_rewriter *state, const ir_atom 
     }
     uintptr_t key = (uintptr_t)atom;
     const ir_size *value = ir_map_get(state->parts, &key, sizeof(key));
+    if (value == NULL && is_at_home && !replaces_a_leaf(state, atom->size)) {
+        return atom->size;
+    }
     if (value == NULL) {
         const ir_size *left = ir_size_rewrite_with(state, atom->left);
         const ir_size *right = ir_size_rewrite_with(state, atom->right);

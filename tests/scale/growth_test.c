@@ -182,7 +182,7 @@ TEST(no_route_recurses_on_a_chain) {
 
 static bool grows_linearly(trial job) {
     trial small = {job.family, job.count / GROWTH, job.route};
-    child_limits limits = {getenv("SECS") ? atoi(getenv("SECS")) : MOST_SECONDS, MOST_MEGABYTES};
+    child_limits limits = {MOST_SECONDS, MOST_MEGABYTES};
     child_report before = run_in_child(perform, &small, limits);
     child_report after = before.error.code == WF_OK ? run_in_child(perform, &job, limits) : before;
     bool is_linear = after.seconds < MOST_COST_RATIO * before.seconds &&

@@ -180,6 +180,12 @@ static void concat_unknown(large_graph *large) {
     result(large, wf_square(wf_concat(sources(large, WF_FLOAT32, "?, 4"), 0)));
 }
 
+// The entry adds up all the sizes at once.
+static void long_sum(large_graph *large) {
+    wf_tensor *joined = wf_concat(sources(large, WF_FLOAT32, "?, 4"), 0);
+    result(large, wf_ones(large->graph, WF_FLOAT32, WF_SIZES(wf_dim(joined, 0))));
+}
+
 static void concat_growing(large_graph *large) {
     wf_tensor *y = source(large, "n, 4");
     for (int i = 1; i < large->count; i++) {
@@ -307,6 +313,7 @@ const graph_family graph_families[] = {
     FAMILY(ports, 100, 2000),
     FAMILY(concat, 100, 1000),
     FAMILY(concat_unknown, 60, 1000),
+    FAMILY(long_sum, 1200, 2000),
     FAMILY(concat_growing, 30, 1000),
     FAMILY(stack, 100, 1000),
     FAMILY(add_n, 100, 1000),
