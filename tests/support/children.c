@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -70,6 +71,7 @@ static _Noreturn void be_child(task job, child_limits limits) {
     for (size_t i = 0; i < sizeof(crashes) / sizeof(crashes[0]); i++) {
         signal(crashes[i], SIG_DFL);
     }
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     memory_use before = memory_in_use();
     job.report->megabytes = -before.resident_megabytes;
     if (limits.seconds > 0) {
