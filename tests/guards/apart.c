@@ -110,7 +110,7 @@ static void separate_steps(separator *state, const loop_step *steps, size_t coun
 static bool is_separating;
 static void (*edit_program)(const loop_program *program);
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the linker's names.
 __typeof__(build_program) __real_build_program, __wrap_build_program;
 
 const loop_program *__wrap_build_program(loop_model *model, const fusion_plan *plan,
@@ -131,7 +131,7 @@ const loop_program *__wrap_build_program(loop_model *model, const fusion_plan *p
     }
     return program;
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 wf_program *compile_apart(const wf_graph *graph, const wf_compile_options *options,
                           void (*edit)(const loop_program *program), wf_error *error) {

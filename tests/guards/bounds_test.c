@@ -102,14 +102,21 @@ static wf_status run_at(const wf_program *program, sizes at) {
     return statuses[GUARD_END];
 }
 
-static void at_every_level(void (*sweep)(const wf_program *program)) {
+typedef void sweeper(const wf_program *program);
+
+static void sweep_compiled(sweeper *sweep, wf_compile_options options) {
+    wf_error error;
+    wf_program *program = compile_apart(graph, &options, NULL, &error);
+    assert_string_equal(error.message, "");
+    sweep(program);
+    wf_program_free(program);
+}
+
+// LLVM's optimiser may hide a stray load, by sinking it to its use.
+static void at_every_level(sweeper *sweep) {
+    sweep_compiled(sweep, (wf_compile_options){.unoptimized = true});
     for (int level = 0; runnable_cpu(level) != NULL; level++) {
-        wf_error error;
-        wf_compile_options options = {.cpu = runnable_cpu(level)};
-        wf_program *program = compile_apart(graph, &options, NULL, &error);
-        assert_string_equal(error.message, "");
-        sweep(program);
-        wf_program_free(program);
+        sweep_compiled(sweep, (wf_compile_options){.cpu = runnable_cpu(level)});
     }
 }
 
@@ -154,22 +161,42 @@ static wf_tensor *row_sums(wf_tensor *x) {
     return wf_reduce_sum(x, WF_AXES(-1), NULL);
 }
 
-// With at most one element in a row, no index has the row's variable in it.
-TEST(a_load_stays_in_a_loop_that_may_be_empty) {
-    wf_tensor *x = float_input("x", "n, m");
-    wf_output("sums", row_sums(wf_index(x, ":, :1")));
-    wf_output("pairs", row_sums(wf_repeat(wf_index(x, ":, :1"), wf_to_int64(SCALAR(3)),
-                                          &(wf_repeat_options){WF_AXES(1)})));
-    wf_output("all", wf_reduce_sum(wf_index(float_input("y", "m"), ":1"), WF_ALL_AXES, NULL));
+// A view, whose index is divided by `times`.
+static wf_tensor *repeated(wf_tensor *vector, int times) {
+    return wf_reshape(wf_tile(wf_expand_dims(vector, 1), WF_SIZES(1, times)), WF_SIZES(-1));
+}
+
+// The loop has 3 iterations or none, so its variable divided by 3 is the constant 0.
+TEST(a_load_whose_index_has_no_variable_stays_in_a_reduction_that_may_be_empty) {
+    wf_tensor *first = repeated(wf_index(float_input("x", "n"), ":1"), 3);
+    wf_output("sum", row_sums(wf_multiply(first, wf_cumsum(wf_ones_like(first), 0, NULL))));
+    const char *loops = dumped("loops", NULL);
+    assert_contains(loops, " r0 from");
+    assert_true(strstr(loops, " r0 from") < strstr(loops, "load float32 input0["));
+    at_every_level(succeeds_at_edges);
+}
+
+TEST(a_load_stays_in_an_axis_that_may_be_empty) {
+    wf_tensor *first = repeated(wf_index(float_input("x", "m"), ":1"), 3);
+    wf_output("y", wf_multiply(wf_expand_dims(float_input("scales", "n"), 1), first));
     at_every_level(succeeds_at_edges);
 }
 
 TEST(what_groups_leave_over_reads_no_further_group) {
-    wf_tensor *x = float_input("x", "n");
-    wf_tensor *repeated = wf_reshape(wf_tile(wf_expand_dims(x, 1), WF_SIZES(1, 4)), WF_SIZES(-1));
-    wf_output("cut", wf_index(repeated, "1:"));
-    wf_set_random_seed(graph, 1);
-    wf_output("random", wf_add(x, wf_random_uniform(graph, WF_SIZES(wf_size_of(x)), NULL)));
+    wf_output("y", wf_index(repeated(float_input("x", "n"), 4), ":1001"));
+    const char *left_over = strstr(dumped("loops", NULL), "stage 1");
+    assert_non_null(left_over);
+    assert_true(strstr(left_over, "tail once") < strstr(left_over, "load"));
+    assert_contains(left_over, "tail once");
+    at_every_level(succeeds_at_edges);
+}
+
+TEST(a_load_that_is_proved_in_bounds_leaves_a_reduction_that_may_be_empty) {
+    wf_tensor *scales = wf_expand_dims(float_input("scales", "n"), 1);
+    wf_output("sums", row_sums(wf_abs(wf_add(scales, float_input("x", "n, m")))));
+    const char *reduction = strstr(dumped("loops", NULL), "for r0");
+    assert_non_null(reduction);
+    assert_null(strstr(reduction, "input0["));
     at_every_level(succeeds_at_edges);
 }
 
@@ -228,7 +255,9 @@ TEST(routines_on_strings_stay_in_bounds) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        PROGRAM_TEST(a_load_stays_in_a_loop_that_may_be_empty),
+        PROGRAM_TEST(a_load_whose_index_has_no_variable_stays_in_a_reduction_that_may_be_empty),
+        PROGRAM_TEST(a_load_stays_in_an_axis_that_may_be_empty),
+        PROGRAM_TEST(a_load_that_is_proved_in_bounds_leaves_a_reduction_that_may_be_empty),
         PROGRAM_TEST(what_groups_leave_over_reads_no_further_group),
         PROGRAM_TEST(an_axis_that_may_broadcast_reads_no_first_element_that_it_lacks),
         PROGRAM_TEST(bad_indices_stay_in_bounds),

@@ -54,7 +54,7 @@ static bool is_apart(const rt_run *run) {
     return current != NULL && current->is_apart && run->status == WF_OK;
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the linker's names.
 __typeof__(rt_array_reserve) __real_rt_array_reserve, __wrap_rt_array_reserve;
 __typeof__(rt_array_reserve_offsets) __real_rt_array_reserve_offsets,
     __wrap_rt_array_reserve_offsets;
@@ -135,7 +135,7 @@ void *__wrap_rt_launch_scratch(rt_run *run, int64_t bytes) {
     return bytes == 0 ? hold(0)
                       : __wrap_wf_rt_resize(run, &launch_scratch, (bytes + word - 1) / word * word);
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 // The run ---------------------------------------------------------------------------------------
 
