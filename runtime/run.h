@@ -16,8 +16,8 @@ struct rt_run {
     const wf_allocator *allocator;
     wf_array *outputs;
     const volatile int *cancel; // NULL if the run cannot be cancelled
+    struct rt_hold *hold;       // on its store, or NULL
     atomic_bool is_abandoned;
-    struct rt_hold *hold; // on its store, or NULL
     bool is_dry;
     rt_cpu_level cpu_level; // the instructions that routines may use
     // For each output, whether this run allocated it.

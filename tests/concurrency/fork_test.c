@@ -27,9 +27,11 @@ static bool fork_or_work(int thread, int round) {
     }
     bool holds = true;
     while (fork_count <= round) {
-        holds &= thread == 1   ? runs_mixed_program(2)
-                 : thread == 2 ? counts_up()
-                               : compiles_own_graph(round) && evaluates(0);
+        if (thread == 1) {
+            holds &= runs_mixed_program(2);
+        } else {
+            holds &= thread == 2 ? counts_up() : compiles_own_graph(round) && evaluates(0);
+        }
         usleep(1);
     }
     return holds;

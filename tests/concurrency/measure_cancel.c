@@ -68,10 +68,8 @@ static bool is_prompt(const long_phase *phase, void *memory, size_t bytes) {
     wf_program_free(program);
     bool is_late = worst > PROMISED_MILLISECONDS && phase->order != PHASE_UNBROKEN;
     const char *remark = phase->order == PHASE_UNBROKEN ? "cannot be interrupted" : "";
-    printf("%-24s %7.1f ms  %s\n", phase->name, worst,
-           worst < 0 ? error.message
-           : is_late ? "LATE"
-                     : remark);
+    remark = is_late ? "LATE" : remark;
+    printf("%-24s %7.1f ms  %s\n", phase->name, worst, worst < 0 ? error.message : remark);
     fflush(stdout);
     return worst >= 0 && !is_late;
 }

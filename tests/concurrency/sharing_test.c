@@ -84,14 +84,14 @@ TEST(a_callback_may_run_compile_and_evaluate) {
 
 // The linker sends the store's waits here, so that time can pass at once.
 static atomic_bool hurries;
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming)
 __typeof__(pthread_cond_clockwait) __real_pthread_cond_clockwait, __wrap_pthread_cond_clockwait;
 
 int __wrap_pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
                                   clockid_t clock, const struct timespec *end) {
     return hurries ? ETIMEDOUT : __real_pthread_cond_clockwait(condition, mutex, clock, end);
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming)
 
 static void *read_variable(void *error) {
     wf_array value = {0};

@@ -136,7 +136,8 @@ wf_program *compile_phase(const long_phase *phase, wf_error *error) {
 
 static wf_array fill_string(phase_input input, char *text, size_t bytes, int64_t *offsets) {
     const size_t word_bytes = 8;
-    memset(text, input == PHASE_SPACES ? ' ' : input == PHASE_DIGITS ? '0' : 'a', bytes);
+    const char fillers[] = {[PHASE_WORDS] = 'a', [PHASE_SPACES] = ' ', [PHASE_DIGITS] = '0'};
+    memset(text, fillers[input], bytes);
     for (size_t i = word_bytes; input == PHASE_WORDS && i < bytes; i += word_bytes) {
         text[i] = ' ';
     }

@@ -115,7 +115,7 @@ TEST(wrong_formats_are_reported) {
     assert_fails(wf_as_string(FLOATS("", 1), FORMAT(INTS("", -2))), "the precision is -2");
 }
 
-// Each word is a capital alpha, a sigma, an apostrophe and an alpha, so no sigma is a final one.
+// Alpha, sigma, an apostrophe and alpha, repeated, have no final sigma.
 TEST(a_sigma_keeps_its_context_where_a_huge_string_is_cut) {
     wf_tensor *counts = wf_constant(graph, WF_INT32, WF_SHAPE(1), (int32_t[]){300000}, 1);
     wf_tensor *upper = wf_repeat(STRING_INPUT("1", "\u0391\u03a3'\u0391"), counts, NULL);
