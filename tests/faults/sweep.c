@@ -32,7 +32,7 @@ __attribute__((weak)) size_t __sanitizer_get_current_allocated_bytes(void);
 
 void note_bytes(stage *on, const void *bytes, size_t size) {
     on->answer =
-        (on->answer * ANSWER_MULTIPLIER) + rt_fingerprint((rt_bytes){bytes, (int64_t)size});
+        (on->answer * ANSWER_MULTIPLIER) + rt_fingerprint(NULL, (rt_bytes){bytes, (int64_t)size});
 }
 
 void note_array(stage *on, wf_array *array) {
