@@ -5,14 +5,11 @@
 #include <weft/creation_ops.h>
 
 #include "frontend/builder.h"
+#include "frontend/graphdef/unpack.h"
 #include "frontend/ops/strings.h"
 #include "ir/build.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a tensor's bytes are little-endian");
-
-enum {
-    MOST_LENGTH_BITS = 32 // of a string in a tensor's contents
-};
 
 // By TensorFlow's number: Weft's dtype, or else a name for messages.
 static const struct {
@@ -164,24 +161,10 @@ const Pb__Tensor *graphdef_constant_value(const Pb__Node *proto) {
     return tensor;
 }
 
-// Takes a varint off the front. One that is cut short, or too long, gives SIZE_MAX.
-static size_t take_length(byte_span *rest) {
-    size_t length = 0;
-    for (int shift = 0; rest->length > 0 && shift < MOST_LENGTH_BITS; shift += 7) {
-        unsigned char byte = (unsigned char)*rest->data++;
-        rest->length--;
-        length |= (size_t)(byte & 0x7f) << shift;
-        if (byte < 0x80) {
-            return length;
-        }
-    }
-    return SIZE_MAX;
-}
-
 // The contents of a tensor of strings are all the lengths, and then all the bytes.
 static bool unpack_strings(byte_span rest, byte_span *strings, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        strings[i].length = take_length(&rest);
+        strings[i].length = graphdef_take_varint(&rest);
     }
     for (size_t i = 0; i < count; i++) {
         if (strings[i].length > rest.length) {

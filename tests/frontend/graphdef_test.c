@@ -529,6 +529,19 @@ TEST(a_graphdef_cut_anywhere_is_refused) {
     }
 }
 
+TEST(a_nul_in_a_name_is_refused) {
+    const char *cases[][2] = {{"y@z Neg x", "the name \"y\\x00z\""},
+                              {"y Neg@ate x", "the op \"Neg\\x00ate\""},
+                              {"y Neg x@2", "the input \"x\\x002\""}};
+    for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
+        graphdef def = {0};
+        add_placeholder(&def, "x", WF_SHAPE(-1));
+        add_node(&def, cases[i][0], NO_FIELDS);
+        *(char *)memrchr(def.bytes, '@', def.size) = '\0';
+        assert_refused(&def, (wf_import_options){WANT("y")}, WF_INVALID_ARGUMENT, cases[i][1]);
+    }
+}
+
 TEST(a_missing_or_foreign_file_fails_the_graph_and_its_results) {
     write_text("text.pb", "node { name: \"x\" op: \"Placeholder\" }\n");
     const char *cases[][2] = {{"absent.pb", "NOT_FOUND: cannot read \"absent.pb\""},
@@ -609,6 +622,7 @@ int main(void) {
         cmocka_unit_test(a_splat_takes_no_memory),
         cmocka_unit_test(a_malformed_constant_is_refused),
         cmocka_unit_test(a_graphdef_cut_anywhere_is_refused),
+        FOLDER_TEST(a_nul_in_a_name_is_refused),
         FOLDER_TEST(a_missing_or_foreign_file_fails_the_graph_and_its_results),
         cmocka_unit_test(misuse_is_an_error),
         cmocka_unit_test(products_keep_the_limits_of_their_ops),
