@@ -126,7 +126,8 @@ static bool parse_entries(const char **at, entries *found) {
             return false;
         }
     }
-    return found->descr[0] != '\0' && found->has_order && found->has_shape;
+    skip_spaces(at);
+    return **at == '\0' && found->descr[0] != '\0' && found->has_order && found->has_shape;
 }
 
 static wf_status parse_descr(const char *descr, const char *path, rt_npy_header *header,
@@ -158,7 +159,9 @@ static wf_status parse_descr(const char *descr, const char *path, rt_npy_header 
         return rt_error(error, WF_UNIMPLEMENTED, "\"%s\": %s%zu arrays ('%s') are not supported",
                         path, kinds[i].name, bytes * 8, descr);
     }
-    return rt_error(error, WF_INVALID_ARGUMENT, "\"%s\": '%s' is not a NumPy dtype", path, descr);
+    return rt_error(error, WF_INVALID_ARGUMENT,
+                    "\"%s\": '%s' is not a NumPy dtype as numpy.save() writes one, such as '<f4'",
+                    path, descr);
 }
 
 wf_status rt_npy_header_parse(const char *text, const char *path, rt_npy_header *header,

@@ -100,9 +100,10 @@ static bool read_prefix(reader *in, size_t *header_size) {
         return false;
     }
     int version = start[NPY_MAGIC_SIZE];
-    if (version < 1 || version > LAST_VERSION) {
-        rt_error(&in->error, WF_UNIMPLEMENTED, "\"%s\": .npy version %d is not supported", in->path,
-                 version);
+    int minor = start[NPY_MAGIC_SIZE + 1];
+    if (version < 1 || version > LAST_VERSION || minor != 0) {
+        rt_error(&in->error, WF_UNIMPLEMENTED, "\"%s\": .npy version %d.%d is not supported",
+                 in->path, version, minor);
         return false;
     }
     unsigned char length[4] = {0};

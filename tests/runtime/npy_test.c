@@ -111,6 +111,8 @@ TEST(what_weft_lacks_is_refused_by_name) {
     }
     write_npy(4, HEADER("<f4", "False", "(0,)"), "", 0);
     assert_refused(WF_UNIMPLEMENTED, "version 4");
+    write_bytes("a.npy", "\x93NUMPY\1\1", 8);
+    assert_refused(WF_UNIMPLEMENTED, "version 1.1");
 }
 
 TEST(a_malformed_header_is_refused) {
@@ -118,6 +120,7 @@ TEST(a_malformed_header_is_refused) {
         {"", "malformed"},
         {"{'descr': '<f4', 'shape': (1,)}", "malformed"},
         {"{'descr': '<f4", "malformed"},
+        {HEADER("<f4", "False", "(0,)") "data", "malformed"},
         {HEADER("<f4", "Maybe", "(1,)"), "malformed"},
         {HEADER("<f4", "False", "(-1,)"), "malformed"},
         {HEADER("<f4", "False", "(99999999999999999999,)"), "malformed"},
