@@ -53,11 +53,15 @@ static void write_ports(ir_text *text, const entry_signature *signature) {
     }
     for (size_t i = 0; i < signature->ports.count; i++) {
         const port_parameter *port = &signature->ports.items[i];
-        const char *name = port->name == NULL ? "" : port->name;
-        ir_write(text, "///   %s  %-*s  %s", port->is_output ? "output" : "input ", width, name,
-                 port->name == NULL ? "not needed, so no parameter"
-                                    : type_text(text->context, signature, port->port));
-        if (port->name == NULL || strcmp(name, port->port->name) != 0) {
+        if (port->name == NULL) {
+            ir_write(text, "///   input   ");
+            ir_print_string(text, port->port->name);
+            ir_write(text, " is not needed, and has no parameter\n");
+            continue;
+        }
+        ir_write(text, "///   %s  %-*s  %s", port->is_output ? "output" : "input ", width,
+                 port->name, type_text(text->context, signature, port->port));
+        if (strcmp(port->name, port->port->name) != 0) {
             ir_write(text, ", named ");
             ir_print_string(text, port->port->name);
         }
@@ -177,7 +181,7 @@ static void write_declarations(ir_text *text, const loop_program *program,
 }
 
 static void write_summary(ir_text *text, const loop_model *model, const header_options *options) {
-    ir_write(text, "// The model \"%s\", compiled by Weft.\n//\n", options->signature->prefix);
+    ir_write(text, HEADER_START "%s\", compiled by Weft.\n//\n", options->signature->prefix);
     ir_write(text, "// Target: %s\n// Processors:",
              model->programs.items[0]->target->architecture->triple);
     for (size_t i = 0; i < model->programs.count; i++) {

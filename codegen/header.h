@@ -5,6 +5,9 @@
 #include "codegen/signature.h"
 #include "ir/loop_model.h"
 
+// Every header starts so, in every release, which tells it from a file of the user's.
+#define HEADER_START "// The model \""
+
 typedef struct header_options {
     const entry_signature *signature;
     const char *libraries;      // the flags that a program links with, or NULL if it needs none

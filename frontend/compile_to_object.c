@@ -1,5 +1,7 @@
 // Writes a model ahead of time: an object or a library, its header, and any file of weights.
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "codegen/header.h"
 #include "codegen/identifiers.h"
@@ -8,6 +10,7 @@
 #include "frontend/stages.h"
 #include "frontend/weights_file.h"
 #include "ir/print.h"
+#include "runtime/weights.h"
 
 typedef enum product_kind {
     PRODUCT_OBJECT,
@@ -64,6 +67,26 @@ static const char *choose_prefix(ir_context *context, const char *name, const ch
     return name != NULL ? name : symbol_prefix_of(context, stem);
 }
 
+// The user never named the header, and may have taken the weights' file for one that is read.
+static void keep_users_file(ir_context *context, const char *path, const char *role,
+                            const char *start) {
+    char *found = ir_allocate(context, strlen(start) + 1, 1);
+    struct stat facts;
+    bool has_contents = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0;
+    FILE *file = has_contents ? fopen(path, "rbe") : NULL;
+    if (file == NULL) {
+        return;
+    }
+    size_t length = fread(found, 1, strlen(start), file);
+    fclose(file);
+    if (memcmp(found, start, length) != 0) {
+        ir_fail(context, WF_FAILED_PRECONDITION,
+                "writing the %s would replace \"%s\", which Weft did not write as one: choose "
+                "another name, or remove that file",
+                role, path);
+    }
+}
+
 // Returns the product's bytes, and tells the header what a program needs beside them.
 static codegen_bytes finish_product(product_kind kind, const library_parts *parts,
                                     header_options *header) {
@@ -86,6 +109,10 @@ static void write_product(const compilation *job, void *argument) {
     product wanted = product_of(context, request->path);
     const char *prefix = choose_prefix(context, request->options->name, wanted.stem);
     const char *weights_file = request->options->weights_file;
+    keep_users_file(context, wanted.header_path, "header", HEADER_START);
+    if (weights_file != NULL) {
+        keep_users_file(context, weights_file, "file of weights", RT_WEIGHTS_MAGIC);
+    }
     const loop_model *model = lower_graph(job, NULL);
     const loop_program *program = model->programs.items[0];
     library_parts parts = {program, signature_of(model, prefix), .file_name = wanted.file_name};

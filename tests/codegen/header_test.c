@@ -96,7 +96,7 @@ TEST(an_input_that_is_not_needed_is_no_parameter) {
     float_input("labels", "k");
     wf_output("y", wf_negative(float_input("x", "2")));
     assert_runs_with("const float *x, float *y, ");
-    assert_contains(read_text("m.h"), "not needed, so no parameter, named \"labels\"\n");
+    assert_contains(read_text("m.h"), "\"labels\" is not needed, and has no parameter\n");
     assert_passes("float y[2];\n"
                   "assert(!m_run((float[]){1, 2}, y, NULL, &error) && y[1] == -2);\n"
                   "assert(wf_model_input_count(&m_model) == 2);\n");

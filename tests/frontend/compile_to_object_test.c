@@ -264,6 +264,23 @@ TEST(a_path_that_cannot_be_written_leaves_no_file) {
     assert_int_equal(count_entries("."), 1);
 }
 
+TEST(a_header_or_weights_replace_only_their_own_kind) {
+    wf_output("y", wf_negative(float_input("x", "n")));
+    wf_compile_options options = {.cpu = "native", .weights_file = "trained"};
+    const char *paths[] = {"model.h", "trained"};
+    for (size_t i = 0; i < IR_COUNT(paths); i++) {
+        write_text(paths[i], "mine");
+        wf_error error;
+        assert_int_equal(wf_compile_to_object(graph, "model.o", &options, &error),
+                         WF_FAILED_PRECONDITION);
+        assert_contains(error.message, paths[i]);
+        assert_string_equal(read_text(paths[i]), "mine");
+        assert_int_equal(remove(paths[i]), 0);
+    }
+    write_object("model.o", &options);
+    write_object("model.o", &options);
+}
+
 TEST(a_failed_compilation_keeps_the_earlier_object) {
     write_text("model.o", "earlier");
     wf_output("sum", wf_add(float_input("x", "2"), float_input("y", "3")));
@@ -301,6 +318,7 @@ int main(void) {
         PROGRAM_TEST(an_object_calls_the_functions_that_its_header_lists),
         PROGRAM_TEST(a_path_that_names_no_object_leaves_no_file),
         PROGRAM_TEST(a_path_that_cannot_be_written_leaves_no_file),
+        PROGRAM_TEST(a_header_or_weights_replace_only_their_own_kind),
         PROGRAM_TEST(a_failed_compilation_keeps_the_earlier_object),
         PROGRAM_TEST(an_object_links_only_the_string_routines_that_it_calls),
     };
