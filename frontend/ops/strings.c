@@ -14,12 +14,6 @@ static const ir_node *vector_constant(ir_graph *graph, wf_dtype dtype, const voi
                        &(ir_shape){1, {ir_size_constant(graph->context, (int64_t)count)}}, data);
 }
 
-const ir_node *bytes_constant(ir_graph *graph, const void *bytes, size_t length) {
-    char *copy = ir_allocate(graph->context, length + 1, 1);
-    return vector_constant(graph, WF_UINT8, length == 0 ? copy : memcpy(copy, bytes, length),
-                           length);
-}
-
 const ir_node *strings_of_bytes(const ir_node *bytes, const ir_node *offsets) {
     return ir_call_with(IR_ROUTINE_STRINGS, (const ir_node *[]){bytes, offsets},
                         ir_size_offset(offsets->shape.sizes[0], -1));
@@ -102,13 +96,6 @@ const byte_span *known_strings(const ir_node *node, size_t *count) {
     return node->op == IR_CONSTANT && node->dtype == WF_STRING ? &empty : NULL;
 }
 
-bool known_string(const ir_node *node, byte_span *string) {
-    size_t count = 0;
-    const byte_span *strings = known_strings(node, &count);
-    *string = strings != NULL && count == 1 ? strings[0] : (byte_span){0};
-    return strings != NULL && count == 1;
-}
-
 // Calls -----------------------------------------------------------------------------------------
 
 const ir_node *call_per_string(ir_routine routine, const ir_node *const *operands,
@@ -122,10 +109,6 @@ const ir_node *call_per_string(ir_routine routine, const ir_node *const *operand
     }
     const ir_size *size = ir_routines[routine].takes_size ? ir_shape_count(context, shape) : NULL;
     return ir_reshape(ir_call_with(routine, rows, size), shape);
-}
-
-const ir_node *per_string_operand(const ir_node *x, const ir_shape *shape) {
-    return ir_fixed_count(x) == 1 ? x : ir_broadcast(x, shape);
 }
 
 const ir_node *options_operand(ir_graph *graph, const ir_size *const *options, size_t count) {

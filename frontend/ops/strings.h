@@ -4,8 +4,7 @@
 
 #include "frontend/builder.h"
 
-// A copy of the bytes, as uint8[length] or as a string scalar.
-const ir_node *bytes_constant(ir_graph *graph, const void *bytes, size_t length);
+// A copy of the bytes.
 const ir_node *string_scalar(ir_graph *graph, const void *bytes, size_t length);
 
 // uint8[n] and int64[m + 1] -> string[m]: the bytes from each offset up to the next.
@@ -24,17 +23,11 @@ const ir_node *string_constant(ir_graph *graph, const ir_shape *shape, const byt
 // The elements of a constant, or NULL for any other node. A count of 1 stands for them all.
 const byte_span *known_strings(const ir_node *node, size_t *count);
 
-// Whether every element of the node is one constant string, and if so which.
-bool known_string(const ir_node *node, byte_span *string);
-
 // Calls a routine that gives one element for each of `shape`. Each operand goes in as one row of
 // all its elements, so it has that shape or is a parameter. Unless the routine takes a size, which
 // is then the number of elements, the last operand must have that shape.
 const ir_node *call_per_string(ir_routine routine, const ir_node *const *operands,
                                const ir_shape *shape);
-
-// An operand for that call from one that broadcasts to `shape`. A single element stays single.
-const ir_node *per_string_operand(const ir_node *x, const ir_shape *shape);
 
 // A routine's options, as an int64 vector.
 const ir_node *options_operand(ir_graph *graph, const ir_size *const *options, size_t count);
