@@ -232,8 +232,10 @@ void ir_print_node(ir_text *text, const ir_node *node) {
     print_node(&(graph_printer){text}, node);
 }
 
+// A name such as "%y" is that of a value in another text, and this one numbers its values anew.
 static void print_origin(ir_text *text, const ir_origin *origin, const char *statement) {
-    bool is_named = origin != NULL && origin->name != NULL && origin->name[0] != '\0';
+    bool is_named =
+        origin != NULL && origin->name != NULL && origin->name[0] != '\0' && origin->name[0] != '%';
     if (is_named || (origin != NULL && strcmp(origin->op, statement) != 0)) {
         ir_write(text, " from %s", ir_spell_name(text->context, origin->op));
     }

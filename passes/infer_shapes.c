@@ -90,7 +90,8 @@ static void expect_work(const ir_graph *graph, const pass_options *options) {
     }
     ir_fail(graph->context, WF_INVALID_ARGUMENT, "%s",
             options->no_outputs ? "the program would have neither outputs nor updates"
-                                : "the graph has no outputs: name one with wf_output()");
+                                : "the graph has no outputs: name one with wf_output(), or in text "
+                                  "with output \"y\" = %y");
 }
 
 static const char *type_so_far(substitution *known, const ir_node *input) {

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ir/print.h"
+
 // Room for three of Keras's long names, and it still fits a line of perf's report.
 enum {
     MOST_SYMBOL_LENGTH = 96
@@ -95,9 +97,21 @@ static const char *title_of(const ir_origin *origin) {
     return is_named(origin) ? origin->name : origin->op;
 }
 
+// A list shows only the name, which must then tell a gradient from its operation.
+static const ir_origin *as_listed(ir_context *context, const ir_origin *origin) {
+    if (origin == NULL || !is_named(origin) ||
+        strncmp(origin->op, IR_GRADIENT_OF, strlen(IR_GRADIENT_OF)) != 0) {
+        return origin;
+    }
+    ir_origin listed = *origin;
+    listed.name = ir_format(context, "%s (gradient)", origin->name);
+    return ir_copy(context, &listed, sizeof(listed));
+}
+
 // Unnamed operations of one kind cannot be told apart, so they count as one.
 static void add_origin(ir_context *context, loop_origins *origins, ir_map *seen,
                        const ir_origin *origin) {
+    origin = as_listed(context, origin);
     const char *title = origin == NULL ? NULL : title_of(origin);
     if (title != NULL && ir_map_get(seen, title, strlen(title)) == NULL) {
         ir_map_put(context, seen, title, strlen(title), origin);
@@ -137,16 +151,12 @@ loop_origins kernel_origins(const fusion_plan *plan, const fusion_kernel *kernel
     return origins;
 }
 
-static bool is_letter_or_digit(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
-}
-
 // Appends each run of letters and digits after an underscore. Returns false if they don't all fit.
 static bool append_words(char *symbol, size_t *length, const char *text) {
     bool is_in_word = false;
     for (; *text != '\0'; text++) {
         bool continues = is_in_word;
-        is_in_word = is_letter_or_digit(*text);
+        is_in_word = *text != '_' && ir_is_word_character(*text);
         if (is_in_word && *length + 2 > MOST_SYMBOL_LENGTH) {
             return false;
         }

@@ -5,6 +5,9 @@
 #include "ir/loop_program.h"
 #include "passes/fusion/plan.h"
 
+// Comes before an operation in the origin of its gradient, which has the same name.
+#define IR_GRADIENT_OF "gradient of "
+
 typedef struct kernel_node_list {
     // The values of the stores and whatever is inlined into them, each before its operands.
     IR_ARRAY(const ir_node *) computed;

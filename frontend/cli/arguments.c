@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "frontend/cli/memory.h"
 #include "frontend/cli/options.h"
@@ -21,8 +22,18 @@ __attribute__((format(printf, 1, 2))) static bool refuse(const char *format, ...
     return false;
 }
 
+// Both the name and the path may have an '='.
+static char *end_of_input_name(char *text) {
+    for (char *equals = strchr(text, '='); equals != NULL; equals = strchr(equals + 1, '=')) {
+        if (equals != text && access(equals + 1, F_OK) == 0) {
+            return equals;
+        }
+    }
+    return strchr(text, '=');
+}
+
 static bool add_input(cli_arguments *arguments, char *text) {
-    char *equals = strchr(text, '=');
+    char *equals = end_of_input_name(text);
     if (equals == NULL || equals == text || equals[1] == '\0') {
         return refuse("--input takes NAME=FILE.npy, not %s", rt_quote_text(text).text);
     }

@@ -6,6 +6,7 @@
 #include "frontend/variables.h"
 #include "ir/build.h"
 #include "ir/loops.h"
+#include "passes/kernel_nodes.h"
 
 struct gradient_sweep {
     const gradient_request *request;
@@ -110,8 +111,8 @@ static void pass_on(gradient_sweep *sweep, const gradient_sum *sum, const ir_nod
 // So that dumps and errors say what a node is the gradient of.
 static const ir_origin *origin_of_gradient(gradient_sweep *sweep, const ir_origin *forward) {
     if (forward != NULL && forward != sweep->forward_origin) {
-        ir_origin backward = {ir_format(sweep->context, "gradient of %s", forward->op), NULL,
-                              forward->operands};
+        ir_origin backward = {ir_format(sweep->context, IR_GRADIENT_OF "%s", forward->op),
+                              forward->name, forward->operands};
         sweep->forward_origin = forward;
         sweep->backward_origin = ir_copy(sweep->context, &backward, sizeof(backward));
     }

@@ -22,6 +22,7 @@ typedef struct text_parser {
     ir_map computed_symbols; // by the text's name, which the graph may have had a use for already
     int depth;               // of nesting in the size being parsed
     int nesting;             // of primitives
+    const char *value_name;  // "%y" while its statement is parsed, unless it is only a number
     ir_map named_origins;
     ir_origin *open_origin; // the last node's, if it gave an operation and no name
 } text_parser;

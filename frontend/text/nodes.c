@@ -56,11 +56,12 @@ static ir_origin *share_origin(text_parser *parser, ir_origin *origin, ir_op op)
         parser->open_origin = is_given ? origin : NULL;
         return origin;
     }
-    ir_origin *known = ir_map_get(&parser->named_origins, origin->name, strlen(origin->name));
-    if (known != NULL && strcmp(known->op, origin->op) == 0) {
+    const char *key = ir_format(context, "%zu %s %s", strlen(origin->op), origin->op, origin->name);
+    ir_origin *known = ir_map_get(&parser->named_origins, key, strlen(key));
+    if (known != NULL) {
         return known;
     }
-    ir_map_put(context, &parser->named_origins, origin->name, strlen(origin->name), origin);
+    ir_map_put(context, &parser->named_origins, key, strlen(key), origin);
     return origin;
 }
 
@@ -105,6 +106,10 @@ const ir_node *parse_node(text_parser *parser, ir_node *draft, declared_type dec
     }
     if (declared != NO_TYPE) {
         expect_type(node, draft->dtype, declared == WHOLE_TYPE ? &shape : &node->shape);
+    }
+    // Until now an error has had a line and a column, and needed no name.
+    if (origin->name == NULL && origin->op == ir_ops[draft->op].name) {
+        origin->name = parser->value_name;
     }
     context->origin = NULL;
     return node;

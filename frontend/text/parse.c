@@ -98,7 +98,10 @@ static void parse_definition(text_job *job) {
         ir_fail(context, WF_INVALID_ARGUMENT, "%s needs a type, as in %%%s: float32[2, 3] = ...",
                 ir_ops[draft.op].name, name);
     }
+    bool is_number = name[strspn(name, "0123456789")] == '\0';
+    parser->value_name = is_number ? NULL : ir_format(context, "%%%s", name);
     const ir_node *node = parse_node(parser, &draft, declared, start);
+    parser->value_name = NULL;
     name_value(parser, name, draft.op, node);
     job->has_outputs |= draft.op == IR_NEXT && node->scope == NULL;
     if (draft.op == IR_LOOP) {

@@ -65,6 +65,23 @@ TEST(bad_usage_exits_with_2) {
     }
 }
 
+TEST(an_inputs_name_and_its_path_may_have_equals_signs) {
+    write_text("g.weft", "weft 1 graph { %x: int8[] = input(\"=k=1\") %y = negate(%x) }");
+    save_array("day=2.npy", WF_INT8, (wf_shape){0}, (int8_t[]){7});
+    assert_string_equal(succeed("run g.weft --input==k=1=day=2.npy"), "y: int8[] -7\n");
+}
+
+TEST(a_values_name_reaches_errors_reports_and_profiles) {
+    write_text("g.weft", "weft 1 graph { %x: int8[1] = input(\"x\")\n"
+                         "%safe = negate(check(less(%x, 9), %x, \"too large\")) }");
+    save_array("x.npy", WF_INT8, WF_SHAPE(1), (int8_t[]){9});
+    assert_weft_fails("run g.weft --input=x=x.npy", 1, "check \"%safe\": too large");
+    assert_contains(succeed("dump g.weft --report"), "negate \"%safe\"");
+    assert_null(strstr(succeed("dump g.weft"), "%safe"));
+    save_array("x.npy", WF_INT8, WF_SHAPE(1), (int8_t[]){8});
+    assert_contains(succeed("bench g.weft --input=x=x.npy --profile"), "kernel0: %safe\n");
+}
+
 TEST(run_prints_the_sinks) {
     write_files();
     assert_string_equal(succeed("run g.pb --input=x=x.npy"), "y: float32[1, 2]\n[[-4.0, -9.0]]\n");
@@ -321,6 +338,8 @@ TEST(run_takes_and_prints_strings) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         FOLDER_TEST(bad_usage_exits_with_2),
+        FOLDER_TEST(an_inputs_name_and_its_path_may_have_equals_signs),
+        FOLDER_TEST(a_values_name_reaches_errors_reports_and_profiles),
         FOLDER_TEST(run_prints_the_sinks),
         FOLDER_TEST(run_prints_the_parts_of_a_tensor_together_and_saves_them_apart),
         FOLDER_TEST(run_prints_outputs_apart_that_only_look_like_parts),

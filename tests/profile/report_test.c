@@ -55,6 +55,17 @@ TEST(a_report_names_the_operations_and_accounts_for_all_the_time) {
     wf_profile_free(profile);
 }
 
+TEST(a_gradient_is_listed_apart_under_its_operations_name) {
+    wf_tensor *x = float_input("x", "n");
+    wf_output("y", wf_gradient(wf_named(wf_tanh(x), "gate"), x));
+    wf_profile *profile = profile_of(compiled(&profiled));
+    const wf_profile_entry *kernel = find_kernel(wf_profile_read(profile), "kernel0");
+    assert_int_equal(kernel->op_count, 2);
+    assert_string_equal(kernel->ops[0].name, "gate");
+    assert_string_equal(kernel->ops[1].name, "gate (gradient)");
+    wf_profile_free(profile);
+}
+
 TEST(only_real_runs_with_the_profile_count_until_it_is_reset) {
     build_layers();
     const wf_program *program = compiled(&profiled);
@@ -255,6 +266,7 @@ TEST(progress_may_cancel_at_any_stage) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(a_report_names_the_operations_and_accounts_for_all_the_time),
+        PROGRAM_TEST(a_gradient_is_listed_apart_under_its_operations_name),
         PROGRAM_TEST(only_real_runs_with_the_profile_count_until_it_is_reset),
         PROGRAM_TEST(threads_may_share_a_profile),
         PROGRAM_TEST(threads_may_register_and_withdraw_code_at_once),

@@ -74,6 +74,12 @@ TEST(the_vector_axis_is_one_of_the_tensors_and_its_width_is_the_cpus) {
                     "vectors of 8 along axis 0 of float32[n]");
 }
 
+TEST(a_gradient_has_its_operations_name) {
+    wf_tensor *x = float_input("x", "n");
+    assert_contains(report_of(wf_gradient(wf_named(wf_tanh(x), "gate"), x)),
+                    "gradient of tanh \"gate\"");
+}
+
 TEST(a_scalar_stage_says_why) {
     const char *report = report_of(wf_cumsum(float_input("x", "n"), 0, NULL));
     assert_contains(report, "scalar: its loop must run in order");
@@ -203,6 +209,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(a_kernel_lists_its_operations_stages_tiles_and_threads),
         PROGRAM_TEST(the_vector_axis_is_one_of_the_tensors_and_its_width_is_the_cpus),
+        PROGRAM_TEST(a_gradient_has_its_operations_name),
         PROGRAM_TEST(a_scalar_stage_says_why),
         PROGRAM_TEST(a_boundary_names_its_value_and_its_reader_and_the_hint_works),
         PROGRAM_TEST(a_large_dot_is_named_with_its_size_and_the_batch_gets_no_blame),
