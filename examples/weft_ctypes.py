@@ -83,7 +83,16 @@ class Part:
             take_capsule(self.capsule)  # which its consumer refused
         lib.wf_array_release(byref(self.array))
 
-    def __dlpack__(self, max_version: tuple[int, int] | None = None, **_: object) -> Any:
+    def __dlpack__(
+        self,
+        *,
+        stream: object = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        if copy or stream is not None or dl_device not in (None, self.__dlpack_device__()):
+            raise BufferError("a part can only be moved, on the CPU: copy the result instead")
         name = VERSIONED if max_version is not None and max_version[0] >= 1 else LEGACY
         tensor = c_void_p()
         call("wf_dlpack_export" + SUFFIX[name], byref(self.array), byref(tensor))

@@ -123,3 +123,12 @@ def test_read_only_memory_stays_so():
     assert not back.flags.writeable
     with pytest.raises(WeftError, match="read-only"):
         as_output(x)
+
+
+def test_a_part_refuses_to_be_copied_or_sent_to_a_device():
+    part = from_dlpack(np.ones(2))
+    with pytest.raises(BufferError):
+        np.from_dlpack(part, copy=True)
+    with pytest.raises(BufferError):
+        part.__dlpack__(dl_device=(2, 0))
+    assert_same(np.from_dlpack(part, device="cpu", copy=False), np.ones(2))
