@@ -25,10 +25,11 @@ size_t graphdef_take_varint(byte_span *rest) {
 
 // Takes what follows a field's tag, and returns its bytes unless it is a varint.
 static byte_span take_contents(byte_span *rest, ProtobufCWireType type) {
-    size_t length = type == PROTOBUF_C_WIRE_TYPE_64BIT   ? sizeof(uint64_t)
-                    : type == PROTOBUF_C_WIRE_TYPE_32BIT ? sizeof(uint32_t)
-                                                         : graphdef_take_varint(rest);
-    length = type == PROTOBUF_C_WIRE_TYPE_VARINT ? 0 : length;
+    size_t length = type == PROTOBUF_C_WIRE_TYPE_64BIT ? sizeof(uint64_t) : sizeof(uint32_t);
+    if (type == PROTOBUF_C_WIRE_TYPE_VARINT || type == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED) {
+        size_t value = graphdef_take_varint(rest);
+        length = type == PROTOBUF_C_WIRE_TYPE_VARINT ? 0 : value;
+    }
     byte_span contents = {rest->data, length < rest->length ? length : rest->length};
     *rest = (byte_span){rest->data + contents.length, rest->length - contents.length};
     return contents;
