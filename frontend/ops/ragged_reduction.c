@@ -7,7 +7,9 @@
 #include "ir/build.h"
 
 // Keeps an axis whose rows are combined: each item goes to its position in the longer row.
-static void overlay_rows(wf_graph *graph, grouping *groups, ragged_axis own, const ir_size *items) {
+// The first axis that is kept has one row, and so is no longer ragged.
+static void overlay_rows(wf_graph *graph, grouping *groups, ragged_axis own, const ir_size *items,
+                         bool is_first_kept) {
     const ir_size *rows = groups->count;
     const ir_size *length = own.uniform_length;
     ragged_axis merged = {0};
@@ -16,7 +18,7 @@ static void overlay_rows(wf_graph *graph, grouping *groups, ragged_axis own, con
         merged.splits = splits_of_lengths(
             scatter_rows(zeros, groups->ids, row_lengths(own.splits), IR_COMBINE_MAXIMUM));
         groups->count = last_split(graph, merged.splits);
-        length = ir_size_is(rows, 1) ? groups->count : NULL;
+        length = is_first_kept ? groups->count : NULL;
     }
     if (length != NULL) {
         merged = uniform_axis(graph->ir, rows, length);
@@ -31,7 +33,8 @@ grouping group_items(wf_tensor *x, const wf_axes *axes, int last) {
     ir_graph *graph = x->graph->ir;
     const ir_size *one = ir_size_constant(graph->context, 1);
     grouping groups = {.count = item_count(x, 0)};
-    if (axes_contain(axes, 0)) {
+    bool keeps_none = axes_contain(axes, 0);
+    if (keeps_none) {
         groups.ids = ir_splat(graph, WF_INT64, &(ir_shape){1, {groups.count}}, 0);
         groups.count = one;
     }
@@ -43,7 +46,8 @@ grouping group_items(wf_tensor *x, const wf_axes *axes, int last) {
                                             : repeat_for_rows(groups.ids, own.splits, items);
             groups.layout.axes[groups.layout.count++] = uniform_axis(graph, groups.count, one);
         } else if (groups.ids != NULL) {
-            overlay_rows(x->graph, &groups, own, items);
+            overlay_rows(x->graph, &groups, own, items, keeps_none);
+            keeps_none = false;
         } else {
             groups.layout.axes[groups.layout.count++] = own;
             groups.count = items;

@@ -6,6 +6,7 @@
 // The trips of an unrolled loop are other operations, with other draws.
 static wf_seed any_seed(generator *g) {
     g->program->lacks_plain_form |= g->body_depth > 0;
+    wf_set_random_seed(g->program->graph, below(g, SMALL));
     return (wf_seed){below(g, SMALL), true};
 }
 

@@ -89,14 +89,22 @@ static wf_tensor *scaled(const linear *l, wf_tensor *x) {
         x, weights_of(l, shape.rank > 0 && chance(l->g, 50) ? without_axis(shape, 0) : shape));
 }
 
+static wf_list reverse_back(const wf_gradient_arguments *arguments) {
+    return WF_LIST(wf_reverse(wf_item(arguments->grad_ys, 0), WF_AXES(0)));
+}
+
 static wf_tensor *moved(const linear *l, wf_tensor *x) {
-    switch (below(l->g, 4)) {
+    switch (below(l->g, 5)) {
     case 0:
         return wf_reverse(x, WF_AXES((int)below(l->g, l->shape.rank)));
     case 1:
         return wf_concat(WF_LIST(wf_index(x, "1::2"), wf_index(x, "::2")), 0);
     case 2:
         return wf_reshape(wf_transpose(x, WF_ALL_AXES), sizes_of(x));
+    case 3:
+        return wf_item(
+            wf_custom_gradient(WF_LIST(wf_reverse(x, WF_AXES(0))), WF_LIST(x), reverse_back, NULL),
+            0);
     default:
         return wf_gather(x, any_rows(l), 0, NULL);
     }

@@ -143,6 +143,43 @@ static value cut_step(generator *g, value x) {
     return excursion(g, result);
 }
 
+// Ragged rows that turn out to be as long as those of a dense operand, or two ragged axes at once.
+static value nested_cut_step(generator *g, value x) {
+    x = limited(as_real(x), FACTOR);
+    int64_t rows = x.shape.sizes[0];
+    wf_tensor *width = wf_dim(x.tensor, 1);
+    wf_tensor *lengths = wf_fill(WF_SIZES(wf_dim(x.tensor, 0)), width);
+    if (x.shape.rank == 2 || chance(g, 50)) {
+        wf_tensor *whole =
+            wf_ragged_from_dense(x.tensor, &(wf_ragged_from_dense_options){WF_LIST(lengths)});
+        value result = {wf_add(whole, x.tensor), x.shape, 2 * x.bound};
+        return excursion(g, checks_itself(g)
+                                ? given_equal(result, padded(result), wf_add(x.tensor, x.tensor),
+                                              "full rows meet a dense axis")
+                                : result);
+    }
+    lengths = integers_below(g, vector_shape(rows), x.shape.sizes[1] + 1);
+    wf_tensor *inner =
+        wf_range(constant_like(width, 0), total_of(lengths), constant_like(width, 1));
+    wf_ragged_from_dense_options options = {
+        WF_LIST(lengths, wf_floormod(inner, constant_like(width, SMALL)))};
+    return excursion(g, with_tensor(x, wf_ragged_from_dense(x.tensor, &options)));
+}
+
+static value constant_step(generator *g, value x) {
+    static const struct {
+        const char *text;
+        wf_shape shape;
+    } constants[] = {{"[[1], [], [2, 3]]", {2, {3, 2}}},
+                     {"[[], []]", {2, {2, 0}}},
+                     {"[[4, 0, 1]]", {2, {1, 3}}},
+                     {"[[[1], []], [], [[2, 3]]]", {3, {3, 2, 2}}}};
+    int64_t which = below(g, IR_COUNT(constants));
+    wf_tensor *rows = wf_ragged_constant(g->program->graph, WF_INT32, constants[which].text, NULL);
+    return excursion(g, (value){chance(g, 50) ? wf_add(rows, digest(g, x, SMALL)) : rows,
+                                constants[which].shape});
+}
+
 // The lengths of these rows depend on the elements of x.
 static value range_step(generator *g, value x) {
     wf_tensor *limits = wf_reshape(residues(x, SMALL + 1), WF_SIZES(wf_size_of(x.tensor)));
@@ -238,7 +275,9 @@ static value reduce_step(generator *g, value x) {
     }
     result.tensor = reduce(which, x.tensor, axes, keepdims);
     if (axes.items[axes.count - 1] == 0) {
-        result = filled_out(result);
+        // The data decides the size of the first axis that stays.
+        result =
+            keepdims && axes.count > 1 ? with_tensor(result, padded(result)) : filled_out(result);
     }
     return checks_itself(g)
                ? given_equal(result, padded(result), reduce(which, padded(x), axes, keepdims),
@@ -255,6 +294,36 @@ static value normalize_step(generator *g, value x) {
     return checks_itself(g)
                ? given_padded(result, wf_subtract(padded(x), reduce(which, padded(x), axes, true)),
                               "rows meet their own reductions")
+               : result;
+}
+
+// Ones change no product, and integers wrap around in the same way in any order.
+static value product_step(generator *g, value x) {
+    x = (value){wf_add(residues(x, 3), int32_constant(g, 1)), x.shape};
+    int axis = any_axis(g, x);
+    wf_tensor *dense = wf_maximum(padded(x), int32_constant(g, 1));
+    if (chance(g, 50)) {
+        value result = with_tensor(x, wf_cumprod(x.tensor, axis, NULL));
+        return checks_itself(g)
+                   ? given_padded(result, wf_cumprod(dense, axis, NULL), "running products agree")
+                   : result;
+    }
+    value result = {wf_reduce_prod(x.tensor, WF_AXES(axis), NULL), without_axis(x.shape, axis)};
+    return axis == 0 ? filled_out(result) : result;
+}
+
+static value where_step(generator *g, value x) {
+    x = limited(x, FACTOR);
+    wf_tensor *is_chosen = wf_cast(residues(x, 2), WF_BOOL);
+    if (chance(g, 20) && room_for(g, x.shape) > 1 && x.shape.rank + g->map_depth <= MAX_AXES) {
+        return (value){wf_one_hot(residues(x, 3), WF_SIZE(2), NULL),
+                       with_axis(x.shape, x.shape.rank, 2), 1};
+    }
+    wf_tensor *other = repeated_input(g, x);
+    value result = {wf_where(is_chosen, x.tensor, other), x.shape, fmax(x.bound, SMALL)};
+    return checks_itself(g)
+               ? given_padded(result, wf_where(padded(with_tensor(x, is_chosen)), padded(x), other),
+                              "the same elements are chosen")
                : result;
 }
 
@@ -340,6 +409,10 @@ static const step steps[] = {
     {mask_step, has_matrices},
     {mask_step, is_ragged_number},
     {rounded_step, is_ragged_number},
+    {nested_cut_step, has_matrices},
+    {product_step, is_ragged_number},
+    {constant_step, is_dense},
+    {where_step, is_ragged_number},
     {to_dense_step, is_ragged},
     {part_step, is_ragged},
     {through_sparse_step, is_ragged},

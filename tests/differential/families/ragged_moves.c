@@ -162,6 +162,48 @@ static value gather_rows_step(generator *g, value x) {
     return x;
 }
 
+// Indices that are ragged themselves, along an axis that is not.
+static value gather_by_rows_step(generator *g, value x) {
+    int axis = any_axis(g, x);
+    int64_t length = x.shape.sizes[axis];
+    if (is_ragged_axis(x, axis) || length == 0 || x.shape.rank + g->map_depth > MAX_AXES ||
+        room_for(g, x.shape) < SMALL) {
+        return x;
+    }
+    value indices = {integers_below(g, WF_SHAPE(2, 2), length), WF_SHAPE(2, 2)};
+    wf_tensor *dense = indices.tensor;
+    wf_tensor *lengths = integers_below(g, vector_shape(2), 3);
+    indices.tensor = wf_ragged_from_dense(dense, &(wf_ragged_from_dense_options){WF_LIST(lengths)});
+    value result = {wf_gather(x.tensor, indices.tensor, axis, NULL), with_axis(x.shape, axis, 2),
+                    x.bound};
+    result.shape.sizes[axis + 1] = 2;
+    if (!checks_itself(g)) {
+        return result;
+    }
+    wf_tensor *flat = wf_gather(x.tensor, wf_ragged_flat_values(indices.tensor), axis, NULL);
+    return given_equal(result, wf_ragged_merge_dims(result.tensor, 0, -1),
+                       wf_ragged_merge_dims(flat, 0, -1),
+                       "ragged indices name what their values do");
+}
+
+// Makes each innermost row at least one long, and takes its first or last item.
+static value end_step(generator *g, value x) {
+    int axis = wf_ragged_rank(x.tensor);
+    wf_tensor *first = index_axis(x.tensor, axis, ":1");
+    wf_tensor *one =
+        dtype_of(x) == WF_STRING
+            ? wf_reduce_join(first, WF_AXES(axis), &(wf_reduce_join_options){.keepdims = true})
+            : wf_reduce_sum(as_number(with_tensor(x, first)).tensor, WF_AXES(axis), WF_KEEPDIMS);
+    wf_tensor *longer = wf_concat(WF_LIST(x.tensor, wf_cast(one, dtype_of(x))), axis);
+    value result = {index_axis(longer, axis, chance(g, 50) ? "0" : "-1"),
+                    without_axis(x.shape, axis), x.bound};
+    wf_tensor *alone = wf_squeeze(wf_cast(one, dtype_of(x)), WF_AXES(axis));
+    return checks_itself(g)
+               ? given_equal(result, padded(result), padded(with_tensor(result, alone)),
+                             "both ends have the first item")
+               : result;
+}
+
 static value lookup_step(generator *g, value x) {
     if (dtype_of(x) == WF_STRING || x.shape.rank + g->map_depth > MAX_AXES) {
         return x;
@@ -189,6 +231,7 @@ static value select_step(generator *g, value x) {
 
 value ragged_pick_step(generator *g, value x) {
     static value (*const steps[])(generator *, value) = {
-        slice_step, gather_rows_step, gather_within_rows_step, lookup_step, select_step};
+        slice_step,          gather_rows_step, gather_within_rows_step, lookup_step, select_step,
+        gather_by_rows_step, end_step};
     return PICK(g, steps)(g, x);
 }

@@ -123,7 +123,7 @@ static value transpose_sparse_step(generator *g, value x) {
         order.items[axis] = (order.count + shift - axis) % order.count;
         result.shape.sizes[axis] = x.shape.sizes[order.items[axis]];
     }
-    result.tensor = wf_transpose(x.tensor, order);
+    result.tensor = wf_sparse_transpose(x.tensor, order);
     return given_dense(g, result, wf_transpose(densified(x.tensor), order), "transposes agree");
 }
 
@@ -159,7 +159,7 @@ static value sum_step(generator *g, value x) {
             result.shape = options.keepdims ? with_axis(result.shape, axis, 1) : result.shape;
         }
     }
-    result.tensor = wf_reduce_sum(x.tensor, axes, &options);
+    result.tensor = wf_sparse_reduce_sum(x.tensor, axes, &options);
     return given_dense(g, result, wf_reduce_sum(densified(x.tensor), axes, &options), "sums agree");
 }
 
@@ -175,14 +175,33 @@ static value product_step(generator *g, value x) {
     wf_tensor *weights =
         new_input(g, dtype_of(x), is_right ? WF_SHAPE(size, inner) : WF_SHAPE(inner, size)).tensor;
     wf_matmul_options options = {is_turned && !is_right, is_turned && is_right};
-    wf_tensor *products[] = {x.tensor, densified(x.tensor)};
-    for (size_t i = 0; i < IR_COUNT(products); i++) {
-        products[i] = is_right ? wf_matmul(weights, products[i], &options)
-                               : wf_matmul(products[i], weights, &options);
-    }
+    wf_tensor *dense = densified(x.tensor);
+    wf_tensor *products[] = {
+        wf_sparse_dense_matmul(is_right ? weights : x.tensor, is_right ? x.tensor : weights,
+                               &options),
+        wf_matmul(is_right ? weights : dense, is_right ? dense : weights, &options)};
     value result = {products[0], with_axis(shape, is_right ? last - 1 : last, size),
                     2.0 * SMALL * SMALL * (double)inner};
     return given_dense(g, result, products[1], "products agree");
+}
+
+// Names each index twice, which arithmetic adds up and of which a dense form keeps the last.
+static value repeat_step(generator *g, value x) {
+    x = with_small_values(x, SMALL);
+    wf_tensor *indices = wf_tile(wf_sparse_indices(x.tensor), WF_SIZES(2, 1));
+    wf_tensor *values = wf_sparse_values(x.tensor);
+    values = wf_concat(WF_LIST(wf_add(values, values), values), 0);
+    wf_sizes shape = chance(g, 50) ? sizes_of(x.tensor) : WF_SIZES(wf_sparse_dense_shape(x.tensor));
+    wf_tensor *dense = densified(x.tensor);
+    if (chance(g, 30)) {
+        wf_tensor *last =
+            wf_sparse_to_dense(indices, shape, values, &(wf_sparse_to_dense_options){NULL, true});
+        return given_dense(g, with_tensor(x, last), dense, "the last of repeated indices wins");
+    }
+    wf_tensor *twice = wf_sparse_tensor(indices, values, shape);
+    value result = {wf_sparse_add(twice, x.tensor), x.shape, 4 * SMALL};
+    dense = wf_add(dense, dense);
+    return given_dense(g, result, wf_add(dense, dense), "repeated indices add up");
 }
 
 static value embedding_step(generator *g, value x) {
@@ -213,6 +232,7 @@ static const step steps[] = {
     {product_step, is_sparse_matrix},
     {product_step, is_sparse_matrix},
     {embedding_step, is_sparse_matrix},
+    {repeat_step, is_sparse_number},
 };
 
 DEFINE_FAMILY(sparse, steps);

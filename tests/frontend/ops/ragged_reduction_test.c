@@ -79,6 +79,11 @@ TEST(one_long_row_among_empty_ones_is_not_padded) {
                   0.25L * COUNT * COUNT);
 }
 
+TEST(a_batch_of_one_stays_ragged_like_any_other) {
+    wf_tensor *x = RAGGED(WF_INT32, "[[[1, 2], [3]]]");
+    assert_printed(wf_reduce_sum(x, WF_AXES(1), NULL), "int32[1, None] [[4, 2]]");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_ANY_CODE(each_row_is_reduced_and_an_empty_one_gives_a_finite_identity),
@@ -88,6 +93,7 @@ int main(void) {
         WITH_ANY_CODE(softmax_and_moments_compare_each_element_with_its_group),
         WITH_ANY_CODE(running_totals_start_afresh_in_each_row),
         WITH_FIXED_SIZES(one_long_row_among_empty_ones_is_not_padded),
+        WITH_ANY_SIZES(a_batch_of_one_stays_ragged_like_any_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
