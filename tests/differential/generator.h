@@ -50,6 +50,7 @@ typedef struct generator {
     // The size that each of the names n0, n1 and so on stands for.
     int64_t named_sizes[MAX_VALUES];
     int64_t name_count;
+    bool is_on_excursion; // they don't nest, or programs would have no end
     int body_depth;
     int map_depth; // counts every loop over rows
     // The product of the lengths of those loops.

@@ -106,6 +106,10 @@ value dense_form(generator *g, value x) {
 }
 
 value excursion(generator *g, value x) {
-    x = take_steps(g, x, below(g, 3));
+    if (!g->is_on_excursion) {
+        g->is_on_excursion = true;
+        x = take_steps(g, x, below(g, 3));
+        g->is_on_excursion = false;
+    }
     return g->body_depth > 0 ? dense_form(g, x) : x;
 }

@@ -191,7 +191,7 @@ static value repeat_step(generator *g, value x) {
     wf_tensor *indices = wf_tile(wf_sparse_indices(x.tensor), WF_SIZES(2, 1));
     wf_tensor *values = wf_sparse_values(x.tensor);
     values = wf_concat(WF_LIST(wf_add(values, values), values), 0);
-    wf_sizes shape = chance(g, 50) ? sizes_of(x.tensor) : WF_SIZES(wf_sparse_dense_shape(x.tensor));
+    wf_sizes shape = chance(g, 50) ? fixed_sizes(x.shape) : WF_SIZES(wf_sparse_dense_shape(x.tensor));
     wf_tensor *dense = densified(x.tensor);
     if (chance(g, 30)) {
         wf_tensor *last =
