@@ -182,6 +182,13 @@ TEST(a_load_stays_in_an_axis_that_may_be_empty) {
     at_every_level(succeeds_at_edges);
 }
 
+TEST(an_empty_row_after_the_only_value_reads_nothing) {
+    wf_tensor *ids = wf_minimum(integers("id", "1"), SCALAR(0));
+    wf_ragged_row_ids_options options = {wf_add(wf_size_of(float_input("rows", "n")), SCALAR(1))};
+    wf_output("sums", row_sums(wf_ragged_from_row_ids(float_input("x", "1"), ids, &options)));
+    at_every_level(succeeds_at_edges);
+}
+
 TEST(what_groups_leave_over_reads_no_further_group) {
     wf_output("y", wf_index(repeated(float_input("x", "n"), 4), ":1001"));
     const char *left_over = strstr(dumped("loops", NULL), "stage 1");
@@ -258,6 +265,8 @@ int main(void) {
         PROGRAM_TEST(a_load_whose_index_has_no_variable_stays_in_a_reduction_that_may_be_empty),
         PROGRAM_TEST(a_load_stays_in_an_axis_that_may_be_empty),
         PROGRAM_TEST(a_load_that_is_proved_in_bounds_leaves_a_reduction_that_may_be_empty),
+        PROGRAM_TEST(a_load_stays_in_a_loop_that_may_be_empty),
+        PROGRAM_TEST(an_empty_row_after_the_only_value_reads_nothing),
         PROGRAM_TEST(what_groups_leave_over_reads_no_further_group),
         PROGRAM_TEST(an_axis_that_may_broadcast_reads_no_first_element_that_it_lacks),
         PROGRAM_TEST(bad_indices_stay_in_bounds),
