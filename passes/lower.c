@@ -188,7 +188,9 @@ static void open_range(lowerer *state, loaded_range range, fusion_fold *fold, in
     fold->length =
         ir_size_typical_variable("length", ir_size_offset(range.whole, 1), ir_size_estimate(usual));
     const ir_size **position = &fold->operand_index.sizes[axis];
-    *position = ir_size_add(*position, data_variable(&state->data, start, range.whole));
+    // An empty range may start at the end, where nothing can be loaded.
+    const ir_size *starts = ir_size_offset(range.whole, 1);
+    *position = ir_size_add(*position, data_variable(&state->data, start, starts));
     state->row = range.row;
     state->row.position = *position;
     const loop_value *length = loop_binary(builder, LOOP_SUBTRACT, end, start);

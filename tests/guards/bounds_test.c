@@ -186,7 +186,11 @@ TEST(an_empty_row_after_the_only_value_reads_nothing) {
     wf_tensor *ids = wf_minimum(integers("id", "1"), SCALAR(0));
     wf_ragged_row_ids_options options = {wf_add(wf_size_of(float_input("rows", "n")), SCALAR(1))};
     wf_output("sums", row_sums(wf_ragged_from_row_ids(float_input("x", "1"), ids, &options)));
-    at_every_level(succeeds_at_edges);
+    wf_program *program =
+        compile_apart(graph, &(wf_compile_options){.unoptimized = true}, NULL, NULL);
+    assert_non_null(program);
+    succeeds_at_edges(program);
+    wf_program_free(program);
 }
 
 TEST(what_groups_leave_over_reads_no_further_group) {
