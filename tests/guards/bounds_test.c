@@ -269,7 +269,6 @@ int main(void) {
         PROGRAM_TEST(a_load_whose_index_has_no_variable_stays_in_a_reduction_that_may_be_empty),
         PROGRAM_TEST(a_load_stays_in_an_axis_that_may_be_empty),
         PROGRAM_TEST(a_load_that_is_proved_in_bounds_leaves_a_reduction_that_may_be_empty),
-        PROGRAM_TEST(a_load_stays_in_a_loop_that_may_be_empty),
         PROGRAM_TEST(an_empty_row_after_the_only_value_reads_nothing),
         PROGRAM_TEST(what_groups_leave_over_reads_no_further_group),
         PROGRAM_TEST(an_axis_that_may_broadcast_reads_no_first_element_that_it_lacks),

@@ -171,7 +171,7 @@ static wf_tensor *convolved(const linear *l, wf_tensor *x) {
     } else {
         result = wf_conv2d(images, weights_of(l, filter), &options);
     }
-    *l->growth *= SMALL * (double)(count_of(filter) / channels);
+    *l->growth *= SMALL * (double)count_of(filter) / (double)channels;
     return wf_reshape(padded((value){result, image}), sizes_of(x));
 }
 

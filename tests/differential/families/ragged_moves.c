@@ -208,7 +208,7 @@ static value lookup_step(generator *g, value x) {
     if (dtype_of(x) == WF_STRING || x.shape.rank + g->map_depth > MAX_AXES) {
         return x;
     }
-    wf_shape shape = vector_shape(1 + any_size(g, SMALL * SMALL));
+    wf_shape shape = vector_shape(1 + any_size(g, (int64_t)SMALL * SMALL));
     shape = with_axis(shape, 1, any_size(g, room_for(g, x.shape)));
     value table = new_input(g, WF_FLOAT32, shape);
     return (value){wf_gather(table.tensor, residues(x, shape.sizes[0]), 0, NULL),

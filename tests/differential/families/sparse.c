@@ -191,7 +191,8 @@ static value repeat_step(generator *g, value x) {
     wf_tensor *indices = wf_tile(wf_sparse_indices(x.tensor), WF_SIZES(2, 1));
     wf_tensor *values = wf_sparse_values(x.tensor);
     values = wf_concat(WF_LIST(wf_add(values, values), values), 0);
-    wf_sizes shape = chance(g, 50) ? fixed_sizes(x.shape) : WF_SIZES(wf_sparse_dense_shape(x.tensor));
+    wf_sizes shape =
+        chance(g, 50) ? fixed_sizes(x.shape) : WF_SIZES(wf_sparse_dense_shape(x.tensor));
     wf_tensor *dense = densified(x.tensor);
     if (chance(g, 30)) {
         wf_tensor *last =
@@ -206,7 +207,7 @@ static value repeat_step(generator *g, value x) {
 
 static value embedding_step(generator *g, value x) {
     int last = x.shape.rank - 1;
-    int64_t rows = 1 + any_size(g, SMALL * SMALL);
+    int64_t rows = 1 + any_size(g, (int64_t)SMALL * SMALL);
     value table = new_input(g, WF_FLOAT32, WF_SHAPE(rows, any_size(g, room_for(g, x.shape))));
     value values = with_tensor(x, wf_sparse_values(x.tensor));
     wf_tensor *ids = wf_sparse_with_values(x.tensor, residues(values, rows));
