@@ -1,4 +1,5 @@
 // Writes a model ahead of time: an object or a library, its header, and any file of weights.
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -72,10 +73,14 @@ static void keep_users_file(ir_context *context, const char *path, const char *r
                             const char *start) {
     char *found = ir_allocate(context, strlen(start) + 1, 1);
     struct stat facts;
-    bool has_contents = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0;
-    FILE *file = has_contents ? fopen(path, "rbe") : NULL;
-    if (file == NULL) {
+    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size == 0) {
         return;
+    }
+    FILE *file = fopen(path, "rbe");
+    if (file == NULL) {
+        wf_error error;
+        rt_file_error(&error, "read", path, errno);
+        fail_as(context, &error);
     }
     size_t length = fread(found, 1, strlen(start), file);
     fclose(file);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "runtime/error.h"
+#include "runtime/weights.h"
 #include "tests/faults/programs.h"
 #include "tests/faults/sweep.h"
 #include "tests/support/folder.h"
@@ -171,7 +172,7 @@ static void write_old_product(stage *on) {
     on->graph = on->graph != NULL ? on->graph : new_example_graph("tiny");
     write_text(on->argument, "old");
     unlink("model.h");
-    write_text("model.weights", "old");
+    write_text("model.weights", RT_WEIGHTS_MAGIC "old");
 }
 
 static wf_status write_product(stage *on) {
