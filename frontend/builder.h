@@ -50,6 +50,11 @@ enum {
 #define BEGIN_OP_RETURNING(failure, graph_or_null, operands) \
     BEGIN_ANY_OP(ONLY_DENSE, failure, graph_or_null, operands)
 
+// The same where `other` may be NULL or checked later, but can tell the graph if `x` is NULL.
+#define BEGIN_OP_BESIDE(kinds, x, other)                                                    \
+    BEGIN_ANY_OP(kinds, call_failure(&call), graph_of_either(OPERANDS(x), OPERANDS(other)), \
+                 OPERANDS(x))
+
 // The same for any builder at all.
 #define BEGIN_ANY_OP(kinds, failure, graph_or_null, operands) \
     __attribute__((cleanup(call_end))) op_call call;          \
@@ -67,6 +72,9 @@ enum {
 #define OPERANDS(...) \
     ((wf_list){IR_COUNT(((wf_tensor *[]){__VA_ARGS__})), (wf_tensor *[]){__VA_ARGS__}})
 #define NO_OPERANDS ((wf_list){0})
+
+// The graph of the first tensor in the two lists that is not NULL, or NULL.
+wf_graph *graph_of_either(wf_list first, wf_list second);
 
 // Returns false if there is no graph, or if it has already failed.
 bool call_begin(op_call *call, wf_graph *graph, wf_list operands);

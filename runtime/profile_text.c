@@ -111,6 +111,7 @@ static void print_sum(FILE *file, const wf_profile_report *report, int64_t nanos
 
 char *wf_profile_text(wf_profile_report report) {
     static const char *const headings[] = {"us/run", "share %", "calls/run", "GB/s", "GFLOP/s"};
+    report.entry_count = report.entries == NULL ? 0 : report.entry_count;
     char *text = NULL;
     size_t size = 0;
     FILE *file = open_memstream(&text, &size);

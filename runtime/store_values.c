@@ -39,6 +39,11 @@ static wf_status make_room(wf_array *copy, const rt_variable *variable, wf_error
             copy->data == NULL ? 0 : copy->capacity,
             wf_dtype_name(copy->dtype) != NULL ? wf_dtype_name(copy->dtype) : "any dtype");
     }
+    if (is_lent && !rt_is_aligned(copy->data, value->dtype)) {
+        return rt_error(error, WF_INVALID_ARGUMENT,
+                        "the buffer for the variable \"%s\" is not aligned for %s", variable->name,
+                        wf_dtype_name(value->dtype));
+    }
     if (!fits) {
         wf_array_release(copy);
         return wf_array_allocate(copy, value->dtype, value->shape, error);

@@ -112,6 +112,7 @@ set_tests_properties(${race_tests} PROPERTIES LABELS races)
 
 add_subdirectory(docs)
 add_subdirectory(faults)
+add_subdirectory(misuse)
 add_subdirectory(packaging/project)
 if(aarch64-linux-gnu IN_LIST WEFT_TARGETS)
   add_subdirectory(aarch64)

@@ -159,9 +159,12 @@ static const ir_node **nodes_of(wf_graph *graph, wf_list tensors) {
 }
 
 wf_list wf_custom_gradient(wf_list ys, wf_list xs, wf_gradient_fn *gradient, void *context) {
-    BEGIN_OP_RETURNING(call_failure_list(&call), NULL, ys);
+    BEGIN_OP_RETURNING(call_failure_list(&call), graph_of_either(ys, xs), ys);
     wf_graph *graph = call.graph;
     expect_items(graph, xs, "xs");
+    if (ys.count == 0) {
+        ir_fail(graph->ir->context, WF_INVALID_ARGUMENT, "there are no ys");
+    }
     if (gradient == NULL) {
         FAIL_INVALID(ys.items[0], "the function that builds the gradient is NULL");
     }

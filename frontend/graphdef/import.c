@@ -54,7 +54,7 @@ static void deliver_outputs(const graphdef_plan *plan, wf_tensor **results) {
 static void check_arguments(ir_context *context, const import *job) {
     const wf_import_options *options = &job->options;
     if (job->path == NULL && job->bytes == NULL) {
-        ir_fail(context, WF_INVALID_ARGUMENT, "the GraphDef to import is NULL");
+        ir_fail(context, WF_INVALID_ARGUMENT, "the GraphDef to import, or its path, is NULL");
     }
     if ((options->outputs == NULL && options->output_count > 0) ||
         (options->feeds == NULL && options->feed_count > 0) ||

@@ -152,13 +152,15 @@ wf_tensor *wf_batch_normalization(wf_tensor *x, wf_tensor *mean, wf_tensor *vari
 
 static wf_tensor *moving_average(wf_tensor *old, wf_tensor *latest, double momentum, channelled x,
                                  const char *what) {
+    if (old != NULL) {
+        tensor_check(latest->graph, old);
+    }
     if (momentum == 0) {
         return latest;
     }
     if (old == NULL) {
         FAIL_INVALID(latest, "a momentum needs the %s", what);
     }
-    tensor_check(latest->graph, old);
     wf_tensor *kept = wf_multiply(per_channel(old, x, what), number(latest, momentum));
     return wf_add(kept, wf_multiply(latest, number(latest, 1 - momentum)));
 }

@@ -17,6 +17,11 @@ static wf_graph *first_graph(wf_list tensors) {
     return graph;
 }
 
+wf_graph *graph_of_either(wf_list first, wf_list second) {
+    wf_graph *graph = first_graph(first);
+    return graph != NULL ? graph : first_graph(second);
+}
+
 bool call_begin(op_call *call, wf_graph *graph, wf_list operands) {
     graph = graph != NULL ? graph : first_graph(operands);
     call->graph = graph;
@@ -48,6 +53,8 @@ const char *describe_operands(wf_graph *graph, wf_list operands) {
 
 void call_check_operands(op_call *call, const char *function, unsigned kinds, wf_list operands) {
     wf_graph *graph = call->graph;
+    bool has_items = operands.count == 0 || operands.items != NULL;
+    operands.count = has_items ? operands.count : 0;
     if (call->outermost) {
         graph->ir->generation++;
         graph->has_dense_operand =
@@ -56,6 +63,9 @@ void call_check_operands(op_call *call, const char *function, unsigned kinds, wf
         graph->origin->op = function + strlen("wf_");
         graph->ir->context->origin = graph->origin;
         graph->origin->operands = describe_operands(graph, operands);
+    }
+    if (!has_items) {
+        ir_fail(graph->ir->context, WF_INVALID_ARGUMENT, "the items of a list are NULL");
     }
     for (size_t i = 0; i < operands.count; i++) {
         tensor_check_accepting(graph, operands.items[i], kinds);

@@ -130,8 +130,9 @@ wf_tensor *wf_convert_to_tensor(wf_graph *graph, wf_array array) {
     if (array.dtype == WF_STRING) {
         return strings_of_array(zeros, &array, count);
     }
-    if (count * wf_dtype_size(array.dtype) > array.capacity) {
-        FAIL_INVALID(zeros, "an array of %zu bytes cannot hold %s", array.capacity, type_of(zeros));
+    const char *fault = rt_array_fault(&array);
+    if (fault != NULL) {
+        FAIL_INVALID(zeros, "the array of %s %s", type_of(zeros), fault);
     }
     return wf_constant(graph, array.dtype, array.shape, array.data, count);
 }

@@ -82,11 +82,14 @@ static wf_list fold_lists(wf_list elems, wf_list initializers, user_fold fold) {
     if (fold.one == NULL && fold.several == NULL) {
         ir_fail(context, WF_INVALID_ARGUMENT, "the body is NULL");
     }
+    if (elems.count == 0) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "there are no elems to fold");
+    }
     if (initializers.count == 0) {
         return fold_from_first_rows(elems, fold);
     }
     if (initializers.items == NULL) {
-        ir_fail(context, WF_INVALID_ARGUMENT, "the list of initializers has no items");
+        ir_fail(context, WF_INVALID_ARGUMENT, "the items of the initializers are NULL");
     }
     tensor_array initial = {0};
     for (size_t i = 0; i < initializers.count; i++) {
@@ -110,38 +113,41 @@ static user_fold scan_with(wf_graph *graph, const wf_scan_options *options) {
 }
 
 wf_tensor *wf_foldl(wf_fold_body *body, wf_tensor *elems, wf_tensor *initializer, void *context) {
-    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, elems);
+    BEGIN_OP_BESIDE(ACCEPT_RAGGED, elems, initializer);
     return fold_one(elems, initializer, (user_fold){call.graph, context, .one = body});
 }
 
 wf_tensor *wf_foldr(wf_fold_body *body, wf_tensor *elems, wf_tensor *initializer, void *context) {
-    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, elems);
+    BEGIN_OP_BESIDE(ACCEPT_RAGGED, elems, initializer);
     return fold_one(elems, initializer,
                     (user_fold){call.graph, context, .one = body, .runs_backwards = true});
 }
 
 wf_tensor *wf_scan(wf_fold_body *body, wf_tensor *elems, wf_tensor *initializer,
                    const wf_scan_options *options) {
-    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, elems);
+    BEGIN_OP_BESIDE(ACCEPT_RAGGED, elems, initializer);
     user_fold scan = scan_with(call.graph, options);
     scan.one = body;
     return fold_one(elems, initializer, scan);
 }
 
 wf_list wf_foldl_list(wf_list_fold_body *body, wf_list elems, wf_list initializers, void *context) {
-    BEGIN_ANY_OP(ACCEPT_RAGGED, call_failure_list(&call), NULL, elems);
+    BEGIN_ANY_OP(ACCEPT_RAGGED, call_failure_list(&call), graph_of_either(elems, initializers),
+                 elems);
     return fold_lists(elems, initializers, (user_fold){call.graph, context, .several = body});
 }
 
 wf_list wf_foldr_list(wf_list_fold_body *body, wf_list elems, wf_list initializers, void *context) {
-    BEGIN_ANY_OP(ACCEPT_RAGGED, call_failure_list(&call), NULL, elems);
+    BEGIN_ANY_OP(ACCEPT_RAGGED, call_failure_list(&call), graph_of_either(elems, initializers),
+                 elems);
     return fold_lists(elems, initializers,
                       (user_fold){call.graph, context, .several = body, .runs_backwards = true});
 }
 
 wf_list wf_scan_list(wf_list_fold_body *body, wf_list elems, wf_list initializers,
                      const wf_scan_options *options) {
-    BEGIN_ANY_OP(ACCEPT_RAGGED, call_failure_list(&call), NULL, elems);
+    BEGIN_ANY_OP(ACCEPT_RAGGED, call_failure_list(&call), graph_of_either(elems, initializers),
+                 elems);
     user_fold scan = scan_with(call.graph, options);
     scan.several = body;
     return fold_lists(elems, initializers, scan);

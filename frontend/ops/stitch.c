@@ -15,10 +15,12 @@ static const ir_node *stitched_rows(wf_tensor *data, const ir_node *indices, con
 }
 
 wf_tensor *wf_dynamic_stitch(wf_list indices, wf_list data) {
-    BEGIN_OP_RETURNING(call_failure(&call), data.count > 0 ? wf_graph_of(wf_item(data, 0)) : NULL,
-                       indices);
+    BEGIN_OP_RETURNING(call_failure(&call), graph_of_either(data, indices), indices);
     wf_graph *graph = call.graph;
     ir_context *context = graph->ir->context;
+    if (data.items == NULL && data.count > 0) {
+        ir_fail(context, WF_INVALID_ARGUMENT, "the items of the data are NULL");
+    }
     if (indices.count != data.count) {
         ir_fail(context, WF_INVALID_ARGUMENT, "there are %zu tensors of indices, but %zu of data",
                 indices.count, data.count);

@@ -84,7 +84,7 @@ sparse_parts split_as_sparse(wf_tensor *x, wf_tensor *separator, int64_t maxspli
 }
 
 wf_tensor *wf_strings_split(wf_tensor *x, wf_tensor *separator, int64_t maxsplit) {
-    BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
+    BEGIN_OP_BESIDE(ACCEPT_RAGGED, x, separator);
     return split_to_ragged(x, at_separator(x->graph, separator, maxsplit));
 }
 
@@ -95,7 +95,7 @@ wf_tensor *wf_bytes_split(wf_tensor *x) {
 
 wf_tensor *wf_string_split(wf_tensor *x, wf_tensor *delimiter,
                            const wf_string_split_options *options) {
-    BEGIN_OP(x);
+    BEGIN_OP_BESIDE(ONLY_DENSE, x, delimiter);
     split_rule rule = {
         options != NULL && options->keep_empty ? RT_SPLIT_AT_BYTES : RT_SPLIT_AT_RUNS_OF_BYTES,
         delimiter == NULL ? string_scalar(x->graph->ir, " ", 1)

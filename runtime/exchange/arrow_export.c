@@ -250,8 +250,9 @@ wf_status wf_arrow_export(wf_array *parts, size_t part_count, struct ArrowSchema
         *array = (struct ArrowArray){0};
     }
     if (parts == NULL || part_count == 0 || schema == NULL || array == NULL) {
-        return rt_error(error, WF_INVALID_ARGUMENT,
-                        "wf_arrow_export needs parts, and places for a schema and an array");
+        return rt_error(
+            error, WF_INVALID_ARGUMENT,
+            "wf_arrow_export needs parts, and places for a schema and an array, none of them NULL");
     }
     bool is_text = options != NULL && options->utf8;
     wf_status status = check_parts(parts, part_count, error);

@@ -142,12 +142,17 @@ static loan *start_loan(struct ArrowArray *array, size_t part_count) {
 
 wf_status wf_arrow_import(const struct ArrowSchema *schema, struct ArrowArray *array,
                           wf_array *parts, size_t part_count, wf_error *error) {
-    part_count = parts == NULL ? 0 : part_count;
-    for (size_t index = 0; index < part_count; index++) {
+    bool lacks_parts = parts == NULL && part_count > 0;
+    for (size_t index = 0; !lacks_parts && index < part_count; index++) {
         parts[index] = (wf_array){0};
     }
     if (array == NULL || array->release == NULL) {
         return rt_error(error, WF_INVALID_ARGUMENT, "the Arrow array is NULL or has been released");
+    }
+    if (lacks_parts) {
+        array->release(array);
+        array->release = NULL;
+        return rt_error(error, WF_INVALID_ARGUMENT, "the place for the parts is NULL");
     }
     importer import = {.held = start_loan(array, part_count), .parts = parts};
     if (import.held == NULL) {

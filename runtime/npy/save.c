@@ -10,13 +10,13 @@
 #include "runtime/npy/header.h"
 #include "runtime/npy/strings.h"
 
-static wf_status check_strings(const char *path, const wf_array *array, wf_error *error) {
+static wf_status check_array(const char *path, const wf_array *array, wf_error *error) {
     rt_fault_text fault;
     if (!rt_is_readable(array, &fault)) {
         return rt_error(error, WF_INVALID_ARGUMENT, "cannot write \"%s\": %s %s", path,
-                        rt_describe_type(WF_STRING, &array->shape).text, fault.text);
+                        rt_describe_type(array->dtype, &array->shape).text, fault.text);
     }
-    size_t width = rt_npy_strings_width(array);
+    size_t width = array->dtype == WF_STRING ? rt_npy_strings_width(array) : 0;
     if (width > INT32_MAX) {
         return rt_error(error, WF_UNIMPLEMENTED,
                         "cannot write \"%s\": a string of %zu bytes is too long for NumPy", path,
@@ -31,16 +31,9 @@ static wf_status check_savable(const char *const *paths, const wf_array *arrays,
         if (paths == NULL || arrays == NULL || paths[i] == NULL) {
             return rt_error(error, WF_INVALID_ARGUMENT, "saving needs a path and an array");
         }
-        int64_t size = rt_array_bytes(arrays[i].dtype, &arrays[i].shape);
-        if (arrays[i].dtype == WF_STRING) {
-            wf_status status = check_strings(paths[i], &arrays[i], error);
-            if (status != WF_OK) {
-                return status;
-            }
-        } else if (size < 0 || (size > 0 && arrays[i].data == NULL)) {
-            return rt_error(error, WF_INVALID_ARGUMENT,
-                            "cannot write \"%s\": the array lacks a dtype, a shape or its data",
-                            paths[i]);
+        wf_status status = check_array(paths[i], &arrays[i], error);
+        if (status != WF_OK) {
+            return status;
         }
     }
     return rt_succeed(error);

@@ -18,7 +18,7 @@ TEST(a_constant_copies_its_values_and_repeats_the_last) {
                  "the shape [-2] has a negative size");
     assert_fails(
         wf_convert_to_tensor(graph, (wf_array){WF_INT32, WF_SHAPE(3), values, sizeof(values)}),
-        "8 bytes cannot hold int32[3]");
+        "int32[3] needs more bytes than its capacity");
 }
 
 TEST(fills_take_their_shape_from_numbers_sizes_and_data) {

@@ -111,7 +111,7 @@ TEST(a_fold_needs_a_body_an_axis_and_a_result_for_each_accumulator) {
                  "the number of the body's results is 1, but the loop carries 2");
     elems = WF_LIST(INTS("2", 0), INTS("2", 0));
     assert_fails(wf_item(wf_foldl_list(append_product, elems, (wf_list){1}, NULL), 0),
-                 "the list of initializers has no items");
+                 "the items of the initializers are NULL");
 }
 
 int main(void) {
