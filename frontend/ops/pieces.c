@@ -4,6 +4,11 @@
 #include "frontend/ops/ragged_pieces.h"
 #include "ir/build.h"
 
+enum {
+    // So many take gigabytes. One wrong number could otherwise ask for all of a machine's memory.
+    MOST_PIECES = 1 << 24
+};
+
 // Cutting ---------------------------------------------------------------------------------------
 
 wf_tensor *wf_slice(wf_tensor *x, wf_sizes begin, wf_sizes size) {
@@ -37,6 +42,10 @@ static wf_tensor **cut(wf_graph *graph, const ir_node *x, int axis, size_vector 
 }
 
 static size_vector repeated(const ir_size *length, size_t count) {
+    if (count > MOST_PIECES) {
+        ir_fail(length->context, WF_RESOURCE_EXHAUSTED,
+                "cannot make %zu tensors of one: the limit is %d", count, MOST_PIECES);
+    }
     size_vector lengths = {count, IR_NEW_ARRAY(length->context, const ir_size *, count)};
     for (size_t i = 0; i < count; i++) {
         lengths.items[i] = length;

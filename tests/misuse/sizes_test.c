@@ -9,15 +9,11 @@ static const int64_t side = (int64_t)1 << 32;
 
 typedef wf_tensor *use_of_square(wf_tensor *square);
 
-static wf_tensor *count(wf_tensor *square) {
-    return wf_size_of(square);
-}
-
 static wf_tensor *first_sorted(wf_tensor *square) {
     return wf_index(wf_sort(wf_reshape(square, WF_SIZES(-1)), 0, NULL), ":1");
 }
 
-static use_of_square *const uses[] = {wf_identity, count, first_sorted};
+static use_of_square *const uses[] = {wf_identity, first_sorted};
 
 // The input has no elements, so any number of rows can be given.
 static wf_graph *square_graph(const char *sizes, use_of_square *use) {
