@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "runtime/file.h"
@@ -35,6 +36,12 @@ void fuzz_check(const fuzz_target *target, rt_bytes input) {
     fuzz_reach(FUZZ_TRIED);
     target->check(input);
     free(copy);
+}
+
+void fuzz_limit_time(bool is_limited) {
+    const int most_seconds = 10;
+    struct itimerval limit = {.it_value.tv_sec = is_limited ? most_seconds : 0};
+    setitimer(ITIMER_PROF, &limit, NULL);
 }
 
 void fuzz_reach(fuzz_depth depth) {

@@ -43,6 +43,10 @@ void fuzz_mutate(const fuzz_target *target, fuzz_input *input, const fuzz_seeds 
 
 void fuzz_check(const fuzz_target *target, rt_bytes input);
 
+// Starts or stops a limit on processor time, which ends the process by SIGPROF. Only an input that
+// would never finish comes near it.
+void fuzz_limit_time(bool is_limited);
+
 // Says how far the inputs so far have come.
 void fuzz_print_depths(void);
 

@@ -46,6 +46,7 @@ int LLVMFuzzerInitialize(int *count, char ***arguments) {
         write_seeds(folder, *arguments + 3);
         exit(0);
     }
+    fprintf(stderr, "a finding while mutating leaves its input in %s\n", fuzz_scratch_path());
     atexit(fuzz_print_depths);
     return 0;
 }

@@ -112,11 +112,16 @@ static void mutate_bytes(fuzz_input *input) {
     }
 }
 
-// A change that is refused has had its whole check by then.
+// A change that is refused has had its whole check by then. libFuzzer neither times nor saves what
+// a mutator tries.
 static bool parses(const fuzz_target *target, const fuzz_input *input) {
     wf_error error;
     wf_graph *graph = wf_graph_new();
-    wf_status status = target->parse(graph, (rt_bytes){input->data, (int64_t)input->size}, &error);
+    rt_bytes bytes = {input->data, (int64_t)input->size};
+    fuzz_write_file(fuzz_scratch_path(), bytes);
+    fuzz_limit_time(true);
+    wf_status status = target->parse(graph, bytes, &error);
+    fuzz_limit_time(false);
     wf_graph_free(graph);
     return fuzz_accepts("parsing", status, &error);
 }

@@ -8,16 +8,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/fuzz/fuzz.h"
 
 enum {
-    // Of processor time. Only an input that would never finish comes near it.
-    MOST_TRIAL_SECONDS = 10,
-    MOST_FINDINGS = 20,
+    MOST_FINDINGS = 20
 };
 
 // The child shares this with its parent.
@@ -42,7 +39,7 @@ static void run_trials(const trials *all, progress *now) {
             fuzz_set(&now->input, fuzz_pick_seed(&all->seeds));
             fuzz_mutate(all->target, &now->input, &all->seeds);
         }
-        setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = MOST_TRIAL_SECONDS}, NULL);
+        fuzz_limit_time(true);
         fuzz_check(all->target, (rt_bytes){now->input.data, (int64_t)now->input.size});
     }
     fuzz_print_depths();

@@ -187,6 +187,10 @@ static wf_status run_once(const wf_program *program, ir_context *arena, wf_run_o
     }
     capped_memory memory = {is_guarded ? guarded_allocator(side) : &heap};
     options.allocator = &(wf_allocator){allocate_capped, release_capped, &memory};
+    // With no scratch at all, small temporaries would be on the stack, unguarded and unpoisoned.
+    _Alignas(ALIGNMENT) char scratch[1];
+    options.scratch = scratch;
+    options.scratch_bytes = sizeof(scratch);
     options.store = make_store(model, salt);
     wf_error error;
     cancel_after(MOST_RUN_MICROSECONDS);
