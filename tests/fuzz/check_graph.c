@@ -41,16 +41,16 @@ static bool check_round_trip(const wf_graph *graph, const char *stage) {
     }
     wf_graph *copy = wf_graph_new();
     wf_status status = wf_parse(copy, text, strlen(text), &error);
-    fuzz_expect(status == WF_OK, "the dump of %s does not parse: %s\n%s", stage,
-                status == WF_OK ? "" : error.message, text);
+    fuzz_expect(status == WF_OK, "the dump of %s does not parse: %s\n%s", stage, error.message,
+                text);
     // As built, a graph may come back with its views and constants merged. What can be proved about
     // a clamp or a quotient depends on the order in which sizes were made, so it may get simpler.
     bool has_plain_sizes = !strstr(text, "min(") && !strstr(text, "max(") && !strstr(text, "//");
     if (strcmp(stage, "graph") != 0 && has_plain_sizes) {
         char *again = wf_dump(copy, "graph", NULL, &error);
-        fuzz_require("dumping again", again != NULL ? WF_OK : error.code, &error);
-        fuzz_expect(again != NULL && strcmp(text, again) == 0,
-                    "the dump of %s changes when parsed:\n%s\n%s", stage, text, again);
+        fuzz_expect(again != NULL, "dumping again: %s", error.message);
+        fuzz_expect(strcmp(text, again) == 0, "the dump of %s changes when parsed:\n%s\n%s", stage,
+                    text, again);
         free(again);
     }
     wf_graph_free(copy);

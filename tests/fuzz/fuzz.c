@@ -148,10 +148,7 @@ const char *fuzz_scratch_path(void) {
 
 // Verdicts --------------------------------------------------------------------------------------
 
-void fuzz_expect(bool holds, const char *format, ...) {
-    if (holds) {
-        return;
-    }
+void fuzz_fail(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     fputs("finding: ", stderr);
@@ -173,7 +170,7 @@ bool fuzz_accepts(const char *step, wf_status status, const wf_error *error) {
 }
 
 void fuzz_require(const char *step, wf_status status, const wf_error *error) {
-    fuzz_expect(status == WF_OK, "%s: %s", step, status == WF_OK ? "" : error->message);
+    fuzz_expect(status == WF_OK, "%s: %s", step, error->message);
 }
 
 static rt_bytes element_of(const wf_array *array, int64_t index) {

@@ -103,7 +103,8 @@ typedef enum fuzz_depth {
 
 void fuzz_reach(fuzz_depth depth);
 
-void fuzz_expect(bool holds, const char *format, ...) IR_PRINTF(2);
+_Noreturn void fuzz_fail(const char *format, ...) IR_PRINTF(1);
+#define fuzz_expect(holds, ...) ((holds) ? (void)0 : fuzz_fail(__VA_ARGS__))
 
 // Whether the step succeeded. A failure must have a message, and must not be WF_INTERNAL.
 bool fuzz_accepts(const char *step, wf_status status, const wf_error *error);
