@@ -16,7 +16,7 @@ enum {
     MOST_PRINTED_BYTES = 1 << 14,
 };
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTNEXTLINE(*-reserved-identifier,cert-dcl*,*-identifier-naming)
 int __real_main(int count, char **words);
 
 static void write_graph(const char *path, wf_graph *graph) {

@@ -72,7 +72,7 @@ __attribute__((noinline)) static bool must_fail(const char *name, call_kind kind
 
 #define MUST_FAIL(name, kind) must_fail(name, kind, __builtin_return_address(0))
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses)
+// NOLINTBEGIN(*-reserved-identifier,cert-dcl*,*-identifier-naming,bugprone-macro-parentheses)
 #define WRAP(type, name, ...)        \
     type __real_##name(__VA_ARGS__); \
     type __wrap_##name(__VA_ARGS__); \
@@ -155,7 +155,7 @@ WRAP(int, munmap, void *start, size_t size) {
     mapped -= (int64_t)size;
     return __real_munmap(start, size);
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses)
+// NOLINTEND(*-reserved-identifier,cert-dcl*,*-identifier-naming,bugprone-macro-parentheses)
 
 static void *allocate_for_icu(__attribute__((unused)) const void *context, size_t size) {
     return __wrap_malloc(size);

@@ -40,7 +40,7 @@ static void restart_with_exact_heap(char **words) {
     }
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTBEGIN(*-reserved-identifier,cert-dcl*,*-identifier-naming)
 int __wrap_main(int count, char **words);
 int __wrap_main(int count, char **words) {
     static const struct option flags[] = {{"long", no_argument, NULL, 'l'},
@@ -55,8 +55,9 @@ int __wrap_main(int count, char **words) {
             options.arena_calls = LONG_ARENA_CALLS;
         } else if (flag == 's') {
             options.seed = strtoul(optarg, NULL, DECIMAL);
-        } else if (flag != 'f' || options.sites != NULL ||
-                   (options.sites = fopen(optarg, "we")) == NULL) {
+        } else if (flag == 'f' && options.sites == NULL) {
+            options.sites = fopen(optarg, "we");
+        } else {
             exit(EXIT_FAILURE);
         }
     }
@@ -71,4 +72,4 @@ int __wrap_main(int count, char **words) {
     }
     return findings == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTEND(*-reserved-identifier,cert-dcl*,*-identifier-naming)

@@ -25,7 +25,7 @@ enum {
     ANSWER_MULTIPLIER = 31,
 };
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTNEXTLINE(*-reserved-identifier,cert-dcl*,*-identifier-naming)
 __attribute__((weak)) size_t __sanitizer_get_current_allocated_bytes(void);
 
 // What an attempt leaves --------------------------------------------------------------------------
