@@ -221,8 +221,9 @@ static _Noreturn void fail_with_position(text_job *job) {
     ir_context *context = lexer->context;
     const char *file = job->path == NULL ? "" : ir_format(context, "\"%s\"", job->path);
     // Only a text that fails at its first token may be something else altogether.
-    const char *kind = job->has_started ? NULL : recognize_file(job->text);
-    if (!job->has_started && kind == NULL && resembles_graphdef(job->text)) {
+    bool may_be_foreign = !job->has_started && context->status == WF_INVALID_ARGUMENT;
+    const char *kind = may_be_foreign ? recognize_file(job->text) : NULL;
+    if (may_be_foreign && kind == NULL && resembles_graphdef(job->text)) {
         kind = "a binary GraphDef, which needs a file name that doesn't end in .weft";
     }
     if (kind != NULL) {
