@@ -353,7 +353,7 @@ static const struct {
     {"const char \\*const \\*", "*:options.*",
      CHOICES(NAMES("y", "y"), POINTS(ODD, NULL, (const char *const[2]){0}))},
     {"const char \\*const \\*", "*",
-     CHOICES(NAMES("out.o", "out.h"), POINTS(WRONG, "NULL|path", (const char *const[2]){0}),
+     CHOICES(NAMES("out.o", "other.npy"), POINTS(WRONG, "NULL|path", (const char *const[2]){0}),
              NO_POINTER(WRONG))},
     {"const void \\*", "wf_import_graphdef:*",
      CHOICES(TEXT(USUAL, SMALL_GRAPHDEF), NO_POINTER(WRONG))},
