@@ -151,6 +151,12 @@ size_vector tensor_sizes(wf_tensor *tensor, const char *what) {
     }
     int64_t count = known_size(tensor->graph, ir_shape_count(context, &node->shape),
                                ir_format(context, "the length of %s", what));
+    // One number can fill a tensor of any length, and listing it would take all of memory.
+    const int most_sizes = 1 << 20;
+    if (count > most_sizes) {
+        ir_fail(context, WF_UNIMPLEMENTED, "%s can have at most %d elements, unlike %s", what,
+                most_sizes, type_of(tensor));
+    }
     const ir_size *const *known = ir_known_elements(node);
     IR_ARRAY(const ir_size *) sizes = {0};
     for (int64_t i = 0; i < count; i++) {

@@ -111,8 +111,14 @@ TEST(the_work_after_such_a_size_is_one_vector_loop) {
     }
 }
 
+TEST(an_endless_list_of_sizes_is_refused_at_once) {
+    wf_tensor *sizes = wf_ones(graph, WF_INT32, WF_SIZES(INT32_MAX));
+    assert_fails(wf_reshape(FLOATS("1", 0), WF_SIZES(sizes)), "can have at most 1048576 elements");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        WITH_FIXED_SIZES(an_endless_list_of_sizes_is_refused_at_once),
         PROGRAM_TEST(one_program_serves_every_size),
         PROGRAM_TEST(the_work_after_such_a_size_is_one_vector_loop),
     };
