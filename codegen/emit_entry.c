@@ -44,8 +44,12 @@ static LLVMValueRef load_symbol(emitter *out, const ir_size *symbol) {
     return LLVMBuildLoad2(out->builder, out->int64, frame_slot(out, SYMBOL_SLOT, symbol->id), "");
 }
 
+void store_in_frame(emitter *out, const ir_size *size, LLVMValueRef value) {
+    LLVMBuildStore(out->builder, value, frame_slot(out, SYMBOL_SLOT, size->id));
+}
+
 static void define_symbol(emitter *out, const ir_size *symbol, LLVMValueRef value) {
-    LLVMBuildStore(out->builder, value, frame_slot(out, SYMBOL_SLOT, symbol->id));
+    store_in_frame(out, symbol, value);
     bind_size(out, symbol, value);
 }
 
@@ -298,9 +302,11 @@ static void emit_step(emitter *out, const loop_step *step) {
 
 static part_list emit_parts(emitter *out, const loop_step *steps, size_t count) {
     part_list parts = {0};
+    kept_sums kept = {0};
     for (size_t next = 0; next < count;) {
-        emit_function part = {.load_symbol = load_symbol, .checks_overflow = true};
+        emit_function part = {.load_symbol = load_symbol, .checks_overflow = true, .kept = &kept};
         begin_function(out, &part, "steps", "ippp");
+        part.keeping_scope = part.scope;
         for (int taken = 0; next < count && taken < STEPS_PER_PART; taken++) {
             emit_measured(out, &steps[next], emit_step);
             next += 1 + (steps[next].repeat == NULL ? 0 : steps[next].repeat->length);

@@ -29,25 +29,16 @@ static LLVMValueRef combine(const emitter *out, LLVMOpcode op, LLVMValueRef a, L
     if (a == NULL || !function->checks_overflow) {
         return a == NULL ? b : LLVMBuildBinOp(out->builder, op, a, b, "");
     }
-    // Long sums have most of their partial sums in common.
-    uintptr_t key[] = {op, (uintptr_t)a, (uintptr_t)b};
-    const known_size *known = ir_map_get(&function->checked_results, key, sizeof(key));
-    if (known != NULL && known->scope->is_open) {
-        return known->value;
-    }
     const char *name = op == LLVMAdd ? "llvm.sadd.with.overflow" : "llvm.smul.with.overflow";
     LLVMValueRef pair = emit_intrinsic(out, name, VALUES(a), VALUES(a, b));
     LLVMValueRef overflowed = LLVMBuildExtractValue(out->builder, pair, 1, "");
     function->overflowed = function->overflowed == NULL
                                ? overflowed
                                : LLVMBuildOr(out->builder, function->overflowed, overflowed, "");
-    if ((function->checked_results.count + 1) % MOST_CHAINED_CHECKS == 0) {
+    if (++function->check_count % MOST_CHAINED_CHECKS == 0) {
         stop_on_overflow(out);
     }
-    known_size result = {LLVMBuildExtractValue(out->builder, pair, 0, ""), function->scope};
-    ir_map_put(out->context, &function->checked_results, key, sizeof(key),
-               ir_copy(out->context, &result, sizeof(result)));
-    return result.value;
+    return LLVMBuildExtractValue(out->builder, pair, 0, "");
 }
 
 static LLVMValueRef choose(const emitter *out, LLVMValueRef condition, LLVMValueRef yes,
@@ -166,6 +157,26 @@ static LLVMValueRef emit_polynomial(emitter *out, const ir_size *size) {
     return constant == 0 ? sum : combine(out, LLVMAdd, sum, emit_integer(out, constant));
 }
 
+static LLVMValueRef emit_long_sum(emitter *out, const ir_size *size) {
+    emit_function *function = out->function;
+    kept_sums *kept = function->kept;
+    if (ir_map_get(&kept->by_id, &size->id, sizeof(size->id)) != NULL) {
+        return function->load_symbol(out, size);
+    }
+    const ir_size *rest = kept->latest == NULL
+                              ? NULL
+                              : ir_size_short_difference(size, kept->latest, MOST_TERMS_IN_KERNEL);
+    LLVMValueRef start = rest == NULL ? NULL : function->load_symbol(out, kept->latest);
+    LLVMValueRef value = combine(out, LLVMAdd, start,
+                                 rest == NULL ? emit_polynomial(out, size) : emit_size(out, rest));
+    if (function->scope == function->keeping_scope) {
+        store_in_frame(out, size, value);
+        ir_map_put(out->context, &kept->by_id, &size->id, sizeof(size->id), size);
+        kept->latest = size;
+    }
+    return value;
+}
+
 LLVMValueRef emit_size(emitter *out, const ir_size *size) {
     if (ir_size_is_constant(size, NULL)) {
         return emit_integer(out, ir_size_constant_part(size));
@@ -178,6 +189,8 @@ LLVMValueRef emit_size(emitter *out, const ir_size *size) {
     LLVMValueRef value = NULL;
     if (size->length > MOST_TERMS_IN_KERNEL && is_known_to_entry(out, size)) {
         value = out->function->load_symbol(out, size);
+    } else if (size->term_count > MOST_TERMS_IN_KERNEL && out->function->kept != NULL) {
+        value = emit_long_sum(out, size);
     } else {
         value = atom != NULL ? emit_atom(out, atom) : emit_polynomial(out, size);
     }

@@ -20,6 +20,13 @@ typedef struct kernel_argument {
     const loop_buffer *buffer;
 } kernel_argument;
 
+// The sums of the pieces of a long concat differ from one another by a term or two. So the entry
+// keeps each in its frame, and takes the next from the latest.
+typedef struct kept_sums {
+    ir_map by_id;
+    const ir_size *latest;
+} kept_sums;
+
 // The function being written.
 typedef struct emit_function {
     LLVMValueRef value;
@@ -34,7 +41,10 @@ typedef struct emit_function {
     // In the entry, sizes are computed with checks, and this bool says whether one overflowed.
     bool checks_overflow;
     LLVMValueRef overflowed;
-    ir_map checked_results; // by the operation and its operands
+    size_t check_count;
+    // The long sums that are in the frame, and the scope of a part in which more may join.
+    kept_sums *kept;
+    const emit_scope *keeping_scope;
     // In a kernel.
     LLVMValueRef *values; // by the id of a value in the current stage
     IR_ARRAY(kernel_argument) arguments;
@@ -177,6 +187,9 @@ LLVMValueRef kernel_buffer(emitter *out, const loop_buffer *buffer);
 // Calls `emit`, and times what it writes if the step has a measure.
 typedef void step_emitter(emitter *out, const loop_step *step);
 void emit_measured(emitter *out, const loop_step *step, step_emitter *emit);
+
+// Stores a size in the entry's frame, from where `load_symbol` gives it.
+void store_in_frame(emitter *out, const ir_size *size, LLVMValueRef value);
 
 LLVMValueRef emit_entry(emitter *out);
 

@@ -100,6 +100,9 @@ const ir_size *ir_size_select(const ir_size *condition, const ir_size *yes, cons
 const ir_size *ir_size_of_terms(ir_context *context, const ir_term *terms, size_t count,
                                 size_t skipped);
 
+// a - b if that only leaves out terms of a, and keeps at most `most_terms`. Otherwise NULL.
+const ir_size *ir_size_short_difference(const ir_size *a, const ir_size *b, size_t most_terms);
+
 // a / b if the polynomial b divides a, otherwise NULL.
 const ir_size *ir_size_exact_divide(const ir_size *a, const ir_size *b);
 

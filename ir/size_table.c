@@ -285,6 +285,18 @@ const ir_size *ir_size_subtract(const ir_size *a, const ir_size *b) {
     return add_multiple(a, b, -1);
 }
 
+const ir_size *ir_size_short_difference(const ir_size *a, const ir_size *b, size_t most_terms) {
+    if (a->term_count > b->term_count + most_terms) {
+        return NULL;
+    }
+    size_t shared = 0;
+    for (size_t i = 0; i < a->term_count && shared < b->term_count; i++) {
+        shared += a->terms[i].factors == b->terms[shared].factors &&
+                  a->terms[i].coefficient == b->terms[shared].coefficient;
+    }
+    return shared == b->term_count ? ir_size_subtract(a, b) : NULL;
+}
+
 const ir_size *ir_size_multiply(const ir_size *a, const ir_size *b) {
     if (ir_size_is(a, 1) || ir_size_is(b, 1)) {
         return ir_size_is(a, 1) ? b : a;
