@@ -212,10 +212,35 @@ static void number_epochs(program_builder *state) {
     }
 }
 
+// Nothing else would notice that a value which is never stored has too many elements to visit.
+static void check_reduced_counts(program_builder *state) {
+    ir_map checked = {0};
+    for (size_t id = 0; id < state->graph->nodes.count; id++) {
+        const ir_node *node = state->graph->nodes.items[id];
+        if (node->op != IR_REDUCE) {
+            continue;
+        }
+        const ir_size *count = ir_shape_count(state->context, &node->operands[0]->shape);
+        uintptr_t key[] = {count->id, (uintptr_t)node->scope};
+        if (count->range.high == INT64_MAX && ir_size_atom(count) == NULL &&
+            ir_map_get(&checked, key, sizeof(key)) == NULL) {
+            ir_condition fits = {IR_RELATION_AT_MOST,
+                                 count,
+                                 ir_size_constant(state->context, INT64_MAX - 1),
+                                 "there are too many elements",
+                                 .origin = node->origin,
+                                 .scope = node->scope};
+            add_check(state, ir_copy(state->context, &fits, sizeof(fits)));
+            ir_map_put(state->context, &checked, key, sizeof(key), count);
+        }
+    }
+}
+
 static void sort_into_epochs(program_builder *state) {
     for (size_t i = 0; i < state->graph->conditions.count; i++) {
         add_check(state, &state->graph->conditions.items[i]);
     }
+    check_reduced_counts(state);
     for (size_t port = 0; port < state->graph->outputs.count; port++) {
         const ir_output *output = &state->graph->outputs.items[port];
         const ir_shape *shape = &output->node->shape;

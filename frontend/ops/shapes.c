@@ -23,7 +23,14 @@ wf_tensor *wf_shape_of(wf_tensor *x) {
 
 wf_tensor *wf_size_of(wf_tensor *x) {
     BEGIN_OP_ACCEPTING(ACCEPT_RAGGED, x);
-    return size_tensor(x->graph, WF_INT64, ir_shape_count(context_of(x), &x->node->shape));
+    const ir_size *count = ir_shape_count(context_of(x), &x->node->shape);
+    // Arithmetic on sizes wraps, but a run that tests a condition notices an overflow.
+    const ir_size *most = ir_size_constant(context_of(x), INT64_MAX - 1);
+    const ir_node *size = size_tensor(x->graph, WF_INT64, count)->node;
+    return tensor_new(
+        x->graph, ir_size_atom(count) != NULL
+                      ? size
+                      : require_at_most(size, count, most, "%T has too many elements", x->node));
 }
 
 wf_tensor *wf_rank_of(wf_tensor *x) {

@@ -29,15 +29,15 @@ static void assert_counts(wf_array *output, int64_t count, int step) {
 TEST(each_piece_of_a_long_concat_lands_after_the_one_before) {
     wf_tensor *items[PIECES];
     wf_array inputs[PIECES + 1];
-    int32_t numbers[PIECES * LONGEST];
+    int32_t values[PIECES * LONGEST];
     int count = 0;
     for (int i = 0; i < PIECES; i++) {
         char name[16];
         snprintf(name, sizeof(name), "x%d", i);
         items[i] = wf_input(graph, name, WF_INT32, "?");
-        inputs[i] = wf_array_wrap(WF_INT32, WF_SHAPE((i * 7) % (LONGEST + 1)), &numbers[count]);
+        inputs[i] = wf_array_wrap(WF_INT32, WF_SHAPE((i * 7) % (LONGEST + 1)), &values[count]);
         for (int j = 0; j < inputs[i].shape.sizes[0]; j++, count++) {
-            numbers[count] = count;
+            values[count] = count;
         }
     }
     wf_list pieces = wf_list_of(PIECES, items);

@@ -13,7 +13,11 @@ static wf_tensor *first_sorted(wf_tensor *square) {
     return wf_index(wf_sort(wf_reshape(square, WF_SIZES(-1)), 0, NULL), ":1");
 }
 
-static use_of_square *const uses[] = {wf_identity, first_sorted};
+static wf_tensor *sum(wf_tensor *square) {
+    return wf_reduce_sum(square, WF_ALL_AXES, NULL);
+}
+
+static use_of_square *const uses[] = {wf_identity, first_sorted, wf_size_of, sum};
 
 // The input has no elements, so any number of rows can be given.
 static wf_graph *square_graph(const char *sizes, use_of_square *use) {
