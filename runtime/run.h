@@ -22,12 +22,12 @@ struct rt_run {
     rt_cpu_level cpu_level; // the instructions that routines may use
     // For each output, whether this run allocated it.
     bool *is_new;
-    // The count that this run took from its state, if it has asked for one.
-    bool is_counted;
+    // The count that this run took from its state, if it has asked for one. The same goes for its
+    // entropy, so that a branch and its copy in a gradient draw alike.
     uint64_t count;
-    // The same for its entropy, so that a branch and its copy in a gradient draw alike.
-    bool has_entropy;
     uint64_t entropy;
+    bool is_counted;
+    bool has_entropy;
     unsigned callers_float_mode; // which callbacks run in
     rt_block callback_arrays;
     rt_block callback_strings; // the bytes and the offsets of the present callback's inputs
