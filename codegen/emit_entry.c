@@ -131,25 +131,24 @@ static void emit_output(emitter *out, size_t port) {
 }
 
 static void emit_launch(emitter *out, const loop_kernel *kernel) {
-    emit_function *part = out->function;
     LLVMBasicBlockRef here = current_block(out);
-    emit_function callee;
-    emit_kernel(out, &callee, kernel);
-    out->function = part;
+    const emitted_kernel *callee = emit_kernel(out, kernel);
     move_to(out, here);
 
-    LLVMValueRef *arguments = IR_NEW_ARRAY(out->context, LLVMValueRef, callee.arguments.count);
-    for (size_t i = 0; i < callee.arguments.count; i++) {
-        const kernel_argument *argument = &callee.arguments.items[i];
-        arguments[i] = argument->size != NULL ? emit_size(out, argument->size)
-                                              : buffer_address(out, argument->buffer);
+    LLVMValueRef *arguments = IR_NEW_ARRAY(out->context, LLVMValueRef, callee->argument_count);
+    for (size_t i = 0; i < callee->argument_count; i++) {
+        const kernel_argument *argument = &callee->arguments[i];
+        arguments[i] = argument->size != NULL
+                           ? emit_size(out, argument->size)
+                           : buffer_address(out, loop_kernel_buffer(kernel, argument->buffer));
     }
-    LLVMValueRef array = emit_array(out, arguments, callee.arguments.count);
+    LLVMValueRef array = emit_array(out, arguments, callee->argument_count);
     const ir_size *sizes[] = {loop_range_of(kernel->tile).end, kernel->tile_cycles,
                               kernel->scratch_bytes};
     const LLVMValueRef *values = emit_sizes(out, sizes, IR_COUNT(sizes));
-    call_or_stop(out, "wf_rt_launch",
-                 VALUES(part->run, callee.value, array, values[0], values[1], values[2]), NULL);
+    call_or_stop(
+        out, "wf_rt_launch",
+        VALUES(out->function->run, callee->function, array, values[0], values[1], values[2]), NULL);
 }
 
 static void emit_routine(emitter *out, const loop_step *step) {

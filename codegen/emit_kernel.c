@@ -270,17 +270,6 @@ static void set_target(const emitter *out, LLVMValueRef function) {
     add_attribute(out, function, "min-legal-vector-width", width);
 }
 
-// The function is named after the first kernel, and a profiler gives it the time of them all.
-static void mark_as_shared(const emitter *out, LLVMValueRef function) {
-    static const char mark[] = "__shared"; // a user's words never have two underscores in a row
-    size_t length = 0;
-    const char *name = LLVMGetValueName2(function, &length);
-    if (strstr(name, mark) == NULL) {
-        name = ir_format(out->context, "%s%s", name, mark);
-        LLVMSetValueName2(function, name, strlen(name));
-    }
-}
-
 // The tile at which a thread's share begins or ends.
 static LLVMValueRef emit_boundary(emitter *out, const loop_kernel *kernel, unsigned parameter) {
     LLVMValueRef tile = LLVMGetParam(out->function->value, parameter);
@@ -306,7 +295,7 @@ static const char *function_name(const emitter *out, const loop_kernel *kernel) 
     return name;
 }
 
-static void write_kernel(emitter *out, emit_function *function, const loop_kernel *kernel) {
+static void write_function(emitter *out, emit_function *function, const loop_kernel *kernel) {
     *function = (emit_function){.load_symbol = load_symbol};
     begin_function(out, function, function_name(out, kernel), "vppiip");
     set_target(out, function->value);
@@ -329,21 +318,14 @@ static void write_kernel(emitter *out, emit_function *function, const loop_kerne
     end_function(out);
 }
 
-// Kernels name no buffer, so the repeated layers of a model compile once. To print a function LLVM
-// reads its whole module, so each is first written in one of its own.
-void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kernel) {
-    emitter drafter = *out;
-    drafter.module = out->drafts;
-    write_kernel(&drafter, function, kernel);
-    LLVMDisposeMessage(out->kernel_text);
-    out->kernel_text = LLVMPrintValueToString(function->value);
-    LLVMDeleteFunction(function->value);
-    const char *code = strchr(out->kernel_text, '(');
-    function->value = ir_map_get(&out->kernels, code, strlen(code));
-    if (function->value != NULL) {
-        mark_as_shared(out, function->value);
-        return;
-    }
-    write_kernel(out, function, kernel);
-    ir_map_put(out->context, &out->kernels, code, strlen(code), function->value);
+emitted_kernel write_kernel(const emitter *out, LLVMModuleRef module, const loop_kernel *kernel) {
+    emitter writer = *out;
+    writer.context = ir_scratch(out->context);
+    writer.module = module;
+    emit_function function;
+    write_function(&writer, &function, kernel);
+    size_t count = function.arguments.count;
+    return (emitted_kernel){
+        kernel, function.value, count,
+        ir_copy(out->context, function.arguments.items, count * sizeof(kernel_argument))};
 }

@@ -143,7 +143,7 @@ emitted_level emit_level(emitter *out, const loop_program *program) {
     set_inside_llvm(false);
     ir_report_progress(out->context, out->progress, (wf_progress){"llvm", program->target->name});
     set_inside_llvm(true);
-    out->kernels = (ir_map){0};
+    out->kernels = out->kernels_by_outline = out->kernels_by_text = (ir_map){0};
     // In statements, since their order decides the object's bytes.
     emitted_level level = {program, emit_entry(out)};
     level.inputs = describe_ports(out, program->inputs.items, program->given_count);

@@ -125,10 +125,11 @@ static size_t count_given_terms(const emitter *out, const ir_term *terms, size_t
 static LLVMValueRef emit_terms(emitter *out, const ir_term *terms, size_t count, size_t shared) {
     size_t given = count_given_terms(out, terms, count, shared);
     count -= given;
-    LLVMValueRef sum = given == 0
-                           ? NULL
-                           : out->function->load_symbol(
-                                 out, ir_size_of_terms(out->context, terms + count, given, shared));
+    LLVMValueRef sum =
+        given == 0
+            ? NULL
+            : out->function->load_symbol(
+                  out, ir_size_of_terms(out->program->context, terms + count, given, shared));
     for (size_t end = count, start = count; end > 0; end = start) {
         const ir_atom *factor = factor_at(&terms[--start], shared);
         if (factor == NULL) {

@@ -70,7 +70,10 @@ struct emitter {
     ir_map frame_slots;
     size_t frame_words;
     bool has_blocks;
-    ir_map kernels;    // from their text
+    // The program's kernels so far, each an emitted_kernel: see share_kernels.c.
+    ir_map kernels; // by the address of the loop_kernel
+    ir_map kernels_by_outline;
+    ir_map kernels_by_text;
     char *kernel_text; // LLVM owns it
     emit_function *function;
     const ir_progress *progress;
@@ -180,8 +183,20 @@ LLVMValueRef emit_callback(emitter *out, const loop_step *step, const LLVMValueR
 
 LLVMValueRef emit_text(const emitter *out, const char *text);
 
-// An rt_kernel, or an earlier one with the same code. Its `arguments` say what the entry must pass.
-void emit_kernel(emitter *out, emit_function *function, const loop_kernel *kernel);
+// An rt_kernel, and what the entry must pass to it.
+typedef struct emitted_kernel {
+    const loop_kernel *source;
+    LLVMValueRef function;
+    size_t argument_count;
+    const kernel_argument *arguments;
+} emitted_kernel;
+
+// Writes a new function in `module`.
+emitted_kernel write_kernel(const emitter *out, LLVMModuleRef module, const loop_kernel *kernel);
+
+// The same in the emitter's module, unless an earlier function has the same code.
+const emitted_kernel *emit_kernel(emitter *out, const loop_kernel *kernel);
+
 LLVMValueRef kernel_buffer(emitter *out, const loop_buffer *buffer);
 
 // Calls `emit`, and times what it writes if the step has a measure.

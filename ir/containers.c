@@ -41,20 +41,25 @@ uint64_t ir_hash(const void *bytes, size_t size) {
     return hash ^ (hash >> 32);
 }
 
-// The table is open-addressed and at most half full. An empty entry has no key.
-struct ir_map_entry {
-    const void *key;
-    size_t key_size;
-    uint64_t hash;
+typedef struct map_item {
     const void *value;
+    size_t key_size;
+    char key[];
+} map_item;
+
+// The table is open-addressed and at most half full, so its entries are kept small.
+struct ir_map_entry {
+    uint64_t hash;
+    map_item *item; // NULL if the entry is empty
 };
 
-static struct ir_map_entry *find_entry(const ir_map *map, const struct ir_map_entry *wanted) {
-    for (size_t position = wanted->hash;; position++) {
+static struct ir_map_entry *find_entry(const ir_map *map, uint64_t hash, const void *key,
+                                       size_t key_size) {
+    for (size_t position = hash;; position++) {
         struct ir_map_entry *entry = &map->entries[position & (map->capacity - 1)];
-        if (entry->key == NULL ||
-            (entry->hash == wanted->hash && entry->key_size == wanted->key_size &&
-             (entry->key_size == 0 || memcmp(entry->key, wanted->key, entry->key_size) == 0))) {
+        if (entry->item == NULL ||
+            (entry->hash == hash && entry->item->key_size == key_size &&
+             (key_size == 0 || memcmp(entry->item->key, key, key_size) == 0))) {
             return entry;
         }
     }
@@ -64,19 +69,24 @@ void *ir_map_get(const ir_map *map, const void *key, size_t key_size) {
     if (map->count == 0) {
         return NULL;
     }
-    struct ir_map_entry wanted = {key, key_size, ir_hash(key, key_size)};
-    return (void *)find_entry(map, &wanted)->value;
+    const map_item *item = find_entry(map, ir_hash(key, key_size), key, key_size)->item;
+    return item == NULL ? NULL : (void *)item->value;
 }
 
 static void grow_map(ir_context *context, ir_map *map) {
     size_t capacity = map->capacity == 0 ? FIRST_CAPACITY : 4 * map->capacity;
-    ir_map grown = {IR_NEW_ARRAY(context, struct ir_map_entry, capacity), map->count, capacity};
+    struct ir_map_entry *entries = IR_NEW_ARRAY(context, struct ir_map_entry, capacity);
     for (size_t i = 0; i < map->capacity; i++) {
-        if (map->entries[i].key != NULL) {
-            *find_entry(&grown, &map->entries[i]) = map->entries[i];
+        if (map->entries[i].item == NULL) {
+            continue;
         }
+        size_t position = map->entries[i].hash;
+        while (entries[position & (capacity - 1)].item != NULL) {
+            position++;
+        }
+        entries[position & (capacity - 1)] = map->entries[i];
     }
-    *map = grown;
+    *map = (ir_map){entries, map->count, capacity};
 }
 
 void ir_map_put(ir_context *context, ir_map *map, const void *key, size_t key_size,
@@ -84,14 +94,17 @@ void ir_map_put(ir_context *context, ir_map *map, const void *key, size_t key_si
     if (2 * (map->count + 1) > map->capacity) {
         grow_map(context, map);
     }
-    struct ir_map_entry wanted = {key, key_size, ir_hash(key, key_size)};
-    struct ir_map_entry *entry = find_entry(map, &wanted);
-    if (entry->key == NULL) {
-        wanted.key = ir_copy(context, key, key_size);
-        *entry = wanted;
+    uint64_t hash = ir_hash(key, key_size);
+    struct ir_map_entry *entry = find_entry(map, hash, key, key_size);
+    if (entry->item == NULL) {
+        *entry = (struct ir_map_entry){hash, ir_allocate(context, sizeof(map_item) + key_size, 1)};
+        entry->item->key_size = key_size;
+        if (key_size > 0) {
+            memcpy(entry->item->key, key, key_size);
+        }
         map->count++;
     }
-    entry->value = value;
+    entry->item->value = value;
 }
 
 void ir_write(ir_text *text, const char *format, ...) {

@@ -36,8 +36,8 @@ void ir_context_free(ir_context *context) {
     if (context == NULL) {
         return;
     }
-    if (context->scratch != NULL) {
-        free_blocks(context->scratch->blocks);
+    for (const ir_context *inner = context->scratch; inner != NULL; inner = inner->scratch) {
+        free_blocks(inner->blocks);
     }
     free_blocks(context->blocks);
     free(context);
@@ -45,8 +45,9 @@ void ir_context_free(ir_context *context) {
 
 ir_context *ir_scratch(ir_context *context) {
     if (context->scratch == NULL) {
-        context->scratch = IR_NEW(context, ir_context);
-        context->scratch->owner = context;
+        ir_context *owner = context->owner != NULL ? context->owner : context;
+        context->scratch = IR_NEW(owner, ir_context);
+        context->scratch->owner = owner;
     }
     struct ir_arena_block *kept = context->scratch->blocks;
     if (kept != NULL) {

@@ -22,7 +22,7 @@ typedef struct ir_origin {
 typedef struct ir_context {
     struct ir_arena_block *blocks;
     struct ir_size_table *sizes;
-    // See ir_scratch(). A context has one or the other.
+    // See ir_scratch().
     struct ir_context *scratch;
     struct ir_context *owner;
     // The operation being built or compiled. New nodes and failures take it. May be NULL.
@@ -39,7 +39,7 @@ ir_context *ir_context_new(void);
 void ir_context_free(ir_context *context);
 
 // An empty arena for work that is thrown away, which lasts until the next call. Its failures and
-// its constant sizes are those of `context`.
+// its constant sizes are those of its owner: `context`, or the owner of that if it is scratch too.
 ir_context *ir_scratch(ir_context *context);
 
 // Zeroed memory, aligned for any type.

@@ -34,8 +34,9 @@ static void print_operand(ir_text *text, const char *before, const loop_value *v
     }
 }
 
-static void print_access(ir_text *text, const loop_instruction *access) {
-    ir_write(text, " %s[%s]", access->buffer->name, spelled(access->index));
+static void print_access(ir_text *text, const loop_kernel *kernel, const loop_instruction *access) {
+    ir_write(text, " %s[%s]", loop_kernel_buffer(kernel, access->buffer)->name,
+             spelled(access->index));
     if (access->stride != NULL && !ir_size_is(access->stride, 1)) {
         ir_write(text, " stride %s", spelled(access->stride));
     }
@@ -60,9 +61,10 @@ static void print_arguments(ir_text *text, const loop_instruction *instruction) 
     }
 }
 
-static void print_block(ir_text *text, const loop_block *block, int indent);
+static void print_block(ir_text *text, const loop_kernel *kernel, const loop_block *block,
+                        int indent);
 
-static void print_loop(ir_text *text, const loop_for *loop, int indent) {
+static void print_loop(ir_text *text, const loop_kernel *kernel, const loop_for *loop, int indent) {
     if (loop->kind == LOOP_LET) {
         ir_write(text, "%*slet %s", indent, "", spelled(loop->variable));
         print_operand(text, " = ", loop->operand);
@@ -74,7 +76,7 @@ static void print_loop(ir_text *text, const loop_for *loop, int indent) {
         ir_write(text, " step %" PRId64, loop->range.step);
     }
     ir_write(text, "\n");
-    print_block(text, loop->body, indent + 2);
+    print_block(text, kernel, loop->body, indent + 2);
     for (size_t i = 0; i < loop->carries.count; i++) {
         const loop_carry *carry = &loop->carries.items[i];
         for (int part = 0; part < ir_combiners[carry->combiner].parts; part++) {
@@ -88,7 +90,8 @@ static void print_loop(ir_text *text, const loop_for *loop, int indent) {
     }
 }
 
-static void print_value(ir_text *text, const loop_value *value, int indent) {
+static void print_value(ir_text *text, const loop_kernel *kernel, const loop_value *value,
+                        int indent) {
     const loop_instruction *instruction = &value->is;
     ir_write(text, "%*s", indent, "");
     if (!loop_is_effect(value)) {
@@ -99,20 +102,21 @@ static void print_value(ir_text *text, const loop_value *value, int indent) {
         ir_write(text, "x%d", instruction->lanes);
     }
     if (instruction->buffer != NULL) {
-        print_access(text, instruction);
+        print_access(text, kernel, instruction);
     } else {
         print_arguments(text, instruction);
     }
     ir_write(text, "\n");
 }
 
-static void print_block(ir_text *text, const loop_block *block, int indent) {
+static void print_block(ir_text *text, const loop_kernel *kernel, const loop_block *block,
+                        int indent) {
     for (size_t i = 0; i < block->values.count; i++) {
         const loop_value *value = block->values.items[i];
         if (value->is.op == LOOP_FOR) {
-            print_loop(text, value->is.loop, indent);
+            print_loop(text, kernel, value->is.loop, indent);
         } else if (as_literal(value) == NULL) {
-            print_value(text, value, indent);
+            print_value(text, kernel, value, indent);
         }
     }
 }
@@ -153,7 +157,7 @@ static void print_kernel(ir_text *text, const loop_kernel *kernel) {
             ir_write(text, "    ");
             print_call(text, stage->routine, stage->arrays);
         } else {
-            print_block(text, stage->nest.block, 4);
+            print_block(text, kernel, stage->nest.block, 4);
         }
     }
 }

@@ -33,6 +33,12 @@ void loop_add_callback(loop_program *program, const char *name) {
     }
 }
 
+const loop_buffer *loop_kernel_buffer(const loop_kernel *kernel, const loop_buffer *buffer) {
+    const loop_buffer *own =
+        ir_map_get(&kernel->own_buffers, (const void *)&buffer, sizeof(const loop_buffer *));
+    return own != NULL ? own : buffer;
+}
+
 const ir_size *loop_buffer_bytes(const loop_buffer *buffer) {
     return ir_size_scale(buffer->count, (int64_t)wf_dtype_size(buffer->dtype));
 }

@@ -83,7 +83,13 @@ typedef struct loop_kernel {
     const loop_buffer *splits;
     IR_ARRAY(loop_stage) stages;
     const char *symbol; // its function's name, which has the user's operations in it
+    // An earlier kernel that differs only in its buffers, and whose stages it shares. May be NULL.
+    const struct loop_kernel *original;
+    ir_map own_buffers; // by the address of each of the original's
 } loop_kernel;
+
+// The buffer that the kernel uses where its stages name `buffer`.
+const loop_buffer *loop_kernel_buffer(const loop_kernel *kernel, const loop_buffer *buffer);
 
 // What one call of a step does. Either is NULL if it depends on data that the entry never sees.
 typedef struct loop_work {

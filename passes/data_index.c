@@ -9,8 +9,9 @@ const ir_size *data_variable(data_indices *indices, const loop_value *value,
     const ir_size *variable = ir_map_get(&indices->variables, key, sizeof(key));
     if (variable == NULL) {
         variable = ir_size_variable("data", extent);
-        ir_map_put(extent->context, &indices->variables, key, sizeof(key), variable);
-        ir_map_put(extent->context, &indices->values, &variable->id, sizeof(variable->id), value);
+        ir_map_put(indices->builder->context, &indices->variables, key, sizeof(key), variable);
+        ir_map_put(indices->builder->context, &indices->values, &variable->id, sizeof(variable->id),
+                   value);
     }
     return variable;
 }

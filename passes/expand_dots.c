@@ -296,6 +296,9 @@ static const ir_node *expand_rule(ir_rewriter *rewriter, const ir_node *old) {
 }
 
 const ir_graph *expand_dots(const ir_graph *graph, const pass_options *options) {
+    if (!ir_graph_has(graph, IR_DOT)) {
+        return graph;
+    }
     expansion state = {options->optimize, IR_NEW_ARRAY(options->context, bool, graph->nodes.count)};
     return ir_rewrite(graph, expand_rule, &state);
 }

@@ -11,6 +11,7 @@ enum {
 };
 
 typedef struct node_search {
+    ir_context *context;
     const fusion_plan *plan;
     bool enters_loops;
     ir_map seen;
@@ -18,7 +19,7 @@ typedef struct node_search {
 } node_search;
 
 static void add_node(node_search *search, const ir_node *node, bool is_computed) {
-    ir_context *context = search->plan->graph->context;
+    ir_context *context = search->context;
     size_t key[] = {node->id, is_computed};
     if (ir_map_get(&search->seen, key, sizeof(key)) != NULL) {
         return;
@@ -86,7 +87,7 @@ static kernel_node_list find_nodes(node_search search, const fusion_kernel *kern
 }
 
 kernel_node_list kernel_nodes(const fusion_plan *plan, const fusion_kernel *kernel) {
-    return find_nodes((node_search){plan}, kernel);
+    return find_nodes((node_search){plan->graph->context, plan}, kernel);
 }
 
 static bool is_named(const ir_origin *origin) {
@@ -123,9 +124,9 @@ static bool does_work(const ir_node *node) {
     return ir_ops[node->op].kind != IR_SOURCE && !fusion_is_view(node);
 }
 
-loop_origins kernel_origins(const fusion_plan *plan, const fusion_kernel *kernel) {
-    ir_context *context = plan->graph->context;
-    kernel_node_list nodes = find_nodes((node_search){plan, .enters_loops = true}, kernel);
+loop_origins kernel_origins(ir_context *context, const fusion_plan *plan,
+                            const fusion_kernel *kernel) {
+    kernel_node_list nodes = find_nodes((node_search){context, plan, .enters_loops = true}, kernel);
     loop_origins origins = {0};
     ir_map seen = {0};
     for (size_t i = nodes.computed.count; i-- > 0;) {

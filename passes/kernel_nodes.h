@@ -19,7 +19,8 @@ kernel_node_list kernel_nodes(const fusion_plan *plan, const fusion_kernel *kern
 
 // Each operation once, in the graph's order, with those of the loops in the kernel. Views and
 // constants count only if there is nothing else.
-loop_origins kernel_origins(const fusion_plan *plan, const fusion_kernel *kernel);
+loop_origins kernel_origins(ir_context *context, const fusion_plan *plan,
+                            const fusion_kernel *kernel);
 
 // A C identifier for debuggers and profilers: "kernel3", and then as many of the operations as fit,
 // first those that the user has named.

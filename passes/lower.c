@@ -96,7 +96,7 @@ static wf_dtype accumulator_dtype(const ir_node *node, size_t part) {
 static void write_result(lowerer *state, const fusion_store *store, const ir_shape *index,
                          const loop_value *value) {
     const fusion_home *home = store->home;
-    ir_map_put(state->context, &state->written, &home->id, sizeof(home->id), value);
+    ir_map_put(state->builder->context, &state->written, &home->id, sizeof(home->id), value);
     if (home->place != FUSION_REGISTERS) {
         loop_instruction write =
             data_access(&state->data, LOOP_STORE, state->shared->buffers[home->id],
@@ -309,7 +309,7 @@ static const known_value *find_value(lowerer *state, const ir_node *node, const 
     need_block(state, value->block);
     known_value known = {value, state->needed_block};
     state->needed_block = users_block;
-    return ir_copy(state->context, &known, sizeof(known));
+    return ir_copy(state->builder->context, &known, sizeof(known));
 }
 
 static const loop_value *value_at(lowerer *state, const ir_node *node, const ir_shape *index) {
@@ -326,7 +326,7 @@ static const loop_value *value_at(lowerer *state, const ir_node *node, const ir_
     const known_value *known = ir_map_get(&state->values, key, key_size);
     if (known == NULL || !known->block->is_open) {
         known = find_value(state, node, index);
-        ir_map_put(state->context, &state->values, key, key_size, known);
+        ir_map_put(state->builder->context, &state->values, key, key_size, known);
     }
     need_block(state, known->block);
     return known->value;
@@ -373,9 +373,10 @@ static void lower_store(lowerer *state, const fusion_store *store, const ir_size
     state->context->origin = NULL;
 }
 
-loop_nest lower_stage(lowering *shared, const fusion_stage *stage, const ir_size *position) {
+loop_nest lower_stage(lowering *shared, ir_context *context, const fusion_stage *stage,
+                      const ir_size *position) {
     const loop_program *program = shared->program;
-    lowerer state = {shared, loop_builder_new(program->context, program->target), program->context};
+    lowerer state = {shared, loop_builder_new(context, program->target), program->context};
     state.data.builder = state.builder;
     state.needed_block = state.builder->root;
     bool has_code = stage->stores.items[0]->body == NULL && !fusion_is_call(stage->stores.items[0]);

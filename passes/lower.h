@@ -13,11 +13,14 @@ typedef struct lowering {
     loop_program *program;
     loop_buffer **buffers; // by home id
     program_notes *notes;
-    ir_map sites; // by the id of a check node
+    ir_map sites;   // by the id of a check node
+    ir_map kernels; // by their keys: see passes/kernel/repeats.c
 } lowering;
 
-// The code for one point of the stage's domain, at `position` in row-major order.
-loop_nest lower_stage(lowering *shared, const fusion_stage *stage, const ir_size *position);
+// The code for one point of the stage's domain, at `position` in row-major order. It is in
+// `context`, which may be scratch.
+loop_nest lower_stage(lowering *shared, ir_context *context, const fusion_stage *stage,
+                      const ir_size *position);
 
 // The loop for all its rows, with no length yet.
 loop_repeat *repeat_of(const lowering *shared, const fusion_scope *body);

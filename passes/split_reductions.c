@@ -199,6 +199,9 @@ static const ir_node *split_rule(ir_rewriter *rewriter, const ir_node *old) {
 }
 
 const ir_graph *split_reductions(const ir_graph *graph, const pass_options *options) {
+    if (!ir_graph_has(graph, IR_REDUCE) && !ir_graph_has(graph, IR_SCATTER)) {
+        return graph;
+    }
     return ir_rewrite(
         graph, split_rule,
         &(splitter){options->target, IR_NEW_ARRAY(options->context, double, graph->nodes.count)});

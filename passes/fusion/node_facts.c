@@ -34,7 +34,7 @@ static int cost_of(placer *state, const ir_node *node) {
     }
     int *cost = &state->costs[node->op][node->operands[node->operand_count - 1]->dtype];
     if (*cost == 0) {
-        loop_builder *builder = loop_builder_new(state->context, state->options->target);
+        loop_builder *builder = loop_builder_new(state->scratch, state->options->target);
         const loop_value *operands[LOOP_MAX_OPERANDS] = {0};
         for (size_t i = 0; i < node->operand_count; i++) {
             loop_instruction unknown = {LOOP_CARRIED, node->operands[i]->dtype, 1, .bits = i};

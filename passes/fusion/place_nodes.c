@@ -230,7 +230,8 @@ fusion_plan *place_nodes(const ir_graph *graph, const pass_options *options) {
     state->plan = plan;
     state->options = options;
     state->context = context;
-    state->facts = IR_NEW_ARRAY(context, node_facts, graph->nodes.count);
+    state->scratch = ir_scratch(context);
+    state->facts = IR_NEW_ARRAY(state->scratch, node_facts, graph->nodes.count);
     const bool *live = ir_live_nodes(graph);
     gather_facts(state, live);
 

@@ -45,6 +45,7 @@ typedef struct placer {
     fusion_plan *plan;
     const pass_options *options;
     ir_context *context;
+    ir_context *scratch; // for what the plan doesn't keep
     node_facts *facts;
     const size_t *user_counts;
     const ir_node **splits;           // by node id: see splits_needed_by()

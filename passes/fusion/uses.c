@@ -33,12 +33,12 @@ void add_use(placer *state, const ir_node *node, const use *added) {
             return;
         }
     }
-    IR_PUSH(state->context, &facts->uses, *added);
+    IR_PUSH(state->scratch, &facts->uses, *added);
 }
 
 const enclosing_loop *enter_loop(placer *state, const enclosing_loop *outer,
                                  const ir_size *variable) {
-    return ir_copy(state->context, &(enclosing_loop){variable, outer}, sizeof(enclosing_loop));
+    return ir_copy(state->scratch, &(enclosing_loop){variable, outer}, sizeof(enclosing_loop));
 }
 
 static double extent_of(const enclosing_loop *loop) {

@@ -27,17 +27,18 @@ void lower_stages(kernel_builder *state) {
         stage_body *body = &state->stages[s].body;
         for (size_t i = 0; i < IR_COUNT(axes); i++) {
             if (!ir_size_is(axes[i], 0)) {
-                IR_PUSH(state->context, &body->axes, axes[i]);
+                IR_PUSH(state->plain.context, &body->axes, axes[i]);
             }
         }
         const ir_size *position = ir_size_add(ir_size_multiply(row, length), axes[1]);
-        body->point = merge_loops(&state->plain, lower_stage(state->shared, stage, position));
+        body->point = merge_loops(
+            &state->plain, lower_stage(state->shared, state->plain.context, stage, position));
         for (size_t i = 0; i < stage->stores.count; i++) {
 
             const fusion_home *home = stage->stores.items[i]->home;
             if (home != NULL && home->place == FUSION_SCRATCH &&
                 home->writers.items[0] == stage->stores.items[i]) {
-                IR_PUSH(state->context, &state->scratch, state->shared->buffers[home->id]);
+                IR_PUSH(state->plain.context, &state->scratch, state->shared->buffers[home->id]);
             }
         }
     }
@@ -46,7 +47,7 @@ void lower_stages(kernel_builder *state) {
 static void split_axis(kernel_builder *state, stage_body *body, size_t position,
                        const loop_split *split) {
     body->point = split_loops(&state->plain, body->point, split);
-    IR_PUSH(state->context, &body->axes, NULL);
+    IR_PUSH(state->plain.context, &body->axes, NULL);
     const ir_size **axes = body->axes.items + position;
     memmove((void *)(axes + 1), (const void *)axes,
             (body->axes.count - 1 - position) * sizeof(*axes));
@@ -105,13 +106,13 @@ static stage_body after_groups(const kernel_builder *state, const kernel_stage *
         ir_size_scale(loop_range_of(stage->groups.outer).end, group_size(stage));
     const ir_size *rest = ir_size_variable(ir_format(state->context, "%s_left", ir_size_text(axis)),
                                            ir_size_subtract(loop_range_of(axis).end, grouped));
-    loop_builder *builder = loop_builder_new(state->context, state->plain.target);
+    loop_builder *builder = loop_builder_new(state->plain.context, state->plain.target);
     loop_copier copier = loop_copier_new(builder, stage->body.point, NULL, NULL);
     loop_copy_nest(&copier, &(loop_binding){axis, ir_size_add(grouped, rest)});
     stage_body body = {loop_finish(builder)};
     for (size_t i = 0; i < stage->body.axes.count; i++) {
         const ir_size *known = stage->body.axes.items[i];
-        IR_PUSH(state->context, &body.axes, known == axis ? rest : known);
+        IR_PUSH(state->plain.context, &body.axes, known == axis ? rest : known);
     }
     return body;
 }
@@ -132,7 +133,7 @@ void group_long_axis(kernel_builder *state, kernel_stage *stage) {
     }
     stage->scheduled.axes = (axis_list){0};
     for (size_t i = 0; i < axes->count; i++) {
-        IR_PUSH(state->context, &stage->scheduled.axes, axes->items[i]);
+        IR_PUSH(state->plain.context, &stage->scheduled.axes, axes->items[i]);
     }
     split_axis(state, &stage->scheduled, end - 1, &stage->groups);
     stage->left_over = after_groups(state, stage);

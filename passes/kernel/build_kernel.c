@@ -6,9 +6,14 @@
 #include "passes/kernel_nodes.h"
 #include "passes/loops/copy.h"
 
+static void keep_stage(const loop_schedule *schedule, loop_nest nest, loop_kernel *kernel) {
+    IR_PUSH(schedule->context->owner, &kernel->stages,
+            (loop_stage){loop_keep(schedule->context, schedule->target, nest)});
+}
+
 static void add_stage(const kernel_builder *state, const kernel_stage *stage, const tile *cut,
                       loop_kernel *kernel) {
-    ir_context *context = state->context;
+    ir_context *context = state->plain.context;
     IR_ARRAY(loop_range) ranges = {0};
     IR_ARRAY(loop_range) left_over = {0};
     for (size_t i = 0; i < stage->body.axes.count; i++) {
@@ -32,11 +37,10 @@ static void add_stage(const kernel_builder *state, const kernel_stage *stage, co
     loop_nest nest = apply_schedule(&schedule, &stage->scheduled, ranges.items);
     nest = prefetch_rows(&schedule, stream_stores(&schedule, nest));
     nest = prefetch_panels(&schedule, nest, cut->variable);
-    nest = loop_keep(schedule.context, schedule.target, nest);
-    IR_PUSH(context, &kernel->stages, (loop_stage){nest});
+    keep_stage(&schedule, nest, kernel);
     if (stage->groups.variable != NULL) {
         nest = apply_schedule(&stage->left_over_schedule, &stage->left_over, left_over.items);
-        IR_PUSH(context, &kernel->stages, (loop_stage){nest});
+        keep_stage(&schedule, nest, kernel);
     }
 }
 
@@ -50,7 +54,7 @@ static void list_stages(kernel_builder *state, const fusion_kernel *fused, doubl
         const fusion_store *first = stage->stores.items[0];
         const fusion_scope *loop = first->body;
         size_t position = list->count;
-        IR_PUSH(state->context, list,
+        IR_PUSH(state->plain.context, list,
                 (kernel_stage){stage, fusion_is_call(first) ? first : NULL, loop, .trips = trips});
         state->needs_adjacent_rows |= fusion_is_call(first);
         if (loop != NULL) {
@@ -119,26 +123,39 @@ static const loop_buffer *find_splits(const kernel_builder *state) {
     return NULL;
 }
 
+static loop_kernel *schedule_kernel(kernel_builder *state, bool optimize) {
+    remove_divisions(state);
+    for (size_t s = 0; s < state->stage_count; s++) {
+        schedule_stage(state, &state->stages[s], optimize);
+    }
+    tile cut = cut_tiles(state);
+    loop_kernel *kernel = IR_NEW(state->context, loop_kernel);
+    *kernel = (loop_kernel){NULL, cut.variable, estimate_tile_cycles(state, &cut),
+                            place_scratch(state, &cut), find_splits(state)};
+    add_stages(state, 0, state->stage_count, &cut, kernel);
+    note_kernel(state, &cut, kernel);
+    return kernel;
+}
+
 const loop_kernel *build_kernel(lowering *shared, const fusion_kernel *fused, bool optimize) {
     ir_context *context = shared->program->context;
-    kernel_builder state = {shared, context, fused, {context, shared->program->target, 1}};
+    kernel_builder state = {
+        shared, context, fused, {ir_scratch(context), shared->program->target, 1}};
     stage_list stages = {0};
     list_stages(&state, fused, 1, &stages);
     state.stages = stages.items;
     state.stage_count = stages.count;
     lower_stages(&state);
-    remove_divisions(&state);
-    for (size_t s = 0; s < state.stage_count; s++) {
-        schedule_stage(&state, &state.stages[s], optimize);
+    const kernel_key *key = key_of_kernel(&state);
+    loop_kernel *kernel = key == NULL ? NULL : repeat_kernel(&state, key);
+    if (kernel == NULL) {
+        kernel = schedule_kernel(&state, optimize);
     }
-    tile cut = cut_tiles(&state);
-    loop_kernel *kernel = IR_NEW(context, loop_kernel);
-    *kernel = (loop_kernel){ir_format(context, "kernel%zu", fused->number), cut.variable,
-                            estimate_tile_cycles(&state, &cut), place_scratch(&state, &cut),
-                            find_splits(&state)};
-    loop_origins origins = kernel_origins(shared->plan, fused);
+    if (key != NULL && kernel->original == NULL) {
+        remember_kernel(&state, key, kernel);
+    }
+    kernel->name = ir_format(context, "kernel%zu", fused->number);
+    loop_origins origins = kernel_origins(state.plain.context, shared->plan, fused);
     kernel->symbol = kernel_symbol(context, kernel->name, &origins);
-    add_stages(&state, 0, state.stage_count, &cut, kernel);
-    note_kernel(&state, &cut, kernel);
     return kernel;
 }

@@ -26,7 +26,7 @@ typedef struct kernel_builder {
     lowering *shared;
     ir_context *context;
     const fusion_kernel *fused;
-    loop_schedule plain;
+    loop_schedule plain; // its context is scratch, which lasts until the next kernel
     kernel_stage *stages;
     size_t stage_count;
     size_t axis_count; // those that the stages share
@@ -47,6 +47,16 @@ typedef struct tile {
 
 // Lowers each stage with flat axes, and lists the scratch buffers.
 void lower_stages(kernel_builder *state);
+
+// What lowered kernels have in common if they differ only in their buffers. NULL for one that calls
+// a routine, has a loop of stages or runs over ragged rows.
+typedef struct kernel_key kernel_key;
+const kernel_key *key_of_kernel(const kernel_builder *state);
+
+void remember_kernel(const kernel_builder *state, const kernel_key *key, const loop_kernel *kernel);
+
+// A copy of the remembered kernel with this key, for the buffers at hand, or NULL if there is none.
+loop_kernel *repeat_kernel(const kernel_builder *state, const kernel_key *key);
 
 // Splits axes until no split removes a division from an index.
 void remove_divisions(kernel_builder *state);
@@ -81,5 +91,9 @@ const ir_size *estimate_tile_cycles(const kernel_builder *state, const tile *cut
 
 // Records the choices that were made for the kernel, in the program's notes.
 void note_kernel(const kernel_builder *state, const tile *cut, const loop_kernel *kernel);
+
+// The same for a kernel that repeats `original`.
+void note_repeat(const kernel_builder *state, const fusion_kernel *original,
+                 const loop_kernel *kernel);
 
 #endif

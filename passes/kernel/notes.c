@@ -68,3 +68,16 @@ void note_kernel(const kernel_builder *state, const tile *cut, const loop_kernel
                    ir_copy(context, &noted, sizeof(noted)));
     }
 }
+
+void note_repeat(const kernel_builder *state, const fusion_kernel *original,
+                 const loop_kernel *kernel) {
+    const kernel_notes *first = &state->shared->notes->kernels[original->number];
+    kernel_notes *notes = &state->shared->notes->kernels[state->fused->number];
+    *notes = (kernel_notes){kernel, first->axis_count, first->extents, first->tile_sizes};
+    for (size_t s = 0; s < original->stages.count; s++) {
+        size_t key_size = sizeof(const fusion_stage *);
+        ir_map_put(state->context, &notes->stages, (const void *)&state->fused->stages.items[s],
+                   key_size,
+                   ir_map_get(&first->stages, (const void *)&original->stages.items[s], key_size));
+    }
+}

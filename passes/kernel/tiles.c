@@ -161,7 +161,7 @@ static const ir_size **choose_tile_sizes(const kernel_builder *state) {
 // A dot by itself takes one register tile's width, and many of the rows that reuse it.
 static const ir_size **choose_panel_tile_sizes(const kernel_builder *state) {
     const stage_body *body = &state->stages[0].scheduled;
-    stage_survey survey = survey_stage(state->context, body->point);
+    stage_survey survey = survey_stage(state->plain.context, body->point);
     const ir_size *vector = body->axes.items[body->axes.count - 1];
     const ir_size **sizes = IR_NEW_ARRAY(state->context, const ir_size *, state->axis_count);
     double tiles = ir_size_estimate(state->fused->rows) / ROWS_PER_PANEL /

@@ -68,8 +68,9 @@ static void separate_if_scratch(separator *state, const loop_buffer *buffer) {
     give_block(state, buffer, (loop_step){LOOP_STEP_RESIZE, .size = bytes});
 }
 
-static void separate_accessed(const loop_value *value, void *state) {
-    separate_if_scratch(state, value->is.buffer);
+static void separate_accessed(const loop_value *value, void *argument) {
+    separator *state = argument;
+    separate_if_scratch(state, loop_kernel_buffer(state->kernel->kernel, value->is.buffer));
 }
 
 static void separate_scratch(separator *state, const loop_kernel *kernel) {
