@@ -291,7 +291,7 @@ const graph_family graph_families[] = {
     FAMILY(shuffles, 300, 40000),
     FAMILY(reductions, 200, 40000),
     FAMILY(row_reductions, 200, 40000),
-    FAMILY(dots, 60, 8000),
+    FAMILY(dots, 1500, 100000),
     FAMILY(concats, 400, 100000),
     FAMILY(gathers, 100, 40000),
     FAMILY(scatters, 100, 40000),
