@@ -213,17 +213,20 @@ static void number_epochs(program_builder *state) {
 }
 
 // Nothing else would notice that a value which is never stored has too many elements to visit.
+// The runtime has checked the counts of the inputs.
 static void check_reduced_counts(program_builder *state) {
     ir_map checked = {0};
+    const bool *live = ir_live_nodes(state->graph);
     for (size_t id = 0; id < state->graph->nodes.count; id++) {
         const ir_node *node = state->graph->nodes.items[id];
-        if (node->op != IR_REDUCE) {
+        if (!live[id] || (node->op != IR_REDUCE && node->op != IR_INPUT)) {
             continue;
         }
-        const ir_size *count = ir_shape_count(state->context, &node->operands[0]->shape);
+        const ir_node *counted = node->op == IR_INPUT ? node : node->operands[0];
+        const ir_size *count = ir_shape_count(state->context, &counted->shape);
         uintptr_t key[] = {count->id, (uintptr_t)node->scope};
-        if (count->range.high == INT64_MAX && ir_size_atom(count) == NULL &&
-            ir_map_get(&checked, key, sizeof(key)) == NULL) {
+        if (node->op == IR_REDUCE && count->range.high == INT64_MAX &&
+            ir_size_atom(count) == NULL && ir_map_get(&checked, key, sizeof(key)) == NULL) {
             ir_condition fits = {IR_RELATION_AT_MOST,
                                  count,
                                  ir_size_constant(state->context, INT64_MAX - 1),
@@ -231,8 +234,8 @@ static void check_reduced_counts(program_builder *state) {
                                  .origin = node->origin,
                                  .scope = node->scope};
             add_check(state, ir_copy(state->context, &fits, sizeof(fits)));
-            ir_map_put(state->context, &checked, key, sizeof(key), count);
         }
+        ir_map_put(state->context, &checked, key, sizeof(key), count);
     }
 }
 
