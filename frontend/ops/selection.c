@@ -11,6 +11,18 @@ static const ir_node *flatten(const ir_node *x) {
 
 // Masks -----------------------------------------------------------------------------------------
 
+// The length after a mask is the minimum of a count and the length before. In a long chain of masks
+// the first length is bound enough, and the minima then stop nesting.
+static const ir_size *bound_on_count(const ir_size *length) {
+    const int deepest = 8;
+    bool is_deep = length->depth > deepest;
+    while (is_deep && ir_size_atom(length) != NULL &&
+           ir_size_atom(length)->kind == IR_ATOM_MINIMUM) {
+        length = ir_size_atom(length)->left; // the older operand
+    }
+    return length;
+}
+
 // The positions, in row-major order, of the elements that are not 0 or false.
 static const ir_node *true_positions(wf_graph *graph, const ir_node *x) {
     expect_dtype(tensor_new(graph, x), IR_BOOLEAN | IR_NUMBER);
@@ -19,7 +31,7 @@ static const ir_node *true_positions(wf_graph *graph, const ir_node *x) {
     const ir_size *length = mask->shape.sizes[0];
     const ir_node *sum = ir_reduce(ir_cast(mask, index_dtype(length)), IR_COMBINE_SUM, 0);
     return ir_call(graph->ir, IR_ROUTINE_NONZERO, mask, NULL,
-                   count_as_size(tensor_new(graph, sum), length));
+                   count_as_size(tensor_new(graph, sum), bound_on_count(length)));
 }
 
 wf_tensor *wf_where_indices(wf_tensor *condition) {

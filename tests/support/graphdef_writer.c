@@ -213,6 +213,24 @@ void add_case(graphdef *def, const char *words, int branch_count) {
     }
 }
 
+// The libraries of a GraphDef merge into one, but protobuf-c takes quadratic time over many. So a
+// library at the end grows, and its length has a fixed width.
+static void add_to_library(graphdef *def, fields function) {
+    const size_t length_bytes = 4;
+    if (def->library_end == 0 || def->library_end != def->size) {
+        add_fields(def, varint((GRAPH_LIBRARY << 3) | WIRE_BYTES));
+        add_fields(def, (fields){.size = length_bytes});
+        def->library_start = def->size;
+    }
+    add_fields(def, function);
+    def->library_end = def->size;
+    size_t length = def->library_end - def->library_start;
+    for (size_t i = 0; i < length_bytes; i++, length >>= 7) {
+        def->bytes[def->library_start - length_bytes + i] =
+            (unsigned char)((length & 0x7f) | (i + 1 < length_bytes ? 0x80 : 0));
+    }
+}
+
 void add_function(graphdef *def, const char *signature, fields body) {
     fields head = NO_FIELDS;
     const char *arrow = strstr(signature, "->");
@@ -233,8 +251,7 @@ void add_function(graphdef *def, const char *signature, fields body) {
         at += length;
     }
     fields function = join_fields(nested(FUNCTION_SIGNATURE, head), body);
-    // The libraries of a GraphDef merge into one.
-    add_fields(def, nested(GRAPH_LIBRARY, nested(LIBRARY_FUNCTION, function)));
+    add_to_library(def, nested(LIBRARY_FUNCTION, function));
 }
 
 static void add_source(graphdef *def, const char *name, const char *op, fields attributes) {

@@ -55,6 +55,8 @@ typedef struct graphdef {
     unsigned char *bytes;
     size_t size;
     size_t capacity;
+    size_t library_start; // of the latest library's functions
+    size_t library_end;
 } graphdef;
 
 void add_versions(graphdef *def, int producer, int min_consumer);
