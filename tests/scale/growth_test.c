@@ -180,6 +180,13 @@ TEST(no_route_recurses_on_a_chain) {
     }
 }
 
+TEST(a_chain_of_masks_stays_below_the_limit_on_nested_sizes) {
+    large_graph large = {wf_graph_new(), DEEP_COUNT};
+    family_named("masks")->build(&large);
+    assert_int_equal(wf_graph_status(large.graph, NULL), WF_OK);
+    wf_graph_free(large.graph);
+}
+
 static bool grows_linearly(trial job) {
     trial small = {job.family, job.count / GROWTH, job.route};
     child_limits limits = {MOST_SECONDS, MOST_MEGABYTES};
@@ -220,6 +227,7 @@ int main(int count, char **words) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_family_compiles_and_runs_in_little_memory),
         cmocka_unit_test(no_route_recurses_on_a_chain),
+        cmocka_unit_test(a_chain_of_masks_stays_below_the_limit_on_nested_sizes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
