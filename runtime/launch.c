@@ -32,13 +32,13 @@ typedef struct tile_loop {
     alignas(RT_ALIGNMENT) rt_run *run;
     rt_kernel *kernel;
     const void *arguments;
-    bool may_cancel;
     tile_share *shares;
     char *scratch;
     int64_t scratch_stride;
     int threads;
     int least_chunk;
     int most_chunk;
+    bool may_cancel;
 } tile_loop;
 
 // Each chunk is half of what is left, so chunks are few, and small where the threads meet.

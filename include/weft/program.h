@@ -39,6 +39,8 @@ typedef struct wf_compile_options {
     /// Compiles, in place of any outputs and updates, a program that does the work of
     /// wf_store_initialize() on the store that it is run with.
     bool initializer;
+    /// Lets runs measure each kernel: see wf_profile_new(). The kernels' code stays the same.
+    bool profile;
     /// Freezes the variables: each that the outputs read becomes a constant, with its value in this
     /// store, and the program needs no store. No assignment happens, and none may be chosen.
     /// Whatever would change the store waits until compiling ends.
@@ -52,8 +54,6 @@ typedef struct wf_compile_options {
     /// For an object: what its symbols start with, so that "mlp" gives mlp_run(). It must be a C
     /// identifier. Default: the header's name, made into one.
     const char *name;
-    /// Lets runs measure each kernel: see wf_profile_new(). The kernels' code stays the same.
-    bool profile;
     /// Is told how far compiling has come, along with `progress_context`, and may cancel it.
     wf_progress_function *progress;
     void *progress_context;

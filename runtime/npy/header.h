@@ -24,9 +24,11 @@ typedef struct rt_npy_header {
 } rt_npy_header;
 
 // Parses the dictionary. `path` is for messages.
-wf_status rt_npy_header_parse(const char *text, const char *path, rt_npy_header *header, wf_error *error);
+wf_status rt_npy_header_parse(const char *text, const char *path, rt_npy_header *header,
+                              wf_error *error);
 
 // Writes everything that comes before the array's data, and returns its size.
-size_t rt_npy_header_write(const wf_array *array, size_t item_size, char bytes[NPY_HEADER_CAPACITY]);
+size_t rt_npy_header_write(const wf_array *array, size_t item_size,
+                           char bytes[NPY_HEADER_CAPACITY]);
 
 #endif

@@ -9,7 +9,7 @@
 
 // Makes an array from the file's items, which are in row-major order. Code points become UTF-8.
 wf_status rt_npy_strings_decode(const rt_npy_header *header, const void *items, const char *path,
-                             wf_array *array, wf_error *error);
+                                wf_array *array, wf_error *error);
 
 // The width of an S array that holds the strings, whose offsets must be valid.
 size_t rt_npy_strings_width(const wf_array *array);

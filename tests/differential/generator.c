@@ -339,7 +339,8 @@ value partner(generator *g, wf_dtype dtype, wf_shape *shape) {
     wf_shape joint;
     for (int64_t tries = below(g, 6); tries > 0; tries--) {
         value y = g->values[below(g, g->value_count)];
-        if (is_dense(g, y) && broadcast(*shape, y.shape, &joint) && room_for(g, joint) > 0 && y.shape.rank + g->map_depth <= MAX_AXES + 1) {
+        if (is_dense(g, y) && broadcast(*shape, y.shape, &joint) && room_for(g, joint) > 0 &&
+            y.shape.rank + g->map_depth <= MAX_AXES + 1) {
             *shape = joint;
             return converted(y, dtype);
         }

@@ -13,7 +13,7 @@
 
 enum {
     WIDTH = 300,
-    WEIGHT_BYTES = WIDTH * WIDTH * sizeof(float),
+    WEIGHT_BYTES = sizeof(float) * WIDTH * WIDTH,
     ROWS = 37,
 };
 
