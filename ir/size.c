@@ -221,7 +221,11 @@ static const ir_size *without_inner_clamp(ir_atom_kind kind, const ir_size *a, c
         return a;
     }
     bool is_covered = kind == IR_ATOM_MAXIMUM ? bound <= b->range.low : bound >= b->range.high;
-    return is_covered ? ir_size_offset(is_left_fixed ? inner->right : inner->left, shift) : a;
+    // The inner clamp may be what keeps the shift from overflowing, as for a size from data.
+    const ir_size *clamped = is_left_fixed ? inner->right : inner->left;
+    bool may_overflow = kind == IR_ATOM_MAXIMUM ? shift < 0 && clamped->range.low == INT64_MIN
+                                                : shift > 0 && clamped->range.high == INT64_MAX;
+    return is_covered && !may_overflow ? ir_size_offset(clamped, shift) : a;
 }
 
 static const ir_size *extreme(ir_atom_kind kind, const ir_size *a, const ir_size *b) {

@@ -34,6 +34,15 @@ TEST(sorted_segments_are_reduced_and_skipped_ones_are_filled) {
     assert_empty(wf_segment_max(FLOATS("0, 2", 0), INTS("0", 0)), "float32[0, 2]");
 }
 
+// The greatest of no ids is the least int64, from which the slice must take nothing.
+TEST(the_segments_of_no_rows_can_be_sliced) {
+    wf_tensor *ids = wf_range(wf_scalar_int(graph, 0),
+                              wf_reduce_sum(wf_to_int64(INTS("2", 0, 0)), WF_ALL_AXES, NULL),
+                              wf_scalar_int(graph, 1));
+    wf_tensor *rest = wf_index(wf_segment_max(wf_to_float(ids), ids), "2:");
+    assert_tensor(wf_reduce_sum(rest, WF_ALL_AXES, NULL), "float32[]", 0);
+}
+
 TEST(sorted_ids_are_validated) {
     assert_fails(wf_segment_sum(FLOATS("4", 0), INTS("4", 0, 2, 1, 0)),
                  "segment_sum: segment id 1 is followed by 1, but the ids must be sorted");
@@ -167,6 +176,7 @@ TEST(a_map_may_vary_the_ids_but_not_the_number_of_segments) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_ANY_SIZES(sorted_segments_are_reduced_and_skipped_ones_are_filled),
+        WITH_ANY_SIZES(the_segments_of_no_rows_can_be_sliced),
         WITH_ANY_SIZES(sorted_ids_are_validated),
         WITH_FIXED_SIZES(constant_ids_give_a_size_that_is_known_while_building),
         WITH_ANY_SIZES(unsorted_segments_are_reduced_and_negative_ids_are_dropped),
