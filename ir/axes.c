@@ -2,6 +2,10 @@
 
 #include "ir/build.h"
 
+const ir_size *last_size(const ir_node *x) {
+    return x->shape.sizes[x->shape.rank - 1];
+}
+
 const ir_node *spread_along(const ir_node *vector, const ir_shape *shape, int axis) {
     while (vector->shape.rank < shape->rank - axis) {
         vector = ir_insert_axis(vector, 1);

@@ -5,6 +5,9 @@
 
 #include "ir/graph.h"
 
+// The size of the last axis, which x must have.
+const ir_size *last_size(const ir_node *x);
+
 // A vector as one axis of this shape, repeated along the others.
 const ir_node *spread_along(const ir_node *vector, const ir_shape *shape, int axis);
 

@@ -300,3 +300,7 @@ bool ir_is_splat_of(const ir_node *node, double value) {
     return held == value &&
            (!ir_dtype_is(node->dtype, IR_FLOAT) || !signbit(held) == !signbit(value));
 }
+
+const ir_node *ir_is_not_negative(const ir_node *x) {
+    return ir_binary(IR_LESS_EQUAL, ir_splat_like(x, 0), x);
+}

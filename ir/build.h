@@ -24,6 +24,9 @@ const ir_node *ir_splat(ir_graph *graph, wf_dtype dtype, const ir_shape *shape, 
 // A splat with the dtype and the shape of `like`. The dtype must be able to hold the value.
 const ir_node *ir_splat_like(const ir_node *like, double value);
 
+// Bools of the same shape.
+const ir_node *ir_is_not_negative(const ir_node *x);
+
 // A tensor of a fixed shape whose elements, in row-major order, are sizes.
 const ir_node *ir_sizes(ir_graph *graph, wf_dtype dtype, const ir_shape *shape,
                         const ir_size *const *elements);

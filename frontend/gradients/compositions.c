@@ -5,10 +5,6 @@
 #include "frontend/gradients/arithmetic.h"
 #include "frontend/gradients/rules.h"
 
-static wf_tensor *tensor_of(const gradient_sweep *sweep, const ir_node *node) {
-    return tensor_new(sweep_graph(sweep), node);
-}
-
 // Activations -------------------------------------------------------------------------------------
 
 static void of_relu(gradient_sweep *sweep, const custom_step *step) {
@@ -66,12 +62,12 @@ static void of_softmax(gradient_sweep *sweep, const custom_step *step) {
 static void of_log_softmax(gradient_sweep *sweep, const custom_step *step) {
     const ir_node *logits = step->arguments[0];
     const ir_node *dy = step->gradients[0];
-    const ir_node *softmax = wf_softmax(tensor_of(sweep, logits))->node;
+    const ir_node *softmax = wf_softmax(sweep_tensor(sweep, logits))->node;
     add_gradient(sweep, logits, minus(dy, times(total_of_each_row(dy), softmax)));
 }
 
 static void of_cross_entropy(gradient_sweep *sweep, const custom_step *step) {
-    wf_tensor *logits = tensor_of(sweep, step->arguments[0]);
+    wf_tensor *logits = sweep_tensor(sweep, step->arguments[0]);
     const ir_node *labels = step->arguments[1];
     const ir_node *dy = ir_broadcast(step->gradients[0], &labels->shape);
     if (is_active(sweep, logits->node)) {
@@ -90,7 +86,7 @@ const custom_rule cross_entropy_rule = {"cross_entropy", of_cross_entropy, 1};
 
 static const ir_node *over_unless_zero(const gradient_sweep *sweep, const ir_node *x,
                                        const ir_node *y) {
-    return wf_div_no_nan(tensor_of(sweep, x), tensor_of(sweep, y))->node;
+    return wf_div_no_nan(sweep_tensor(sweep, x), sweep_tensor(sweep, y))->node;
 }
 
 static void of_div_no_nan(gradient_sweep *sweep, const custom_step *step) {
@@ -106,11 +102,12 @@ static void of_complex_power(gradient_sweep *sweep, const custom_step *step) {
     const ir_node *y = step->arguments[1];
     const ir_node *dz = step->gradients[0];
     if (is_active(sweep, x)) {
-        const ir_node *power = wf_pow(tensor_of(sweep, x), tensor_of(sweep, offset(y, -1)))->node;
+        const ir_node *power =
+            wf_pow(sweep_tensor(sweep, x), sweep_tensor(sweep, offset(y, -1)))->node;
         add_gradient(sweep, x, times(dz, conjugate(times(y, power))));
     }
     if (is_active(sweep, y)) {
-        const ir_node *logarithm = wf_log(tensor_of(sweep, without_zeros(x)))->node;
+        const ir_node *logarithm = wf_log(sweep_tensor(sweep, without_zeros(x)))->node;
         add_gradient(sweep, y, times(dz, conjugate(times(step->results[0], logarithm))));
     }
 }

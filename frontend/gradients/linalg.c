@@ -3,10 +3,6 @@
 
 #include "frontend/gradients/arithmetic.h"
 
-static wf_tensor *tensor_of(const gradient_sweep *sweep, const ir_node *node) {
-    return tensor_new(sweep_graph(sweep), node);
-}
-
 static const ir_node *adjoint(const ir_node *x) {
     return conjugate(ir_transpose_matrices(x));
 }
@@ -26,14 +22,14 @@ static const ir_node *lower_triangle(const ir_node *x, double diagonal_factor) {
 // The x for which a* x is b, with a read whole or as a lower triangle.
 static const ir_node *solve_adjoint(const gradient_sweep *sweep, const ir_node *a,
                                     const ir_node *b) {
-    return wf_matrix_solve(tensor_of(sweep, a), tensor_of(sweep, b),
+    return wf_matrix_solve(sweep_tensor(sweep, a), sweep_tensor(sweep, b),
                            &(wf_matrix_solve_options){.adjoint = true})
         ->node;
 }
 
 static const ir_node *solve_lower_adjoint(const gradient_sweep *sweep, const ir_node *a,
                                           const ir_node *b) {
-    return wf_matrix_triangular_solve(tensor_of(sweep, a), tensor_of(sweep, b),
+    return wf_matrix_triangular_solve(sweep_tensor(sweep, a), sweep_tensor(sweep, b),
                                       &(wf_matrix_triangular_solve_options){.adjoint = true})
         ->node;
 }
@@ -42,7 +38,7 @@ static const ir_node *solve_lower_adjoint(const gradient_sweep *sweep, const ir_
 static void of_determinant(gradient_sweep *sweep, const custom_step *step) {
     const ir_node *a = step->arguments[0];
     const ir_node *factor = times(step->gradients[0], conjugate(step->results[0]));
-    const ir_node *inverse = adjoint(wf_matrix_inverse(tensor_of(sweep, a), NULL)->node);
+    const ir_node *inverse = adjoint(wf_matrix_inverse(sweep_tensor(sweep, a), NULL)->node);
     add_gradient(sweep, a, times(ir_broadcast(factor, &a->shape), inverse));
 }
 

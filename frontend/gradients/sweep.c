@@ -21,6 +21,10 @@ wf_graph *sweep_graph(const gradient_sweep *sweep) {
     return sweep->request->graph;
 }
 
+wf_tensor *sweep_tensor(const gradient_sweep *sweep, const ir_node *node) {
+    return tensor_new(sweep_graph(sweep), node);
+}
+
 bool is_active(const gradient_sweep *sweep, const ir_node *node) {
     return active_node(&sweep->found, node) != NULL;
 }

@@ -44,6 +44,7 @@ gradient_sum *gradient_sums(wf_graph *graph, wf_list ys, wf_list xs, wf_list gra
 typedef void gradient_rule(gradient_sweep *sweep, const ir_node *node, const ir_node *gradient);
 
 wf_graph *sweep_graph(const gradient_sweep *sweep);
+wf_tensor *sweep_tensor(const gradient_sweep *sweep, const ir_node *node);
 
 bool is_active(const gradient_sweep *sweep, const ir_node *node);
 

@@ -2,6 +2,7 @@
 #include "frontend/builder.h"
 #include "frontend/graphdef/ops.h"
 #include "frontend/ops/pieces.h"
+#include "ir/axes.h"
 #include "ir/build.h"
 
 // The length for one of the `count` axes that are transformed.
@@ -10,17 +11,14 @@ static wf_tensor *fft_length(const graphdef_node *node, int count, int position)
     return wf_slice(wf_ensure_shape(lengths, WF_SIZES(count)), WF_SIZES(position), WF_SIZES(1));
 }
 
-static const ir_size *row_length(const wf_tensor *x) {
-    return x->node->shape.sizes[x->node->shape.rank - 1];
-}
-
 // The builders pad a short row, which TensorFlow's kernels refuse unless it is empty.
 static wf_tensor *require_long_rows(const wf_tensor *result, const wf_tensor *x,
                                     const ir_size *needed) {
-    const ir_size *has_any = ir_size_minimum(row_length(x), ir_size_constant(context_of(x), 1));
+    const ir_size *has_any =
+        ir_size_minimum(last_size(x->node), ir_size_constant(context_of(x), 1));
     return tensor_new(
         x->graph,
-        require_at_most(result->node, ir_size_multiply(needed, has_any), row_length(x),
+        require_at_most(result->node, ir_size_multiply(needed, has_any), last_size(x->node),
                         "fft_length needs a last size of at least %Z, unlike %T", needed, x->node));
 }
 
@@ -31,7 +29,7 @@ static wf_tensor *from_real(wf_tensor *x, wf_tensor *length) {
 
 static wf_tensor *to_real(wf_tensor *x, wf_tensor *length) {
     wf_tensor *signal = wf_irfft(x, &(wf_rfft_options){WF_SIZES(length)});
-    return require_long_rows(signal, x, ir_spectrum_length(row_length(signal)));
+    return require_long_rows(signal, x, ir_spectrum_length(last_size(signal->node)));
 }
 
 static wf_tensor *import_rfft(graphdef_node *node) {

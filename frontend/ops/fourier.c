@@ -1,14 +1,11 @@
 // Fourier transforms. Their routines take rows of floats, in which a complex number is two.
 #include "frontend/builder.h"
 #include "frontend/ops/pieces.h"
+#include "ir/axes.h"
 #include "ir/build.h"
 
 static int last_axis(const ir_node *x) {
     return x->shape.rank - 1;
-}
-
-static const ir_size *row_length(const ir_node *x) {
-    return x->shape.sizes[last_axis(x)];
 }
 
 static const ir_node *expect_rows(const wf_tensor *x, unsigned classes) {
@@ -18,14 +15,14 @@ static const ir_node *expect_rows(const wf_tensor *x, unsigned classes) {
 }
 
 static const ir_node *as_floats(const ir_node *z) {
-    ir_shape shape = ir_shape_replace(&z->shape, last_axis(z), ir_size_scale(row_length(z), 2));
+    ir_shape shape = ir_shape_replace(&z->shape, last_axis(z), ir_size_scale(last_size(z), 2));
     return ir_reshape(ir_unary(IR_UNPACK_COMPLEX, z), &shape);
 }
 
 static const ir_node *as_complex(const ir_node *floats) {
     const ir_size *two = ir_size_constant(floats->graph->context, 2);
     ir_shape shape = ir_shape_insert(&floats->shape, floats->shape.rank, two);
-    shape.sizes[last_axis(floats)] = ir_size_floor_divide(row_length(floats), two);
+    shape.sizes[last_axis(floats)] = ir_size_floor_divide(last_size(floats), two);
     return ir_unary(IR_PACK_COMPLEX, ir_reshape(floats, &shape));
 }
 
@@ -62,13 +59,13 @@ wf_tensor *wf_ifft(wf_tensor *x) {
     BEGIN_OP(x);
     const ir_node *rows = as_floats(expect_rows(x, IR_COMPLEX));
     rows = ir_call(rows->graph, IR_ROUTINE_IFFT, rows, NULL, NULL);
-    return tensor_new(x->graph, as_complex(normalize(rows, row_length(x->node))));
+    return tensor_new(x->graph, as_complex(normalize(rows, last_size(x->node))));
 }
 
 wf_tensor *wf_rfft(wf_tensor *x, const wf_rfft_options *options) {
     BEGIN_OP(x);
     const ir_node *rows = expect_rows(x, IR_FLOAT);
-    const ir_size *length = signal_length(x, options, row_length(rows));
+    const ir_size *length = signal_length(x, options, last_size(rows));
     rows = crop_or_pad(require_valid_length(rows, length), last_axis(rows), length);
     rows = ir_call(rows->graph, IR_ROUTINE_RFFT, rows, NULL, NULL);
     return tensor_new(x->graph, as_complex(rows));
@@ -78,7 +75,7 @@ wf_tensor *wf_irfft(wf_tensor *x, const wf_rfft_options *options) {
     BEGIN_OP(x);
     const ir_node *rows = as_floats(expect_rows(x, IR_COMPLEX));
     const ir_size *usual =
-        ir_size_maximum(ir_size_offset(row_length(rows), -2), ir_size_constant(context_of(x), 0));
+        ir_size_maximum(ir_size_offset(last_size(rows), -2), ir_size_constant(context_of(x), 0));
     const ir_size *length = signal_length(x, options, usual);
     rows = require_valid_length(rows, length);
     rows = crop_or_pad(rows, last_axis(rows), ir_size_scale(ir_spectrum_length(length), 2));

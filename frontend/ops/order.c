@@ -2,14 +2,11 @@
 #include "frontend/gradients/custom.h"
 #include "frontend/ops/indices.h"
 #include "frontend/ops/keys.h"
+#include "ir/axes.h"
 #include "ir/build.h"
 
 static int last_axis(const ir_node *x) {
     return x->shape.rank - 1;
-}
-
-static const ir_size *row_length(const ir_node *x) {
-    return x->shape.sizes[last_axis(x)];
 }
 
 static const ir_node *swap_with_last_axis(const ir_node *x, int axis) {
@@ -36,7 +33,7 @@ static const ir_node *sorted_rows(const ir_node *x, bool descending) {
 // No gradient passes through keys. It is that of a gather in the stable order.
 static void unsort_gradient(gradient_sweep *sweep, const custom_step *step) {
     const ir_node *x = step->arguments[0];
-    const ir_node *order = order_of_rows(x, ir_size_is(step->parameters[0], true), row_length(x));
+    const ir_node *order = order_of_rows(x, ir_size_is(step->parameters[0], true), last_size(x));
     add_scattered_gradient(sweep, x, (scattered_term){order, step->gradients[0], last_axis(x)});
 }
 
@@ -67,8 +64,8 @@ wf_tensor *wf_argsort(wf_tensor *x, int axis, const wf_argsort_options *options)
     expect_dtype(x, IR_ORDERED);
     axis = resolve_axis(x, axis);
     const ir_node *rows = swap_with_last_axis(x->node, axis);
-    const ir_node *order = order_of_rows(rows, options->descending, row_length(rows));
-    order = cast_indices(order, row_length(rows), options->index_type, WF_INT32);
+    const ir_node *order = order_of_rows(rows, options->descending, last_size(rows));
+    order = cast_indices(order, last_size(rows), options->index_type, WF_INT32);
     return tensor_new(x->graph, swap_with_last_axis(order, axis));
 }
 
@@ -88,7 +85,7 @@ static wf_tensor *contains_bits(wf_tensor *x, double value) {
 // than ordering and gathering them, but only the latter keeps the two zeros in their order. So in
 // each run one of the two ways gets all the rows, and the other gets none.
 static const ir_node *all_descending(wf_tensor *x) {
-    const ir_size *length = row_length(x->node);
+    const ir_size *length = last_size(x->node);
     if (!ir_dtype_is(x->node->dtype, IR_FLOAT)) {
         return sorted_rows(x->node, true);
     }
@@ -119,7 +116,7 @@ wf_values_and_indices wf_top_k(wf_tensor *x, wf_size k, const wf_top_k_options *
     expect_dtype(x, IR_ORDERED);
     expect_rank_at_least(x, 1, "the input");
     const ir_size *count = resolve_size(x->graph, k, "k");
-    const ir_size *length = row_length(x->node);
+    const ir_size *length = last_size(x->node);
     const ir_node *rows = require_at_least(x->node, count, 0, outside, count, x->node);
     rows = require_at_most(rows, count, length, outside, count, x->node);
     const ir_node *values = count == length ? all_descending(x) : greatest(rows, count);
@@ -141,13 +138,13 @@ wf_tensor *wf_searchsorted(wf_tensor *sorted_sequence, wf_tensor *values,
     expect_rank_at_least(sorted_sequence, 1, "the sorted sequence");
     const ir_node *rows = sorted_sequence->node;
     expect_rank(values, rows->shape.rank, "the tensor of values");
-    ir_shape shape = ir_shape_replace(&rows->shape, last_axis(rows), row_length(values->node));
+    ir_shape shape = ir_shape_replace(&rows->shape, last_axis(rows), last_size(values->node));
     const ir_node *sought = require_shape(
         values->node, &shape, "%T and %T may differ only in their last size", rows, values->node);
     ir_routine routine =
         options->side == WF_SIDE_LEFT ? IR_ROUTINE_COUNT_BELOW : IR_ROUTINE_COUNT_UP_TO;
     const ir_node *places =
         ir_call(rows->graph, routine, tying_keys(rows, false), tying_keys(sought, false), NULL);
-    return tensor_new(values->graph, cast_indices(places, ir_size_offset(row_length(rows), 1),
+    return tensor_new(values->graph, cast_indices(places, ir_size_offset(last_size(rows), 1),
                                                   options->out_type, WF_INT32));
 }

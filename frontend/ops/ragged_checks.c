@@ -16,10 +16,6 @@ static const ir_node *is_at_most(const ir_node *x, const ir_size *bound) {
     return ir_binary(IR_LESS_EQUAL, x, splat_size(x, bound));
 }
 
-static const ir_node *is_not_negative(const ir_node *x) {
-    return ir_binary(IR_LESS_EQUAL, ir_splat_like(x, 0), x);
-}
-
 static const ir_node *rises(const ir_node *x) {
     return ir_binary(IR_LESS_EQUAL, previous_elements(x), x);
 }
@@ -37,7 +33,7 @@ const ir_node *check_splits_within(const ir_node *splits, const ir_size *count, 
                          "there is no %s, but there must be one more than there are rows", what);
     const ir_node *checked =
         (freedoms & SPLITS_MAY_START_LATE) != 0
-            ? check_each(is_not_negative(splits), splits, what, "which is negative", NULL)
+            ? check_each(ir_is_not_negative(splits), splits, what, "which is negative", NULL)
             : check_each(holds_at(splits, zero, zero), splits, what, "but the first must be 0",
                          NULL);
     checked = check_each(rises(splits), checked, what, "which is less than the one before", NULL);
@@ -62,7 +58,7 @@ const ir_node *check_lengths(const ir_node *lengths, const ir_size *count) {
         splits_of_lengths(ir_binary(IR_MAXIMUM, lengths, ir_splat_like(lengths, 0)));
     // The first sum to overflow is negative.
     const ir_node *checked =
-        ir_check(is_not_negative(splits), splits,
+        ir_check(ir_is_not_negative(splits), splits,
                  "the lengths of the rows before row {} add up to 2^63 or more", NULL);
     if (count != NULL) {
         checked = ir_check(holds_at(splits, row_count(splits), count), checked,

@@ -35,10 +35,6 @@ wf_tensor *wf_string_length(wf_tensor *x, const wf_string_unit_options *options)
 
 static const char outside[] = "substring {} starts at {}, which is outside its string";
 
-static const ir_node *is_not_negative(const ir_node *x) {
-    return ir_binary(IR_LESS_EQUAL, ir_splat_like(x, 0), x);
-}
-
 static const ir_node *substring(const ir_node *strings, const ir_node *starts,
                                 const ir_node *lengths) {
     return call_per_string(IR_ROUTINE_SUBSTRING, (const ir_node *[]){strings, starts, lengths},
@@ -55,18 +51,19 @@ static const ir_node *take_bytes(const ir_node *strings, const ir_node *position
                                  const ir_node *lengths) {
     const ir_node *sizes = call_on_each(IR_ROUTINE_COUNT_BYTES, strings);
     const ir_node *from_start =
-        ir_select(is_not_negative(positions), positions, ir_binary(IR_ADD, positions, sizes));
-    const ir_node *is_inside =
-        ir_binary(IR_AND, is_not_negative(from_start), ir_binary(IR_LESS_EQUAL, from_start, sizes));
+        ir_select(ir_is_not_negative(positions), positions, ir_binary(IR_ADD, positions, sizes));
+    const ir_node *is_inside = ir_binary(IR_AND, ir_is_not_negative(from_start),
+                                         ir_binary(IR_LESS_EQUAL, from_start, sizes));
     return substring(strings, ir_check(is_inside, positions, outside, NULL), lengths);
 }
 
 static const ir_node *take_characters(const ir_node *strings, const ir_node *positions,
                                       const ir_node *lengths) {
-    const ir_node *has_direction = ir_binary(
-        IR_OR, is_not_negative(positions), ir_broadcast(is_not_negative(lengths), &strings->shape));
+    const ir_node *has_direction =
+        ir_binary(IR_OR, ir_is_not_negative(positions),
+                  ir_broadcast(ir_is_not_negative(lengths), &strings->shape));
     const ir_node *starts = find_character(strings, positions);
-    positions = ir_check(is_not_negative(starts), positions, outside, NULL);
+    positions = ir_check(ir_is_not_negative(starts), positions, outside, NULL);
     positions =
         ir_check(has_direction, positions,
                  "substring {} starts at character {}, so its length cannot be negative", NULL);

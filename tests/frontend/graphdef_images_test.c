@@ -15,15 +15,7 @@ static wf_tensor *imported(const char *words, fields attributes, fields changes)
     graphdef def = {0};
     add_placeholder(&def, "x", WF_SHAPE(1, 2, 2, 2));
     add_node(&def, words, join_fields(attributes, changes));
-    wf_tensor *result = NULL;
-    wf_import_options options = {.feeds = &(wf_feed){"x", FLOATS("1, 2, 2, 2", 1)},
-                                 .feed_count = 1,
-                                 .outputs = (const char *[]){"y"},
-                                 .output_count = 1,
-                                 .results = &result};
-    wf_import_graphdef(graph, def.bytes, def.size, &options, NULL);
-    free(def.bytes);
-    return result;
+    return import_output(graph, def, "y", &(wf_feed){"x", FLOATS("1, 2, 2, 2", 1)}, 1);
 }
 
 static fields plain_windows(void) {

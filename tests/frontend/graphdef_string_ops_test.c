@@ -18,15 +18,7 @@ static wf_tensor *imported(const char *words, const char *output, wf_list operan
         feeds[i] = (wf_feed){names[i], operands.items[i]};
     }
     add_node(&def, words, attributes);
-    wf_tensor *result = NULL;
-    wf_import_options options = {.feeds = feeds,
-                                 .feed_count = operands.count,
-                                 .outputs = &output,
-                                 .output_count = 1,
-                                 .results = &result};
-    wf_import_graphdef(graph, def.bytes, def.size, &options, NULL);
-    free(def.bytes);
-    return result;
+    return import_output(graph, def, output, feeds, operands.count);
 }
 
 static wf_tensor *on_text(const char *words, const char *output, fields attributes) {

@@ -8,28 +8,16 @@
 #include <unistd.h>
 
 #include "tests/support/programs.h"
+#include "tests/support/threads.h"
 
 #if WEFT_FFTW
 #include <fftw3.h>
 #endif
 
 enum {
-    // A child that hangs is ended after this many seconds.
-    PATIENCE = 120,
     SPARE_BYTES = 8 << 20,
     LONGEST_SIGNAL = 600,
 };
-
-static void assert_in_child(bool (*holds)(void)) {
-    pid_t child = fork();
-    if (child == 0) {
-        alarm(PATIENCE);
-        _exit(holds() ? 0 : 1);
-    }
-    int status = -1;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
-}
 
 static const wf_program *program;
 static wf_array input;
@@ -70,7 +58,7 @@ TEST(a_lack_of_memory_for_openblas_is_an_error) {
         skip(); // the sanitizers need address space of their own
     }
     prepare(wf_matrix_determinant(float_input("x", "200, 200")), WF_SHAPE(200, 200));
-    assert_in_child(factors_only_with_memory);
+    assert_true(holds_in_child(factors_only_with_memory));
 }
 
 // There is room for Weft's own rows, but not for the tables of a prime length.
@@ -84,7 +72,7 @@ TEST(a_lack_of_memory_for_fftw_is_an_error) {
         skip();
     }
     prepare(wf_rfft(float_input("x", "n"), NULL), WF_SHAPE(2000003));
-    assert_in_child(transforms_only_with_memory);
+    assert_true(holds_in_child(transforms_only_with_memory));
 }
 
 #if WEFT_FFTW
@@ -113,7 +101,7 @@ static bool runs_while_the_host_plans(void) {
 
 TEST(the_host_may_plan_with_fftw_while_a_model_runs) {
     prepare(wf_rfft(float_input("x", "n"), NULL), WF_SHAPE(LONGEST_SIGNAL));
-    assert_in_child(runs_while_the_host_plans);
+    assert_true(holds_in_child(runs_while_the_host_plans));
 }
 #endif
 

@@ -274,3 +274,16 @@ void add_int(graphdef *def, const char *name, int32_t value) {
     fields content = bytes_field(TENSOR_CONTENT, &value, sizeof(value));
     add_source(def, name, "Const", tensor_attribute(DT_INT32, WF_SCALAR_SHAPE, content));
 }
+
+wf_tensor *import_output(wf_graph *graph, graphdef def, const char *output, const wf_feed *feeds,
+                         size_t feed_count) {
+    wf_tensor *result = NULL;
+    wf_import_options options = {.feeds = feeds,
+                                 .feed_count = feed_count,
+                                 .outputs = &output,
+                                 .output_count = 1,
+                                 .results = &result};
+    wf_import_graphdef(graph, def.bytes, def.size, &options, NULL);
+    free(def.bytes);
+    return result;
+}

@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_GRAPHDEF_WRITER_H
 #define TESTS_SUPPORT_GRAPHDEF_WRITER_H
 
-#include <weft/runtime.h>
+#include <weft/graphdef.h>
 
 // TensorFlow's numbers for dtypes.
 enum {
@@ -82,5 +82,9 @@ void add_floats(graphdef *def, const char *name, const float *values, size_t cou
 
 // A Const scalar of int32.
 void add_int(graphdef *def, const char *name, int32_t value);
+
+// Imports one output into the graph, and frees the GraphDef. NULL if that fails.
+wf_tensor *import_output(wf_graph *graph, graphdef def, const char *output, const wf_feed *feeds,
+                         size_t feed_count);
 
 #endif

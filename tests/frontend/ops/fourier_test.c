@@ -89,15 +89,7 @@ static wf_tensor *imported(const char *words, wf_tensor *x, int length) {
     add_node(&def, "x Placeholder", type_attribute("dtype", type));
     add_node(&def, "length Placeholder", type_attribute("dtype", DT_INT32));
     add_node(&def, words, NO_FIELDS);
-    wf_tensor *result = NULL;
-    wf_import_options options = {.feeds = (wf_feed[]){{"x", x}, {"length", INTS("1", length)}},
-                                 .feed_count = 2,
-                                 .outputs = (const char *[]){"y"},
-                                 .output_count = 1,
-                                 .results = &result};
-    wf_import_graphdef(graph, def.bytes, def.size, &options, NULL);
-    free(def.bytes);
-    return result;
+    return import_output(graph, def, "y", (wf_feed[]){{"x", x}, {"length", INTS("1", length)}}, 2);
 }
 
 TEST(an_imported_transform_crops_a_row_but_does_not_pad_it) {

@@ -152,15 +152,7 @@ static wf_tensor *imported(const char *words, fields attributes, const char *out
     add_node(&def, "s Placeholder", type_attribute("dtype", DT_STRING));
     add_int(&def, "four", 4);
     add_node(&def, words, attributes);
-    wf_tensor *result = NULL;
-    wf_import_options options = {.feeds = (wf_feed[]){{"x", x}, {"s", TEXT(",")}},
-                                 .feed_count = 2,
-                                 .outputs = &output,
-                                 .output_count = 1,
-                                 .results = &result};
-    wf_import_graphdef(graph, def.bytes, def.size, &options, NULL);
-    free(def.bytes);
-    return result;
+    return import_output(graph, def, output, (wf_feed[]){{"x", x}, {"s", TEXT(",")}}, 2);
 }
 
 TEST(tensorflows_ops_import_with_their_attributes) {
