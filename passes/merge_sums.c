@@ -247,7 +247,7 @@ static const ir_node *factored_norm(const ir_node *sum) {
         ir_shape_product(context, &dot->shape, 0, rows) != ir_shape_count(context, &sum->shape)) {
         return NULL;
     }
-    if (ir_shape_product(context, &dot->shape, rows, rows + 2)->range.low == 0) {
+    if (ir_shape_product(context, &dot->shape, rows, rows + 2)->range.low <= 0) {
         return NULL;
     }
     const ir_node *norm = product_of_squares(squares_along(transposed(dot->operands[0]), rows + 1),

@@ -71,6 +71,24 @@ TEST(a_long_dot_that_is_needed_anyway_is_not_repeated) {
     assert_true(merges(DOTS("1") SUM("%d", "0") "%e = exp(%d)"));
 }
 
+static bool factors_norm(const char *rows) {
+    const char *body = ir_format(
+        new_test_context(),
+        "%%k: int64[] = input(\"k\") %%defined = define_size(%%k, symbol=$0)\n"
+        "%%x: float32[2, 3, 1] = input(\"x\") %%y: float32[2, 1, 4] = input(\"y\")\n"
+        "%%rows: float32[2, %s, 1] = slice(%%x, starts=[0, 0, 0]) %%d = dot(%%rows, %%y)\n"
+        "%%norm = reduce(reduce(multiply(%%d, %%d), sum, axis=2), sum, axis=1)",
+        rows);
+    return count_occurrences(after_pass("merge_sums", body, NULL), "float64") > 0;
+}
+
+// The least of no squares is infinite, and would make NaN of a zero in the other factor.
+TEST(the_norm_of_an_outer_product_that_may_be_empty_is_not_factored) {
+    assert_true(factors_norm("max($0, 1)"));
+    assert_false(factors_norm("max($0, 0)"));
+    assert_false(factors_norm("$0"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_ANY_SIZES(a_sum_of_dots_keeps_its_values),
@@ -78,6 +96,7 @@ int main(void) {
         WITH_FIXED_SIZES(an_infinity_gives_what_the_unmerged_form_gives),
         cmocka_unit_test(only_a_batch_axis_merges),
         cmocka_unit_test(a_long_dot_that_is_needed_anyway_is_not_repeated),
+        cmocka_unit_test(the_norm_of_an_outer_product_that_may_be_empty_is_not_factored),
     };
     return cmocka_run_group_tests(tests, NULL, free_graph_texts);
 }
