@@ -90,10 +90,15 @@ static void stop_if(const emitter *out, LLVMValueRef condition, const loop_site 
 }
 
 void stop_on_overflow(const emitter *out) {
-    if (out->function->overflowed != NULL) {
-        stop_if(out, out->function->overflowed, out->program->overflow_site, NULL);
-        out->function->overflowed = NULL;
+    emit_function *function = out->function;
+    if (function->overflowed != NULL && function->on_overflow != NULL) {
+        LLVMBasicBlockRef after = begin_cold_path(out, function->overflowed);
+        LLVMBuildBr(out->builder, function->on_overflow);
+        move_to(out, after);
+    } else if (function->overflowed != NULL) {
+        stop_if(out, function->overflowed, out->program->overflow_site, NULL);
     }
+    function->overflowed = NULL;
 }
 
 static void emit_condition(emitter *out, const loop_step *step) {
@@ -130,11 +135,15 @@ static void emit_output(emitter *out, size_t port) {
                  frame_slot(out, OUTPUT_SLOT, port));
 }
 
-static void emit_launch(emitter *out, const loop_kernel *kernel) {
-    LLVMBasicBlockRef here = current_block(out);
-    const emitted_kernel *callee = emit_kernel(out, kernel);
-    move_to(out, here);
+// The tiles, the cycles of each, and the bytes of scratch.
+static const LLVMValueRef *emit_launch_sizes(emitter *out, const loop_kernel *kernel) {
+    const ir_size *sizes[] = {loop_range_of(kernel->tile).end, kernel->tile_cycles,
+                              kernel->scratch_bytes};
+    return emit_sizes(out, sizes, IR_COUNT(sizes));
+}
 
+static void emit_launch(emitter *out, const loop_kernel *kernel) {
+    const emitted_kernel *callee = emit_kernel(out, kernel);
     LLVMValueRef *arguments = IR_NEW_ARRAY(out->context, LLVMValueRef, callee->argument_count);
     for (size_t i = 0; i < callee->argument_count; i++) {
         const kernel_argument *argument = &callee->arguments[i];
@@ -143,12 +152,27 @@ static void emit_launch(emitter *out, const loop_kernel *kernel) {
                            : buffer_address(out, loop_kernel_buffer(kernel, argument->buffer));
     }
     LLVMValueRef array = emit_array(out, arguments, callee->argument_count);
-    const ir_size *sizes[] = {loop_range_of(kernel->tile).end, kernel->tile_cycles,
-                              kernel->scratch_bytes};
-    const LLVMValueRef *values = emit_sizes(out, sizes, IR_COUNT(sizes));
+    const LLVMValueRef *values = emit_launch_sizes(out, kernel);
     call_or_stop(
         out, "wf_rt_launch",
         VALUES(out->function->run, callee->function, array, values[0], values[1], values[2]), NULL);
+}
+
+// Once the updates have begun nothing may fail, so the sizes that their launches take are computed
+// here first, where one that overflows leaves every variable as it was.
+static void emit_commit(emitter *out, const loop_step *step) {
+    const loop_step *end = out->program->steps.items + out->program->steps.count;
+    for (const loop_step *launch = step + 1; launch < end; launch++) {
+        const emitted_kernel *callee = emit_kernel(out, launch->kernel);
+        for (size_t i = 0; i < callee->argument_count; i++) {
+            if (callee->arguments[i].size != NULL) {
+                emit_size(out, callee->arguments[i].size);
+            }
+        }
+        emit_launch_sizes(out, launch->kernel);
+    }
+    LLVMValueRef bytes = emit_size(out, step->size);
+    call_or_stop(out, "wf_rt_commit", VALUES(out->function->run, bytes), NULL);
 }
 
 static void emit_routine(emitter *out, const loop_step *step) {
@@ -279,11 +303,9 @@ static void emit_step(emitter *out, const loop_step *step) {
     case LOOP_STEP_APPEND:
         emit_copy(out, step);
         break;
-    case LOOP_STEP_COMMIT: {
-        LLVMValueRef bytes = emit_size(out, step->size);
-        call_or_stop(out, "wf_rt_commit", VALUES(out->function->run, bytes), NULL);
+    case LOOP_STEP_COMMIT:
+        emit_commit(out, step);
         break;
-    }
     case LOOP_STEP_REPEAT:
         emit_repeat(out, step);
         break;

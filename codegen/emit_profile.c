@@ -6,20 +6,30 @@
 // An overflow here leaves the count unknown, and must not fail the run or hide one that does.
 static LLVMValueRef emit_count(emitter *out, const ir_size *count) {
     LLVMValueRef unknown = emit_integer(out, WF_UNKNOWN_COUNT);
-    if (count == NULL) {
-        return unknown;
+    if (count == NULL || ir_size_is_constant(count, NULL)) {
+        return count == NULL ? unknown : emit_size(out, count);
     }
     emit_function *function = out->function;
     LLVMValueRef earlier_overflow = function->overflowed;
     function->overflowed = NULL;
+    function->on_overflow = new_block(out, "unknown");
     emit_scope *outer = enter_scope(out);
     LLVMValueRef value = emit_size(out, count);
+    stop_on_overflow(out);
     leave_scope(out, outer);
-    if (function->overflowed != NULL) {
-        value = LLVMBuildSelect(out->builder, function->overflowed, unknown, value, "");
-    }
+
+    LLVMBasicBlockRef counted = current_block(out);
+    LLVMBasicBlockRef after = new_block(out, "");
+    LLVMBuildBr(out->builder, after);
+    move_to(out, function->on_overflow);
+    LLVMBuildBr(out->builder, after);
+    move_to(out, after);
+    LLVMValueRef result = LLVMBuildPhi(out->builder, out->int64, "");
+    add_incoming(result, value, counted);
+    add_incoming(result, unknown, function->on_overflow);
+    function->on_overflow = NULL;
     function->overflowed = earlier_overflow;
-    return value;
+    return result;
 }
 
 void emit_measured(emitter *out, const loop_step *step, step_emitter *emit) {

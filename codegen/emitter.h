@@ -42,6 +42,7 @@ typedef struct emit_function {
     bool checks_overflow;
     LLVMValueRef overflowed;
     size_t check_count;
+    LLVMBasicBlockRef on_overflow; // where to go then, or NULL to end the run
     // The long sums that are in the frame, and the scope of a part in which more may join.
     kept_sums *kept;
     const emit_scope *keeping_scope;
@@ -194,7 +195,8 @@ typedef struct emitted_kernel {
 // Writes a new function in `module`.
 emitted_kernel write_kernel(const emitter *out, LLVMModuleRef module, const loop_kernel *kernel);
 
-// The same in the emitter's module, unless an earlier function has the same code.
+// The same in the emitter's module, unless an earlier function has the same code. It leaves the
+// builder where it was, and may be called again for the same kernel.
 const emitted_kernel *emit_kernel(emitter *out, const loop_kernel *kernel);
 
 LLVMValueRef kernel_buffer(emitter *out, const loop_buffer *buffer);
@@ -208,7 +210,8 @@ void store_in_frame(emitter *out, const ir_size *size, LLVMValueRef value);
 
 LLVMValueRef emit_entry(emitter *out);
 
-// In a part of the entry: ends the run if a size has overflowed since the last call.
+// In a part of the entry: ends the run, or goes to `on_overflow`, if a size has overflowed since
+// the last call.
 void stop_on_overflow(const emitter *out);
 
 // The fields of a wf_model that every level shares.

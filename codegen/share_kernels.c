@@ -76,14 +76,22 @@ static emitted_kernel write_unless_known(emitter *out, first_outlined *first,
     return emitted;
 }
 
+static const emitted_kernel *find_emitted(const emitter *out, const loop_kernel *kernel) {
+    return ir_map_get(&out->kernels, (const void *)&kernel, sizeof(const loop_kernel *));
+}
+
 const emitted_kernel *emit_kernel(emitter *out, const loop_kernel *kernel) {
     ir_context *context = out->context;
     if (kernel->original != NULL) {
-        const emitted_kernel *original =
-            ir_map_get(&out->kernels, (const void *)&kernel->original, sizeof(const loop_kernel *));
+        const emitted_kernel *original = find_emitted(out, kernel->original);
         mark_as_shared(out, original->function);
         return original;
     }
+    const emitted_kernel *known = find_emitted(out, kernel);
+    if (known != NULL) {
+        return known;
+    }
+    LLVMBasicBlockRef here = current_block(out);
     emitted_kernel *emitted = IR_NEW(context, emitted_kernel);
     uint64_t outline = outline_of(kernel);
     first_outlined *first = ir_map_get(&out->kernels_by_outline, &outline, sizeof(outline));
@@ -95,5 +103,6 @@ const emitted_kernel *emit_kernel(emitter *out, const loop_kernel *kernel) {
                    ir_copy(context, &(first_outlined){emitted}, sizeof(first_outlined)));
     }
     ir_map_put(context, &out->kernels, (const void *)&kernel, sizeof(const loop_kernel *), emitted);
+    move_to(out, here);
     return emitted;
 }

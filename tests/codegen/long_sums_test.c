@@ -1,7 +1,8 @@
 // Sizes that add up many symbols, which the entry takes one from another.
 #include <stdio.h>
+#include <string.h>
 
-#include "tests/support/programs.h"
+#include "tests/support/stores.h"
 
 enum {
     // Enough for several parts of the entry.
@@ -54,9 +55,37 @@ TEST(each_piece_of_a_long_concat_lands_after_the_one_before) {
     }
 }
 
+TEST(a_long_size_that_overflows_in_an_update_leaves_every_variable_alone) {
+    const char *text =
+        "weft 1 graph {\n"
+        "%k: int64[] = input(\"k\") %defined = define_size(%k, symbol=$0)\n"
+        "%j: int64[] = input(\"j\") %also = define_size(%j, symbol=$1)\n"
+        "%long: int64[1] = sizes([($0 + $1 + 1)*($0 + $1 + 2)*($0 + $1 + 3)*($0 + $1 + 4)])\n"
+        "%zero: int64[1] = constant(0) %two: int64[2] = constant(0)\n"
+        "%three: int64[3] = constant(0)\n"
+        "%u = variable(%two, \"u\") %v = variable(%zero, \"v\") %w = variable(%three, \"w\")\n"
+        "last %u = assigned(%u, add(%u, 1), \"step\")\n"
+        "last %v = assigned(%v, add(%v, %long), \"step\")\n"
+        "last %w = assigned(%w, add(%w, 1), \"step\")\n"
+        "}";
+    assert_int_equal(wf_parse(graph, text, strlen(text), NULL), WF_OK);
+    const wf_program *program = initialized(NULL);
+    int64_t size = 0;
+    wf_array input = wf_array_wrap(WF_INT64, WF_SCALAR_SHAPE, &size);
+    wf_array inputs[] = {input, input};
+    run_on_store(program, inputs, NULL);
+    size = INT32_MAX;
+    assert_string_equal(failure_on_store(program, inputs, NULL, (wf_run_options){0}),
+                        "RESOURCE_EXHAUSTED: a size overflows 64 bits");
+    assert_stored("u", "int64[2] [1, 1]");
+    assert_stored("v", "int64[1] [24]");
+    assert_stored("w", "int64[3] [1, 1, 1]");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(each_piece_of_a_long_concat_lands_after_the_one_before),
+        STORE_TEST(a_long_size_that_overflows_in_an_update_leaves_every_variable_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

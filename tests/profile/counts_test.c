@@ -1,4 +1,5 @@
 // The bytes and the operations of a profile, on cases whose answers are known.
+#include <stdio.h>
 #include <string.h>
 
 #include "tests/differential/program.h"
@@ -198,6 +199,30 @@ TEST(a_routine_on_strings_has_no_count) {
     assert_int_equal(entry_calling(report, "strip").bytes, WF_UNKNOWN_COUNT);
 }
 
+// The values that the gathers choose from are never stored, and their count has many terms.
+TEST(a_long_count_that_overflows_is_unknown_and_the_run_goes_on) {
+    const char *rows = "(m + 1)*(m + 2)*(m + 3)*(m + 4)*(m + 5)*(m + 6)*(m + 7)";
+    const char *columns = "(n + 1)*(n + 2)*(n + 3)*(n + 4)*(n + 5)*(n + 6)*(n + 7)";
+    char text[1024];
+    snprintf(text, sizeof(text),
+             "weft 1 graph {\n"
+             "%%x: int32[m, 1] = input(\"x\") %%y: int32[n, 1] = input(\"y\")\n"
+             "%%i: int32[1, k] = input(\"i\") %%j: int32[1, 1] = input(\"j\")\n"
+             "%%each: int32[%s, k] = broadcast(%%j) %%row: int64[%s] = iota()\n"
+             "%%column: int64[%s] = iota() %%tall: int64[%s, 1] = reshape(%%column)\n"
+             "%%all: int64[%s, %s] = broadcast(%%tall)\n"
+             "%%floats: float32 = cast(add(%%all, %%row))\n"
+             "output \"z\" = gather(gather(negate(%%floats), %%each, axis=1), %%i, axis=0)\n"
+             "}",
+             rows, columns, rows, rows, rows, columns);
+    assert_int_equal(wf_parse(graph, text, strlen(text), NULL), WF_OK);
+    int32_t zeros[400] = {0};
+    wf_array vector = wf_array_wrap(WF_INT32, WF_SHAPE(400, 1), zeros);
+    wf_array one = wf_array_wrap(WF_INT32, WF_SHAPE(1, 1), zeros);
+    wf_array inputs[] = {vector, vector, one, one};
+    assert_int_equal(profile_run(graph, inputs, 4).entries[0].flops, WF_UNKNOWN_COUNT);
+}
+
 // The tensors of these programs are small, so a symbol that was read too early would show.
 TEST(every_kind_of_kernel_can_be_counted) {
     const int64_t most = 1LL << 32;
@@ -230,6 +255,8 @@ int main(void) {
         COUNTING_TEST(a_loop_around_kernels_counts_their_calls),
         COUNTING_TEST(a_factorisation_has_its_textbook_count),
         COUNTING_TEST(a_routine_on_strings_has_no_count),
+        cmocka_unit_test_setup_teardown(a_long_count_that_overflows_is_unknown_and_the_run_goes_on,
+                                        use_fixed_sizes, release),
         cmocka_unit_test_setup_teardown(every_kind_of_kernel_can_be_counted, use_fixed_sizes,
                                         release),
     };
