@@ -158,7 +158,8 @@ static bool borrow_statement(fuzz_input *input, rt_bytes from) {
     char name[PHRASE_BYTES];
     snprintf(name, sizeof(name), "%%v%zu", input->size);
     for (size_t at = statement.size; at-- > 0;) {
-        if (statement.data[at] == '%') {
+        // A token that was replaced may have begun earlier, and left the statement shorter.
+        if (at < statement.size && statement.data[at] == '%') {
             rt_bytes operand =
                 follows && !fuzz_one_in(3) ? fuzz_text(name) : pick_token_like(before, "%");
             replace_token(&statement, fuzz_token_at(text_of(&statement), at),
