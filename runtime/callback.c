@@ -9,7 +9,6 @@
 #include "runtime/array.h"
 #include "runtime/error.h"
 #include "runtime/run.h"
-#include "runtime/store_lock.h"
 #include "runtime/string_arrays.h"
 
 // The user's function gets the first member, which leads back to the rest.
@@ -303,9 +302,7 @@ int64_t wf_rt_callback(rt_run *run, const rt_callback *call) {
         return false;
     }
     rt_restore_float_mode(run->callers_float_mode);
-    rt_mark_callback_edge(run->hold);
     wf_status status = callee->function(&active.visible, callee->context);
-    rt_mark_callback_edge(run->hold);
     run->callers_float_mode = rt_set_float_mode();
     if (status != WF_OK) {
         wf_call_fail(&active.visible, status, NULL);

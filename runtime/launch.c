@@ -158,7 +158,7 @@ int64_t wf_rt_commit(rt_run *run, int64_t scratch_bytes) {
         return 0;
     }
     run->cancel = NULL;
-    if (run->hold != NULL) {
+    if (run->holds_store) {
         rt_store_begin_change();
     }
     return run->status == WF_OK;

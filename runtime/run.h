@@ -16,7 +16,7 @@ struct rt_run {
     const wf_allocator *allocator;
     wf_array *outputs;
     const volatile int *cancel; // NULL if the run cannot be cancelled
-    struct rt_hold *hold;       // on its store, or NULL
+    bool holds_store;
     atomic_bool is_abandoned;
     bool is_dry;
     rt_cpu_level cpu_level; // the instructions that routines may use

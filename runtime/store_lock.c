@@ -4,15 +4,7 @@
 // stores exists, so the child renews each lock when it first uses it.
 #include "runtime/store_lock.h"
 
-#include <errno.h>
-
 #include "runtime/run.h"
-
-enum {
-    // A callback that lasts this long may be waiting for the very thread that waits for its store.
-    MOST_CALLBACK_SECONDS = 30,
-    MOST_STALLED_NAPS = MOST_CALLBACK_SECONDS * RT_NAPS_PER_SECOND,
-};
 
 // If a thread that holds a store waited for another, whoever holds that could be waiting for it.
 static _Thread_local rt_hold *latest_hold;
@@ -28,7 +20,6 @@ void rt_store_lock_init(rt_store_lock *lock) {
     lock->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     lock->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     lock->holders = lock->queue = NULL;
-    lock->turn_count = 0;
     atomic_store(&lock->fork_count, fork_count);
 }
 
@@ -51,7 +42,6 @@ void rt_store_lock_destroy(rt_store_lock *lock) {
 static void add_holder(rt_hold *hold) {
     hold->next = hold->lock->holders;
     hold->lock->holders = hold;
-    hold->lock->turn_count++;
 }
 
 static void stop_changes(void) {
@@ -110,40 +100,16 @@ static rt_hold **link_to(rt_hold **link, const rt_hold *wanted) {
     return link;
 }
 
-// A number that stays the same while the holders stay in their callbacks, or 0 if none is in one.
-static uint64_t callback_stamp(const rt_store_lock *lock) {
-    uint64_t sum = 0;
-    bool is_in_callback = false;
-    for (const rt_hold *holder = lock->holders; holder != NULL; holder = holder->next) {
-        uint64_t edges = atomic_load_explicit(&holder->callback_edges, memory_order_relaxed);
-        sum += edges;
-        is_in_callback |= edges % 2 == 1;
-    }
-    return is_in_callback ? (lock->turn_count << 32) + sum : 0;
-}
-
 static wf_status wait_for_turn(rt_hold *self, const volatile int *cancel, wf_error *error) {
     rt_store_lock *lock = self->lock;
     *link_to(&lock->queue, NULL) = self;
     wf_status status = WF_OK;
-    uint64_t stamp = 0;
-    int stalled_naps = 0;
     while (status == WF_OK && !(lock->queue == self && allows(lock, self->access))) {
         if (rt_is_cancelled(cancel)) {
             status = rt_cancelled_error(error);
-        } else if (stalled_naps == MOST_STALLED_NAPS) {
-            status = rt_error(error, WF_ABORTED,
-                              "the store's run has been in one callback for %d s, and may be "
-                              "waiting for this thread",
-                              MOST_CALLBACK_SECONDS);
         } else {
             struct timespec end = rt_end_of_nap();
-            if (pthread_cond_clockwait(&lock->changed, &lock->mutex, CLOCK_MONOTONIC, &end) ==
-                ETIMEDOUT) {
-                uint64_t before = stamp;
-                stamp = callback_stamp(lock);
-                stalled_naps = stamp != 0 && stamp == before ? stalled_naps + 1 : 0;
-            }
+            pthread_cond_clockwait(&lock->changed, &lock->mutex, CLOCK_MONOTONIC, &end);
         }
     }
     *link_to(&lock->queue, self) = self->next;

@@ -19,7 +19,6 @@ typedef struct rt_store_lock {
     pthread_cond_t changed;
     rt_hold *holders;
     rt_hold *queue;
-    uint64_t turn_count;
     atomic_uint fork_count; // of the process in which the rest is valid
 } rt_store_lock;
 
@@ -28,9 +27,8 @@ struct rt_hold {
     rt_store_lock *lock;
     rt_access access;
     bool is_changing;
-    _Atomic uint64_t callback_edges; // odd during a callback
-    rt_hold *next;                   // among the holders, or in the queue
-    rt_hold *outer;                  // what the same thread held before
+    rt_hold *next;  // among the holders, or in the queue
+    rt_hold *outer; // what the same thread held before
 };
 
 void rt_store_lock_init(rt_store_lock *lock);
@@ -40,9 +38,8 @@ void rt_store_lock_destroy(rt_store_lock *lock);
 void rt_lock_store(const wf_store *store);
 void rt_unlock_store(const wf_store *store);
 
-// Waits for access, until `cancel` is set if that is not NULL. A NULL store is an error. Fails with
-// WF_ABORTED where the wait might never end: at once if this thread is already in a store, as a
-// callback's is, and after a while if a holder stays in one callback.
+// Waits for access, until `cancel` is set if that is not NULL. A thread that is already in a store,
+// as a callback's is, never waits: it fails with WF_ABORTED. A NULL store is an error too.
 wf_status rt_store_enter(rt_hold *hold, const wf_store *store, rt_access access,
                          const volatile int *cancel, wf_error *error);
 
@@ -52,13 +49,5 @@ void rt_store_leave(rt_hold *hold);
 // Comes before this thread changes anything in the store that it entered last. Until it leaves, it
 // calls no user's function, and a fork waits, so that no child sees half of a change.
 void rt_store_begin_change(void);
-
-// Comes before and after each callback. Accepts NULL.
-static inline void rt_mark_callback_edge(rt_hold *hold) {
-    if (hold != NULL) {
-        uint64_t edges = atomic_load_explicit(&hold->callback_edges, memory_order_relaxed);
-        atomic_store_explicit(&hold->callback_edges, edges + 1, memory_order_relaxed);
-    }
-}
 
 #endif

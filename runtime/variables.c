@@ -78,7 +78,7 @@ static void enter_with_store(binding *state) {
     if (run->status != WF_OK) {
         return;
     }
-    run->hold = &hold;
+    run->holds_store = true;
     for (int64_t index = 0; run->status == WF_OK && index < run->model->variable_count; index++) {
         run->status = bind_variable(state, index);
     }
@@ -88,7 +88,7 @@ static void enter_with_store(binding *state) {
     if (run->status == WF_OK && state->made_count > 0) {
         run->status = rt_store_adopt(store, state->made, state->made_count, run->error);
     }
-    run->hold = NULL;
+    run->holds_store = false;
     rt_store_leave(&hold);
     for (size_t i = 0; i < state->made_count; i++) {
         wf_array_release(&state->made[i].value);

@@ -214,8 +214,7 @@ WF_API wf_status wf_call_fail(wf_call *call, wf_status code, const char *message
 
 /// The values of variables, by name. Any number of programs and threads may share one: a run or a
 /// call that changes it waits for all others, and they for it. A callback whose run uses a store
-/// never waits for one, but gets WF_ABORTED. So does a thread that has waited while the store's run
-/// spent 30 s in one callback.
+/// never waits for one, but gets WF_ABORTED. It must not wait for another thread that does.
 typedef struct wf_store wf_store;
 
 /// An empty store, or NULL if there is no memory.

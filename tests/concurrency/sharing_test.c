@@ -1,8 +1,10 @@
 // What many threads may do at once.
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 
+#include "runtime/run.h"
 #include "tests/support/shared_work.h"
 #include "tests/support/stores.h"
 #include "tests/support/threads.h"
@@ -83,43 +85,48 @@ TEST(a_callback_may_run_compile_and_evaluate) {
 }
 
 // The linker sends the store's waits here, so that time can pass at once.
-static atomic_bool hurries;
+static atomic_int naps_to_skip;
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming)
 __typeof__(pthread_cond_clockwait) __real_pthread_cond_clockwait, __wrap_pthread_cond_clockwait;
 
 int __wrap_pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
                                   clockid_t clock, const struct timespec *end) {
-    return hurries ? ETIMEDOUT : __real_pthread_cond_clockwait(condition, mutex, clock, end);
+    if (naps_to_skip > 0) {
+        naps_to_skip--;
+        return ETIMEDOUT;
+    }
+    return __real_pthread_cond_clockwait(condition, mutex, clock, end);
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming)
 
-static void *read_variable(void *error) {
-    wf_array value = {0};
-    wf_store_get(store, "v", &value, error);
-    wf_array_release(&value);
-    return NULL;
+static pthread_t reader;
+static wf_array value_read;
+
+static void *read_variable(void *unused) {
+    wf_store_get(store, "v", &value_read, NULL);
+    naps_to_skip = 0;
+    return unused;
 }
 
-static wf_error readers_error;
-
-static wf_status wait_for_reader(wf_call *call, void *context) {
+static wf_status keep_reader_waiting(wf_call *call, void *context) {
     (void)call;
     (void)context;
-    pthread_t reader;
-    return pthread_create(&reader, NULL, read_variable, &readers_error) == 0 &&
-                   pthread_join(reader, NULL) == 0
-               ? WF_OK
-               : WF_UNKNOWN;
+    if (pthread_create(&reader, NULL, read_variable, NULL) != 0) {
+        return WF_UNKNOWN;
+    }
+    while (naps_to_skip > 0) {
+        sched_yield();
+    }
+    return WF_OK;
 }
 
-TEST(a_thread_gives_up_on_a_store_whose_callback_waits_for_it) {
+TEST(a_thread_waits_for_a_store_whose_callback_takes_an_hour) {
     wf_assign_add(float_variable("v", "1"), SCALAR(1));
-    call_from_program(wait_for_reader);
-    hurries = true;
+    call_from_program(keep_reader_waiting);
+    naps_to_skip = 60 * 60 * RT_NAPS_PER_SECOND;
     run_on_store(calling, NULL, NULL);
-    hurries = false;
-    assert_contains(readers_error.message, "ABORTED: the store's run has been in one callback");
-    assert_stored("v", "float32[] 2.0");
+    pthread_join(reader, NULL);
+    assert_taken(&value_read, "float32[] 2.0");
 }
 
 int main(void) {
@@ -129,7 +136,7 @@ int main(void) {
         cmocka_unit_test(threads_compile_and_free_their_own_graphs_and_one_that_they_share),
         cmocka_unit_test(threads_share_the_cache_of_eval_while_one_clears_it),
         STORE_TEST(a_callback_may_run_compile_and_evaluate),
-        STORE_TEST(a_thread_gives_up_on_a_store_whose_callback_waits_for_it),
+        STORE_TEST(a_thread_waits_for_a_store_whose_callback_takes_an_hour),
     };
     return cmocka_run_group_tests(tests, start_shared_work, free_shared_work);
 }
