@@ -155,7 +155,8 @@ static int keep_backup(replacement *names) {
         free(name);
         if (errno != EEXIST) {
             // A file that cannot have a second name is still replaced, with no way back.
-            return errno == EPERM || errno == EOPNOTSUPP || errno == EMLINK ? 0 : errno;
+            // File systems refuse that with many different codes.
+            return errno == ENOMEM || errno == ENOSPC || errno == EDQUOT ? errno : 0;
         }
     }
 }

@@ -138,6 +138,27 @@ TEST(a_failed_rename_undoes_those_before_it) {
     assert_int_equal(count_entries("."), 2);
 }
 
+static int link_failure;
+
+// In place of the C library's.
+int link(const char *from, const char *to) {
+    errno = link_failure;
+    return link_failure != 0 ? -1 : linkat(AT_FDCWD, from, AT_FDCWD, to, 0);
+}
+
+TEST(files_are_replaced_on_a_file_system_without_hard_links) {
+    const int refusals[] = {EPERM, EOPNOTSUPP, ENOSYS, EACCES, EXDEV};
+    for (size_t i = 0; i < sizeof(refusals) / sizeof(*refusals); i++) {
+        write_text("old", "before");
+        link_failure = refusals[i];
+        rt_file_contents files[] = {{"old", "after", 5}, {"last"}};
+        wf_status status = rt_file_write_all(files, 2, NULL);
+        link_failure = 0;
+        assert_int_equal(status, WF_OK);
+        assert_string_equal(read_text("old"), "after");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FOLDER_TEST(a_file_is_its_head_then_its_body),
@@ -152,6 +173,7 @@ int main(void) {
         FOLDER_TEST(a_full_device_is_an_error),
         FOLDER_TEST(links_are_followed_even_to_a_file_that_is_not_there_yet),
         FOLDER_TEST(a_failed_rename_undoes_those_before_it),
+        FOLDER_TEST(files_are_replaced_on_a_file_system_without_hard_links),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
