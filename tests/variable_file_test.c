@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@
 #include "runtime/store.h"
 #include "tests/support/commands.h"
 #include "tests/support/folder.h"
+#include "tests/support/threads.h"
 
 #define VERSION_1 FIXTURES "/version_1.safetensors"
 
@@ -351,6 +353,30 @@ TEST(a_save_waits_for_a_writer_and_a_restore_for_a_reader) {
     wf_store_free(store);
 }
 
+// A mapping at the end of the heap makes malloc() set errno each time that it grows another way.
+static bool restores_with_a_blocked_heap(void) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    char *end = sbrk(0);
+    end += (page - ((uintptr_t)end % page)) % page;
+    (void)mmap(end, page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    return wf_store_restore(wf_store_new(), "f", NULL) == WF_OK;
+}
+
+static bool saves_many_variables(void) {
+    wf_store *store = wf_store_new();
+    for (int i = 0; i < 10000; i++) {
+        char name[16];
+        snprintf(name, sizeof(name), "v%d", i);
+        set(store, name, WF_INT32, WF_SCALAR_SHAPE, &i);
+    }
+    return wf_store_save(store, "f", NULL) == WF_OK;
+}
+
+TEST(a_long_header_restores_when_the_heap_cannot_grow_in_place) {
+    assert_true(holds_in_child(saves_many_variables));
+    assert_true(holds_in_child(restores_with_a_blocked_heap));
+}
+
 TEST(the_runtime_and_jansson_are_enough_to_restore_and_save) {
     const char *source = FIXTURES "/copy_store.c";
     assert_succeeds(C_COMPILER, SANITIZER_FLAG, "-I", INCLUDE_FOLDER, source, RUNTIME_LIBRARY,
@@ -375,6 +401,7 @@ int main(void) {
         FOLDER_TEST(null_arguments_are_errors),
         FOLDER_TEST(a_save_that_fails_leaves_the_earlier_file),
         FOLDER_TEST(a_save_waits_for_a_writer_and_a_restore_for_a_reader),
+        FOLDER_TEST(a_long_header_restores_when_the_heap_cannot_grow_in_place),
         FOLDER_TEST(the_runtime_and_jansson_are_enough_to_restore_and_save),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

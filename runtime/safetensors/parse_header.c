@@ -246,10 +246,30 @@ static size_t give_byte(void *buffer, size_t capacity, void *argument) {
     return 1;
 }
 
-// Returns false if memory ran out.
+// Takes about as much as the text's tree needs, in blocks that the heap keeps, and frees it.
+static bool grow_heap(rt_bytes text) {
+    const int64_t block_bytes = (int64_t)64 * 1024; // malloc() maps larger ones by themselves
+    const int64_t tree_bytes_per_byte = 24;
+    void **last = NULL;
+    int64_t missing = block_bytes + (tree_bytes_per_byte * text.length);
+    for (void **block = NULL; missing > 0 && (block = (void **)malloc(block_bytes)) != NULL;
+         missing -= block_bytes) {
+        *block = (void *)last;
+        last = block;
+    }
+    while (last != NULL) {
+        void **previous = (void **)*last;
+        free((void *)last);
+        last = previous;
+    }
+    return missing <= 0;
+}
+
+// Returns false if memory ran out. malloc() also sets errno each time that the heap cannot grow in
+// place and grows elsewhere, so the next attempt comes after the heap has done its growing.
 static bool load_json(rt_bytes text, json_t **root, json_error_t *fault) {
-    // malloc() also sets errno when its first way to grow the heap fails and its second works.
-    for (int attempt = 0; attempt < 2; attempt++) {
+    const int most_attempts = 16; // each size of a large hash table may still cost one
+    for (int attempt = 0; attempt < most_attempts; attempt++) {
         rt_bytes rest = text;
         errno = 0;
         *root =
@@ -258,6 +278,9 @@ static bool load_json(rt_bytes text, json_t **root, json_error_t *fault) {
             return true;
         }
         json_decref(*root);
+        if (!grow_heap(text) && attempt > 0) {
+            break;
+        }
     }
     return false;
 }
