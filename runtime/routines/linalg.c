@@ -36,8 +36,10 @@ enum {
 
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool is_library_closed;
+static _Thread_local bool is_in_library;
 
 static void leave_library(void) {
+    is_in_library = false;
     pthread_mutex_unlock(&library_lock);
 }
 
@@ -49,6 +51,7 @@ static bool enter_library(rt_run *run) {
             continue;
         }
         if (!is_library_closed) {
+            is_in_library = true;
             return true;
         }
         leave_library();
@@ -69,7 +72,10 @@ __attribute__((constructor(RT_LIBRARY_FORK_PRIORITY))) static void prepare_for_f
 
 // OpenBLAS's destructor comes later, and frees what another thread's call would still be using.
 __attribute__((destructor(RT_LIBRARY_FORK_PRIORITY))) static void close_library(void) {
-    wait_for_library();
+    // A signal's handler may call exit() on the thread that has the lock.
+    if (!is_in_library) {
+        wait_for_library();
+    }
     is_library_closed = true;
     leave_library();
 }
