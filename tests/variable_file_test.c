@@ -1,4 +1,5 @@
 // Stores in safetensors files. make_files.py among the fixtures does Python's half of the exchange.
+#include <errno.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -358,8 +359,9 @@ static bool restores_with_a_blocked_heap(void) {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     char *end = sbrk(0);
     end += (page - ((uintptr_t)end % page)) % page;
-    (void)mmap(end, page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
-    return wf_store_restore(wf_store_new(), "f", NULL) == WF_OK;
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
+    bool is_blocked = mmap(end, page, PROT_NONE, flags, -1, 0) != MAP_FAILED || errno == EEXIST;
+    return is_blocked && wf_store_restore(wf_store_new(), "f", NULL) == WF_OK;
 }
 
 static bool saves_many_variables(void) {
