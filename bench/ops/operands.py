@@ -62,6 +62,42 @@ class Operands:
     def permutation(self, count: int) -> Array:
         return np.random.default_rng(0).permutation(count)
 
+    def text(self, alphabet: str = "abcdefghijklmnopqrstuvwABCDE,     ") -> Array:
+        """A string for each row, of about as many bytes as there are columns. A character may be
+        cut short at the end."""
+        letters = np.array([letter.encode() for letter in alphabet])
+        lengths = np.diff(self.row_splits())
+        width = int(lengths.max())
+        # Repeating a prime number of letters is cheap, and too long a pattern to be predicted.
+        pattern = letters[self.ids(min(self._count, 1_000_003), len(letters))].view(np.uint8)
+        padded = np.resize(pattern[pattern != 0], (self.rows, width))
+        return (padded * (np.arange(width) < lengths[:, None])).view(f"S{width}").ravel()
+
+    def words(self, count: int, distinct: int) -> Array:
+        return self.ids(distinct, 10**8).astype("S8")[self.ids(count, distinct)]
+
+    def numerals(self) -> Array:
+        numbers = self.between(-(10**6), 10**6, (min(self.rows, 10_007),))
+        return np.resize(np.char.mod(b"%.7g", numbers), self.rows)
+
+    def flat_values(self) -> Array:
+        return self.values().ravel()
+
+    def row_splits(self) -> Array:
+        """Rows that are not empty, and have on average as many values as there are columns."""
+        splits = np.arange(self.rows + 1) * self.columns
+        splits[1:-1] += np.random.default_rng(0).integers(0, self.columns, self.rows - 1)
+        return splits
+
+    def row_ids(self) -> Array:
+        return np.repeat(np.arange(self.rows), np.diff(self.row_splits()))
+
+    def coordinates(self, step: int = 2) -> Array:
+        """In row-major order and in those rows, of a matrix with 2 * step times the columns."""
+        rows = self.row_ids()
+        places = np.arange(len(rows)) - self.row_splits()[rows]
+        return np.stack([rows, places * step + self.ids(len(rows), step)], 1)
+
     def names(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in dir(self) if name[0] != "_"} | {"np": np}
 
