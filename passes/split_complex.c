@@ -1,4 +1,5 @@
-// Each complex node becomes its two parts. A part that nothing uses is dropped afterwards.
+// Each complex node becomes its two parts. One that only moves numbers also gets a form that moves
+// them as pairs, for users that want them so. A form that nothing uses is dropped afterwards.
 #include "passes/split_complex.h"
 
 #include <float.h>
@@ -10,7 +11,7 @@
 typedef struct complex_value {
     const ir_node *real;
     const ir_node *imaginary;
-    const ir_node *packed; // float[..., 2], if the value came in that form
+    const ir_node *packed; // float[..., 2], or NULL if only joining the parts would give that
 } complex_value;
 
 typedef struct complex_split {
@@ -49,17 +50,22 @@ static const ir_node *to_packed(complex_value value) {
     return ir_concat((const ir_node *[]){real, ir_insert_axis(value.imaginary, last)}, 2, last);
 }
 
+static ir_shape with_pairs(ir_context *context, const ir_shape *shape) {
+    return ir_shape_insert(shape, shape->rank, ir_size_constant(context, 2));
+}
+
 // A single number becomes two scalars, which later passes can see the values of.
 static complex_value split_constant(ir_graph *graph, const ir_node *old) {
     wf_dtype part = ir_dtype_part(old->dtype);
+    ir_shape shape = with_pairs(graph->context, &old->shape);
+    complex_value value = from_packed(ir_constant(graph, part, &shape, old->data));
     if (ir_fixed_count(old) == 1) {
-        const ir_node *real = ir_splat(graph, part, &old->shape, ir_bits_load(part, old->data, 0));
-        return (complex_value){
-            real, ir_splat(graph, part, &old->shape, ir_bits_load(part, old->data, 1))};
+        uint64_t bits[] = {ir_bits_load(part, old->data, 0), ir_bits_load(part, old->data, 1)};
+        value.real = ir_splat(graph, part, &old->shape, bits[0]);
+        value.imaginary = ir_splat(graph, part, &old->shape, bits[1]);
+        value.packed = bits[0] == bits[1] ? ir_splat(graph, part, &shape, bits[0]) : value.packed;
     }
-    ir_shape shape =
-        ir_shape_insert(&old->shape, old->shape.rank, ir_size_constant(graph->context, 2));
-    return from_packed(ir_constant(graph, part, &shape, old->data));
+    return value;
 }
 
 // a * b + c * d, or their difference. Nodes are built one statement at a time, here and below, so
@@ -139,6 +145,48 @@ static const ir_node *apply_to_part(const ir_rewriter *rewriter, const ir_node *
     return ir_add_node(rewriter->graph, &draft);
 }
 
+// Whether the node can work on pairs. One that is stored anyway gains even by joining its operands.
+static bool moves_pairs(const ir_rewriter *rewriter, const ir_node *old) {
+    if (old->shape.rank == IR_MAX_RANK) {
+        return false;
+    }
+    if (ir_ops[old->op].kind == IR_VIEW || old->op == IR_GATHER) {
+        return operand_value(rewriter, old, 0).packed != NULL;
+    }
+    return old->op == IR_CONCAT || old->op == IR_SCATTER;
+}
+
+// The node with a last axis that holds both parts, and that it leaves alone.
+static const ir_node *apply_to_pairs(const ir_rewriter *rewriter, const ir_node *old) {
+    ir_context *context = rewriter->context;
+    const ir_node **operands = IR_NEW_ARRAY(context, const ir_node *, old->operand_count);
+    for (size_t i = 0; i < old->operand_count; i++) {
+        if (is_complex(old->operands[i])) {
+            operands[i] = to_packed(operand_value(rewriter, old, i));
+        } else {
+            const ir_node *indices = ir_rewritten(rewriter, old->operands[i]);
+            ir_shape shape = with_pairs(context, &indices->shape);
+            operands[i] = ir_broadcast(ir_insert_axis(indices, indices->shape.rank), &shape);
+        }
+    }
+    int rank = old->shape.rank;
+    ir_node draft = *old;
+    draft.operands = operands;
+    draft.shape = with_pairs(context, &old->shape);
+    draft.permutation[rank] = (uint8_t)rank;
+    const ir_size *starts_and_steps[2 * IR_MAX_RANK];
+    if (old->op == IR_SLICE) {
+        for (int axis = 0; axis <= rank; axis++) {
+            starts_and_steps[axis] = axis < rank ? old->sizes[axis] : ir_size_constant(context, 0);
+            starts_and_steps[rank + 1 + axis] =
+                axis < rank ? old->sizes[rank + axis] : ir_size_constant(context, 1);
+        }
+        draft.sizes = starts_and_steps;
+        draft.size_count += 2;
+    }
+    return ir_add_node(rewriter->graph, &draft);
+}
+
 static complex_value product_along_axis(const ir_rewriter *rewriter, const ir_node *old) {
     complex_value x = operand_value(rewriter, old, 0);
     const ir_node *operands[] = {x.real, x.imaginary, NULL, NULL};
@@ -187,8 +235,13 @@ static complex_value split_value(ir_rewriter *rewriter, const ir_node *old) {
     if (old->combiner == IR_COMBINE_PRODUCT) {
         return product_along_axis(rewriter, old);
     }
+    const ir_node *packed = moves_pairs(rewriter, old) ? apply_to_pairs(rewriter, old) : NULL;
+    // Two transposes would be traded for one of the result, which would then have to be stored.
+    if (packed != NULL && old->op == IR_TRANSPOSE) {
+        return from_packed(packed);
+    }
     const ir_node *real = apply_to_part(rewriter, old, 0);
-    return (complex_value){real, apply_to_part(rewriter, old, 1)};
+    return (complex_value){real, apply_to_part(rewriter, old, 1), packed};
 }
 
 static const ir_node *split_node(ir_rewriter *rewriter, const ir_node *old) {

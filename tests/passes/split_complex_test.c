@@ -73,6 +73,24 @@ TEST(both_parts_share_their_indices) {
                           "%y = segment(%l, %i, %i, sum, axis=0)");
 }
 
+TEST(numbers_that_are_only_moved_stay_in_pairs) {
+    assert_pass("split_complex",
+                IDS "%z: complex64[n] = input(\"z\")\n"
+                    "%g = gather(%z, %i, axis=0)\n"
+                    "%s = scatter(%z, %i, %g, sum, axis=0)\n"
+                    "%t: complex64[n] = slice(%s, starts=[n - 1], steps=[-1])\n"
+                    "%y = concat(%t, %z, axis=0)",
+                IDS "%z: complex64[n] = input(\"z\")\n"
+                    "%pairs = unpack_complex(%z)\n"
+                    "%column: int64[n, 1] = reshape(%i)\n"
+                    "%both: int64[n, 2] = broadcast(%column)\n"
+                    "%g = gather(%pairs, %both, axis=0)\n"
+                    "%s = scatter(%pairs, %both, %g, sum, axis=0)\n"
+                    "%t: float32[n, 2] = slice(%s, starts=[n - 1, 0], steps=[-1, 1])\n"
+                    "%joined = concat(%t, %pairs, axis=0)\n"
+                    "%y = pack_complex(%joined)");
+}
+
 TEST(a_product_of_segments_has_two_parts) {
     assert_pass("split_complex",
                 IDS PARTS "%z = complex(%a, %b) %e = add(%i, %i)\n"
@@ -99,6 +117,7 @@ int main(void) {
         cmocka_unit_test(a_product_along_an_axis_has_two_parts),
         cmocka_unit_test(a_select_applies_its_condition_to_each_part),
         cmocka_unit_test(both_parts_share_their_indices),
+        cmocka_unit_test(numbers_that_are_only_moved_stay_in_pairs),
         cmocka_unit_test(a_product_of_segments_has_two_parts),
         cmocka_unit_test(a_complex_dot_is_four_real_ones),
     };
