@@ -22,6 +22,8 @@ enum {
     MAX_SHARED_PIECE_ROW = 1 << 10,
     // ...or if there are surely enough rows for threads, and one fits the second-level cache.
     MAX_CACHED_PIECE_ROW = 1 << 16,
+    // In rows this short, the pieces share most of their cache lines.
+    MAX_INTERLEAVED_ROW = 64,
 };
 
 home_facts *facts_of(const grouper *state, const fusion_home *home) {
@@ -221,13 +223,31 @@ bool have_same_domain(const fusion_store *a, const fusion_store *b) {
     }
 }
 
+// Whether two pieces of a concat fill parts of the same short rows, even if other pieces lie before
+// or after those rows.
+static bool fill_the_same_rows(const fusion_store *a, const fusion_store *b) {
+    const ir_node *whole = a->whole;
+    if (whole == NULL || whole != b->whole || whole->op != IR_CONCAT) {
+        return false;
+    }
+    int axis = 0;
+    while (axis < whole->shape.rank && a->offset.sizes[axis] == b->offset.sizes[axis] &&
+           a->domain.sizes[axis] == b->domain.sizes[axis]) {
+        axis++;
+    }
+    const ir_size *row =
+        ir_shape_product(whole->graph->context, &whole->shape, axis, whole->shape.rank);
+    return axis > 0 && row->range.high <= MAX_INTERLEAVED_ROW;
+}
+
 // Siblings share their passes over memory: readers of one input, and pieces of one concat.
 static void unite_sibling(grouper *state, const fusion_store *store, const fusion_access *access,
                           bool writes) {
     const fusion_store **last = &facts_of(state, access->home)->last_user;
     bool is_shared = *last != NULL && access->home->place != FUSION_CONSTANT;
-    if (is_shared && (have_same_domain(*last, store) || (writes && !ir_size_is(access->rows, 1) &&
-                                                         !has_long_pieces(state, access->home)))) {
+    bool has_rows = writes && !ir_size_is(access->rows, 1) && !has_long_pieces(state, access->home);
+    if (is_shared && (have_same_domain(*last, store) || has_rows ||
+                      (writes && fill_the_same_rows(*last, store)))) {
         unite(state, *last, store);
     }
     *last = store;
