@@ -51,13 +51,14 @@ wf_tensor *wf_invert_permutation(wf_tensor *x) {
     ir_graph *graph = targets->graph;
     const ir_size *length = targets->shape.sizes[0];
     targets = check_in_range(targets, length, "element {}");
-    const ir_node *sources = ir_iota(graph, WF_INT64, length);
-    const ir_node *unseen = ir_splat(graph, WF_INT64, &targets->shape, INT64_MAX);
-    const ir_node *first_sources = scatter_rows(unseen, targets, sources, IR_COMBINE_MINIMUM);
-    const ir_node *is_first = ir_binary(IR_EQUAL, take_along(first_sources, targets, 0), sources);
+    // The last update wins, so going backwards leaves the first source of each target.
+    const ir_node *sources = ir_iota(graph, index_dtype(length), length);
+    const ir_node *inverse = scatter_rows(ir_splat_like(sources, 0), reverse_axis(targets, 0),
+                                          reverse_axis(sources, 0), IR_COMBINE_LAST);
+    const ir_node *is_first = ir_binary(IR_EQUAL, take_along(inverse, targets, 0), sources);
     targets = ir_check(is_first, targets, "element {} is {}, which repeats an earlier one", NULL);
-    // With a second scatter, each element of the result depends on every check.
-    const ir_node *inverse = ir_cast(sources, x->node->dtype);
-    return tensor_new(x->graph,
-                      scatter_rows(ir_splat_like(inverse, 0), targets, inverse, IR_COMBINE_LAST));
+    // The least target is 0. Adding it makes each element of the result depend on every check.
+    const ir_node *least = ir_broadcast(ir_reduce(targets, IR_COMBINE_MINIMUM, 0), &targets->shape);
+    inverse = ir_binary(IR_ADD, ir_cast(inverse, least->dtype), least);
+    return tensor_new(x->graph, ir_cast(inverse, x->node->dtype));
 }
