@@ -120,8 +120,8 @@ for name, operands, dtypes, layouts in [
     ("where_indices", "mask().astype(dtype)", ("bool", "float32"), last_axes),
     ("where_few_indices", "between(0, 100, shape, 'uint8') == 0", BOOL, flat),
 ]:
-    forms = "wf_where_indices(x)", "np.argwhere(x)", "x.nonzero()"
-    add(Indexing(name, *forms, operands=operands, dtypes=dtypes, layouts=layouts))
+    weft, forms = "wf_where_indices(x)", ("np.argwhere(x)", "x.nonzero()")
+    add(Indexing(name, weft, *forms, operands=operands, dtypes=dtypes, layouts=layouts))
 add(
     Indexing(
         "boolean_mask",

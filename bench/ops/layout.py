@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 from ops.table import (
     NO_WORK,
@@ -50,18 +51,18 @@ def diagonals(count: int) -> list[tuple[Shape, int]]:
     return [(shape[:-1], 0) for shape, _ in squares(count)]
 
 
-def copy(name: str, weft: str, numpy: str, torch: str = "", **options: object) -> None:
+def copy(name: str, weft: str, numpy: str, torch: str = "", **options: Any) -> None:
     """For peers whose expressions give views."""
     torch = f"({torch or numpy}).clone(memory_format=torch.contiguous_format)"
-    add(Layout(name, weft, f"({numpy}).copy()", torch, **options))  # type: ignore[arg-type]
+    add(Layout(name, weft, f"({numpy}).copy()", torch, **options))
 
 
-def permute(name: str, order: str, **options: object) -> None:
+def permute(name: str, order: str, **options: Any) -> None:
     weft = f"wf_transpose(x, WF_AXES({order}))"
     copy(name, weft, f"x.transpose({order})", f"x.permute({order})", **options)
 
 
-def index(name: str, text: str, **options: object) -> None:
+def index(name: str, text: str, **options: Any) -> None:
     copy(name, f'wf_index(x, "{text}")', f"x[{text}]", **options)
 
 
