@@ -1,6 +1,7 @@
 // Where a kernel looks at the cancel flag. The runtime looks between tiles, but one tile may hold a
 // whole scan. So each loop that could run for long looks too, and the kernel then returns at once.
-// It looks in every iteration: running a loop in strips costs short rows more than that does.
+// It looks in every iteration: running a loop in strips costs short rows more than that does. Only
+// scatters come in strips, from strip_loops().
 #include "codegen/emitter.h"
 
 // Work is counted in instructions.

@@ -215,6 +215,10 @@ static const ir_node *simplify_node(ir_rewriter *rewriter, const ir_node *old) {
     if (old->op == IR_GATHER) {
         return simplified_gather(rewriter->graph, &draft);
     }
+    if (old->op == IR_SCATTER) {
+        bool owns_updates = rewriter->uses[old->operands[2]->id] == 1;
+        return simplified_scatter(rewriter->graph, &draft, owns_updates);
+    }
     if (old->op == IR_DOT) {
         return simplified_dot(&draft);
     }

@@ -6,7 +6,9 @@
 
 enum {
     // Enough for the views and casts around a builder's range check, and it keeps the pass linear.
-    MOST_LEVELS = 8
+    MOST_LEVELS = 8,
+    // Each is a kernel.
+    MOST_SCATTERED_PIECES = 8,
 };
 
 // Inclusive. Both are NULL if they aren't known.
@@ -111,6 +113,27 @@ const ir_node *simplified_gather(ir_graph *graph, const ir_node *draft) {
     bool changes_nothing = ir_shape_equal(&values->shape, &draft->shape) &&
                            counts_along(draft->operands[1], draft->axis);
     return changes_nothing ? values : ir_add_node(graph, draft);
+}
+
+// Updates that are joined only to be scattered go in piece by piece, which saves copying them.
+const ir_node *simplified_scatter(ir_graph *graph, const ir_node *draft, bool owns_updates) {
+    const ir_node *updates = draft->operands[2];
+    if (!owns_updates || draft->combiner != IR_COMBINE_LAST || updates->op != IR_CONCAT ||
+        updates->axis != draft->axis || updates->operand_count > MOST_SCATTERED_PIECES) {
+        return ir_add_node(graph, draft);
+    }
+    const ir_node *result = draft->operands[0];
+    const ir_size *start = ir_size_constant(graph->context, 0);
+    for (size_t i = 0; i < updates->operand_count; i++) {
+        const ir_node *piece = updates->operands[i];
+        const ir_size *length = piece->shape.sizes[draft->axis];
+        const ir_node *indices =
+            ir_slice_axis(draft->operands[1], draft->axis, start, length, NULL);
+        result = ir_scatter(result, indices, ir_reshape(piece, &indices->shape), draft->combiner,
+                            draft->axis);
+        start = ir_size_add(start, length);
+    }
+    return result;
 }
 
 static const ir_node *flattened(const ir_node *x) {

@@ -8,8 +8,10 @@
 // an iota or a routine gives often can.
 bool always_holds(const ir_node *condition);
 
-// For the draft of a gather or of a call, with its shape filled in.
+// For the draft of a gather, a scatter or a call, with its shape filled in. A scatter owns its
+// updates if nothing else uses them.
 const ir_node *simplified_gather(ir_graph *graph, const ir_node *draft);
+const ir_node *simplified_scatter(ir_graph *graph, const ir_node *draft, bool owns_updates);
 const ir_node *simplified_call(ir_graph *graph, const ir_node *draft);
 
 #endif

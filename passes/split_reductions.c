@@ -24,6 +24,11 @@ enum {
     // updates for each row of that result, and at least the second number.
     UPDATES_PER_RESULT = 16,
     MIN_UPDATES_PER_BLOCK = 512,
+    // Where that would leave threads idle, a few blocks still pay with this many updates for each
+    // element of the result, and at least the last number.
+    FEW_BLOCKS = 4,
+    FEW_UPDATES_PER_RESULT = 2,
+    MIN_UPDATES_OF_FEW_BLOCKS = 8192,
 };
 
 // The block length for a reduction whose operand takes `work` elements to compute, or 0.
@@ -82,6 +87,20 @@ static const ir_node *whole_blocks(const ir_node *x, int axis, const ir_size *co
     return ir_reshape(x, &blocked);
 }
 
+static const ir_size *choose_scatter_block(const ir_node *scatter) {
+    ir_context *context = scatter->operands[0]->graph->context;
+    const ir_shape *shape = &scatter->operands[0]->shape;
+    const ir_size *total = scatter->operands[2]->shape.sizes[scatter->axis];
+    const ir_size *usual =
+        ir_size_maximum(ir_size_scale(shape->sizes[scatter->axis], UPDATES_PER_RESULT),
+                        ir_size_constant(context, MIN_UPDATES_PER_BLOCK));
+    const ir_size *results = ir_shape_product(context, shape, scatter->axis, shape->rank);
+    const ir_size *least = ir_size_maximum(ir_size_scale(results, FEW_UPDATES_PER_RESULT),
+                                           ir_size_constant(context, MIN_UPDATES_OF_FEW_BLOCKS));
+    const ir_size *share = ir_size_floor_divide(total, ir_size_constant(context, FEW_BLOCKS));
+    return ir_size_minimum(usual, ir_size_maximum(least, share));
+}
+
 // Whole blocks of updates are scattered apart and combined. The rest go into that result.
 static const ir_node *split_scatter(ir_graph *graph, const ir_node *scatter) {
     ir_context *context = graph->context;
@@ -90,17 +109,21 @@ static const ir_node *split_scatter(ir_graph *graph, const ir_node *scatter) {
     const ir_node *updates = scatter->operands[2];
     int axis = scatter->axis;
     const ir_size *total = updates->shape.sizes[axis];
-    const ir_size *length =
-        ir_size_maximum(ir_size_scale(initial->shape.sizes[axis], UPDATES_PER_RESULT),
-                        ir_size_constant(context, MIN_UPDATES_PER_BLOCK));
+    const ir_size *length = choose_scatter_block(scatter);
     const ir_size *count = ir_size_floor_divide(total, length);
     double rows = ir_size_estimate(ir_shape_product(context, &updates->shape, 0, axis));
     double columns =
         ir_size_estimate(ir_shape_product(context, &updates->shape, axis + 1, updates->shape.rank));
-    // Joining a large result costs several passes over it, even if there turn out to be no blocks.
-    bool is_large = ir_fixed_count(initial) >= MIN_ELEMENTS;
-    if (scatter->combiner == IR_COMBINE_LAST || rows >= ENOUGH_ROWS || columns >= ENOUGH_COLUMNS ||
-        (is_large ? count->range.low : count->range.high) < 2) {
+    if (scatter->combiner == IR_COMBINE_LAST || rows >= ENOUGH_ROWS || columns >= ENOUGH_COLUMNS) {
+        return ir_add_node(graph, scatter);
+    }
+    uint64_t bits = 0;
+    bool is_blank =
+        ir_is_splat(initial, &bits) && bits == ir_identity_bits(scatter->combiner, initial->dtype);
+    // Joining a large result costs passes over it, even if there turn out to be no blocks. A blank
+    // one needs only one, which is a risk worth taking where threads have no columns to share.
+    bool is_costly = !(is_blank && columns <= 1) && ir_fixed_count(initial) >= MIN_ELEMENTS;
+    if ((is_costly ? count->range.low : count->range.high) < 2) {
         return ir_add_node(graph, scatter);
     }
     ir_shape shape = ir_shape_insert(&initial->shape, axis, count);
@@ -110,10 +133,12 @@ static const ir_node *split_scatter(ir_graph *graph, const ir_node *scatter) {
         ir_scatter(identity, whole_blocks(indices, axis, count, length),
                    whole_blocks(updates, axis, count, length), scatter->combiner, axis + 1);
     ir_node sum = {IR_REDUCE, 1, &parts, .axis = axis, .combiner = scatter->combiner};
-    const ir_node *pair[] = {ir_insert_axis(initial, axis),
-                             split_reduction(graph, sum, &(double){ir_estimated_count(parts)})};
-    initial = ir_remove_axis(
-        ir_reduce(ir_concat(pair, IR_COUNT(pair), axis), scatter->combiner, axis), axis);
+    const ir_node *joined = split_reduction(graph, sum, &(double){ir_estimated_count(parts)});
+    if (!is_blank) {
+        const ir_node *pair[] = {ir_insert_axis(initial, axis), joined};
+        joined = ir_reduce(ir_concat(pair, IR_COUNT(pair), axis), scatter->combiner, axis);
+    }
+    initial = ir_remove_axis(joined, axis);
     const ir_size *done = ir_size_multiply(count, length);
     const ir_size *rest = ir_size_subtract(total, done);
     return ir_scatter(initial, ir_slice_axis(indices, axis, done, rest, NULL),

@@ -1,10 +1,21 @@
 #include "passes/kernel/build_kernel.h"
 
+#include <math.h>
+
+#include "ir/build.h"
 #include "passes/fusion/fusion.h"
 #include "passes/fusion/ragged_rows.h"
 #include "passes/kernel/kernel_builder.h"
 #include "passes/kernel_nodes.h"
 #include "passes/loops/copy.h"
+
+enum {
+    CACHE_LINE_BYTES = 64,
+    // From one core's cache to another's.
+    COST_PER_MOVED_BYTE = 1,
+    // Work on more than a core's cache holds is shared all the same.
+    MOST_DISCOUNT = 8,
+};
 
 static void keep_stage(const loop_schedule *schedule, loop_nest nest, loop_kernel *kernel) {
     IR_PUSH(schedule->context->owner, &kernel->stages,
@@ -36,6 +47,7 @@ static void add_stage(const kernel_builder *state, const kernel_stage *stage, co
     schedule.context = ir_scratch(context);
     loop_nest nest = apply_schedule(&schedule, &stage->scheduled, ranges.items);
     nest = prefetch_rows(&schedule, stream_stores(&schedule, nest));
+    nest = strip_loops(&schedule, nest);
     nest = prefetch_panels(&schedule, nest, cut->variable);
     keep_stage(&schedule, nest, kernel);
     if (stage->groups.variable != NULL) {
@@ -123,12 +135,40 @@ static const loop_buffer *find_splits(const kernel_builder *state) {
     return NULL;
 }
 
+// A scatter with no batch gives its threads columns, or has only one thread, whereas the writers of
+// its initial values share rows. These are the bytes that would change caches between the two.
+static double bytes_that_change_threads(const fusion_home *home) {
+    double width = (double)wf_dtype_size(home->node->dtype);
+    double bytes = 0;
+    for (size_t i = 0; i < home->writers.count; i++) {
+        const fusion_store *writer = home->writers.items[i];
+        if (fusion_is_sequential(writer) && writer->value->op == IR_SCATTER &&
+            ir_size_is(writer->writes.items[writer->writes.count - 1].rows, 1)) {
+            double columns =
+                ir_size_estimate(ir_shape_count(home->node->graph->context, &writer->domain));
+            bytes += writer->elements * fmax(width, CACHE_LINE_BYTES / fmax(columns, 1));
+        }
+    }
+    return fmin(bytes, width * ir_estimated_count(home->node));
+}
+
+// The time that more threads could shorten, less what moving their results would cost.
+static double time_worth_sharing(const kernel_builder *state) {
+    double time = state->time;
+    for (size_t s = 0; s < state->stage_count; s++) {
+        const fusion_home *home = state->stages[s].fused->stores.items[0]->home;
+        time -= home == NULL ? 0 : COST_PER_MOVED_BYTE * bytes_that_change_threads(home);
+    }
+    return fmax(time, state->time / MOST_DISCOUNT);
+}
+
 static loop_kernel *schedule_kernel(kernel_builder *state, bool optimize) {
     remove_divisions(state);
     for (size_t s = 0; s < state->stage_count; s++) {
         schedule_stage(state, &state->stages[s], optimize);
     }
     tile cut = cut_tiles(state);
+    state->time = time_worth_sharing(state);
     loop_kernel *kernel = IR_NEW(state->context, loop_kernel);
     *kernel = (loop_kernel){NULL, cut.variable, estimate_tile_cycles(state, &cut),
                             place_scratch(state, &cut), find_splits(state)};

@@ -71,6 +71,9 @@ loop_nest stream_stores(const loop_schedule *schedule, loop_nest nest);
 // later iteration.
 loop_nest prefetch_rows(const loop_schedule *schedule, loop_nest nest);
 
+// Cuts a scatter's long loop into strips, so that it looks at the cancel flag only between them.
+loop_nest strip_loops(const loop_schedule *schedule, loop_nest nest);
+
 // Where a register tile reads a panel that changes with `tile`, asks for the next tile's panel.
 loop_nest prefetch_panels(const loop_schedule *schedule, loop_nest nest, const ir_size *tile);
 

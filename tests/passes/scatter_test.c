@@ -1,0 +1,101 @@
+// How scatters are cut into blocks and strips, and what they prefetch and share between threads.
+#include <stdlib.h>
+
+#include "tests/support/graph_text.h"
+#include "tests/support/guarded_memory.h"
+#include "tests/support/programs.h"
+
+// Counts ids, of which some are negative and so are dropped. The last is the greatest.
+static void assert_counts(const wf_program *program, int64_t count, int64_t bins) {
+    int64_t *ids = malloc((size_t)count * sizeof(*ids));
+    int32_t *expected = calloc((size_t)bins, sizeof(*expected));
+    for (int64_t i = 0; i < count; i++) {
+        ids[i] = i == count - 1 ? bins - 1 : (i * i % (bins + 2)) - 2;
+        expected[ids[i] < 0 ? 0 : ids[i]] += ids[i] >= 0;
+    }
+    wf_array wrapped = wf_array_wrap(WF_INT64, WF_SHAPE(count), ids);
+    wf_array input = guarded_copy(&wrapped, GUARD_END);
+    for (int threads = 1; threads <= 3; threads += 2) {
+        wf_array result = run_on(program, input, &(wf_run_options){.threads = threads});
+        assert_int_equal(wf_array_count(&result), bins);
+        assert_memory_equal(result.data, expected, (size_t)bins * sizeof(*expected));
+    }
+    release_guarded_copy(&input);
+    free(expected);
+    free(ids);
+}
+
+static wf_tensor *count_ids(const char *sizes, wf_tensor *bins) {
+    wf_tensor *ids = wf_input(graph, "ids", WF_INT64, sizes);
+    bins = bins != NULL ? bins : wf_add(wf_reduce_max(ids, WF_ALL_AXES, NULL), SCALAR(1));
+    return wf_unsorted_segment_sum(wf_ones_like(wf_to_int32(ids)), ids, WF_SIZE(bins));
+}
+
+TEST(counts_are_right_in_any_number_of_blocks_and_strips) {
+    static const int64_t cases[][2] = {
+        {1, 1},        {4096, 5000},   {4097, 5000},  {19999, 5000},       {20000, 5000},
+        {50003, 5000}, {400003, 5000}, {63, 1 << 22}, {63, (1 << 22) + 1}, {9001, 5000000}};
+    wf_output("counts", count_ids("n", NULL));
+    const wf_program *program = compiled(NULL);
+    for (size_t i = 0; i < IR_COUNT(cases); i++) {
+        assert_counts(program, cases[i][0], cases[i][1]);
+    }
+}
+
+TEST(a_few_updates_for_each_result_make_a_few_blocks) {
+    wf_output("counts", count_ids("300001", wf_scalar_int(graph, 30000)));
+    assert_contains(dumped("split_reductions", NULL), "int32[4, 30000] = scatter(");
+    assert_counts(compiled(NULL), 300001, 30000);
+}
+
+TEST(single_elements_are_prefetched_only_from_a_very_large_result) {
+    for (int is_large = 0; is_large < 2; is_large++) {
+        wf_output("counts", count_ids("9001", wf_scalar_int(graph, (1 << 22) + is_large)));
+        assert_int_equal(count_occurrences(dumped("loops", NULL), "prefetch"), is_large);
+        restart_graph();
+    }
+}
+
+TEST(a_bad_index_in_any_strip_of_a_prefetching_scatter_is_reported) {
+    wf_tensor *ids = wf_input(graph, "ids", WF_INT64, "n, 1");
+    wf_output("y", wf_scatter_nd(ids, wf_to_float(wf_index(ids, ":, 0")), WF_SIZES(5000000), NULL));
+    int64_t values[9001] = {[4096] = INT64_MIN, [9000] = INT64_MAX};
+    wf_array input = wf_array_wrap(WF_INT64, WF_SHAPE(9001, 1), values);
+    wf_array output = {0};
+    wf_error error;
+    assert_int_equal(wf_run(compiled(NULL), &input, 1, &output, 1, NULL, &error),
+                     WF_INVALID_ARGUMENT);
+    assert_contains(error.message, "index 4096 is");
+}
+
+TEST(a_result_that_one_thread_scatters_into_is_filled_by_one_unless_it_is_large) {
+    static const char *const sizes[] = {"200000", "8000000"};
+    for (size_t i = 0; i < IR_COUNT(sizes); i++) {
+        wf_tensor *x = float_input("x", sizes[i]);
+        wf_tensor *ids = wf_expand_dims(wf_input(graph, "ids", WF_INT32, sizes[i]), 1);
+        wf_output("y", wf_tensor_scatter_nd_update(x, ids, x, NULL));
+        wf_error error;
+        const char *report = kept_text(wf_dump_report(graph, NULL, &error), &error);
+        assert_int_equal(count_occurrences(report, "threads: up to"), i);
+        restart_graph();
+    }
+}
+
+TEST(the_data_of_a_stitch_is_not_joined_first) {
+    wf_list ids = WF_LIST(wf_input(graph, "i", WF_INT32, "m"), wf_input(graph, "j", WF_INT32, "n"));
+    wf_list data = WF_LIST(float_input("a", "m, 7"), float_input("b", "n, 7"));
+    wf_output("y", wf_dynamic_stitch(ids, data));
+    assert_int_equal(count_occurrences(dumped("simplify", NULL), "7] = concat("), 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        PROGRAM_TEST(counts_are_right_in_any_number_of_blocks_and_strips),
+        PROGRAM_TEST(a_few_updates_for_each_result_make_a_few_blocks),
+        PROGRAM_TEST(single_elements_are_prefetched_only_from_a_very_large_result),
+        PROGRAM_TEST(a_bad_index_in_any_strip_of_a_prefetching_scatter_is_reported),
+        PROGRAM_TEST(a_result_that_one_thread_scatters_into_is_filled_by_one_unless_it_is_large),
+        PROGRAM_TEST(the_data_of_a_stitch_is_not_joined_first),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
