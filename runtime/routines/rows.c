@@ -9,6 +9,10 @@
 enum {
     // So that a piece of ids is worth a hand-off, however few the rows.
     LEAST_PIECE_ROWS = 1024,
+    // With fewer, another step of bisection costs more than the marks that it saves.
+    LEAST_GROUPS_PER_ROW = 2,
+    // About the time that it takes to find where a row ends.
+    CYCLES_PER_ROW = 16,
     // Writing this many ids at a time, and letting the next row overwrite the excess, spares short
     // rows a branch that cannot be predicted.
     IDS_AT_ONCE = 16,
@@ -52,32 +56,48 @@ static int64_t start_of_row(const row_job *job, int64_t row, int64_t low) {
     return low;
 }
 
-// Each id marks the end of its row, and the last mark stays.
-static inline void mark_ends(const row_job *job, int64_t id_bytes, rt_piece rows) {
+// The last id of each group marks the end of its row, and the last mark stays. The true end is less
+// than a group further on, where bisection finds it. The ends rise even if the ids don't.
+static inline void find_ends(const row_job *job, int64_t id_bytes, rt_piece rows, int64_t group) {
     const void *ids = job->ids;
-    int64_t *ends = job->splits + rows.start + 1;
+    int64_t *ends = job->splits + 1;
+    int64_t *own_ends = ends + rows.start;
+    int64_t end = job->bounds[rows.index];
+    int64_t limit = job->bounds[rows.index + 1];
     uint64_t last = (uint64_t)(rows.end - rows.start - 1);
-    int64_t end = job->bounds[rows.index + 1];
-    RT_FOR_STRETCHES (job->run, position, job->bounds[rows.index], end) {
-        uint64_t row = (uint64_t)id_at(ids, id_bytes, position) - (uint64_t)rows.start;
-        ends[row < last ? row : last] = position + 1;
+    int64_t mark = end;
+    RT_FOR_STRETCHES (job->run, marked, 0, (limit - end) / group) {
+        mark += group;
+        uint64_t row = (uint64_t)id_at(ids, id_bytes, mark - 1) - (uint64_t)rows.start;
+        own_ends[row < last ? row : last] = mark;
     }
+    for (int64_t row = rows.start; row < rows.end; row++) {
+        end = ends[row] = greatest(end, ends[row]);
+    }
+    for (int64_t step = group / 2; step > 0; step /= 2) {
+        RT_FOR_STRETCHES (job->run, row, rows.start, rows.end) {
+            int64_t further = least(ends[row] + step, limit);
+            // A product, because a branch could not be predicted.
+            ends[row] += (further - ends[row]) * (id_at(ids, id_bytes, further - 1) <= row);
+        }
+    }
+    ends[rows.end - 1] = limit;
 }
 
 static void split_piece(void *argument, rt_piece rows) {
     const row_job *job = argument;
-    int64_t *ends = job->splits + 1;
-    memset(ends + rows.start, 0, (size_t)(rows.end - rows.start) * sizeof(*ends));
+    int64_t count = rows.end - rows.start;
+    memset(job->splits + 1 + rows.start, 0, (size_t)count * sizeof(*job->splits));
+    int64_t usual_length = (job->bounds[rows.index + 1] - job->bounds[rows.index]) / count;
+    int64_t group = 1;
+    while (usual_length / group / 2 >= LEAST_GROUPS_PER_ROW) {
+        group *= 2;
+    }
     if (job->id_bytes == sizeof(int32_t)) {
-        mark_ends(job, sizeof(int32_t), rows);
+        find_ends(job, sizeof(int32_t), rows, group);
     } else {
-        mark_ends(job, sizeof(int64_t), rows);
+        find_ends(job, sizeof(int64_t), rows, group);
     }
-    int64_t end = job->bounds[rows.index];
-    for (int64_t row = rows.start; row < rows.end; row++) {
-        end = ends[row] = greatest(end, ends[row]);
-    }
-    ends[rows.end - 1] = job->bounds[rows.index + 1];
 }
 
 static bool find_splits(rt_team team, const rt_rows *arrays, int64_t row, void *memory) {
@@ -94,7 +114,7 @@ static bool find_splits(rt_team team, const rt_rows *arrays, int64_t row, void *
         job.bounds[piece] = start_of_row(&job, piece * pieces.size, job.bounds[piece - 1]);
     }
     job.bounds[pieces.count] = job.id_count;
-    return rt_share(team, split_piece, &job, pieces, 2 + (job.id_count / job.row_count));
+    return rt_share(team, split_piece, &job, pieces, CYCLES_PER_ROW);
 }
 
 int64_t wf_rt_row_splits(rt_run *run, const rt_rows *arrays) {

@@ -56,6 +56,31 @@ static void check_softmax(wf_shape shape, int threads) {
     wf_array_release(&y);
 }
 
+static void check_lengths(const wf_program *program, int64_t usual_length, int threads) {
+    static int64_t ids[VALUES];
+    static int32_t lengths[VALUES + 1];
+    memset(lengths, 0, sizeof(lengths));
+    for (int64_t i = 0; i < VALUES; i++) {
+        ids[i] = (i + id_of(i)) / usual_length * VALUES / (VALUES + id_of(VALUES - 1));
+        lengths[ids[i]]++;
+    }
+    wf_array found = run_on(program, wf_array_wrap(WF_INT64, WF_SHAPE(VALUES), ids),
+                            &(wf_run_options){.threads = threads});
+    assert_int_equal(wf_array_count(&found), ids[VALUES - 1] + 1);
+    assert_memory_equal(found.data, lengths, (size_t)wf_array_count(&found) * sizeof(*lengths));
+}
+
+TEST(rows_of_any_usual_length_end_where_their_ids_do) {
+    wf_tensor *ids = wf_input(graph, "ids", WF_INT64, "n");
+    wf_output("lengths", wf_segment_sum(wf_to_int32(wf_ones_like(ids)), ids));
+    const wf_program *program = compiled(NULL);
+    static const int64_t usual_lengths[] = {1, 3, 5, 9, 17, 100, 7000, 90000};
+    for (size_t i = 0; i < IR_COUNT(usual_lengths); i++) {
+        check_lengths(program, usual_lengths[i], 1);
+        check_lengths(program, usual_lengths[i], 3);
+    }
+}
+
 TEST(a_softmax_over_sorted_ids_is_one_kernel_after_its_splits) {
     build_softmax("n");
     const char *after_splits = strstr(dumped("kernels", NULL), "= call(");
@@ -106,6 +131,7 @@ TEST(shares_cover_every_tile_whatever_the_splits_are) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        PROGRAM_TEST(rows_of_any_usual_length_end_where_their_ids_do),
         PROGRAM_TEST(a_softmax_over_sorted_ids_is_one_kernel_after_its_splits),
         PROGRAM_TEST(a_row_is_reduced_once_even_if_rows_are_as_many_as_values),
         PROGRAM_TEST(ragged_rows_may_have_columns),
