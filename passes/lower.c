@@ -20,6 +20,7 @@ typedef struct lowerer {
     loop_builder *builder;
     ir_context *context;
     ir_map values;  // from a node and an index to a known_value
+    ir_map folds;   // from a fold_key to its loop_parts
     ir_map written; // from a home's id to what this stage wrote there
     ir_map fold_variables;
     int fold_depth;
@@ -157,10 +158,10 @@ static fusion_fold fold_of(lowerer *state, const ir_node *node, const ir_shape *
     return fusion_fold_of(node, index, state->fold_depth, &state->fold_variables);
 }
 
-static const loop_value *lower_fold(lowerer *state, const ir_node *node, const ir_shape *index,
-                                    const fusion_store *scanned) {
+static loop_parts lower_fold(lowerer *state, const ir_node *node, const ir_shape *index,
+                             const fusion_store *scanned) {
     fusion_fold fold = fold_of(state, node, index);
-    return run_fold(state, node, &fold, scanned).part[node->part];
+    return run_fold(state, node, &fold, scanned);
 }
 
 static const loop_value *clamp(loop_builder *builder, const loop_value *value,
@@ -199,7 +200,7 @@ static void open_range(lowerer *state, loaded_range range, fusion_fold *fold, in
 }
 
 // A reduction whose bounds are loaded.
-static const loop_value *lower_segment(lowerer *state, const ir_node *node, const ir_shape *index) {
+static loop_parts lower_segment(lowerer *state, const ir_node *node, const ir_shape *index) {
     const ir_node *const *bounds = node->operands + ir_combiners[node->combiner].parts;
     loaded_range range = {value_at(state, bounds[0], index), NULL,
                           node->operands[0]->shape.sizes[node->axis], node->shape.sizes[node->axis],
@@ -212,6 +213,35 @@ static const loop_value *lower_segment(lowerer *state, const ir_node *node, cons
         loop_add_carry(state->builder, node->combiner, identity_of(state, node).part);
     loop_parts result = close_with(state, carry, run_fold(state, node, &fold, NULL));
     state->row = outer;
+    return result;
+}
+
+// All that decides a reduction's loop, which then serves the nodes of both its parts.
+typedef struct fold_key {
+    const ir_node *operands[IR_MAX_PARTS + 2];
+    const ir_size *index[IR_MAX_RANK];
+    const ir_size *block;
+    int axis;
+    int combiner;
+} fold_key;
+
+static const loop_value *lower_reduction(lowerer *state, const ir_node *node,
+                                         const ir_shape *index) {
+    fold_key key = {.block = node->size_count > 0 ? node->sizes[0] : NULL,
+                    .axis = node->axis,
+                    .combiner = node->combiner};
+    memcpy((void *)key.operands, (const void *)node->operands,
+           node->operand_count * sizeof(*key.operands));
+    memcpy((void *)key.index, (const void *)index->sizes, (size_t)index->rank * sizeof(*key.index));
+    const loop_parts *known = ir_map_get(&state->folds, &key, sizeof(key));
+    if (known != NULL && known->part[0]->is.op == LOOP_RESULT && known->part[0]->block->is_open) {
+        return known->part[node->part];
+    }
+    loop_parts result = node->op == IR_SEGMENT ? lower_segment(state, node, index)
+                                               : lower_fold(state, node, index, NULL);
+    ir_context *context = state->builder->context;
+    ir_map_put(context, &state->folds, &key, sizeof(key),
+               ir_copy(context, &result, sizeof(result)));
     return result.part[node->part];
 }
 
@@ -275,9 +305,8 @@ static const loop_value *compute(lowerer *state, const ir_node *node, const ir_s
     case IR_CHECK:
         return lower_check(state, node, index);
     case IR_REDUCE:
-        return lower_fold(state, node, index, NULL);
     case IR_SEGMENT:
-        return lower_segment(state, node, index);
+        return lower_reduction(state, node, index);
     case IR_GATHER:
         return lower_gather(state, node, index);
     case IR_DEFINE_SIZE:

@@ -49,6 +49,19 @@ static const loop_value *beats(loop_builder *builder, ir_combiner combiner,
     return loop_binary(builder, LOOP_AND, loop_not(builder, is_no_better), is_number);
 }
 
+// The better value comes from a maximum or a minimum, which is ready long before a comparison is.
+static loop_parts keep_better(loop_builder *builder, ir_combiner combiner, loop_parts best,
+                              loop_parts challenger) {
+    const loop_value *x = challenger.part[0];
+    const loop_value *value = loop_binary(
+        builder, combiner == IR_COMBINE_ARGMAX ? LOOP_MAXIMUM : LOOP_MINIMUM, best.part[0], x);
+    if (ir_dtype_is(x->is.dtype, IR_FLOAT)) {
+        value = loop_select(builder, loop_binary(builder, LOOP_EQUAL, x, x), value, best.part[0]);
+    }
+    const loop_value *wins = beats(builder, combiner, x, best.part[0]);
+    return (loop_parts){{value, loop_select(builder, wins, challenger.part[1], best.part[1])}};
+}
+
 static loop_parts multiply_complex(loop_builder *builder, loop_parts a, loop_parts b) {
     const loop_value *products[IR_MAX_PARTS][IR_MAX_PARTS];
     for (int i = 0; i < IR_MAX_PARTS; i++) {
@@ -83,8 +96,7 @@ loop_parts combine_step(loop_builder *builder, ir_combiner combiner, loop_parts 
         return element;
     }
     if (finds_position(combiner)) {
-        const loop_value *wins = beats(builder, combiner, element.part[0], accumulator.part[0]);
-        return select_parts(builder, wins, element, accumulator);
+        return keep_better(builder, combiner, accumulator, element);
     }
     if (combiner == IR_COMBINE_SUM && term->op == LOOP_MULTIPLY &&
         ir_dtype_is(term->dtype, IR_FLOAT)) {

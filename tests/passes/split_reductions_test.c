@@ -1,4 +1,6 @@
 // Long reductions are cut into blocks, which must not show in their results.
+#include <string.h>
+
 #include "tests/support/graph_text.h"
 #include "tests/support/programs.h"
 
@@ -43,6 +45,15 @@ TEST(a_tie_between_blocks_goes_to_the_lowest_index) {
     }
 }
 
+TEST(one_loop_finds_both_the_best_value_and_its_position) {
+    wf_output("index", wf_argmax(float_input("x", "1000000"), 0, NULL));
+    const char *loops = dumped("loops", &(wf_compile_options){.cpu = "x86-64-v3"});
+    const char *end = strstr(loops, " carrying ");
+    // Each vector that is loaded is compared with one accumulator.
+    assert_int_equal(count_occurrences(loops, "less_equal") - count_occurrences(end, "less_equal"),
+                     count_occurrences(loops, " = load ") - count_occurrences(end, " = load "));
+}
+
 TEST(blocks_of_nan_never_win_an_argmin) {
     wf_output("index", wf_argmin(float_input("x", "n"), 0, NULL));
     const wf_program *program = compiled(NULL);
@@ -78,6 +89,7 @@ int main(void) {
         PROGRAM_TEST(a_long_sum_is_cut_into_blocks_and_a_short_one_is_not),
         PROGRAM_TEST(a_sum_of_thirty_million_floats_is_accurate),
         PROGRAM_TEST(a_tie_between_blocks_goes_to_the_lowest_index),
+        PROGRAM_TEST(one_loop_finds_both_the_best_value_and_its_position),
         PROGRAM_TEST(blocks_of_nan_never_win_an_argmin),
         PROGRAM_TEST(a_nan_in_any_block_is_the_maximum),
         PROGRAM_TEST(a_scatter_into_a_large_table_is_not_cut_for_an_unknown_number_of_updates),
