@@ -42,6 +42,7 @@ void lower_stages(kernel_builder *state) {
             }
         }
     }
+    sink_loops(state);
 }
 
 static void split_axis(kernel_builder *state, stage_body *body, size_t position,

@@ -31,6 +31,9 @@ static loop_range share_of_tile(const kernel_builder *state, const tile *cut,
 void add_repeat(const kernel_builder *state, const kernel_stage *stage, const tile *cut,
                 loop_kernel *kernel) {
     loop_repeat *repeat = repeat_of(state->shared, stage->loop);
+    if (stage->is_sunk) {
+        repeat->limit = ir_size_minimum(repeat->limit, ir_size_constant(state->context, 1));
+    }
     if (!ir_size_is(repeat->go_count, 1)) {
         loop_range own = share_of_tile(state, cut, repeat->go_count);
         repeat->go_start = own.start;

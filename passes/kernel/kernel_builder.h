@@ -10,6 +10,7 @@ typedef struct kernel_stage {
     const fusion_store *call; // if the stage calls a routine, and so has an empty body
     const fusion_scope *loop; // likewise if it repeats the stages that follow, up to `loop_end`
     size_t loop_end;
+    bool is_sunk;    // the loop runs inside its one stage
     double trips;    // of the loops around it
     stage_body body; // the kernel's axes come first
     // What the schedule is for: the body, or else the body with one axis in whole groups, after
@@ -57,6 +58,9 @@ void remember_kernel(const kernel_builder *state, const kernel_key *key, const l
 
 // A copy of the remembered kernel with this key, for the buffers at hand, or NULL if there is none.
 loop_kernel *repeat_kernel(const kernel_builder *state, const kernel_key *key);
+
+// Moves each counted loop that walks along rows into its stage, if it has only one.
+void sink_loops(kernel_builder *state);
 
 // Splits axes until no split removes a division from an index.
 void remove_divisions(kernel_builder *state);

@@ -49,6 +49,32 @@ TEST(a_map_of_scans_is_one_kernel) {
                            WF_SHAPE(SHORT_LENGTH, 50), WF_SHAPE(LONG_LENGTH, 50));
 }
 
+TEST(a_map_of_scans_transposes_its_rows_in_registers) {
+    wf_output("y", wf_map_fn(smoothed, float_input("x", "64, 48"), NULL));
+    const char *loops = dumped("loops", &(wf_compile_options){.cpu = "x86-64-v3"});
+    assert_contains(loops, "last carrying");
+    assert_int_equal(count_occurrences(loops, " offsets "), 0);
+}
+
+TEST(a_map_of_scans_takes_each_step_in_order) {
+    wf_output("y", wf_map_fn(smoothed, float_input("x", "n, steps"), NULL));
+    const wf_program *program = compiled(NULL);
+    static const int64_t shapes[][2] = {{1, 100}, {5, 0}, {17, 1}, {33, 15}, {300, 131}};
+    for (size_t s = 0; s < IR_COUNT(shapes); s++) {
+        wf_array input = sample_floats(WF_SHAPE(shapes[s][0], shapes[s][1]));
+        const float *means = run_on(program, input, NULL).data;
+        const float *values = input.data;
+        for (int64_t row = 0; row < shapes[s][0]; row++) {
+            float mean = 0;
+            for (int64_t step = 0; step < shapes[s][1]; step++) {
+                float change = (*values++ - mean) * 0.1F;
+                mean += change;
+                assert_true(*means++ == mean);
+            }
+        }
+    }
+}
+
 TEST(a_fold_is_one_kernel_whatever_its_length) {
     wf_tensor *x = float_input("x", "n, 64");
     wf_tensor *start = wf_zeros(graph, WF_FLOAT32, WF_SIZES(64));
@@ -130,6 +156,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(a_map_of_while_loops_is_one_kernel),
         PROGRAM_TEST(a_map_of_scans_is_one_kernel),
+        PROGRAM_TEST(a_map_of_scans_transposes_its_rows_in_registers),
+        PROGRAM_TEST(a_map_of_scans_takes_each_step_in_order),
         PROGRAM_TEST(a_fold_is_one_kernel_whatever_its_length),
         PROGRAM_TEST(each_tile_of_a_while_loop_finishes_its_own_rows),
         WITH_ANY_CODE(a_branch_that_an_element_does_not_take_is_skipped),
