@@ -83,6 +83,9 @@ static LLVMValueRef emit_load(emitter *out, const loop_instruction *load) {
     if (is_plain(load)) {
         value = LLVMBuildLoad2(out->builder, type, address, "");
         LLVMSetAlignment(value, (unsigned)wf_dtype_size(load->dtype));
+        // LLVM 19's quick instruction selector folds a float's load into a blend that reads 16
+        // bytes, and so past the buffer's end. It folds no volatile load.
+        LLVMSetVolatile(value, !out->is_optimized);
     } else {
         value = emit_masked(out, load, LLVMConstNull(type), address);
     }

@@ -79,6 +79,7 @@ struct emitter {
     emit_function *function;
     const ir_progress *progress;
     bool has_levels; // more than one
+    bool is_optimized;
 };
 
 // Starts a private function whose first parameter is the run. `signature` is as in RT_FUNCTIONS.

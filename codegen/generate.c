@@ -134,6 +134,7 @@ static void add_model(generation *state) {
     emitter *out = &state->out;
     const loop_model *model = state->model;
     out->progress = &model->progress;
+    out->is_optimized = state->options->optimize;
     out->has_levels = model->programs.count > 1;
     emitted_level *levels = IR_NEW_ARRAY(out->context, emitted_level, model->programs.count);
     for (size_t i = 0; i < model->programs.count; i++) {

@@ -1,6 +1,9 @@
 // Compiled code and routines stay in bounds at the sizes and on the data where they might not.
 #include <string.h>
 
+#include "codegen/jit.h"
+#include "frontend/graph.h"
+#include "frontend/stages.h"
 #include "ir/containers.h"
 #include "tests/guards/guards.h"
 #include "tests/support/cpu_levels.h"
@@ -114,8 +117,9 @@ static void sweep_compiled(sweeper *sweep, wf_compile_options options) {
 
 // LLVM's optimiser may hide a stray load, by sinking it to its use.
 static void at_every_level(sweeper *sweep) {
-    sweep_compiled(sweep, (wf_compile_options){.unoptimized = true});
     for (int level = 0; runnable_cpu(level) != NULL; level++) {
+        sweep_compiled(sweep,
+                       (wf_compile_options){.cpu = runnable_cpu(level), .unoptimized = true});
         sweep_compiled(sweep, (wf_compile_options){.cpu = runnable_cpu(level)});
     }
 }
@@ -164,6 +168,33 @@ static wf_tensor *row_sums(wf_tensor *x) {
 // A view, whose index is divided by `times`.
 static wf_tensor *repeated(wf_tensor *vector, int times) {
     return wf_reshape(wf_tile(wf_expand_dims(vector, 1), WF_SIZES(1, times)), WF_SIZES(-1));
+}
+
+// With Weft's fusion but not LLVM's optimiser, a load may come just before the select that uses it.
+static void run_without_optimizer(const compilation *job, void *argument) {
+    jit_program *loaded = argument;
+    jit_load(loaded, lower_graph(job, NULL), false);
+    wf_array x = wf_array_wrap(WF_FLOAT32, WF_SCALAR_SHAPE, &(float){1});
+    wf_array y = wf_array_wrap(WF_FLOAT32, WF_SCALAR_SHAPE, &(float){2});
+    wf_array chosen = wf_array_wrap(WF_FLOAT32, WF_SCALAR_SHAPE, &(float){3});
+    wf_array result = {0};
+    guarded_run run = {loaded->model, (wf_array[]){x, y, chosen}, 3, &result, 1, .side = GUARD_END};
+    assert_int_equal(run_guarded(&run, NULL), WF_OK);
+    assert_true(*(float *)result.data == 3);
+    wf_array_release(&result);
+}
+
+TEST(choosing_a_float_reads_only_that_float) {
+    wf_tensor *x = float_input("x", "");
+    wf_tensor *is_less = wf_less(x, float_input("y", ""));
+    wf_output("result", wf_where(is_less, float_input("chosen", ""), x));
+    for (int level = 0; runnable_cpu(level) != NULL; level++) {
+        jit_program loaded = {0};
+        wf_compile_options options = {.cpu = runnable_cpu(level)};
+        assert_int_equal(
+            with_compilation(graph->ir, &options, run_without_optimizer, &loaded, NULL), WF_OK);
+        jit_unload(&loaded);
+    }
 }
 
 // The loop has 3 iterations or none, so its variable divided by 3 is the constant 0.
@@ -266,6 +297,7 @@ TEST(routines_on_strings_stay_in_bounds) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        PROGRAM_TEST(choosing_a_float_reads_only_that_float),
         PROGRAM_TEST(a_load_whose_index_has_no_variable_stays_in_a_reduction_that_may_be_empty),
         PROGRAM_TEST(a_load_stays_in_an_axis_that_may_be_empty),
         PROGRAM_TEST(a_load_that_is_proved_in_bounds_leaves_a_reduction_that_may_be_empty),
