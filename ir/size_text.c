@@ -83,10 +83,6 @@ static const char *atom_text(const ir_atom *atom, bool is_alone) {
     }
 }
 
-static uint64_t magnitude(int64_t value) {
-    return value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
-}
-
 // As in "+ 2*m*n".
 static const char *term_text(ir_context *context, const ir_term *term) {
     text_list factors = {0};
@@ -96,10 +92,13 @@ static const char *term_text(ir_context *context, const ir_term *term) {
     }
     sort(&factors);
     ir_text text = {context};
-    ir_write(&text, "%c ", term->coefficient < 0 ? '-' : '+');
-    bool shows_coefficient = magnitude(term->coefficient) != 1 || factors.count == 0;
+    // The lowest number has no opposite that could be subtracted.
+    bool is_subtracted = term->coefficient < 0 && term->coefficient != INT64_MIN;
+    int64_t coefficient = is_subtracted ? -term->coefficient : term->coefficient;
+    ir_write(&text, "%c ", is_subtracted ? '-' : '+');
+    bool shows_coefficient = coefficient != 1 || factors.count == 0;
     if (shows_coefficient) {
-        ir_write(&text, "%" PRIu64, magnitude(term->coefficient));
+        ir_write(&text, "%" PRId64, coefficient);
     }
     for (size_t i = 0; i < factors.count; i++) {
         ir_write(&text, "%s%s", i > 0 || shows_coefficient ? "*" : "", factors.items[i]);

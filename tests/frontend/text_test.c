@@ -266,6 +266,21 @@ TEST(a_size_that_nests_without_end_is_refused) {
     assert_contains(parse_failure(ir_format(context, "%%x: bool[%s", parentheses)), "too nested");
 }
 
+TEST(the_lowest_coefficient_is_written_so_that_it_parses) {
+    const char *text = "weft 1\n"
+                       "graph {\n"
+                       "  %0: float32[m, n] = input(\"x\")\n"
+                       "  %1: int64[] = sizes([m + -9223372036854775808])\n"
+                       "  %2: int64[] = sizes([-9223372036854775808*m + n])\n"
+                       "  output \"1\" = %1\n"
+                       "  output \"2\" = %2\n"
+                       "}\n";
+    wf_graph *graph = wf_graph_new();
+    assert_int_equal(wf_parse(graph, text, strlen(text), NULL), WF_OK);
+    assert_string_equal(text_of(graph->ir), text);
+    wf_graph_free(graph);
+}
+
 TEST(a_second_text_adds_to_the_graph_with_computed_sizes_of_its_own) {
     const char *text = "weft 1 graph {\n"
                        "%k: int32[] = input(\"j\")\n"
@@ -308,6 +323,7 @@ int main(void) {
         cmocka_unit_test(a_later_version_or_primitive_is_unimplemented),
         cmocka_unit_test(text_that_is_cut_short_or_foreign_is_an_error),
         cmocka_unit_test(a_size_that_nests_without_end_is_refused),
+        cmocka_unit_test(the_lowest_coefficient_is_written_so_that_it_parses),
         cmocka_unit_test(a_second_text_adds_to_the_graph_with_computed_sizes_of_its_own),
         cmocka_unit_test(the_first_error_sticks),
     };
