@@ -21,7 +21,8 @@ value take_steps(generator *g, value first, int64_t count) {
         cursor outer = enter_step(&g->choices);
         value next = g->values[g->value_count - 1];
         if (choose(&g->choices, STEP_ODDS, CHOICE_STEP) > 0 &&
-            g->program->input_count < RANDOM_MAX_INPUTS / 2) {
+            g->program->input_count < RANDOM_MAX_INPUTS / 2 &&
+            wf_graph_status(g->program->graph, NULL) == WF_OK) {
             int64_t back = below(g, g->value_count - start);
             next = take_step(g, g->values[g->value_count - 1 - (chance(g, 20) ? back : 0)]);
         }

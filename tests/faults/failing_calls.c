@@ -11,6 +11,7 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unicode/uclean.h>
@@ -135,7 +136,8 @@ WRAP(size_t, fwrite, const void *bytes, size_t size, size_t count, FILE *file) {
 }
 
 WRAP(int, fflush, FILE *file) {
-    return file != stderr && MUST_FAIL("fflush", CALL_USES_FILES) ? EOF : __real_fflush(file);
+    bool writes = file != stderr && __fpending(file) > 0;
+    return writes && MUST_FAIL("fflush", CALL_USES_FILES) ? EOF : __real_fflush(file);
 }
 
 WRAP(int, fclose, FILE *file) {

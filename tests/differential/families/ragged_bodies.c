@@ -56,7 +56,10 @@ static wf_tensor *computed_row(generator *g, value row) {
     case 5:
         return wf_minimum(x, wf_cast(length, dtype_of(row)));
     case 6:
-        return wf_tensor_scatter_nd_update(x, wf_expand_dims(halves, 1), x, NULL);
+        // As in TensorFlow, no index is in range in an empty tensor.
+        return count_of(without_axis(row.shape, 0)) == 0
+                   ? x
+                   : wf_tensor_scatter_nd_update(x, wf_expand_dims(halves, 1), x, NULL);
     default:
         return wf_maximum(wf_index(x, "1:"), wf_index(x, ":-1"));
     }
