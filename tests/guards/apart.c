@@ -97,6 +97,11 @@ static void separate_steps(separator *state, const loop_step *steps, size_t coun
             separate_segment(state, step->place);
         } else if (step->kind == LOOP_STEP_LAUNCH) {
             separate_scratch(state, step->kernel);
+        } else if (step->kind == LOOP_STEP_COMMIT) {
+            // Only launches may follow it.
+            for (size_t later = i + 1; later < count; later++) {
+                separate_scratch(state, steps[later].kernel);
+            }
         }
         IR_PUSH(state->program->context, &state->steps, *step);
         if (step->kind == LOOP_STEP_REPEAT) {
