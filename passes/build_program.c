@@ -1,5 +1,7 @@
 #include "passes/build_program.h"
 
+#include <string.h>
+
 #include "ir/loops.h"
 #include "passes/call_routine.h"
 #include "passes/kernel/build_kernel.h"
@@ -147,11 +149,33 @@ static size_t epoch_of(const program_builder *state, const ir_scope *scope, size
     return epoch;
 }
 
-static void add_check(program_builder *state, const ir_condition *condition) {
-    const ir_scope *scope = condition->scope;
-    size_t epoch =
-        epoch_of(state, scope, 0, (const ir_size *[]){condition->left, condition->right}, 2);
-    epoch = epoch_of(state, scope, epoch, condition->values, condition->value_count);
+// The condition with "?" in its cause for each value that the epoch doesn't know yet.
+static const ir_condition *as_known_in(const program_builder *state, ir_condition condition,
+                                       size_t epoch) {
+    IR_ARRAY(const ir_size *) values = {0};
+    ir_text cause = {state->context};
+    const char *rest = condition.cause;
+    for (size_t i = 0; i < condition.value_count && strstr(rest, "{}") != NULL; i++) {
+        const char *gap = strstr(rest, "{}");
+        bool is_known = epoch_of(state, condition.scope, epoch, &condition.values[i], 1) == epoch;
+        ir_write(&cause, "%.*s%s", (int)(gap - rest), rest, is_known ? "{}" : "?");
+        rest = gap + strlen("{}");
+        if (is_known) {
+            IR_PUSH(state->context, &values, condition.values[i]);
+        }
+    }
+    ir_write(&cause, "%s", rest);
+    condition.cause = ir_text_string(&cause);
+    condition.values = values.items;
+    condition.value_count = values.count;
+    return ir_copy(state->context, &condition, sizeof(condition));
+}
+
+// A check cannot wait for the sizes in its message, since a node that relies on it may not.
+static void add_check(program_builder *state, const ir_condition *stated) {
+    const ir_scope *scope = stated->scope;
+    size_t epoch = epoch_of(state, scope, 0, (const ir_size *[]){stated->left, stated->right}, 2);
+    const ir_condition *condition = as_known_in(state, *stated, epoch);
     const loop_site *site = site_of_condition(state->shared.program, condition);
     IR_PUSH(state->context, &state->openings[fusion_scope_of(state->shared.plan, scope)->id][epoch],
             (loop_step){LOOP_STEP_CHECK, .condition = condition, .site = site});
@@ -175,7 +199,7 @@ static const ir_size *check_repeated_symbol(program_builder *state, symbol_sourc
         ir_copy(state->context, (const void *)values, sizeof(values)),
         input->origin,
     };
-    add_check(state, ir_copy(state->context, &condition, sizeof(condition)));
+    add_check(state, &condition);
     return values[1];
 }
 

@@ -4,8 +4,7 @@
 #define PASSES_INFER_BODIES_H
 
 #include "ir/rewrite.h"
-
-typedef IR_ARRAY(ir_condition) condition_list;
+#include "passes/substitution.h"
 
 typedef struct body_facts {
     const ir_scope *copy; // NULL if the loop was not copied

@@ -49,17 +49,31 @@ static size_t defined_at(const ir_graph *graph, const ir_atom *symbol) {
     return ir_symbol_definition(graph, symbol)->id;
 }
 
-static bool can_replace(const ir_graph *graph, const ir_atom *symbol, const ir_size *value) {
-    for (size_t i = 0; i < value->leaf_count; i++) {
-        const ir_atom *leaf = value->leaves[i];
-        bool comes_later =
-            ir_symbol_is_computed(leaf) && defined_at(graph, leaf) > defined_at(graph, symbol);
-        if (leaf == symbol || comes_later) {
-            return false;
+static bool is_known_later(const ir_graph *graph, const ir_size *size, const ir_atom *symbol) {
+    for (size_t i = 0; i < size->leaf_count; i++) {
+        const ir_atom *leaf = size->leaves[i];
+        if (ir_symbol_is_computed(leaf) && (!ir_symbol_is_computed(symbol) ||
+                                            defined_at(graph, leaf) > defined_at(graph, symbol))) {
+            return true;
         }
     }
-    // Otherwise the algebra would forget that the symbol is not negative.
-    return value->range.low >= symbol->range.low;
+    return false;
+}
+
+static bool can_replace(const ir_graph *graph, const ir_atom *symbol, const ir_size *value) {
+    // With a lower value, the algebra would forget that the symbol is not negative.
+    return !ir_size_uses(value, symbol->size) && !is_known_later(graph, value, symbol) &&
+           value->range.low >= symbol->range.low;
+}
+
+static void check_early(const ir_graph *graph, ir_condition stated, const ir_atom *symbol,
+                        const ir_size *value, condition_list *checks) {
+    if (is_known_later(graph, stated.left, symbol) || is_known_later(graph, stated.right, symbol)) {
+        stated.relation = IR_RELATION_EQUAL;
+        stated.left = symbol->size;
+        stated.right = value;
+        IR_PUSH(graph->context, checks, stated);
+    }
 }
 
 // The value of the term's symbol that makes `zero` so, or NULL.
@@ -81,7 +95,8 @@ static bool is_equality(const ir_condition *condition) {
     return condition->relation == IR_RELATION_EQUAL;
 }
 
-void substitution_add_equalities(substitution *known, const ir_graph *graph) {
+void substitution_add_equalities(substitution *known, const ir_graph *graph,
+                                 condition_list *checks) {
     for (size_t i = 0; i < graph->conditions.count; i++) {
         ir_condition condition =
             substitution_apply_to_condition(known, &graph->conditions.items[i]);
@@ -102,6 +117,7 @@ void substitution_add_equalities(substitution *known, const ir_graph *graph) {
             }
         }
         if (chosen != NULL) {
+            check_early(graph, graph->conditions.items[i], chosen, chosen_value, checks);
             substitution_add(known, chosen->name, chosen_value);
         }
     }

@@ -272,6 +272,37 @@ TEST(forged_sizes_stay_in_bounds) {
     at_every_level(fails_on_forged_data);
 }
 
+static void fails_at_some_edges(const wf_program *program) {
+    int failures = count_failures(program, false);
+    assert_in_range(failures, 1, IR_COUNT(EDGES) * IR_COUNT(EDGES) - 1);
+}
+
+// Its first size is known only after the rows have been counted.
+static wf_tensor *some_rows(wf_tensor *x) {
+    return wf_boolean_mask(x, wf_greater(row_sums(x), wf_scalar(graph, 9)), 0);
+}
+
+TEST(a_size_is_checked_before_its_use_though_the_message_has_a_later_one) {
+    wf_tensor *rows = some_rows(float_input("x", "n, m"));
+    wf_output("product", wf_matmul(rows, float_input("weights", "17, 2"), NULL));
+    at_every_level(fails_at_some_edges);
+}
+
+TEST(a_repeated_condition_is_checked_before_its_first_use) {
+    wf_tensor *x = float_input("x", "n, m");
+    wf_output("late", wf_slice(some_rows(x), WF_SIZES(0, 0), WF_SIZES(-1, 16)));
+    wf_output("early", wf_exp(wf_slice(x, WF_SIZES(0, 0), WF_SIZES(-1, 16))));
+    at_every_level(fails_at_some_edges);
+}
+
+TEST(an_equality_through_a_computed_size_is_checked_before_its_use) {
+    wf_tensor *x = float_input("x", "n");
+    wf_tensor *positive = wf_boolean_mask(x, wf_greater_equal(x, wf_scalar(graph, 0)), 0);
+    wf_tensor *counted = wf_ensure_shape(positive, WF_SIZES(wf_dim(x, 0)));
+    wf_output("both", wf_stack(WF_LIST(counted, wf_ensure_shape(positive, WF_SIZES(17))), 0));
+    at_every_level(fails_at_some_edges);
+}
+
 TEST(sorters_and_nonzero_stay_in_bounds) {
     wf_tensor *x = float_input("x", "n");
     wf_output("sorted", wf_sort(x, 0, NULL));
@@ -307,6 +338,9 @@ int main(void) {
         PROGRAM_TEST(bad_indices_stay_in_bounds),
         PROGRAM_TEST(bad_splits_stay_in_bounds),
         PROGRAM_TEST(forged_sizes_stay_in_bounds),
+        PROGRAM_TEST(a_size_is_checked_before_its_use_though_the_message_has_a_later_one),
+        PROGRAM_TEST(a_repeated_condition_is_checked_before_its_first_use),
+        PROGRAM_TEST(an_equality_through_a_computed_size_is_checked_before_its_use),
         PROGRAM_TEST(sorters_and_nonzero_stay_in_bounds),
         PROGRAM_TEST(routines_on_strings_stay_in_bounds),
     };
