@@ -311,7 +311,8 @@ const ir_size *ir_size_multiply(const ir_size *a, const ir_size *b) {
 // Whether the second term divides the first.
 static bool divide_terms(ir_context *context, const ir_term *a, const ir_term *b,
                          ir_term *quotient) {
-    if (a->coefficient == INT64_MIN || a->coefficient % b->coefficient != 0) {
+    bool overflows = a->coefficient == INT64_MIN && b->coefficient == -1;
+    if (overflows || a->coefficient % b->coefficient != 0) {
         return false;
     }
     struct ir_size_table *table = context->sizes;
