@@ -153,6 +153,10 @@ static wf_list shortening_trip(wf_list values, __attribute__((unused)) void *con
 }
 
 static value repeat_step(generator *g, value x) {
+    // A uniform axis has a size, which a carried value must keep.
+    if (wf_tensor_kind(shortened(x.tensor)) != WF_RAGGED) {
+        return x;
+    }
     bool is_branch = chance(g, 50);
     int64_t trips = below(g, is_branch ? 2 : 3);
     wf_tensor *count = integers_below(g, WF_SCALAR_SHAPE, 1);
