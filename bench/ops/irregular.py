@@ -225,9 +225,10 @@ add(
 ENTRIES = "coordinates(), flat_values()"
 SHUFFLED = "coordinates()[permutation(rows * columns)], flat_values()"
 SIZES = "WF_SIZES(rows, 4 * columns)"
-COO = (
-    "torch.sparse_coo_tensor({}.T, y, (rows, 4 * columns), is_coalesced={}, check_invariants=False)"
-)
+TORCH_SIZES = "(rows, 4 * columns), check_invariants=False"
+COO = f"torch.sparse_coo_tensor({{}}.T, y, {TORCH_SIZES}, is_coalesced={{}})"
+STARTS = "torch.searchsorted(x[:, 0].contiguous(), torch.arange(rows + 1))"
+CSR = f"torch.sparse_csr_tensor({STARTS}, x[:, 1].contiguous(), y, {TORCH_SIZES})"
 
 
 def sparse(
@@ -249,7 +250,7 @@ sparse("sparse_tensor_to_dense", "wf_sparse_tensor_to_dense($, NULL)", "$.to_den
 sparse(
     "sparse_to_dense",
     f"wf_sparse_to_dense(x, {SIZES}, y, &(wf_sparse_to_dense_options){{.skip_validation = true}})",
-    "$.to_dense()",
+    "y.new_zeros(rows, 4 * columns).index_put_(tuple(x.T), y)",
     operands=SHUFFLED,
 )
 sparse(
@@ -282,7 +283,7 @@ for width in 1, 16:
     sparse(
         f"sparse_matmul_{width}",
         "wf_sparse_dense_matmul($, z, NULL)",
-        "$ @ z",
+        f"{CSR} @ z",
         operands=f"{ENTRIES}, values((4 * columns, {width}))",
     )
 sparse(
@@ -294,6 +295,6 @@ sparse(
 sparse(
     "embedding_lookup_sparse",
     "wf_embedding_lookup_sparse(z, $, NULL)",
-    "F.embedding_bag(y, z, torch.searchsorted(x[:, 0].contiguous(), torch.arange(rows)))",
-    operands="coordinates(), ids(rows * columns, 1000), values((1000, 16))",
+    f"F.embedding_bag(y, z, {STARTS}[:-1])",
+    operands="coordinates(), ids(rows * columns, 1000), values((1000, 16)).round()",
 )
