@@ -92,6 +92,10 @@ const ir_node *positions_in(const coordinates *points, const ir_shape *shape) {
                    index_dtype(ir_shape_count(points->count->context, shape)));
 }
 
+const ir_node *stored_positions(const coordinates *points) {
+    return ir_unary(IR_PACK, positions_in(points, &points->shape));
+}
+
 // Order -----------------------------------------------------------------------------------------
 
 // Whether each of the first indices is less than its counterpart in row-major order, or equal.
@@ -125,12 +129,14 @@ const ir_node *repeats_previous(const coordinates *points) {
     return repeats;
 }
 
-const ir_node *check_order(const coordinates *points, const ir_node *positions) {
-    coordinates previous = previous_coordinates(points);
-    positions =
-        ir_check(is_at_most(&previous, points), positions,
+const ir_node *check_order(const ir_node *positions) {
+    const ir_node *numbers = ir_iota(positions->graph, WF_INT64, positions->shape.sizes[0]);
+    const ir_node *previous = ir_select(ir_binary(IR_EQUAL, numbers, ir_splat_like(numbers, 0)),
+                                        ir_splat_like(positions, -1), previous_elements(positions));
+    const ir_node *checked =
+        ir_check(ir_binary(IR_LESS_EQUAL, previous, positions), positions,
                  "sparse index {} is out of row-major order: reorder the indices first", NULL);
-    return ir_check(ir_unary(IR_NOT, repeats_previous(points)), positions,
+    return ir_check(ir_binary(IR_NOT_EQUAL, previous, positions), checked,
                     "sparse index {} repeats the one before it", NULL);
 }
 

@@ -29,13 +29,16 @@ coordinates check_coordinates(const coordinates *points);
 // Each index's row-major position in a tensor whose shape broadcasts to theirs, as int32 or int64.
 const ir_node *positions_in(const coordinates *points, const ir_shape *shape);
 
+// Those in their own shape, for a scatter. Storing them spares its scalar loop their checks.
+const ir_node *stored_positions(const coordinates *points);
+
 // Order -----------------------------------------------------------------------------------------
 
 // For each index, whether the one before it is equal to it.
 const ir_node *repeats_previous(const coordinates *points);
 
-// A vector with an integer for each index, checked to belong to indices that strictly rise.
-const ir_node *check_order(const coordinates *points, const ir_node *positions);
+// The row-major positions of indices, checked to rise strictly.
+const ir_node *check_order(const ir_node *positions);
 
 // A bool scalar: whether no index is less than the one before it.
 wf_tensor *never_fall(const coordinates *points);

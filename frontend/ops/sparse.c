@@ -145,9 +145,9 @@ static wf_tensor *to_dense(wf_graph *graph, const sparse_parts *parts,
         optional_scalar(graph, options->default_value, parts->values->dtype, "the default value");
     const ir_node *dense = ir_broadcast(require_valid_shape(filler, shape), shape);
     coordinates points = coordinates_of(graph, parts->indices, shape);
-    const ir_node *positions = positions_in(&points, shape);
+    const ir_node *positions = stored_positions(&points);
     if (!options->skip_validation) {
-        positions = check_order(&points, positions);
+        positions = ir_unary(IR_PACK, check_order(positions));
     }
     dense =
         scatter_rows(merge_axes(dense, 0, shape->rank), positions, parts->values, IR_COMBINE_LAST);

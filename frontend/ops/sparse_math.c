@@ -109,7 +109,7 @@ static wf_tensor *add_dense(wf_tensor *sparse, wf_tensor *dense) {
     const ir_shape *shape = &points.shape;
     sums = require_broadcast(require_valid_shape(sums, shape), shape,
                              "cannot broadcast %T to the sparse operand's %S", sums, shape);
-    sums = scatter_rows(merge_axes(sums, 0, shape->rank), positions_in(&points, shape), values,
+    sums = scatter_rows(merge_axes(sums, 0, shape->rank), stored_positions(&points), values,
                         IR_COMBINE_SUM);
     return tensor_new(dense->graph, ir_reshape(sums, shape));
 }
