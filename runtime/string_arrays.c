@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/array.h"
+#include "runtime/routines/strings/slots.h"
 
 enum {
     // The strings that callbacks return go into chunks that double between these sizes.
@@ -141,33 +142,12 @@ rt_string rt_keep_string(rt_run *run, rt_bytes bytes) {
 
 // Out of a run ----------------------------------------------------------------------------------
 
-typedef struct pack_job {
-    const rt_string *views;
-    const int64_t *bytes_before;
-    const wf_array *array;
-    rt_run *run;
-} pack_job;
-
-static void pack_piece(void *argument, rt_piece piece) {
-    const pack_job *job = argument;
-    char *data = job->array->data;
-    int64_t *ends = job->array->offsets + 1;
-    int64_t offset = job->bytes_before[piece.index];
-    for (int64_t index = piece.start; index < piece.end; index++) {
-        rt_bytes bytes = rt_bytes_of_string(job->views[index]);
-        if (bytes.length > 0) {
-            rt_move_bytes(job->run, data + offset, bytes.data, bytes.length);
-        }
-        offset += bytes.length;
-        ends[index] = offset;
-    }
-}
-
 bool rt_pack_strings(rt_run *run, const rt_string *views, const rt_string_pieces *pieces,
                      const wf_array *array) {
-    array->offsets[0] = 0;
-    return rt_share_strings((rt_team){run, false}, pack_piece,
-                            &(pack_job){views, pieces->bytes_before, array, run}, pieces, 1);
+    rt_team team = {run, false};
+    return rt_fit_slots(team, views, pieces, array->offsets) &&
+           rt_fill_slots(team, (rt_slots){views, array->offsets, pieces->starts[pieces->count],
+                                          array->data, rt_total_bytes(pieces)});
 }
 
 // A block that grows leaves its old memory in place, and so the earlier arrays too.

@@ -77,8 +77,7 @@ static const ir_node *pad_strings(const ir_node *x, size_t width, bool pads_righ
     }
     char *spaces = memset(ir_allocate(x->graph->context, width, 1), ' ', width);
     // What is left of the spaces from each string's length on.
-    const ir_node *operands[] = {string_scalar(x->graph, spaces, width),
-                                 call_per_string(IR_ROUTINE_COUNT_BYTES, &x, &x->shape),
+    const ir_node *operands[] = {string_scalar(x->graph, spaces, width), count_bytes(x),
                                  ir_scalar(x->graph, WF_INT64, -1)};
     const ir_node *padding = call_per_string(IR_ROUTINE_SUBSTRING, operands, &x->shape);
     const ir_node *parts[] = {pads_right ? x : padding, pads_right ? padding : x};

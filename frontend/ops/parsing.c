@@ -4,7 +4,6 @@
 #include "frontend/ops/indices.h"
 #include "frontend/ops/ragged.h"
 #include "frontend/ops/strings.h"
-#include "frontend/ops/tokens.h"
 #include "ir/build.h"
 
 // x's layout, whatever its kind, around a value for each of its own.

@@ -49,7 +49,7 @@ static const ir_node *find_character(const ir_node *strings, const ir_node *posi
 // In these two, the positions have the shape of the strings. So do the lengths, or there is one.
 static const ir_node *take_bytes(const ir_node *strings, const ir_node *positions,
                                  const ir_node *lengths) {
-    const ir_node *sizes = call_on_each(IR_ROUTINE_COUNT_BYTES, strings);
+    const ir_node *sizes = count_bytes(strings);
     const ir_node *from_start =
         ir_select(ir_is_not_negative(positions), positions, ir_binary(IR_ADD, positions, sizes));
     const ir_node *is_inside = ir_binary(IR_AND, ir_is_not_negative(from_start),

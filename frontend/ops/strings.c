@@ -111,6 +111,10 @@ const ir_node *call_per_string(ir_routine routine, const ir_node *const *operand
     return ir_reshape(ir_call_with(routine, rows, size), shape);
 }
 
+const ir_node *count_bytes(const ir_node *strings) {
+    return call_per_string(IR_ROUTINE_COUNT_BYTES, &strings, &strings->shape);
+}
+
 const ir_node *options_operand(ir_graph *graph, const ir_size *const *options, size_t count) {
     return ir_sizes(graph, WF_INT64,
                     &(ir_shape){1, {ir_size_constant(graph->context, (int64_t)count)}}, options);

@@ -29,6 +29,9 @@ const byte_span *known_strings(const ir_node *node, size_t *count);
 const ir_node *call_per_string(ir_routine routine, const ir_node *const *operands,
                                const ir_shape *shape);
 
+// The number of bytes in each string, as int64.
+const ir_node *count_bytes(const ir_node *strings);
+
 // A routine's options, as an int64 vector.
 const ir_node *options_operand(ir_graph *graph, const ir_size *const *options, size_t count);
 

@@ -43,10 +43,6 @@ static split_rule each_byte(ir_graph *graph) {
     return (split_rule){RT_SPLIT_AT_BYTES, ir_scalar(graph, WF_STRING, 0), -1};
 }
 
-const ir_node *count_bytes(const ir_node *strings) {
-    return count_tokens(strings, each_byte(strings->graph));
-}
-
 static wf_tensor *split_to_ragged(wf_tensor *x, split_rule rule) {
     expect_dtype(x, IR_STRING);
     int rank = wf_tensor_rank(x);

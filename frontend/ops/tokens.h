@@ -6,7 +6,4 @@
 // What wf_strings_split() gives for a vector, as the parts of a sparse matrix.
 sparse_parts split_as_sparse(wf_tensor *x, wf_tensor *separator, int64_t maxsplit);
 
-// The number of bytes in each of a vector of strings, as int64.
-const ir_node *count_bytes(const ir_node *strings);
-
 #endif

@@ -2,6 +2,7 @@
 #ifndef RUNTIME_ROUTINES_BYTE_VECTORS_H
 #define RUNTIME_ROUTINES_BYTE_VECTORS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "runtime/cpu.h"
@@ -22,9 +23,13 @@ RT_INLINE uint64_t rt_bits_of_block(const rt_byte_vector *results);
 
 #include RT_BYTE_BITS_HEADER
 
+static inline bool rt_stays_in_page(uintptr_t at, int64_t bytes) {
+    return at % RT_PAGE_BYTES <= (uintptr_t)(RT_PAGE_BYTES - bytes);
+}
+
 // A load that may reach outside a string. Memory is mapped in pages, so one that stays in pages
 // where the string has bytes cannot fault. Callers ignore the bytes that are not theirs.
-__attribute__((no_sanitize("address"))) static inline rt_byte_vector
+__attribute__((no_sanitize("address", "thread"))) static inline rt_byte_vector
 rt_load_within_page(uintptr_t at) {
     return *(const rt_byte_vector *)at; // NOLINT(performance-no-int-to-ptr)
 }

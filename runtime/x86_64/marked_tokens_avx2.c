@@ -6,6 +6,6 @@ RT_AVX2 int64_t rt_count_marked_with_avx2(const rt_splitter *splitter, rt_bytes 
 
 RT_AVX2 rt_string *rt_list_marked_with_avx2(const rt_splitter *splitter, rt_bytes text,
                                             const rt_token_list *list) {
-    return splitter->skips_empty ? rt_list_marked(splitter->separator, true, text, *list)
-                                 : rt_list_marked(splitter->separator, false, text, *list);
+    return splitter->skips_empty ? rt_list_marked(splitter, true, text, *list)
+                                 : rt_list_marked(splitter, false, text, *list);
 }

@@ -102,7 +102,7 @@ static void check(rt_bytes input) {
         uint64_t expected = 0;
         uint64_t bits = 0;
         bool is_number = library_reads(&text, dtypes[i], &expected);
-        bool is_read = rt_read_number(input, dtypes[i], &bits);
+        bool is_read = rt_read_number(NULL, input, dtypes[i], &bits);
         fuzz_expect(is_read == is_number && (!is_read || (bits & mask_of(dtypes[i])) == expected),
                     "as %s, Weft reads %d, %" PRIx64 " and the library %d, %" PRIx64,
                     wf_dtype_name(dtypes[i]), is_read, bits, is_number, expected);

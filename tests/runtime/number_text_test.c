@@ -163,7 +163,7 @@ TEST(the_callers_rounding_mode_is_ignored) {
     const char text[] = "0.1000000000000000000000001";
     uint64_t bits = 0;
     fesetround(FE_DOWNWARD);
-    bool is_read = rt_read_number((rt_bytes){text, sizeof(text) - 1}, WF_FLOAT64, &bits);
+    bool is_read = rt_read_number(NULL, (rt_bytes){text, sizeof(text) - 1}, WF_FLOAT64, &bits);
     assert_int_equal(fegetround(), FE_DOWNWARD);
     fesetround(FE_TONEAREST);
     assert_true(is_read);

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "runtime/routines/byte_vectors.h"
-#include "runtime/run.h"
+#include "runtime/routines/team.h"
 #include "runtime/strings.h"
 #include "tests/support/random_bits.h"
 #include "tests/support/test.h"
@@ -20,11 +20,22 @@ typedef struct rule {
     int64_t maxsplit;
 } rule;
 
+// Too long to be found by its first and last bytes.
+static const char long_separator[] = ",0123456789abcdefghijklmnopqrstuvwxyz ";
+
 static const rule rules[] = {
-    {RT_SPLIT_AT_SEPARATOR, ",", -1},  {RT_SPLIT_AT_SEPARATOR, ",", 2},
-    {RT_SPLIT_AT_SEPARATOR, ", ", -1}, {RT_SPLIT_AT_SEPARATOR, ",,", -1},
-    {RT_SPLIT_AT_SEPARATOR, "", -1},   {RT_SPLIT_AT_BYTES, ", ", -1},
-    {RT_SPLIT_AT_BYTES, "", -1},       {RT_SPLIT_AT_RUNS_OF_BYTES, ",\n", -1},
+    {RT_SPLIT_AT_SEPARATOR, ",", -1},
+    {RT_SPLIT_AT_SEPARATOR, ",", 2},
+    {RT_SPLIT_AT_SEPARATOR, ", ", -1},
+    {RT_SPLIT_AT_SEPARATOR, ",,", -1},
+    {RT_SPLIT_AT_SEPARATOR, "", -1},
+    {RT_SPLIT_AT_BYTES, ", ", -1},
+    {RT_SPLIT_AT_BYTES, "", -1},
+    {RT_SPLIT_AT_RUNS_OF_BYTES, ",\n", -1},
+    {RT_SPLIT_AT_SEPARATOR, ",a ", -1},
+    {RT_SPLIT_AT_SEPARATOR, ",a ", 3},
+    {RT_SPLIT_AT_SEPARATOR, long_separator, -1},
+    {RT_SPLIT_AT_SEPARATOR, long_separator, 1},
 };
 
 static char *text; // between two pages that cannot be read
@@ -130,6 +141,21 @@ TEST(a_huge_string_with_a_long_token_splits_among_small_ones) {
         (rt_bytes[]){{text, 5}, {text + 5, TEXT_BYTES - 12}, {text + TEXT_BYTES - 7, 7}}, 3);
 }
 
+// Threads search the pieces of a text, and one thread its stretches.
+TEST(rare_separators_are_found_where_pieces_and_stretches_meet) {
+    const char *separators[] = {", ", ",a ", long_separator};
+    for (int i = 0; i < 3; i++) {
+        size_t length = strlen(separators[i]);
+        const size_t shifts[] = {0, 1, length - 1, length};
+        for (int j = 0; j < 4; j++) {
+            memset(text, 'x', TEXT_BYTES);
+            memcpy(text + RT_STRETCH - shifts[j], separators[i], length);
+            memcpy(text + RT_STRETCH + RT_LEAST_PIECE - shifts[3 - j], separators[i], length);
+            assert_every_rule(&(rt_bytes){text, TEXT_BYTES}, 1);
+        }
+    }
+}
+
 static int make_text(__attribute__((unused)) void **state) {
     char *pages =
         mmap(NULL, TEXT_BYTES + (2 * RT_PAGE_BYTES), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -146,6 +172,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(strings_of_each_length_split_at_both_ends_of_their_memory),
         cmocka_unit_test(a_huge_string_with_a_long_token_splits_among_small_ones),
+        cmocka_unit_test(rare_separators_are_found_where_pieces_and_stretches_meet),
     };
     return cmocka_run_group_tests(tests, make_text, NULL);
 }

@@ -59,6 +59,8 @@ PHASE(find_character, wf_substr(x, WHOLE(0), WHOLE(INT32_MAX), &in_characters))
 PHASE(strip, wf_string_strip(x))
 PHASE(split, wf_ragged_values(wf_strings_split(x, TEXT(" "), -1)))
 PHASE(split_with_limit, wf_ragged_values(wf_strings_split(x, TEXT(" "), INT32_MAX)))
+PHASE(find_separator, wf_ragged_row_splits(wf_strings_split(x, TEXT("a,"), -1)))
+PHASE(find_first_separator, wf_ragged_row_splits(wf_strings_split(x, TEXT("a,a"), 1)))
 PHASE(rejoin, wf_reduce_join(wf_strings_split(x, TEXT(" "), -1), WF_AXES(1), NULL))
 PHASE(decode, wf_ragged_values(wf_unicode_decode(x, NULL)))
 PHASE(encode, wf_unicode_encode(one_row(x), NULL))
@@ -109,11 +111,13 @@ const long_phase long_phases[] = {
     ROW(strip, SPACES, IN_ORDER),
     ROW(split, WORDS, ANY_ORDER),
     ROW(split_with_limit, WORDS, IN_ORDER),
+    ROW(find_separator, WORDS, ANY_ORDER),
+    ROW(find_first_separator, WORDS, IN_ORDER),
     ROW(rejoin, WORDS, ANY_ORDER),
     ROW(decode, WORDS, IN_ORDER),
     ROW(encode, IDS, IN_ORDER),
     ROW(hash, WORDS, IN_ORDER),
-    ROW(parse, DIGITS, UNBROKEN),
+    ROW(parse, DIGITS, IN_ORDER),
     {NULL},
 };
 

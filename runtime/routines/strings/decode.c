@@ -48,7 +48,7 @@ static void *results_of(const decoding *job, int64_t row) {
 }
 
 static rt_range slots_of(const decoding *job, int64_t row, int64_t index) {
-    return rt_range_at(&job->arrays[SPLITS], row, index, job->result->length);
+    return rt_range_in(rt_items_of(&job->arrays[SPLITS], row), index, job->result->length);
 }
 
 static void decode_span(const rt_string_span *span) {

@@ -59,14 +59,26 @@ int64_t rt_for_each_string(rt_run *run, rt_string_work work) {
             return rt_share_strings(team, run_spans, &job, &pieces, work.byte_cycles);
         }
     }
-    return rt_share(team, run_spans, &job, rt_cut(team, count, LEAST_STRINGS), work.byte_cycles);
+    return rt_share(team, run_spans, &job, rt_cut(team, count, LEAST_STRINGS),
+                    greatest((int64_t)work.byte_cycles, 1));
+}
+
+static void enter_row(rt_string_place *place, const rt_string_maker *maker, int64_t row) {
+    place->row = row;
+    for (int64_t i = 0; i < maker->result - maker->arrays; i++) {
+        wf_dtype dtype = (wf_dtype)maker->arrays[i].dtype;
+        if (dtype == WF_STRING || wf_dtype_size(dtype) == sizeof(int64_t)) {
+            place->operands[i] = rt_items_of(&maker->arrays[i], row);
+        }
+    }
 }
 
 // Between the two passes, the result holds the lengths.
 static void measure_span(const rt_string_span *span) {
     const rt_string_maker *maker = span->job;
     int64_t *lengths = rt_row_of(maker->result, span->row, sizeof(int64_t));
-    rt_string_place place = {maker->arrays, maker->job, span->row, span->start, span->run};
+    rt_string_place place = {maker->arrays, maker->job, .index = span->start, .run = span->run};
+    enter_row(&place, maker, span->row);
     for (; place.index < span->end; place.index++) {
         lengths[place.index] = maker->measure(&place);
     }
@@ -77,6 +89,7 @@ typedef struct write_job {
     const int64_t *bytes_before;
     char *bytes;
     rt_run *run;
+    bool has_team;
     rt_long_strings room;
 } write_job;
 
@@ -86,8 +99,13 @@ static void write_piece(void *argument, rt_piece piece) {
     rt_string *strings = maker->result->data;
     int64_t length = maker->result->length;
     char *next = job->bytes + job->bytes_before[piece.index];
-    rt_string_place place = {maker->arrays, maker->job, piece.start / length, piece.start % length,
-                             job->run};
+    rt_string_place place = {maker->arrays,
+                             maker->job,
+                             .index = piece.start % length,
+                             .run = job->run,
+                             .end = job->bytes + job->bytes_before[piece.index + 1],
+                             .has_team = job->has_team};
+    enter_row(&place, maker, piece.start / length);
     for (int64_t element = piece.start; element < piece.end; element++) {
         int64_t room = (int64_t)strings[element];
         if (room > 0) {
@@ -95,9 +113,9 @@ static void write_piece(void *argument, rt_piece piece) {
             strings[element] = rt_string_of(&job->room, (rt_bytes){next, written});
             next += written;
         }
-        if (++place.index == length) {
+        if (++place.index == length && element + 1 < piece.end) {
             place.index = 0;
-            place.row++;
+            enter_row(&place, maker, place.row + 1);
         }
     }
 }
@@ -125,8 +143,15 @@ int64_t rt_make_strings(rt_run *run, rt_string_maker maker) {
         return false;
     }
     int64_t bytes = rt_total_bytes(&pieces);
-    write_job job = {&maker, pieces.bytes_before, wf_rt_temporary(run, bytes), run};
-    return job.bytes != NULL && rt_can_view(run, job.bytes, bytes) &&
-           rt_reserve_long_strings(run, &job.room, count, bytes) &&
-           rt_share_strings(team, write_piece, &job, &pieces, maker.byte_cycles);
+    write_job job = {&maker, pieces.bytes_before, wf_rt_temporary(run, bytes), run,
+                     pieces.count == 1};
+    if (job.bytes == NULL || !rt_can_view(run, job.bytes, bytes) ||
+        !rt_reserve_long_strings(run, &job.room, count, bytes)) {
+        return false;
+    }
+    if (!job.has_team) {
+        return rt_share_strings(team, write_piece, &job, &pieces, maker.byte_cycles);
+    }
+    write_piece(&job, (rt_piece){0, 0, count});
+    return !rt_stops_for_cancel(run) && run->status == WF_OK;
 }

@@ -22,15 +22,19 @@ typedef struct code_points {
     int64_t encoding;
 } code_points;
 
-static code_points code_points_at(const rt_string_place *place) {
+static inline code_points code_points_at(const rt_string_place *place) {
     const rt_rows *codes = &place->arrays[CODES];
-    rt_range range = rt_range_at(&place->arrays[SPLITS], place->row, place->index, codes->length);
+    rt_range range = rt_range_in(place->operands[SPLITS], place->index, codes->length);
     if (range.start == range.end) {
         return (code_points){0};
     }
     const int32_t *row = rt_row_of(codes, place->row, sizeof(int32_t));
     return (code_points){row + range.start, range.end - range.start,
-                         rt_int64_at(&place->arrays[OPTIONS], place->row, RT_UNICODE_ENCODING)};
+                         rt_int64_in(place->operands[OPTIONS], RT_UNICODE_ENCODING)};
+}
+
+static inline int utf8_length(int32_t code) {
+    return 1 + (code > 0x7f) + (code > 0x7ff) + (code > 0xffff);
 }
 
 static int64_t measure_encoded(const rt_string_place *place) {
@@ -40,8 +44,7 @@ static int64_t measure_encoded(const rt_string_place *place) {
     }
     int64_t bytes = 0;
     RT_FOR_STRETCHES (place->run, i, 0, codes.count) {
-        int32_t code = codes.items[i];
-        bytes += 1 + (code > 0x7f) + (code > 0x7ff) + (code > 0xffff);
+        bytes += utf8_length(codes.items[i]);
     }
     return bytes;
 }
@@ -52,9 +55,22 @@ static int64_t write_unit(uint32_t unit, char *bytes) {
     return 2;
 }
 
-static int64_t write_code(int64_t encoding, int32_t code, char *bytes) {
+// Writes four bytes, with no branch on how many count: text that mixes scripts would mispredict it.
+static inline int64_t write_utf8_word(uint32_t code, char *bytes) {
+    static const uint32_t prefixes[] = {0, 0, 0x80c0, 0x8080e0, 0x808080f0};
+    static const uint32_t payloads[] = {0, 0x7f, 0x3f1f, 0x3f3f0f, 0x3f3f3f07};
+    int length = utf8_length((int32_t)code);
+    uint32_t groups = (code >> 18) | (code >> 4 & 0x3f00) | (code << 10 & 0x3f0000) | code << 24;
+    uint32_t word =
+        (groups >> (8 * (U8_MAX_LENGTH - length)) & payloads[length]) | prefixes[length];
+    memcpy(bytes, &word, sizeof(word));
+    return length;
+}
+
+static inline int64_t write_code(int64_t encoding, int32_t code, char *bytes, const char *end) {
     if (encoding == RT_UTF8) {
-        return rt_utf8_write(code, bytes);
+        return end - bytes >= U8_MAX_LENGTH ? write_utf8_word((uint32_t)code, bytes)
+                                            : rt_utf8_write(code, bytes);
     }
     bool is_utf16 = encoding == RT_UTF16_BE;
     if (is_utf16 && U_IS_BMP(code)) {
@@ -71,7 +87,7 @@ static int64_t write_encoded(const rt_string_place *place, char *bytes, int64_t 
     RT_FOR_STRETCHES (place->run, i, 0, codes.count) {
         int32_t code = U_IS_SURROGATE(codes.items[i]) ? RT_REPLACEMENT_CHARACTER : codes.items[i];
         if (code >= 0 && code <= RT_LAST_CODE_POINT) {
-            length += write_code(codes.encoding, code, bytes + length);
+            length += write_code(codes.encoding, code, bytes + length, place->end);
         }
     }
     return length;

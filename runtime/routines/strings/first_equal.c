@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/routines/strings/each.h"
+#include "runtime/routines/strings/equal.h"
 #include "runtime/routines/strings/fingerprint.h"
 
 enum {
@@ -11,6 +12,8 @@ enum {
     LOOK_UP_CYCLES = 10,
     // Memory holds no row with more strings than this many bits can count.
     POSITION_BITS = 45,
+    // The slots of this many strings are fetched together, since each insertion waits for its own.
+    BATCH = 32,
 };
 
 // A hash table for each row, which all threads fill at once. A slot is 0, or has a string's
@@ -24,9 +27,8 @@ typedef struct tables {
 static const uint64_t position_mask = ((uint64_t)1 << POSITION_BITS) - 1;
 
 static int64_t insert(rt_run *run, _Atomic uint64_t *slots, uint64_t last_slot,
-                      const rt_string *strings, int64_t position) {
+                      const rt_string *strings, int64_t position, uint64_t fingerprint) {
     rt_bytes bytes = rt_bytes_of_string(strings[position]);
-    uint64_t fingerprint = rt_fingerprint(run, bytes);
     uint64_t mine = (fingerprint & ~position_mask) | (uint64_t)(position + 1);
     for (uint64_t slot = fingerprint & last_slot;; slot = (slot + 1) & last_slot) {
         uint64_t found = atomic_load_explicit(&slots[slot], memory_order_relaxed);
@@ -34,7 +36,8 @@ static int64_t insert(rt_run *run, _Atomic uint64_t *slots, uint64_t last_slot,
             return (int64_t)slot;
         }
         if ((found ^ mine) <= position_mask &&
-            rt_bytes_equal(bytes, rt_bytes_of_string(strings[(found & position_mask) - 1]))) {
+            rt_strings_equal(run, bytes,
+                             rt_bytes_of_string(strings[(found & position_mask) - 1]))) {
             while (mine < found && !atomic_compare_exchange_weak(&slots[slot], &found, mine)) {
             }
             return (int64_t)slot;
@@ -47,9 +50,19 @@ static void insert_span(const rt_string_span *span) {
     const tables *all = span->job;
     const rt_string *strings = rt_row_of(&span->arrays[0], span->row, sizeof(rt_string));
     int64_t *results = rt_row_of(&span->arrays[1], span->row, sizeof(int64_t));
-    for (int64_t index = span->start; index < span->end; index++) {
-        results[index] = insert(span->run, all->slots + (span->row * all->slots_per_row),
-                                (uint64_t)all->slots_per_row - 1, strings, index);
+    _Atomic uint64_t *slots = all->slots + (span->row * all->slots_per_row);
+    uint64_t last_slot = (uint64_t)all->slots_per_row - 1;
+    uint64_t fingerprints[BATCH];
+    for (int64_t start = span->start; start < span->end; start += BATCH) {
+        int64_t count = least(BATCH, span->end - start);
+        for (int64_t i = 0; i < count; i++) {
+            fingerprints[i] = rt_fingerprint(span->run, rt_bytes_of_string(strings[start + i]));
+            __builtin_prefetch((const void *)&slots[fingerprints[i] & last_slot], 1);
+        }
+        for (int64_t i = 0; i < count; i++) {
+            results[start + i] =
+                insert(span->run, slots, last_slot, strings, start + i, fingerprints[i]);
+        }
     }
 }
 

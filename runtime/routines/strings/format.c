@@ -1,4 +1,5 @@
-// Writes numbers as printf() does under the "C" locale. The C library gives only a float's digits.
+// Writes numbers as printf() does under the "C" locale. The C library gives only the digits
+// of floats that integer arithmetic cannot.
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
@@ -21,7 +22,12 @@ enum {
     // So that the C library can count the result in an int.
     MOST_PRECISION = INT32_MAX / 2,
     BYTE_CYCLES = 10,
+    FRACTION_BITS = 52,
+    // The exponent field of a float64 whose lowest bit is worth 1.
+    UNIT_EXPONENT = 1023 + FRACTION_BITS,
 };
+
+__extension__ typedef unsigned __int128 two_words;
 
 typedef struct number {
     uint64_t bits;
@@ -33,15 +39,15 @@ typedef struct number {
     int64_t width;
 } number;
 
-static number number_at(const rt_string_place *place) {
-    const rt_rows *options = &place->arrays[OPTIONS];
-    int64_t precision = rt_int64_at(options, place->row, RT_FORMAT_PRECISION);
+static inline number number_at(const rt_string_place *place) {
+    rt_items options = place->operands[OPTIONS];
+    int64_t precision = rt_int64_in(options, RT_FORMAT_PRECISION);
     number value = {
-        .bits = (uint64_t)rt_int64_at(&place->arrays[BITS], place->row, place->index),
-        .conversion = rt_int64_at(options, place->row, RT_FORMAT_CONVERSION),
-        .flag = rt_int64_at(options, place->row, RT_FORMAT_FLAG),
+        .bits = (uint64_t)rt_int64_in(place->operands[BITS], place->index),
+        .conversion = rt_int64_in(options, RT_FORMAT_CONVERSION),
+        .flag = rt_int64_in(options, RT_FORMAT_FLAG),
         .precision = (int)least(greatest(precision, 0), MOST_PRECISION),
-        .width = rt_int64_at(options, place->row, RT_FORMAT_WIDTH),
+        .width = rt_int64_in(options, RT_FORMAT_WIDTH),
     };
     value.is_float = value.conversion == 'f' || value.conversion == 'e' || value.conversion == 'g';
     memcpy(&value.real, &value.bits, sizeof(value.real));
@@ -70,8 +76,39 @@ static int64_t write_integer(uint64_t magnitude, char *bytes) {
     return (int64_t)(sizeof(digits) - first);
 }
 
+// Writes as %f does, in exact arithmetic. Returns 0 unless the float is below 2^52 and its digits
+// after the point fit in a word.
+static int64_t write_fixed(const number *value, char *bytes) {
+    int shift = UNIT_EXPONENT - (int)(value->bits << 1 >> (FRACTION_BITS + 1));
+    if (shift <= 0 || value->precision == 0 || value->precision >= INTEGER_DIGITS) {
+        return 0;
+    }
+    // Any float that needs a longer shift rounds to 0, as do zeros and subnormals with this one.
+    shift = (int)least(shift, 127);
+    uint64_t leading_bit = (uint64_t)1 << FRACTION_BITS;
+    two_words significand = leading_bit | (value->bits & (leading_bit - 1));
+    two_words one = (two_words)1 << shift;
+    uint64_t scale = 1;
+    for (int i = 0; i < value->precision; i++) {
+        scale *= 10;
+    }
+    two_words scaled = (significand & (one - 1)) * scale;
+    uint64_t is_odd = (uint64_t)(scaled >> shift) & 1;
+    uint64_t fraction = (uint64_t)((scaled + (one / 2) - 1 + is_odd) >> shift);
+    int64_t length = write_integer((uint64_t)(significand >> shift) + (fraction == scale), bytes);
+    bytes[length] = '.';
+    for (int i = value->precision; i > 0; i--, fraction /= 10) {
+        bytes[length + i] = (char)('0' + (fraction % 10));
+    }
+    return length + 1 + value->precision;
+}
+
 static int64_t write_float(const number *value, locale_t plain, char *bytes, int64_t room) {
     char conversion = (char)value->conversion;
+    int64_t written = conversion == 'f' ? write_fixed(value, bytes) : 0;
+    if (written > 0) {
+        return written;
+    }
     const char *format = value->flag == '#' ? (char[]){'%', '#', '.', '*', conversion, '\0'}
                                             : (char[]){'%', '.', '*', conversion, '\0'};
     locale_t own = uselocale(plain);

@@ -1,5 +1,6 @@
 // Joins the strings between each split and the next.
 #include "runtime/routines/strings/each.h"
+#include "runtime/routines/strings/slots.h"
 
 enum {
     STRINGS,
@@ -8,42 +9,57 @@ enum {
     RESULT
 };
 
-enum {
-    BYTE_CYCLES = 1
-};
-
-static int64_t measure_joined(const rt_string_place *place) {
-    const rt_rows *strings = &place->arrays[STRINGS];
-    rt_range parts = rt_range_at(&place->arrays[SPLITS], place->row, place->index, strings->length);
-    int64_t separator = rt_string_at(&place->arrays[SEPARATOR], place->row, 0).length;
-    int64_t bytes = 0;
-    RT_FOR_STRETCHES (place->run, index, parts.start, parts.end) {
-        int64_t more = rt_string_at(strings, place->row, index).length;
-        if (__builtin_add_overflow(bytes, more + (index > parts.start ? separator : 0), &bytes)) {
-            return INT64_MAX;
-        }
-    }
-    return bytes;
+static inline rt_range parts_at(const rt_string_place *place) {
+    return rt_range_in(place->operands[SPLITS], place->index, place->arrays[STRINGS].length);
 }
 
-static inline char *append(rt_run *run, char *next, rt_bytes part) {
-    rt_move_bytes(run, next, part.data, part.length);
+// The index is one of the parts.
+static inline rt_bytes part_at(const rt_string_place *place, int64_t index) {
+    return rt_bytes_of_string((rt_string)place->operands[STRINGS].data[index]);
+}
+
+static int64_t measure_joined(const rt_string_place *place) {
+    rt_range parts = parts_at(place);
+    int64_t separator = rt_string_in(place->operands[SEPARATOR], 0).length;
+    int64_t bytes = -separator;
+    for (int64_t index = parts.start; index < parts.end; index++) {
+        if (__builtin_add_overflow(bytes, separator + part_at(place, index).length, &bytes)) {
+            return INT64_MAX;
+        }
+        if (rt_abandons_at(place->run, index + 1)) {
+            return 0;
+        }
+    }
+    return greatest(bytes, 0);
+}
+
+static void copy_together(rt_run *run, char *to, rt_bytes text) {
+    rt_string string = rt_string_of(&(rt_long_strings){&(rt_bytes){0}}, text);
+    rt_fill_slots((rt_team){run, false},
+                  (rt_slots){&string, (int64_t[]){0, text.length}, 1, to, text.length});
+}
+
+RT_INLINE char *append(const rt_string_place *place, char *next, rt_bytes part) {
+    if (part.length > RT_STRETCH && place->has_team) {
+        copy_together(place->run, next, part);
+    } else {
+        rt_copy_with_room(place->run, next, place->end - next, part);
+    }
     return next + part.length;
 }
 
 static int64_t write_joined(const rt_string_place *place, char *bytes, int64_t room) {
-    const rt_rows *strings = &place->arrays[STRINGS];
-    rt_range parts = rt_range_at(&place->arrays[SPLITS], place->row, place->index, strings->length);
-    rt_bytes separator = rt_string_at(&place->arrays[SEPARATOR], place->row, 0);
-    bytes = append(place->run, bytes, rt_string_at(strings, place->row, parts.start));
-    RT_FOR_STRETCHES (place->run, index, parts.start + 1, parts.end) {
-        bytes = append(place->run, append(place->run, bytes, separator),
-                       rt_string_at(strings, place->row, index));
+    rt_range parts = parts_at(place);
+    rt_bytes separator = rt_string_in(place->operands[SEPARATOR], 0);
+    bytes = append(place, bytes, part_at(place, parts.start));
+    for (int64_t index = parts.start + 1; index < parts.end && !rt_abandons(place->run); index++) {
+        bytes = append(place, append(place, bytes, separator), part_at(place, index));
     }
     return room;
 }
 
 int64_t wf_rt_join(rt_run *run, const rt_rows *arrays) {
-    return rt_make_strings(run, (rt_string_maker){measure_joined, write_joined, arrays,
-                                                  &arrays[RESULT], .byte_cycles = BYTE_CYCLES});
+    return rt_make_strings(run,
+                           (rt_string_maker){measure_joined, write_joined, arrays, &arrays[RESULT],
+                                             .byte_cycles = 2 * RT_VECTOR_BYTE_CYCLES});
 }

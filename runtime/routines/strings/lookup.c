@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "runtime/routines/strings/each.h"
+#include "runtime/routines/strings/equal.h"
 #include "runtime/routines/strings/fingerprint.h"
 
 // The last two are only for looking up.
@@ -43,10 +44,11 @@ typedef struct vocabulary {
     int64_t word_count;
     uint64_t *slots;
     uint64_t slot_count;
+    rt_run *run;
 } vocabulary;
 
 // Has no words unless it has slots.
-static vocabulary vocabulary_of(const rt_rows *arrays, int64_t row) {
+static vocabulary vocabulary_of(rt_run *run, const rt_rows *arrays, int64_t row) {
     if (arrays[OFFSETS].length == 0 || arrays[TABLE].length == 0) {
         return (vocabulary){{0}};
     }
@@ -54,7 +56,8 @@ static vocabulary vocabulary_of(const rt_rows *arrays, int64_t row) {
                         rt_row_of(&arrays[OFFSETS], row, sizeof(int64_t)),
                         least(arrays[OFFSETS].length - 1, INT32_MAX),
                         rt_row_of(&arrays[TABLE], row, sizeof(uint64_t)),
-                        (uint64_t)least(arrays[TABLE].length, UINT32_MAX)};
+                        (uint64_t)least(arrays[TABLE].length, UINT32_MAX),
+                        run};
 }
 
 static inline rt_bytes word_at(const vocabulary *words, int64_t number) {
@@ -75,7 +78,7 @@ static inline bool is_word(const vocabulary *words, int64_t number, rt_bytes tex
     if (number < 0 || number >= words->word_count) {
         return false;
     }
-    return rt_bytes_equal(word_at(words, number), text);
+    return rt_strings_equal(words->run, word_at(words, number), text);
 }
 
 // The slot that holds the text, or else the free one where it belongs, or NULL if there is none.
@@ -96,7 +99,7 @@ static bool fill_table(rt_team team, const rt_rows *arrays, int64_t row, void *m
     (void)memory;
     memset(rt_row_of(&arrays[TABLE], row, sizeof(uint64_t)), 0,
            (size_t)arrays[TABLE].length * sizeof(uint64_t));
-    vocabulary words = vocabulary_of(arrays, row);
+    vocabulary words = vocabulary_of(team.run, arrays, row);
     RT_FOR_STRETCHES (team.run, number, 0, words.word_count) {
         rt_bytes word = word_at(&words, number);
         uint64_t fingerprint = rt_fingerprint(team.run, word);
@@ -114,7 +117,7 @@ int64_t wf_rt_vocabulary_table(rt_run *run, const rt_rows *arrays) {
 }
 
 static void look_up_span(const rt_string_span *span) {
-    vocabulary words = vocabulary_of(span->arrays, span->row);
+    vocabulary words = vocabulary_of(span->run, span->arrays, span->row);
     const rt_string *strings = rt_row_of(&span->arrays[STRINGS], span->row, sizeof(rt_string));
     int64_t *numbers = rt_row_of(&span->arrays[NUMBERS], span->row, sizeof(int64_t));
     uint64_t fingerprints[BATCH];

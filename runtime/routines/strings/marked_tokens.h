@@ -26,8 +26,7 @@ RT_INLINE uint64_t rt_mark_set(rt_bytes set, rt_bytes text, int64_t start) {
     uintptr_t at = (uintptr_t)text.data + (uintptr_t)start;
     int64_t count = least(text.length - start, RT_BLOCK_BYTES);
     // Near the end of a page, the load ends where the text does.
-    int64_t early =
-        at % RT_PAGE_BYTES > RT_PAGE_BYTES - RT_BLOCK_BYTES ? RT_BLOCK_BYTES - count : 0;
+    int64_t early = rt_stays_in_page(at, RT_BLOCK_BYTES) ? 0 : RT_BLOCK_BYTES - count;
     uint64_t marks = rt_mark_byte(at - (uintptr_t)early, set.data[0]);
     for (int64_t i = 1; i < set.length; i++) {
         marks |= rt_mark_byte(at - (uintptr_t)early, set.data[i]);
@@ -38,7 +37,9 @@ RT_INLINE uint64_t rt_mark_set(rt_bytes set, rt_bytes text, int64_t start) {
 RT_INLINE int64_t rt_count_marked(const rt_splitter *splitter, rt_bytes text) {
     int64_t count = !splitter->skips_empty;
     uint64_t follows_mark = 1;
-    for (int64_t start = 0; start < text.length; start += RT_BLOCK_BYTES) {
+    // A token may start at the first of the plain bytes.
+    int64_t searched = text.length - splitter->plain_end;
+    for (int64_t start = 0; start < text.length && start <= searched; start += RT_BLOCK_BYTES) {
         uint64_t marks = rt_mark_set(splitter->separator, text, start);
         uint64_t token_starts = ~marks & ((marks << 1) | follows_mark);
         follows_mark = marks >> (RT_BLOCK_BYTES - 1);
@@ -49,10 +50,12 @@ RT_INLINE int64_t rt_count_marked(const rt_splitter *splitter, rt_bytes text) {
 }
 
 // The text is not empty. Returns the next place.
-RT_INLINE rt_string *rt_list_marked(rt_bytes set, bool skips_empty, rt_bytes text,
+RT_INLINE rt_string *rt_list_marked(const rt_splitter *splitter, bool skips_empty, rt_bytes text,
                                     rt_token_list list) {
+    rt_bytes set = splitter->separator;
+    int64_t searched = text.length - splitter->plain_end;
     const char *token = text.data;
-    for (int64_t start = 0; start < text.length; start += RT_BLOCK_BYTES) {
+    for (int64_t start = 0; start < text.length && start < searched; start += RT_BLOCK_BYTES) {
         for (uint64_t marks = rt_mark_set(set, text, start); marks != 0; marks &= marks - 1) {
             const char *end = text.data + start + __builtin_ctzll(marks);
             *list.next = rt_string_of(list.room, (rt_bytes){token, end - token});

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "runtime/integers.h"
+#include "runtime/run.h"
 
 enum {
     // The most decimal digits, and the greatest power of 5, that always fit in a word.
@@ -30,6 +31,7 @@ __extension__ typedef unsigned __int128 two_words;
 typedef struct reader {
     const char *at;
     const char *end;
+    rt_run *run;
 } reader;
 
 // An unsigned float, as it is written.
@@ -41,6 +43,12 @@ typedef struct numeral {
     int64_t exponent;
     uint64_t value; // of the digits, if they are decimal and few enough
 } numeral;
+
+// Whether a loop over the text goes on. If the run abandons a huge one, it stops short of the end.
+static inline bool has_more(const reader *text) {
+    int64_t left = text->end - text->at;
+    return left % RT_STRETCH != 0 || (left > 0 && (text->run == NULL || !rt_abandons(text->run)));
+}
 
 static bool is_digit(char byte) {
     return byte >= '0' && byte <= '9';
@@ -73,19 +81,17 @@ static bool read_minus(reader *text) {
 // Reads the rest as decimal digits. Returns false if it isn't, and sets `overflows` if they do.
 static bool read_magnitude(reader text, uint64_t *magnitude, bool *overflows) {
     *magnitude = 0;
-    for (const char *at = text.at; at < text.end; at++) {
-        if (!is_digit(*at)) {
-            return false;
-        }
+    bool is_empty = text.at == text.end;
+    for (; has_more(&text) && is_digit(*text.at); text.at++) {
         *overflows |= __builtin_mul_overflow(*magnitude, 10, magnitude);
-        *overflows |= __builtin_add_overflow(*magnitude, *at - '0', magnitude);
+        *overflows |= __builtin_add_overflow(*magnitude, *text.at - '0', magnitude);
     }
-    return text.at < text.end;
+    return !is_empty && text.at == text.end;
 }
 
 static inline int64_t read_digits(reader *text, numeral *number) {
     const char *start = text->at;
-    for (; text->at < text->end &&
+    for (; has_more(text) &&
            (is_digit(*text->at) || (number->is_hexadecimal && is_letter_up_to(*text->at, 'f')));
          text->at++) {
         number->value = (number->value * 10) + (uint64_t)(*text->at - '0');
@@ -95,7 +101,7 @@ static inline int64_t read_digits(reader *text, numeral *number) {
 
 static bool read_numeral(reader text, numeral *number) {
     *number = (numeral){.is_hexadecimal = accept(&text, "0x")};
-    number->digits.at = text.at;
+    number->digits = text;
     number->count = read_digits(&text, number);
     number->after_point = accept(&text, ".") ? read_digits(&text, number) : 0;
     number->count += number->after_point;
@@ -154,15 +160,16 @@ static void write_without_point(const numeral *number, char *text) {
     int64_t kept = 0;
     int64_t dropped = 0;
     bool drops_any = false;
-    for (const char *at = number->digits.at; at < number->digits.end; at++) {
-        if (*at == '.' || (*at == '0' && kept == 0)) {
+    for (reader rest = number->digits; has_more(&rest); rest.at++) {
+        char digit = *rest.at;
+        if (digit == '.' || (digit == '0' && kept == 0)) {
             continue;
         }
         if (kept < MOST_DECISIVE_DIGITS) {
-            digits[kept++] = *at;
+            digits[kept++] = digit;
         } else {
             dropped++;
-            drops_any |= *at != '0';
+            drops_any |= digit != '0';
         }
     }
     if (drops_any) {
@@ -198,7 +205,7 @@ static bool is_nan_text(reader text) {
     if (!accept(&text, "(")) {
         return text.at == text.end;
     }
-    while (text.at < text.end &&
+    while (has_more(&text) &&
            (is_digit(*text.at) || is_letter_up_to(*text.at, 'z') || *text.at == '_')) {
         text.at++;
     }
@@ -247,15 +254,15 @@ static bool integer_fits(wf_dtype dtype, bool is_negative, uint64_t magnitude) {
     }
 }
 
-bool rt_read_number(rt_bytes text, wf_dtype dtype, uint64_t *bits) {
+bool rt_read_number(rt_run *run, rt_bytes text, wf_dtype dtype, uint64_t *bits) {
     if (text.length == 0) {
         return false;
     }
-    reader rest = {text.data, text.data + text.length};
-    while (rest.at < rest.end && rt_is_space(*rest.at)) {
+    reader rest = {text.data, text.data + text.length, run};
+    while (has_more(&rest) && rt_is_space(*rest.at)) {
         rest.at++;
     }
-    while (rest.at < rest.end && rt_is_space(rest.end[-1])) {
+    while (has_more(&rest) && rt_is_space(rest.end[-1])) {
         rest.end--;
     }
     bool is_negative = read_minus(&rest);

@@ -8,10 +8,11 @@
 
 #include <weft/runtime.h>
 
+#include "runtime/abi.h"
 #include "runtime/strings.h"
 
 // The dtype has 32 or 64 bits. Gives the number's bits, or returns false if the text is not a
-// number of that dtype. A NaN has no payload.
-bool rt_read_number(rt_bytes text, wf_dtype dtype, uint64_t *bits);
+// number of that dtype. A NaN has no payload. The run may abandon a huge text, and may be NULL.
+bool rt_read_number(rt_run *run, rt_bytes text, wf_dtype dtype, uint64_t *bits);
 
 #endif

@@ -50,7 +50,7 @@ static void parse_span(const rt_string_span *span) {
             int64_t index = start + __builtin_ctzll(left);
             uint64_t bits = 0;
             if (strings[index] == 0 ||
-                !rt_read_number(rt_bytes_of_string(strings[index]), dtype, &bits)) {
+                !rt_read_number(span->run, rt_bytes_of_string(strings[index]), dtype, &bits)) {
                 bits = fallback_at(&span->arrays[FALLBACKS], span->row, index, width);
             }
             store_number(results + (index * width), bits, width);

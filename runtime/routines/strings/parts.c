@@ -8,7 +8,7 @@
 enum {
     WORD_BYTES = sizeof(uint64_t),
     // The times for work that reads none of a string's bytes, and for each byte that it does read.
-    STRING_CYCLES = 3,
+    STRING_CYCLES = 1,
     BYTE_CYCLES = 1,
 };
 
@@ -34,10 +34,17 @@ static int64_t count_starts(rt_run *run, rt_bytes text) {
     return count;
 }
 
+// The first loop becomes vector code, and is right unless a string is long.
 static void count_bytes(const rt_string_span *span) {
+    const rt_string *strings = rt_row_of(span->arrays, span->row, sizeof(rt_string));
     int64_t *counts = rt_row_of(&span->arrays[1], span->row, sizeof(int64_t));
-    for (int64_t index = span->start; index < span->end; index++) {
-        counts[index] = rt_string_at(span->arrays, span->row, index).length;
+    int64_t carries = 0;
+    for (int64_t index = span->start, end = span->end; index < end; index++) {
+        counts[index] = (int64_t)(strings[index] >> RT_STRING_ADDRESS_BITS);
+        carries |= counts[index] + 1;
+    }
+    for (int64_t index = span->start; carries > RT_LONG_STRING && index < span->end; index++) {
+        counts[index] = rt_bytes_of_string(strings[index]).length;
     }
 }
 
@@ -63,12 +70,12 @@ int64_t wf_rt_count_characters(rt_run *run, const rt_rows *arrays) {
 static int64_t skip_forwards(rt_run *run, rt_bytes text, int64_t count) {
     int64_t position = 1;
     for (; count > WORD_BYTES && position + WORD_BYTES <= text.length; position += WORD_BYTES) {
-        if (rt_abandons_at(run, position - 1)) {
+        if (rt_abandons_at(run, position + WORD_BYTES - 1)) {
             return -1;
         }
         count -= starts_in_word(text.data + position);
     }
-    for (; position <= text.length; position++) {
+    for (; position <= text.length && !rt_abandons_at(run, position); position++) {
         count -= position == text.length || !U8_IS_TRAIL(text.data[position]);
         if (count == 0) {
             return position;
@@ -81,12 +88,12 @@ static int64_t skip_forwards(rt_run *run, rt_bytes text, int64_t count) {
 static int64_t skip_backwards(rt_run *run, rt_bytes text, int64_t count) {
     int64_t position = text.length;
     for (; count < -WORD_BYTES && position > WORD_BYTES; position -= WORD_BYTES) {
-        if (rt_abandons_at(run, text.length - position)) {
+        if (rt_abandons_at(run, text.length - position + WORD_BYTES)) {
             return -1;
         }
         count += starts_in_word(text.data + position - WORD_BYTES);
     }
-    while (position-- > 0) {
+    for (position--; position >= 0 && !rt_abandons_at(run, text.length - position); position--) {
         count += position == 0 || !U8_IS_TRAIL(text.data[position]);
         if (count == 0) {
             return position;
@@ -137,10 +144,13 @@ static rt_string view_part(const rt_string_span *span, rt_bytes text, int64_t st
 
 static void take_substrings(const rt_string_span *span) {
     rt_string *parts = rt_row_of(&span->arrays[3], span->row, sizeof(rt_string));
+    rt_items strings = rt_items_of(span->arrays, span->row);
+    rt_items starts = rt_items_of(&span->arrays[1], span->row);
+    rt_items lengths = rt_items_of(&span->arrays[2], span->row);
     for (int64_t index = span->start; index < span->end; index++) {
-        rt_bytes text = rt_string_at(span->arrays, span->row, index);
-        int64_t start = rt_int64_at(&span->arrays[1], span->row, index);
-        int64_t length = rt_int64_at(&span->arrays[2], span->row, index);
+        rt_bytes text = rt_string_in(strings, index);
+        int64_t start = rt_int64_in(starts, index);
+        int64_t length = rt_int64_in(lengths, index);
         start = start < 0 ? greatest(text.length + start, 0) : least(start, text.length);
         int64_t end = length < 0 ? text.length : start + least(length, text.length - start);
         parts[index] = view_part(span, text, start, end);
@@ -149,16 +159,18 @@ static void take_substrings(const rt_string_span *span) {
 
 int64_t wf_rt_substring(rt_run *run, const rt_rows *arrays) {
     return rt_for_each_string(
-        run, (rt_string_work){take_substrings, arrays, &arrays[3], arrays, BYTE_CYCLES});
+        run, (rt_string_work){take_substrings, arrays, &arrays[3], arrays, RT_VECTOR_BYTE_CYCLES});
 }
 
 static void strip_strings(const rt_string_span *span) {
     rt_string *parts = rt_row_of(&span->arrays[1], span->row, sizeof(rt_string));
+    rt_items strings = rt_items_of(span->arrays, span->row);
     for (int64_t index = span->start; index < span->end; index++) {
-        rt_bytes text = rt_string_at(span->arrays, span->row, index);
+        rt_bytes text = rt_string_in(strings, index);
         int64_t start = 0;
         int64_t end = text.length;
-        while (start < end && rt_is_space(text.data[start]) && !rt_abandons_at(span->run, start)) {
+        while (start < end && rt_is_space(text.data[start]) &&
+               !rt_abandons_at(span->run, end - start)) {
             start++;
         }
         while (start < end && rt_is_space(text.data[end - 1]) && !rt_abandons_at(span->run, end)) {

@@ -6,7 +6,7 @@ enum {
     // Any routine spends about as long on taking up a string as on this many of its bytes.
     STRING_WEIGHT = 8,
     // Adding up this many lengths takes long enough to be worth a block.
-    LEAST_BLOCK = 512,
+    LEAST_BLOCK = 128,
 };
 
 // More than any address space, and little enough to add up for every block.
@@ -133,11 +133,11 @@ static void run_piece(void *argument, rt_piece piece) {
 }
 
 bool rt_share_strings(rt_team team, rt_piece_task *task, void *job, const rt_string_pieces *pieces,
-                      int64_t byte_cycles) {
+                      double byte_cycles) {
     int64_t weight = weight_of(pieces->starts[pieces->count], rt_total_bytes(pieces));
     return rt_share(team, run_piece, &(shared_strings){task, job, pieces->starts},
                     rt_one_each(pieces->count),
-                    least(weight / pieces->count, INT32_MAX) * byte_cycles);
+                    (int64_t)((double)least(weight / pieces->count, INT32_MAX) * byte_cycles));
 }
 
 bool rt_reserve_long_strings(rt_run *run, rt_long_strings *room, int64_t count, int64_t bytes) {

@@ -24,9 +24,12 @@ static inline int64_t rt_total_bytes(const rt_string_pieces *pieces) {
     return pieces->bytes_before[pieces->count];
 }
 
+// The time for a byte that is copied or compared in vectors, or passed over.
+#define RT_VECTOR_BYTE_CYCLES 0.125
+
 // As rt_share(). `byte_cycles` estimates the time for one byte.
 bool rt_share_strings(rt_team team, rt_piece_task *task, void *job, const rt_string_pieces *pieces,
-                      int64_t byte_cycles);
+                      double byte_cycles);
 
 // Makes room for up to `count` strings that have no more than `bytes` bytes between them. A dry run
 // ignores `bytes`. Like any temporary, it cannot be taken in a task. Returns false on failure.

@@ -99,38 +99,76 @@ static void split_piece(void *argument, rt_piece piece) {
 
 // Huge strings -----------------------------------------------------------------------------------
 
+typedef struct part {
+    rt_bytes text;
+    int64_t plain_end;
+} part;
+
 typedef struct parts_job {
     const rt_splitter *splitter;
-    rt_bytes parts[RT_MOST_PIECES];
+    rt_bytes text;
+    int64_t cuts[RT_MOST_PIECES]; // the first separator in each piece of the text, or -1
+    part parts[RT_MOST_PIECES];
     int64_t starts[RT_MOST_PIECES + 1]; // at first, each part's number of tokens
     rt_token_list places;
 } parts_job;
 
+static void find_cut(void *argument, rt_piece piece) {
+    parts_job *job = argument;
+    job->cuts[piece.index] =
+        piece.index == 0 ? -1 : rt_find_separator(job->splitter, job->text, piece.start, piece.end);
+}
+
+// A part reaches from one cut to the next. It has no separator beyond the piece in which it starts,
+// so no thread reads much more than a piece. Returns the number of parts.
+static int64_t join_cuts(parts_job *job, rt_pieces pieces) {
+    int64_t count = 0;
+    int64_t start = 0;
+    int64_t plain_start = rt_piece_at(pieces, 0).end;
+    for (int64_t index = 1; index <= pieces.count; index++) {
+        int64_t end = index < pieces.count ? job->cuts[index] : job->text.length;
+        if (end >= 0) {
+            job->parts[count++] =
+                (part){{job->text.data + start, end - start}, end - greatest(plain_start, start)};
+            start = end + rt_separator_bytes(job->splitter);
+            plain_start = rt_piece_at(pieces, index).end;
+        }
+    }
+    return count;
+}
+
+static rt_splitter splitter_for(const parts_job *job, int64_t index) {
+    rt_splitter splitter = *job->splitter;
+    splitter.plain_end = job->parts[index].plain_end;
+    return splitter;
+}
+
 static void count_part(void *argument, rt_piece piece) {
     parts_job *job = argument;
-    job->starts[piece.index] = rt_count_tokens(job->splitter, job->parts[piece.index]);
+    rt_splitter splitter = splitter_for(job, piece.index);
+    job->starts[piece.index] = rt_count_tokens(&splitter, job->parts[piece.index].text);
 }
 
 static void list_part(void *argument, rt_piece piece) {
     const parts_job *job = argument;
+    rt_splitter splitter = splitter_for(job, piece.index);
     rt_token_list places = job->places;
     int64_t count = places.end - places.next;
     places.end = places.next + least(job->starts[piece.index + 1], count);
     places.next += least(job->starts[piece.index], count);
     if (places.next < places.end) {
-        rt_list_tokens(job->splitter, job->parts[piece.index], &places);
+        rt_list_tokens(&splitter, job->parts[piece.index].text, &places);
     }
 }
 
 static bool split_together(rt_team team, split_job *job, const split_row *row, int64_t element) {
-    parts_job shared = {&row->splitter};
-    rt_bytes rest = string_at(job, element);
-    int64_t part_bytes = greatest(divide_up(rest.length, RT_MOST_PIECES), RT_LEAST_PIECE);
-    int64_t count = 1;
-    while (rt_take_part(&row->splitter, &rest, part_bytes, &shared.parts[count - 1])) {
-        count++;
+    parts_job shared = {&row->splitter, string_at(job, element)};
+    rt_pieces pieces = rt_cut(team, shared.text.length, RT_LEAST_PIECE);
+    if (!rt_share(team, find_cut, &shared, pieces, BYTE_CYCLES)) {
+        return false;
     }
-    if (!rt_share(team, count_part, &shared, rt_one_each(count), part_bytes * BYTE_CYCLES)) {
+    int64_t count = join_cuts(&shared, pieces);
+    if (!rt_share(team, count_part, &shared, rt_one_each(count), pieces.size * BYTE_CYCLES)) {
         return false;
     }
     int64_t total = rt_counts_to_starts(shared.starts, count);
@@ -140,7 +178,7 @@ static bool split_together(rt_team team, split_job *job, const split_row *row, i
     }
     shared.starts[count] = INT64_MAX;
     shared.places = places_of(job, row, element);
-    return rt_share(team, list_part, &shared, rt_one_each(count), part_bytes * BYTE_CYCLES);
+    return rt_share(team, list_part, &shared, rt_one_each(count), pieces.size * BYTE_CYCLES);
 }
 
 static bool split_huge_strings(rt_team team, split_job *job, int64_t start, int64_t end) {

@@ -7,6 +7,12 @@
 #include "runtime/routines/strings/marked_tokens.h"
 #include "runtime/run.h"
 
+enum {
+    // Every place may have to be compared with the whole separator. For a longer one, the C
+    // library's search takes linear time.
+    LONGEST_MARKED = 32
+};
+
 static rt_string *list_bytes(rt_bytes text, rt_token_list list) {
     int64_t count = least(text.length, list.end - list.next);
     for (int64_t i = 0; i < count; i++) {
@@ -17,33 +23,63 @@ static rt_string *list_bytes(rt_bytes text, rt_token_list list) {
 
 // One token at a time ----------------------------------------------------------------------------
 
-// The position of the first separator from `start`, or -1.
-static int64_t find_separator(const rt_splitter *splitter, rt_bytes text, int64_t start) {
+// A bit for each of 64 places from `start` at which a separator would have its first and last byte.
+RT_INLINE uint64_t mark_ends(rt_bytes separator, rt_bytes text, int64_t start) {
+    int64_t last = separator.length - 1;
+    return rt_mark_set((rt_bytes){separator.data, 1}, (rt_bytes){text.data, text.length - last},
+                       start) &
+           rt_mark_set((rt_bytes){separator.data + last, 1},
+                       (rt_bytes){text.data + last, text.length - last}, start);
+}
+
+// Each of these two takes a text that has room for a separator at `start`.
+static int64_t find_by_marks(const rt_splitter *splitter, rt_bytes text, int64_t start) {
     rt_bytes separator = splitter->separator;
-    if (start >= text.length) {
-        return -1;
-    }
-    if (!splitter->is_set || separator.length == 0) {
-        const char *found = separator.length == 0
-                                ? text.data + start
-                                : memmem(text.data + start, (size_t)(text.length - start),
-                                         separator.data, (size_t)separator.length);
-        return found == NULL ? -1 : found - text.data;
-    }
-    for (; start < text.length; start += RT_BLOCK_BYTES) {
-        uint64_t marks = rt_mark_set(separator, text, start);
-        if (marks != 0) {
-            return start + __builtin_ctzll(marks);
+    bool needs_no_more = splitter->is_set || separator.length == 2;
+    for (int64_t last = text.length - rt_separator_bytes(splitter); start <= last;
+         start += RT_BLOCK_BYTES) {
+        uint64_t marks = splitter->is_set ? rt_mark_set(separator, text, start)
+                                          : mark_ends(separator, text, start);
+        for (; marks != 0; marks &= marks - 1) {
+            int64_t position = start + __builtin_ctzll(marks);
+            if (needs_no_more ||
+                memcmp(text.data + position, separator.data, (size_t)separator.length) == 0) {
+                return position;
+            }
         }
     }
     return -1;
 }
 
-bool rt_take_part(const rt_splitter *splitter, rt_bytes *text, int64_t skipped, rt_bytes *part) {
-    int64_t position = find_separator(splitter, *text, skipped);
-    *part = (rt_bytes){text->data, position < 0 ? text->length : position};
-    int64_t taken =
-        position + (splitter->is_set ? splitter->separator.length > 0 : splitter->separator.length);
+static int64_t find_with_library(const rt_splitter *splitter, rt_bytes text, int64_t start) {
+    const char *found = memmem(text.data + start, (size_t)(text.length - start),
+                               splitter->separator.data, (size_t)splitter->separator.length);
+    return found == NULL ? -1 : found - text.data;
+}
+
+int64_t rt_find_separator(const rt_splitter *splitter, rt_bytes text, int64_t start, int64_t end) {
+    int64_t width = rt_separator_bytes(splitter);
+    if (width == 0) {
+        return start < end ? start : -1;
+    }
+    end = least(end, text.length - width + 1);
+    // Stretches overlap by a separator, so none is shorter than one.
+    int64_t stretch = greatest(RT_STRETCH, width);
+    int64_t found = -1;
+    for (; start < end && found < 0 && !rt_abandons(splitter->run); start += stretch) {
+        text.length = least(start + stretch, end) + width - 1;
+        found = width <= LONGEST_MARKED ? find_by_marks(splitter, text, start)
+                                        : find_with_library(splitter, text, start);
+    }
+    return found;
+}
+
+// Takes the text before the first separator, and leaves the text after it. If there is none, this
+// takes all the text and returns false.
+static bool take_token(const rt_splitter *splitter, rt_bytes *text, rt_bytes *token) {
+    int64_t position = rt_find_separator(splitter, *text, 0, text->length - splitter->plain_end);
+    *token = (rt_bytes){text->data, position < 0 ? text->length : position};
+    int64_t taken = position + rt_separator_bytes(splitter);
     *text = position < 0 ? (rt_bytes){0} : (rt_bytes){text->data + taken, text->length - taken};
     return position >= 0;
 }
@@ -59,7 +95,7 @@ static void skip_separators(const rt_splitter *splitter, rt_bytes *text) {
 // Counts the tokens, and lists those that have a place.
 static int64_t walk_tokens(const rt_splitter *splitter, rt_bytes text, rt_token_list *list) {
     int64_t count = 0;
-    for (bool goes_on = true; goes_on && !rt_abandons_at(splitter->run, count + 1); count++) {
+    for (bool goes_on = true; goes_on && !rt_abandons(splitter->run); count++) {
         bool is_last = count == splitter->most_splits;
         if (splitter->skips_empty && !(is_last && count == 0)) {
             skip_separators(splitter, &text);
@@ -68,7 +104,7 @@ static int64_t walk_tokens(const rt_splitter *splitter, rt_bytes text, rt_token_
             break;
         }
         rt_bytes token = text;
-        goes_on = !is_last && (rt_take_part(splitter, &text, 0, &token) || splitter->skips_empty);
+        goes_on = !is_last && (take_token(splitter, &text, &token) || splitter->skips_empty);
         if (list->next != list->end) {
             *list->next++ = rt_string_of(list->room, token);
         }
@@ -99,9 +135,8 @@ void rt_list_tokens(const rt_splitter *splitter, rt_bytes text, rt_token_list *l
     } else if (!takes_marks(splitter)) {
         walk_tokens(splitter, text, list);
     } else if (text.length > 0) {
-        list->next =
-            RT_AVX2_OR(splitter->level, rt_list_marked_with_avx2(splitter, text, list),
-                       rt_list_marked(splitter->separator, splitter->skips_empty, text, *list));
+        list->next = RT_AVX2_OR(splitter->level, rt_list_marked_with_avx2(splitter, text, list),
+                                rt_list_marked(splitter, splitter->skips_empty, text, *list));
     }
     RT_FOR_STRETCHES (splitter->run, i, 0, list->end - list->next) {
         list->next[i] = 0;

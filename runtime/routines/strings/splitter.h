@@ -16,6 +16,8 @@ typedef struct rt_splitter {
     int64_t most_splits;
     rt_cpu_level level;
     struct rt_run *run; // which may abandon a huge text
+    // No separator starts in so many bytes at the end of the text, which need not be read.
+    int64_t plain_end;
 } rt_splitter;
 
 // Places for tokens, from `next` up to `end`.
@@ -33,8 +35,12 @@ void rt_list_tokens(const rt_splitter *splitter, rt_bytes text, rt_token_list *l
 // Whether a text's tokens are those before any one separator, followed by those after it.
 bool rt_splits_anywhere(const rt_splitter *splitter);
 
-// Takes the text before the first separator that is at least `skipped` bytes in, and leaves the
-// text after it. If there is none, this takes all the text and returns false.
-bool rt_take_part(const rt_splitter *splitter, rt_bytes *text, int64_t skipped, rt_bytes *part);
+// The position of the first separator that starts from `start` up to `end`, or -1.
+int64_t rt_find_separator(const rt_splitter *splitter, rt_bytes text, int64_t start, int64_t end);
+
+// The length of what that finds.
+static inline int64_t rt_separator_bytes(const rt_splitter *splitter) {
+    return splitter->is_set ? splitter->separator.length > 0 : splitter->separator.length;
+}
 
 #endif

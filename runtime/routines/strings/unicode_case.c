@@ -24,7 +24,7 @@ typedef struct case_job {
 } case_job;
 
 static int64_t measure_mapped(const rt_string_place *place) {
-    return MOST_GROWTH * rt_string_at(place->arrays, place->row, place->index).length;
+    return MOST_GROWTH * rt_string_in(place->operands[0], place->index).length;
 }
 
 // A sigma's case depends on the nearest characters on either side that are not ignorable. So text
@@ -52,7 +52,7 @@ static int64_t end_of_run(rt_bytes text, int64_t start) {
 static int64_t write_mapped(const rt_string_place *place, char *bytes, int64_t room) {
     (void)room;
     const case_job *job = place->job;
-    rt_bytes text = rt_string_at(place->arrays, place->row, place->index);
+    rt_bytes text = rt_string_in(place->operands[0], place->index);
     int64_t written = 0;
     for (int64_t position = 0; position < text.length && !rt_abandons(place->run);) {
         int32_t length = (int32_t)(end_of_run(text, position) - position);

@@ -1,9 +1,8 @@
-// Copies the bytes of strings into their slots of an array. Threads share the array, so one huge
-// string is copied by all of them.
+// The bytes of strings as the elements of an array.
 #include <string.h>
 
-#include "runtime/routines/rows.h"
 #include "runtime/routines/strings/each.h"
+#include "runtime/routines/strings/slots.h"
 
 enum {
     IS_BIG_ENDIAN,
@@ -12,62 +11,56 @@ enum {
     RESULT
 };
 
-typedef struct unpack_job {
-    const rt_rows *arrays;
-    int64_t row;
-    int64_t width; // of an element
-} unpack_job;
+typedef uint16_t pairs __attribute__((vector_size(sizeof(rt_byte_vector))));
+typedef uint32_t fours __attribute__((vector_size(sizeof(rt_byte_vector))));
+typedef uint64_t eights __attribute__((vector_size(sizeof(rt_byte_vector))));
 
-static void reverse_elements(char *bytes, int64_t length, int64_t width) {
-    for (char *element = bytes; element < bytes + length; element += width) {
-        for (int64_t i = 0; i < width / 2; i++) {
-            char first = element[i];
-            element[i] = element[width - 1 - i];
-            element[width - 1 - i] = first;
-        }
+// Shifts, since SSE2 cannot shuffle bytes.
+static inline rt_byte_vector reverse_in_vector(rt_byte_vector bytes, int64_t width) {
+    if (width >= 2) {
+        bytes = (rt_byte_vector)((pairs)bytes << 8 | (pairs)bytes >> 8);
     }
+    if (width >= 4) {
+        bytes = (rt_byte_vector)((fours)bytes << 16 | (fours)bytes >> 16);
+    }
+    return width < 8 ? bytes : (rt_byte_vector)((eights)bytes << 32 | (eights)bytes >> 32);
 }
 
-static bool is_big_endian(const unpack_job *job) {
-    const rt_rows *flag = &job->arrays[IS_BIG_ENDIAN];
+static void reverse_elements(char *bytes, int64_t length, int64_t width) {
+    rt_byte_vector *vectors = (rt_byte_vector *)bytes;
+    size_t count = (size_t)length / sizeof(*vectors);
+    for (size_t i = 0; i < count; i++) {
+        vectors[i] = reverse_in_vector(vectors[i], width);
+    }
+    rt_byte_vector rest = {0};
+    memcpy(&rest, vectors + count, (size_t)length % sizeof(rest));
+    rest = reverse_in_vector(rest, width);
+    memcpy(vectors + count, &rest, (size_t)length % sizeof(rest));
+}
+
+static bool is_big_endian(const rt_rows *flag, int64_t row, int64_t width) {
     uint64_t bits = 0;
     if (flag->length > 0) {
-        memcpy(&bits, rt_row_of(flag, job->row, job->width), (size_t)job->width);
+        memcpy(&bits, rt_row_of(flag, row, width), (size_t)width);
     }
     return bits != 0;
 }
 
-static void unpack_piece(void *argument, rt_piece piece) {
-    const unpack_job *job = argument;
-    const rt_rows *arrays = job->arrays;
-    char *bytes = rt_row_of(&arrays[RESULT], job->row, job->width);
-    int64_t start = piece.start * job->width;
-    int64_t end = piece.end * job->width;
-    memset(bytes + start, 0, (size_t)(end - start));
-    int64_t count = least(arrays[STRINGS].length, arrays[SPLITS].length - 1);
-    if (count <= 0) {
-        return;
-    }
-    const int64_t *splits = rt_row_of(&arrays[SPLITS], job->row, sizeof(int64_t));
-    for (int64_t index = rt_rows_before(splits + 1, count, start + 1, 0);
-         index < count && splits[index] >= 0 && splits[index] < end; index++) {
-        rt_bytes text = rt_string_at(&arrays[STRINGS], job->row, index);
-        int64_t from = greatest(splits[index], start);
-        int64_t to = least(least(splits[index] + text.length, splits[index + 1]), end);
-        if (from < to) {
-            memcpy(bytes + from, text.data + (from - splits[index]), (size_t)(to - from));
-        }
-    }
-    if (is_big_endian(job)) {
-        reverse_elements(bytes + start, end - start, job->width);
-    }
-}
-
 static bool unpack_row(rt_team team, const rt_rows *arrays, int64_t row, void *memory) {
     (void)memory;
-    unpack_job job = {arrays, row, (int64_t)wf_dtype_size((wf_dtype)arrays[RESULT].dtype)};
-    return rt_share(team, unpack_piece, &job, rt_cut(team, arrays[RESULT].length, RT_LEAST_PIECE),
-                    1);
+    int64_t width = (int64_t)wf_dtype_size((wf_dtype)arrays[RESULT].dtype);
+    rt_slots slots = {
+        .count = greatest(least(arrays[STRINGS].length, arrays[SPLITS].length - 1), 0),
+        .bytes = rt_row_of(&arrays[RESULT], row, width),
+        .length = arrays[RESULT].length * width,
+        .edit = is_big_endian(&arrays[IS_BIG_ENDIAN], row, width) ? reverse_elements : NULL,
+        .argument = width,
+    };
+    if (slots.count > 0) {
+        slots.strings = rt_row_of(&arrays[STRINGS], row, sizeof(rt_string));
+        slots.splits = rt_row_of(&arrays[SPLITS], row, sizeof(int64_t));
+    }
+    return rt_fill_slots(team, slots);
 }
 
 int64_t wf_rt_unpack_strings(rt_run *run, const rt_rows *arrays) {
