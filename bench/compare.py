@@ -118,6 +118,18 @@ def report_workload(name: str, contenders: dict[str, Row]) -> float | None:
     return ratio
 
 
+def report_compile_times(names: list[str], rows: list[Row]) -> None:
+    right = {(row["workload"], row["peer"]): row for row in rows if row.get("correct")}
+    shares = [
+        right[name, "weft"]["compile_ms"] / right[name, "jax"]["first_ms"]
+        for name in names
+        if (name, "weft") in right and (name, "jax") in right
+    ]
+    if shares:
+        median = statistics.median(shares)
+        print(f"compiling: median {median:.2f} of JAX's first call, over {len(shares)}")
+
+
 def report(names: list[str], rows: list[Row]) -> int:
     """Prints the table and the means, and returns how many workloads Weft failed."""
     print(
@@ -138,6 +150,7 @@ def report(names: list[str], rows: list[Row]) -> int:
             f"overall: {statistics.geometric_mean(counted):.2f}x over {len(counted)}, "
             f"median {statistics.median(counted):.2f}x, worst {min(counted):.2f}x, {failed} failed"
         )
+    report_compile_times(names, rows)
     return failed
 
 

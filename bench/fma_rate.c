@@ -1,5 +1,6 @@
 // Prints the float32 GFLOP/s that all of the given number of threads reach together, on fused
-// multiply-adds that never leave their registers. sweep.py compiles it for the machine it runs on.
+// multiply-adds that never leave their registers. interfaces.py compiles it for the machine it runs
+// on.
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "bench/map_cases.h"
+#include "bench/timing.h"
 
 static const char usage[] = "usage: map_bench [--dynamic] [--rounds N] [NAME...]\n"
                             "  --dynamic   Leave each map's length symbolic\n"
@@ -20,7 +20,6 @@ static const double tolerance = 1e-4;
 
 enum {
     DEFAULT_ROUNDS = 3,
-    MAX_SAMPLES = 4096,
     SHAPE_TEXT_BYTES = WF_MAX_RANK * sizeof("9223372036854775807, "),
     INPUT_COUNT = 2,
     USAGE_STATUS = 2,
@@ -35,16 +34,10 @@ typedef struct settings {
 // One way of writing a case.
 typedef struct form {
     wf_program *program;
+    const wf_array *inputs;
     wf_array output;
     double seconds;
 } form;
-
-static void expect_success(const wf_error *error) {
-    if (error->code != WF_OK) {
-        fprintf(stderr, "%s\n", error->message);
-        exit(EXIT_FAILURE);
-    }
-}
 
 static wf_array random_floats(wf_shape shape) {
     wf_array array;
@@ -71,9 +64,10 @@ static wf_tensor *declare(wf_graph *graph, const char *name, wf_shape shape, boo
     return wf_input(graph, name, WF_FLOAT32, sizes);
 }
 
-static void run(form *written, const wf_array *inputs) {
+static void run(void *context) {
+    form *written = context;
     wf_error error;
-    wf_run(written->program, inputs, INPUT_COUNT, &written->output, 1, NULL, &error);
+    wf_run(written->program, written->inputs, INPUT_COUNT, &written->output, 1, NULL, &error);
     expect_success(&error);
 }
 
@@ -101,33 +95,6 @@ static bool agree(const wf_array *a, const wf_array *b) {
     return is_same;
 }
 
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
-static int compare_doubles(const void *left, const void *right) {
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-// Keeps the round's median if it is the best so far.
-static void time_round(form *written, const wf_array *inputs) {
-    static double samples[MAX_SAMPLES];
-    size_t count = 0;
-    double before = seconds_now();
-    for (double deadline = before + round_seconds; before < deadline && count < MAX_SAMPLES;) {
-        run(written, inputs);
-        double after = seconds_now();
-        samples[count++] = after - before;
-        before = after;
-    }
-    qsort(samples, count, sizeof(*samples), compare_doubles);
-    written->seconds = fmin(written->seconds, samples[count / 2]);
-}
-
 // Prints the case's row, and returns whether its forms agree.
 static bool compare(const map_case *work, settings chosen) {
     printf("%-16s", work->name);
@@ -135,12 +102,13 @@ static bool compare(const map_case *work, settings chosen) {
     wf_array inputs[INPUT_COUNT] = {random_floats(work->x), random_floats(work->w)};
     form mapped = compile(work, true, chosen.is_dynamic);
     form batched = compile(work, false, chosen.is_dynamic);
-    run(&mapped, inputs);
-    run(&batched, inputs);
+    mapped.inputs = batched.inputs = inputs;
+    run(&mapped);
+    run(&batched);
     bool agrees = agree(&mapped.output, &batched.output);
     for (long round = 0; agrees && round < chosen.rounds; round++) {
-        time_round(&mapped, inputs);
-        time_round(&batched, inputs);
+        mapped.seconds = fmin(mapped.seconds, median_seconds(run, &mapped, round_seconds));
+        batched.seconds = fmin(batched.seconds, median_seconds(run, &batched, round_seconds));
     }
     if (agrees && chosen.rounds > 0) {
         printf("%12.1f%12.1f%8.2f\n", mapped.seconds * 1e6, batched.seconds * 1e6,

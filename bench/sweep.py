@@ -6,7 +6,6 @@ in compare.py. Run it with the Python whose path install-peers prints.
 
 import argparse
 import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -16,6 +15,7 @@ import numpy as np
 from numpy.random import Generator
 
 from compare import best_rounds, time_family, time_weft
+from interfaces import measure_fma_rates
 from worker import Row, build, export
 from workloads import WORKLOADS, Form, Vary, Work, Workload, tf
 
@@ -72,14 +72,6 @@ SHAPES = [
 WORKLOADS.update({shape.name(): Workload("sweep", shape.make, None) for shape in SHAPES})
 
 
-def measure_fma_rate(scratch: Path) -> float:
-    """In float32 GFLOP/s."""
-    source, program = Path(__file__).with_name("fma_rate.c"), scratch / "fma_rate"
-    flags = ["-O3", "-march=native", "-ffp-contract=fast", "-pthread"]
-    subprocess.run(["cc", *flags, source, "-o", program], check=True)
-    return float(subprocess.check_output([program, str(len(os.sched_getaffinity(0)))]))
-
-
 def report(shapes: list[Product], rows: list[Row], fma_rate: float) -> int:
     """Prints the table, and returns how many shapes have no ratio."""
     results = {(row["workload"], row["peer"]): row for row in rows}
@@ -118,7 +110,7 @@ def main() -> int:
     rows: list[Row] = []
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(arguments.keep or scratch).resolve()
-        fma_rate = measure_fma_rate(Path(scratch))
+        [fma_rate] = measure_fma_rates(Path(scratch), len(os.sched_getaffinity(0)))
         for name in names:
             (root / name).mkdir(parents=True, exist_ok=True)
             export(build(name, arguments.seed), root / name, arguments.dynamic)

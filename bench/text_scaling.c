@@ -7,6 +7,8 @@
 #include <time.h>
 #include <weft/weft.h>
 
+#include "bench/timing.h"
+
 enum {
     FIELDS = 1000 * 1000,
     GROWTH = 10,
@@ -40,13 +42,6 @@ static void *allocate(void *context, size_t bytes) {
 static void release(void *context, void *block, size_t bytes) {
     ((meter *)context)->bytes -= bytes;
     free(block);
-}
-
-static void expect_success(const wf_error *error) {
-    if (error->code != WF_OK) {
-        fprintf(stderr, "%s\n", error->message);
-        exit(EXIT_FAILURE);
-    }
 }
 
 static wf_array make_lines(spread how, int64_t fields) {

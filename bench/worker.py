@@ -94,17 +94,23 @@ def with_tf_weights(work: Work) -> Form:
     return lambda *inputs: work.forms["tf"](*inputs, *map(tf.constant, work.weights))
 
 
-def export(work: Work, folder: Path, dynamic: bool) -> None:
-    function = with_tf_weights(work)
+def graph_of(work: Work, dynamic: bool) -> bytes:
     with tf.Graph().as_default() as graph:
         feeds = []
         for index, x in enumerate(work.inputs):
-            np.save(folder / f"x{index}.npy", x)
             shape = (None, *x.shape[1:]) if dynamic and index in work.batched else x.shape
             feeds.append(tf.compat.v1.placeholder(tf.as_dtype(x.dtype), shape, f"x{index}"))
-        for index, y in enumerate(tf.nest.flatten(function(*feeds))):
+        for index, y in enumerate(tf.nest.flatten(with_tf_weights(work)(*feeds))):
             tf.identity(y, f"y{index}")
-    (folder / "graph.pb").write_bytes(graph.as_graph_def().SerializeToString())
+    return bytes(graph.as_graph_def().SerializeToString())
+
+
+def export(work: Work, folder: Path, dynamic: bool) -> None:
+    for index, x in enumerate(work.inputs):
+        np.save(folder / f"x{index}.npy", x)
+    (folder / "graph.pb").write_bytes(graph_of(work, dynamic))
+    (folder / "dynamic.pb").write_bytes(graph_of(work, True))  # for interfaces.py
+    function = with_tf_weights(work)
     save_expected(work, folder, as_arrays(tf.function(function)(*map(tf.constant, work.inputs))))
 
 

@@ -1,6 +1,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "tests/support/fake_model.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/programs.h"
 
@@ -196,8 +197,21 @@ TEST(a_program_runs_from_several_threads_at_once) {
     }
 }
 
+TEST(a_small_sum_into_the_callers_output_allocates_nothing) {
+    wf_output("sum", wf_add(float_input("x", "n"), float_input("y", "n")));
+    wf_array inputs[] = {sample_floats(WF_SHAPE(16)), sample_floats(WF_SHAPE(16))};
+    float sums[16];
+    wf_array output = wf_array_buffer(sums, sizeof(sums));
+    counting_allocator counter;
+    counting_allocator_init(&counter);
+    wf_run_options options = {.allocator = &counter.allocator};
+    assert_int_equal(wf_run(compiled(NULL), inputs, 2, &output, 1, &options, NULL), WF_OK);
+    assert_int_equal(counter.calls, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        PROGRAM_TEST(a_small_sum_into_the_callers_output_allocates_nothing),
         PROGRAM_TEST(one_program_serves_every_batch_size),
         PROGRAM_TEST(outputs_are_chosen_and_ordered_by_name),
         PROGRAM_TEST(an_input_that_no_output_needs_may_be_zeroed),
