@@ -107,17 +107,59 @@ void ir_map_put(ir_context *context, ir_map *map, const void *key, size_t key_si
     entry->item->value = value;
 }
 
+// Makes room for more bytes and a NUL, and returns where they go.
+static char *extend_text(ir_text *text, size_t length) {
+    text->bytes.items = ir_reserve(text->context, text->bytes.items, &text->bytes.capacity,
+                                   text->bytes.count + length + 1, 1);
+    text->bytes.count += length;
+    text->bytes.items[text->bytes.count] = '\0';
+    return text->bytes.items + text->bytes.count - length;
+}
+
+static void write_bytes(ir_text *text, const char *bytes, size_t length) {
+    memcpy(extend_text(text, length), bytes, length);
+}
+
+static void write_number(ir_text *text, size_t number) {
+    char digits[sizeof("18446744073709551615")];
+    char *first = digits + sizeof(digits);
+    do {
+        *--first = (char)('0' + (number % 10));
+        number /= 10;
+    } while (number > 0);
+    write_bytes(text, first, (size_t)(digits + sizeof(digits) - first));
+}
+
+// The commonest directives are handled here, since printf() takes 100 ns to start, and wf_eval()
+// prints a graph at every call. From any other on, printf() does the rest.
 void ir_write(ir_text *text, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
+    do {
+        size_t length = strcspn(format, "%");
+        write_bytes(text, format, length);
+        format += length;
+        if (strncmp(format, "%s", 2) == 0) {
+            const char *string = va_arg(arguments, const char *);
+            string = string != NULL ? string : "(null)";
+            write_bytes(text, string, strlen(string));
+            format += 2;
+        } else if (strncmp(format, "%zu", 3) == 0) {
+            write_number(text, va_arg(arguments, size_t));
+            format += 3;
+        } else if (strncmp(format, "%c", 2) == 0 || strncmp(format, "%%", 2) == 0) {
+            *extend_text(text, 1) = (char)(format[1] == 'c' ? va_arg(arguments, int) : '%');
+            format += 2;
+        } else if (*format != '\0') {
+            va_list measured;
+            va_copy(measured, arguments);
+            length = (size_t)vsnprintf(NULL, 0, format, measured);
+            va_end(measured);
+            vsnprintf(extend_text(text, length), length + 1, format, arguments);
+            break;
+        }
+    } while (*format != '\0');
     va_end(arguments);
-    text->bytes.items = ir_reserve(text->context, text->bytes.items, &text->bytes.capacity,
-                                   text->bytes.count + length + 1, 1);
-    va_start(arguments, format);
-    vsnprintf(text->bytes.items + text->bytes.count, length + 1, format, arguments);
-    va_end(arguments);
-    text->bytes.count += length;
 }
 
 const char *ir_text_string(const ir_text *text) {

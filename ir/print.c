@@ -12,7 +12,6 @@
 enum {
     // A person can read a list of this many elements. A longer one is written as base64.
     MAX_LISTED_ELEMENTS = 32,
-    INDENT = 2,
 };
 
 typedef struct graph_printer {
@@ -295,24 +294,31 @@ static void lay_out(text_layout *layout, ir_context *context, const ir_graph *gr
     }
 }
 
+static void write_indent(ir_text *text, const ir_scope *scope) {
+    for (int depth = scope == NULL ? 0 : scope->depth; depth >= 0; depth--) {
+        ir_write(text, "  ");
+    }
+}
+
 static void print_block(graph_printer *printer, text_layout *layout, const ir_scope *scope) {
     ir_text *text = printer->text;
     const text_block *block = block_of(layout, scope);
-    int indent = INDENT * (scope == NULL ? 1 : scope->depth + 1);
     for (size_t i = 0; i < block->nodes.count; i++) {
         const ir_node *node = block->nodes.items[i];
-        ir_write(text, "%*s", indent, "");
+        write_indent(text, scope);
         print_node(printer, node);
         print_origin(text, node->origin, ir_ops[node->op].name);
         if (node->op == IR_LOOP) {
             ir_write(text, " {\n");
             print_block(printer, layout, node->scope);
-            ir_write(text, "%*s}", indent, "");
+            write_indent(text, scope);
+            ir_write(text, "}");
         }
         ir_write(text, "\n");
     }
     for (size_t i = 0; i < block->conditions.count; i++) {
-        ir_write(text, "%*scondition(", indent, "");
+        write_indent(text, scope);
+        ir_write(text, "condition(");
         printer->needs_comma = false;
         print_condition(printer, block->conditions.items[i]);
         ir_write(text, ")");

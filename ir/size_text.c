@@ -108,8 +108,11 @@ static const char *term_text(ir_context *context, const ir_term *term) {
 
 const char *ir_size_full_text(const ir_size *size) {
     ir_context *context = size->context;
-    if (ir_size_is_constant(size, NULL)) {
-        return ir_format(context, "%" PRId64, ir_size_constant_part(size));
+    ir_text text = {context};
+    int64_t value = 0;
+    if (ir_size_is_constant(size, &value)) {
+        ir_write(&text, "%s%zu", value < 0 ? "-" : "", value < 0 ? -(size_t)value : (size_t)value);
+        return ir_text_string(&text);
     }
     if (size->length > MOST_WRITTEN) {
         ir_fail(context, WF_UNIMPLEMENTED,
@@ -127,7 +130,6 @@ const char *ir_size_full_text(const ir_size *size) {
     if (ir_size_constant_part(size) == 0) {
         sort(&terms);
     }
-    ir_text text = {context};
     for (size_t i = 0; i < terms.count; i++) {
         const char *term = terms.items[i];
         const char *sign = term[0] == '-' ? "-" : "";
