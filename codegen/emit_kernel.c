@@ -196,9 +196,16 @@ static LLVMValueRef emit_value(emitter *out, const loop_instruction *instruction
 }
 
 static void emit_block(emitter *out, const loop_block *block) {
-    for (size_t i = 0; i < block->values.count; i++) {
-        const loop_value *value = block->values.items[i];
-        out->function->values[value->id] = emit_value(out, &value->is);
+    for (size_t i = 0; i < block->values.count;) {
+        const loop_value *const *next = &block->values.items[i];
+        size_t stores = count_streaming_stores(out, next, block->values.count - i);
+        if (stores > 0) {
+            emit_streaming_stores(out, next, stores);
+            i += stores;
+        } else {
+            out->function->values[(*next)->id] = emit_value(out, &(*next)->is);
+            i++;
+        }
     }
 }
 

@@ -106,15 +106,20 @@ static LLVMValueRef store_aligned(const emitter *out, LLVMValueRef value, LLVMVa
     return store;
 }
 
-// A buffer too large for the cache is written around it, wherever the address is aligned for that.
-static void emit_streaming_store(emitter *out, const loop_instruction *store, LLVMValueRef value,
-                                 LLVMValueRef address) {
+// A buffer too large for the cache is written around it, wherever the addresses are aligned for
+// that. With a branch for each store, LLVM would no longer interleave the work for their values.
+void emit_streaming_stores(emitter *out, const loop_value *const *stores, size_t count) {
     LLVMBuilderRef builder = out->builder;
     const ir_target *target = out->program->target;
+    const loop_instruction *first = &stores[0]->is;
     LLVMValueRef is_small = emit_compare(
-        out, LLVMIntSLT, emit_size(out, loop_buffer_bytes(store->buffer)), target->streaming_bytes);
+        out, LLVMIntSLT, emit_size(out, loop_buffer_bytes(first->buffer)), target->streaming_bytes);
+    LLVMValueRef *addresses = IR_NEW_ARRAY(out->context, LLVMValueRef, count);
+    for (size_t i = 0; i < count; i++) {
+        addresses[i] = emit_address(out, &stores[i]->is);
+    }
     LLVMValueRef low_bits =
-        LLVMBuildAnd(builder, LLVMBuildPtrToInt(builder, address, out->int64, ""),
+        LLVMBuildAnd(builder, LLVMBuildPtrToInt(builder, addresses[0], out->int64, ""),
                      emit_integer(out, target->vector_bytes - 1), "");
     LLVMValueRef objections =
         LLVMBuildOr(builder, low_bits, LLVMBuildZExt(builder, is_small, out->int64, ""), "");
@@ -124,14 +129,37 @@ static void emit_streaming_store(emitter *out, const loop_instruction *store, LL
     LLVMBuildCondBr(builder, emit_compare(out, LLVMIntEQ, objections, 0), streamed, cached);
 
     move_to(out, streamed);
-    add_metadata(out, store_aligned(out, value, address, (size_t)target->vector_bytes),
-                 "nontemporal", VALUES(emit_int32(out, 1)));
+    for (size_t i = 0; i < count; i++) {
+        LLVMValueRef store = store_aligned(out, stored_value(out, &stores[i]->is), addresses[i],
+                                           (size_t)target->vector_bytes);
+        add_metadata(out, store, "nontemporal", VALUES(emit_int32(out, 1)));
+    }
     LLVMBuildBr(builder, after);
     move_to(out, cached);
-    store_aligned(out, value, address, wf_dtype_size(store->dtype));
+    for (size_t i = 0; i < count; i++) {
+        store_aligned(out, stored_value(out, &stores[i]->is), addresses[i],
+                      wf_dtype_size(first->dtype));
+    }
     LLVMBuildBr(builder, after);
     move_to(out, after);
     out->function->streams = true;
+}
+
+size_t count_streaming_stores(const emitter *out, const loop_value *const *values, size_t count) {
+    const loop_instruction *first = &values[0]->is;
+    for (size_t i = 0; i < count; i++) {
+        const loop_instruction *store = &values[i]->is;
+        if (store->op != LOOP_STORE || !store->streams || store->buffer != first->buffer) {
+            return i;
+        }
+        int64_t lanes = out->program->target->vector_bytes / (int64_t)wf_dtype_size(store->dtype);
+        int64_t distance = 0;
+        if (!ir_size_is_constant(ir_size_subtract(store->index, first->index), &distance) ||
+            distance % lanes != 0) {
+            return i;
+        }
+    }
+    return count;
 }
 
 static void emit_store(emitter *out, const loop_instruction *store) {
@@ -139,8 +167,6 @@ static void emit_store(emitter *out, const loop_instruction *store) {
     LLVMValueRef address = emit_address(out, store);
     if (!is_plain(store)) {
         emit_masked(out, store, value, address);
-    } else if (store->streams) {
-        emit_streaming_store(out, store, value, address);
     } else {
         store_aligned(out, value, address, wf_dtype_size(store->dtype));
     }

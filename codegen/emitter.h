@@ -166,6 +166,11 @@ LLVMValueRef emit_arithmetic(emitter *out, const loop_instruction *instruction);
 // A load, a store, a slot or a prefetch.
 LLVMValueRef emit_memory(emitter *out, const loop_instruction *instruction);
 
+// How many of the values, from the first, are streaming stores to one buffer with one alignment.
+// Those are emitted together, and not by emit_memory().
+size_t count_streaming_stores(const emitter *out, const loop_value *const *values, size_t count);
+void emit_streaming_stores(emitter *out, const loop_value *const *stores, size_t count);
+
 // The value of an instruction's operand, or NULL if it has none.
 LLVMValueRef operand_of(const emitter *out, const loop_instruction *instruction, int position);
 
