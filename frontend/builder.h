@@ -231,6 +231,9 @@ const ir_node *require_one_default_at_most(const ir_node *x, size_vector sizes);
 // The shape that two shapes broadcast to, given that they do.
 ir_shape broadcast_shape(const ir_shape *a, const ir_shape *b);
 
+// Sums x over each axis along which `shape`, of the same rank, broadcasts to it.
+const ir_node *sum_to_shape(const ir_node *x, const ir_shape *shape);
+
 // The size, or shape, that two both are, given that they are equal. A constant is preferred.
 const ir_size *merge_sizes(const ir_size *a, const ir_size *b);
 ir_shape merge_shapes(const ir_shape *a, const ir_shape *b);

@@ -6,6 +6,23 @@ static int axis_operand(const graphdef_node *node) {
     return tensor_known_axis(operand_of_rank(node, 1, 0, "the axis"), "the axis");
 }
 
+// TensorFlow's gradients undo a broadcast by a Sum that keeps its axes.
+static graphdef_values import_sum(graphdef_node *node) {
+    wf_tensor *x = operand_tensor(node, 0);
+    wf_reduce_options options = {.keepdims = attribute_bool(node, "keep_dims", false)};
+    graphdef_value axes = node->values.items[1];
+    if (axes.kind == GRAPHDEF_REPEATED_AXES && options.keepdims) {
+        ir_shape shape = resolve_shape(node->graph, &WF_SIZES(axes.tensor), "a shape");
+        if (shape.rank == wf_tensor_rank(x)) {
+            expect_dtype(x, IR_NUMBER);
+            wf_tensor *sums = tensor_new(node->graph, sum_to_shape(x->node, &shape));
+            return graphdef_tensor_values(node->context, WF_LIST(sums));
+        }
+    }
+    wf_axes known = tensor_known_axes(operand_tensor(node, 1), "the axes");
+    return graphdef_tensor_values(node->context, WF_LIST(wf_reduce_sum(x, known, &options)));
+}
+
 static wf_arg_options arg_options(graphdef_node *node) {
     return (wf_arg_options){.output_type = attribute_dtype(node, "output_type", WF_INT64)};
 }
@@ -47,7 +64,7 @@ static wf_list import_sparse_cross_entropy(graphdef_node *node) {
 }
 
 const graphdef_op graphdef_reduction_ops[] = {
-    {"Sum", "T Tidx", .reduction = wf_reduce_sum},
+    {"Sum", "T Tidx", .value_adapter = import_sum},
     {"Prod", "T Tidx", .reduction = wf_reduce_prod},
     {"Min", "T Tidx", .reduction = wf_reduce_min},
     {"Max", "T Tidx", .reduction = wf_reduce_max},

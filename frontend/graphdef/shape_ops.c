@@ -2,6 +2,7 @@
 #include "frontend/builder.h"
 #include "frontend/graphdef/ops.h"
 #include "frontend/ops/pieces.h"
+#include "ir/build.h"
 
 static wf_size size_operand(const graphdef_node *node, size_t index, const char *what) {
     return wf_size_from_tensor(operand_of_rank(node, index, 0, what));
@@ -52,8 +53,40 @@ static wf_tensor *import_rank(graphdef_node *node) {
     return wf_to_int32(wf_rank_of(node->in[0]));
 }
 
-static wf_list import_broadcast_gradient_args(graphdef_node *node) {
-    return wf_broadcast_gradient_args(node->in[0], node->in[1]);
+static ir_shape shape_operand(const graphdef_node *node, size_t index) {
+    wf_sizes sizes = sizes_operand(node, index, "a shape");
+    return resolve_shape(node->graph, &sizes, "a shape");
+}
+
+// If only a run can tell the axes, each result stands for its shape, which is all that a Sum needs.
+static graphdef_values import_broadcast_gradient_args(graphdef_node *node) {
+    ir_shape shapes[] = {shape_operand(node, 0), shape_operand(node, 1)};
+    ir_shape result = broadcast_shape(&shapes[0], &shapes[1]);
+    const ir_size *one = ir_size_constant(node->context, 1);
+    const ir_size *undecided = NULL;
+    for (ir_shape *shape = shapes; shape < shapes + IR_COUNT(shapes); shape++) {
+        while (shape->rank < result.rank) {
+            *shape = ir_shape_insert(shape, 0, one);
+        }
+        for (int axis = 0; axis < result.rank && undecided == NULL; axis++) {
+            const ir_size *size = shape->sizes[axis];
+            bool is_known = ir_size_is_constant(ir_size_equal(size, one), NULL);
+            undecided = is_known || size == result.sizes[axis] ? NULL : size;
+        }
+    }
+    if (undecided == NULL) {
+        return graphdef_tensor_values(node->context,
+                                      wf_broadcast_gradient_args(node->in[0], node->in[1]));
+    }
+    graphdef_values axes = graphdef_new_values(node->context, IR_COUNT(shapes));
+    for (size_t i = 0; i < axes.count; i++) {
+        ir_shape vector = {1, {ir_size_constant(node->context, result.rank)}};
+        const ir_node *sizes =
+            ir_sizes(node->graph->ir, wf_tensor_dtype(node->in[i]), &vector, shapes[i].sizes);
+        axes.items[i] = (graphdef_value){GRAPHDEF_REPEATED_AXES, tensor_new(node->graph, sizes),
+                                         .undecided = undecided};
+    }
+    return axes;
 }
 
 // Making ----------------------------------------------------------------------------------------
@@ -225,7 +258,7 @@ const graphdef_op graphdef_shape_ops[] = {
     {"Size", "T", .adapter = import_size},
     {"Rank", "T", .adapter = import_rank},
     {"BroadcastArgs", "T T", .binary = wf_broadcast_args},
-    {"BroadcastGradientArgs", "T T", .list_adapter = import_broadcast_gradient_args,
+    {"BroadcastGradientArgs", "T T", .value_adapter = import_broadcast_gradient_args,
      .outputs = "r0 r1"},
     {"EnsureShape", "T", .adapter = import_shape_check},
 

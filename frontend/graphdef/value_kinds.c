@@ -1,5 +1,6 @@
 #include "frontend/graphdef/value_kinds.h"
 
+#include "frontend/builder.h"
 #include "frontend/ops/indices.h"
 #include "ir/build.h"
 #include "ir/loops.h"
@@ -7,7 +8,8 @@
 static const char *const kind_names[] = {[GRAPHDEF_TENSOR] = "a tensor",
                                          [GRAPHDEF_LIST] = "a list",
                                          [GRAPHDEF_ENCODED] = "a variant",
-                                         [GRAPHDEF_ENCODED_ROWS] = "a vector of variants"};
+                                         [GRAPHDEF_ENCODED_ROWS] = "a vector of variants",
+                                         [GRAPHDEF_REPEATED_AXES] = "a list of axes"};
 
 graphdef_values graphdef_new_values(ir_context *context, size_t count) {
     return (graphdef_values){count, IR_NEW_ARRAY(context, graphdef_value, count)};
@@ -34,6 +36,9 @@ const ir_node *graphdef_unset_items(ir_graph *graph, wf_dtype dtype, const ir_sh
 
 void graphdef_expect_kind(ir_context *context, graphdef_value value, graphdef_kind kind,
                           const char *what) {
+    if (value.kind == GRAPHDEF_REPEATED_AXES && kind != value.kind) {
+        size_is_one(value.tensor->graph, value.undecided); // which says what to bind
+    }
     if (value.kind != kind) {
         // TensorFlow has tensors of lists.
         ir_fail(context, kind != GRAPHDEF_LIST ? WF_UNIMPLEMENTED : WF_INVALID_ARGUMENT,
@@ -43,7 +48,7 @@ void graphdef_expect_kind(ir_context *context, graphdef_value value, graphdef_ki
 
 void graphdef_expect_type(ir_context *context, graphdef_value value, int32_t type,
                           const char *attribute) {
-    if (value.kind != GRAPHDEF_TENSOR) {
+    if (value.kind != GRAPHDEF_TENSOR && value.kind != GRAPHDEF_REPEATED_AXES) {
         if (type != GRAPHDEF_VARIANT) {
             ir_fail(context, WF_INVALID_ARGUMENT, "the attribute \"%s\" does not fit %s", attribute,
                     kind_names[value.kind]);
@@ -89,6 +94,9 @@ static graphdef_value zeros_in_form(graphdef_value list, graphdef_value form) {
 }
 
 graphdef_value graphdef_in_form(ir_context *context, graphdef_value value, graphdef_value form) {
+    if (value.kind == GRAPHDEF_REPEATED_AXES) {
+        graphdef_expect_kind(context, value, GRAPHDEF_TENSOR, "a result");
+    }
     if (value.list.is_encoded || (value.kind != GRAPHDEF_TENSOR && value.kind != GRAPHDEF_LIST)) {
         ir_fail(
             context, WF_UNIMPLEMENTED,

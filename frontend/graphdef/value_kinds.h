@@ -13,6 +13,8 @@ typedef enum graphdef_kind {
     // each hold one of its rows.
     GRAPHDEF_ENCODED,
     GRAPHDEF_ENCODED_ROWS,
+    // The axes along which the shape in `tensor` broadcasts, if only a run can tell which they are.
+    GRAPHDEF_REPEATED_AXES,
 } graphdef_kind;
 
 // An item that a loop has read already, on behalf of one TensorListGetItem in its body.
@@ -38,6 +40,7 @@ typedef struct graphdef_value {
     graphdef_kind kind;
     wf_tensor *tensor;
     graphdef_list list;
+    const ir_size *undecided; // for repeated axes: a size that may turn out to be 1
 } graphdef_value;
 
 typedef struct graphdef_values {

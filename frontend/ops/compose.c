@@ -13,6 +13,28 @@ ir_shape broadcast_shape(const ir_shape *a, const ir_shape *b) {
     return result;
 }
 
+// Sums an axis to a size that is either its own or 1, as only a run may tell. The axis is cut into
+// that many groups, so where the sizes prove equal each sum is of one element.
+static const ir_node *sum_to_size(const ir_node *x, int axis, const ir_size *size) {
+    if (ir_size_is(size, 1)) {
+        return ir_reduce(x, IR_COMBINE_SUM, axis);
+    }
+    const ir_size *one = ir_size_constant(size->context, 1);
+    const ir_size *group = ir_size_select(ir_size_equal(size, one), x->shape.sizes[axis], one);
+    ir_shape shape = ir_shape_replace(&x->shape, axis, size);
+    ir_shape grouped = ir_shape_insert(&shape, axis + 1, group);
+    return ir_reshape(ir_reduce(ir_reshape(x, &grouped), IR_COMBINE_SUM, axis + 1), &shape);
+}
+
+const ir_node *sum_to_shape(const ir_node *x, const ir_shape *shape) {
+    for (int axis = shape->rank - 1; axis >= 0; axis--) {
+        if (x->shape.sizes[axis] != shape->sizes[axis]) {
+            x = sum_to_size(x, axis, shape->sizes[axis]);
+        }
+    }
+    return x;
+}
+
 const ir_size *merge_sizes(const ir_size *a, const ir_size *b) {
     return !ir_size_is_constant(a, NULL) && ir_size_is_constant(b, NULL) ? b : a;
 }
