@@ -28,6 +28,10 @@ enum {
     LONG_INNER_AXIS = 4 * INNER_BLOCK,
     SMALL_RESULT_ELEMENTS = 1 << 18,
     FEW_ROWS = 512,
+    // If it runs over the rows of both operands, as in a small weight's gradient, shorter blocks
+    // let each thread read only the rows that it has written.
+    BATCH_BLOCK = 256,
+    SMALL_SIDE = BATCH_BLOCK / 2,
     // With this many terms in a block for each column, the partial results are that many times
     // smaller than the left operand.
     TERMS_PER_COLUMN = 4,
@@ -39,9 +43,19 @@ enum {
     VIEWS_SEEN = 48,
 };
 
+// A broadcast between two unknown sizes usually repeats nothing.
+static bool is_spread(const ir_node *x) {
+    for (int axis = 0; x->op == IR_BROADCAST && axis < x->shape.rank; axis++) {
+        if (ir_size_is(x->operands[0]->shape.sizes[axis], 1) &&
+            !ir_size_is(x->shape.sizes[axis], 1)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool is_outer_product(const ir_node *node) {
-    return node->op == IR_MULTIPLY && node->operands[0]->op == IR_BROADCAST &&
-           node->operands[1]->op == IR_BROADCAST;
+    return node->op == IR_MULTIPLY && is_spread(node->operands[0]) && is_spread(node->operands[1]);
 }
 
 static double size_from_end(const ir_node *x, int distance) {
@@ -237,6 +251,13 @@ static int64_t choose_block(const ir_node *x, const ir_node *y, double rows, dou
         inner * row_bytes >= LARGE_OPERAND_BYTES && inner > STREAMED_ROWS * rows &&
         !look_through_views(y).moves_last_axis) {
         return STREAMED_ROWS * (int64_t)rows;
+    }
+    bool sums_over_rows =
+        look_through_views(x).moves_last_axis && !look_through_views(y).moves_last_axis;
+    if (sums_over_rows && fmax(rows, size_from_end(y, 1)) <= SMALL_SIDE &&
+        results <= SMALL_SIDE * SMALL_SIDE && inner >= 3 * BATCH_BLOCK &&
+        inner < 2 * LONG_INNER_AXIS) {
+        return BATCH_BLOCK;
     }
     return inner >= LONG_INNER_AXIS && rows <= FEW_ROWS && results <= SMALL_RESULT_ELEMENTS
                ? INNER_BLOCK

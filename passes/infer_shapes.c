@@ -18,6 +18,8 @@ typedef struct inference {
     bool applies_equalities;
     condition_list conditions; // of the nodes copied so far, in their old scopes
     body_table table;
+    ir_map symbols_by_value; // of the sizes that the new graph reads from tensors
+    substitution aliases;    // the part of `known` for those that read what an earlier one does
 } inference;
 
 // Outputs and bindings --------------------------------------------------------------------------
@@ -147,12 +149,29 @@ static void gather(const ir_rewriter *rewriter, const ir_node *old, const ir_con
     }
 }
 
-// A size that the graph was to compute may be known, now that other sizes are.
+// The first symbol in this scope for the value, which may be the one given.
+static const ir_size *first_symbol_for(inference *state, const ir_node *value,
+                                       const ir_size *symbol) {
+    const void *key[] = {value, value->graph->scope};
+    const ir_size *first = ir_map_get(&state->symbols_by_value, key, sizeof(key));
+    if (first == NULL) {
+        ir_map_put(state->known.context, &state->symbols_by_value, key, sizeof(key), symbol);
+    }
+    return first != NULL ? first : symbol;
+}
+
+// A size that the graph was to compute may be known, or repeat another, now that other sizes are.
 static const ir_node *define_size(inference *state, const ir_node *old, const ir_node *value) {
     const ir_size *symbol = ir_size_rewrite(state->known.context, old->sizes[0], NULL, NULL);
+    const ir_atom *atom = ir_size_atom(symbol);
     const ir_size *const *known = ir_known_elements(value);
-    if (known != NULL && substitution_value(ir_size_atom(symbol), &state->known) == NULL) {
-        substitution_add(&state->known, ir_size_atom(symbol)->name, known[0]);
+    const ir_size *first = first_symbol_for(state, value, symbol);
+    bool is_open = substitution_value(atom, &state->known) == NULL;
+    if (is_open && known != NULL) {
+        substitution_add(&state->known, atom->name, known[0]);
+    } else if (is_open && first != symbol) {
+        substitution_add(&state->known, atom->name, substitution_apply(&state->known, first));
+        substitution_add(&state->aliases, atom->name, first);
     }
     return ir_add_node(value->graph,
                        &(ir_node){IR_DEFINE_SIZE, 1, &value, .size_count = 1, .sizes = &symbol});
@@ -260,6 +279,7 @@ static const ir_node *copy_if_needed(ir_rewriter *rewriter, const ir_node *old) 
 }
 
 static ir_graph *copy_graph(const ir_graph *graph, inference *state) {
+    state->aliases.context = graph->context;
     state->table.bodies = IR_NEW_ARRAY(graph->context, body_facts, graph->nodes.count);
     return ir_rewrite(graph, copy_if_needed, state);
 }
@@ -298,8 +318,10 @@ static const ir_graph *apply_equalities(const ir_graph *graph) {
     }
     ir_graph *result = copy_graph(graph, &state);
     for (size_t i = 0; i < graph->conditions.count; i++) {
-        if (graph->conditions.items[i].scope == NULL) {
-            IR_PUSH(graph->context, &all, graph->conditions.items[i]);
+        const ir_condition *condition = &graph->conditions.items[i];
+        if (condition->scope == NULL) {
+            IR_PUSH(graph->context, &all,
+                    substitution_apply_to_condition(&state.aliases, condition));
         }
     }
     // A node that no longer uses a computed size may run before that size is known. What it relies

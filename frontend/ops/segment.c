@@ -98,7 +98,8 @@ static grouping group_sorted(wf_tensor *data, wf_tensor *segment_ids, wf_tensor 
     if (num_segments == NULL && groups.count == NULL) {
         groups.count = count_sorted(checked);
         groups.splits = splits_of_ids(groups.ids, groups.count);
-        remember_splits(groups.graph, groups.ids, groups.splits);
+        // A gather knows the ids as they were before their length was made that of the data.
+        remember_splits(groups.graph, index_operand(segment_ids, "the segment ids"), groups.splits);
         return groups;
     }
     groups.ids = ir_concat(checked.pieces, IR_COUNT(checked.pieces), 0);

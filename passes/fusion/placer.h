@@ -15,6 +15,7 @@ enum {
 
 typedef struct enclosing_loop {
     const ir_size *variable;
+    double trips; // an estimate of the mean, which for segments may be less than 1
     const struct enclosing_loop *outer;
 } enclosing_loop;
 

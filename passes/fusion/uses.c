@@ -1,4 +1,6 @@
 // Follows indices from a store down through the nodes that are inlined into it.
+#include <math.h>
+
 #include "ir/loop.h"
 #include "passes/expand_dots.h"
 #include "passes/fusion/placer.h"
@@ -36,19 +38,20 @@ void add_use(placer *state, const ir_node *node, const use *added) {
     IR_PUSH(state->scratch, &facts->uses, *added);
 }
 
-const enclosing_loop *enter_loop(placer *state, const enclosing_loop *outer,
-                                 const ir_size *variable) {
-    return ir_copy(state->scratch, &(enclosing_loop){variable, outer}, sizeof(enclosing_loop));
+static const enclosing_loop *keep_loop(placer *state, enclosing_loop loop) {
+    return ir_copy(state->scratch, &loop, sizeof(loop));
 }
 
-static double extent_of(const enclosing_loop *loop) {
-    return estimate_extent(loop_range_of(loop->variable).end);
+const enclosing_loop *enter_loop(placer *state, const enclosing_loop *outer,
+                                 const ir_size *variable) {
+    double trips = estimate_extent(loop_range_of(variable).end);
+    return keep_loop(state, (enclosing_loop){variable, trips, outer});
 }
 
 static void count_points(const use *inner) {
     double elements = 1;
     for (const enclosing_loop *loop = inner->loops; loop != NULL; loop = loop->outer) {
-        elements *= extent_of(loop);
+        elements *= loop->trips;
     }
     inner->store->products += inner->feeds_a_dot ? elements : 0;
     inner->store->elements = elements > inner->store->elements ? elements : inner->store->elements;
@@ -63,7 +66,8 @@ void enter_segment(placer *state, use *inner, int axis, const ir_size *whole, co
         ir_size_add(variable, ir_size_variable("data", whole));
     inner->row = row;
     inner->fold_depth++;
-    inner->loops = enter_loop(state, inner->loops, variable);
+    double trips = estimate_extent(whole) / fmax(ir_size_estimate(count), 1);
+    inner->loops = keep_loop(state, (enclosing_loop){variable, trips, inner->loops});
     count_points(inner);
     fusion_store *store = inner->store;
     if (row.splits != NULL && store->domain.rank > 0 &&
@@ -187,7 +191,7 @@ double evaluations(const use *user) {
     double count = 1;
     double unrolled = 1;
     for (const enclosing_loop *loop = user->loops; loop != NULL; loop = loop->outer) {
-        double extent = extent_of(loop);
+        double extent = loop->trips;
         bool is_free = extent <= FUSION_SHORT_AXIS && unrolled * extent <= MAX_SHORT_REPEATS &&
                        !index_uses(&user->index, loop->variable);
         *(is_free ? &unrolled : &count) *= extent;

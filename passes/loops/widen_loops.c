@@ -5,6 +5,11 @@
 #include "passes/loops/expand_size.h"
 #include "passes/loops/transforms.h"
 
+// Whole vectors cover records of up to this many fields, in place of gathers.
+enum {
+    MAX_RECORD_FIELDS = 8
+};
+
 typedef struct widener {
     const loop_schedule *schedule;
     const ir_size *variable; // NULL outside vector loops
@@ -39,14 +44,18 @@ static const loop_value *size_in_lanes(lane_view view, const ir_size *size) {
     return expand_size(view.builder, size, linear_size_in_lanes, &view);
 }
 
+static bool masks_elements(const ir_target *target, size_t bytes) {
+    return target->least_masked_bytes > 0 && (size_t)target->least_masked_bytes <= bytes;
+}
+
 static const loop_value *slot_of(loop_builder *builder, const loop_value *value) {
     return loop_emit(builder, &(loop_instruction){LOOP_SLOT, value->is.dtype, value->is.lanes,
                                                   .operands = {value}});
 }
 
-// An axis that may broadcast has a stride of 0 or 1. For 0, the load reads a splat from the stack.
-static const loop_value *slot_for_broadcast(lane_view view, const loop_value *old,
-                                            const ir_size *stride) {
+// What every lane of a load reads if its stride turns out to be 0, as on an axis that broadcasts.
+static const loop_value *broadcast_element(lane_view view, const loop_value *old,
+                                           const ir_size *stride) {
     const ir_size *zero = ir_size_constant(view.builder->context, 0);
     loop_instruction first = loop_copy_instruction(view.copy, old);
     first.index =
@@ -62,8 +71,36 @@ static const loop_value *slot_for_broadcast(lane_view view, const loop_value *ol
         first.order = LOOP_CAUTIOUS;
     }
     first.operands[LOOP_INSTEAD] = slot_of(view.builder, loop_bits(view.builder, first.dtype, 0));
-    int lanes = view.state->schedule->lanes;
-    return slot_of(view.builder, loop_splat(view.builder, loop_emit(view.builder, &first), lanes));
+    return loop_splat(view.builder, loop_emit(view.builder, &first), view.state->schedule->lanes);
+}
+
+// A load along an axis that may broadcast has a stride of either 0 or some constant. If that is 1,
+// a stride of 0 sends it to a splat on the stack. For short records, it masks the load off.
+static const loop_value *load_with_stride(lane_view view, const loop_value *old,
+                                          loop_instruction load) {
+    loop_builder *builder = view.builder;
+    ir_range range = load.stride->range;
+    if (range.low != 0 || range.high < 1 || range.high > MAX_RECORD_FIELDS) {
+        return loop_emit(builder, &load);
+    }
+    if (range.high == 1) {
+        load.operands[LOOP_INSTEAD] = slot_of(builder, broadcast_element(view, old, load.stride));
+        return loop_emit(builder, &load);
+    }
+    const ir_size *fields = ir_size_constant(builder->context, range.high);
+    const ir_size *moves = ir_size_exact_divide(load.stride, fields);
+    if (moves == NULL || load.order == LOOP_ORDERED ||
+        !masks_elements(builder->target, wf_dtype_size(load.dtype))) {
+        return loop_emit(builder, &load);
+    }
+    const loop_value *tail = view.state->mask;
+    const ir_size *count =
+        tail != NULL ? tail->is.index : ir_size_constant(builder->context, load.lanes);
+    const loop_value *mask = loop_prefix(builder, ir_size_multiply(count, moves), load.lanes);
+    const loop_value *element = broadcast_element(view, old, moves);
+    load.stride = fields;
+    load.operands[LOOP_MASK] = mask;
+    return loop_select(builder, mask, loop_emit(builder, &load), element);
 }
 
 static void add_offsets(lane_view view, loop_instruction *access, const loop_value *added) {
@@ -74,6 +111,8 @@ static void add_offsets(lane_view view, loop_instruction *access, const loop_val
 // Returns NULL for an access that is the same in every lane.
 static const loop_value *widen_access(lane_view view, const loop_value *old) {
     loop_instruction access = loop_copy_instruction(view.copy, old);
+    access.lanes = view.state->schedule->lanes;
+    access.operands[LOOP_MASK] = view.state->mask;
     const ir_size *stride = ir_size_stride(old->is.index, view.state->variable);
     if (stride == NULL) {
         add_offsets(view, &access, size_in_lanes(view, old->is.index));
@@ -86,13 +125,10 @@ static const loop_value *widen_access(lane_view view, const loop_value *old) {
         add_offsets(view, &access, steps_in_lanes(view, stride));
     } else {
         access.stride = loop_copy_size(view.copy, stride);
-        if (access.op == LOOP_LOAD && access.stride->range.low == 0 &&
-            access.stride->range.high == 1) {
-            access.operands[LOOP_INSTEAD] = slot_for_broadcast(view, old, access.stride);
+        if (access.op == LOOP_LOAD) {
+            return load_with_stride(view, old, access);
         }
     }
-    access.lanes = view.state->schedule->lanes;
-    access.operands[LOOP_MASK] = view.state->mask;
     return loop_emit(view.builder, &access);
 }
 
@@ -167,7 +203,7 @@ static void find_narrowest_access(const loop_value *value, void *argument) {
 static bool can_mask(const ir_target *target, const loop_for *loop) {
     size_t bytes = SIZE_MAX;
     loop_visit(loop->body, find_narrowest_access, &bytes);
-    return target->least_masked_bytes > 0 && (size_t)target->least_masked_bytes <= bytes;
+    return masks_elements(target, bytes);
 }
 
 // Without masked memory operations, the last elements go one at a time. Their loop has a variable

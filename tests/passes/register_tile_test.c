@@ -28,6 +28,26 @@ TEST(a_slice_of_a_dots_columns_leaves_its_register_tile_whole) {
     }
 }
 
+TEST(a_small_weights_gradient_is_summed_in_short_blocks_of_rows) {
+    wf_tensor *x = float_input("x", "n, 24");
+    wf_output("y", wf_matmul(x, wf_negative(x), &(wf_matmul_options){.transpose_a = true}));
+    assert_contains(dumped("expand_dots", NULL), "block=256");
+    const int64_t counts[] = {0, 255, 256, 1000};
+    const wf_program *program = compiled(NULL);
+    for (size_t i = 0; i < IR_COUNT(counts); i++) {
+        wf_array input = sample_floats(WF_SHAPE(counts[i], 24));
+        const float *rows = input.data;
+        const float *y = run_on(program, input, &(wf_run_options){.threads = 3}).data;
+        for (int place = 0; place < 24 * 24; place++) {
+            double sum = 0;
+            for (int64_t row = 0; row < counts[i]; row++) {
+                sum -= (double)rows[(row * 24) + (place / 24)] * rows[(row * 24) + (place % 24)];
+            }
+            assert_true(fabs(y[place] - sum) <= 1e-5 * fabs(sum));
+        }
+    }
+}
+
 TEST(a_scatter_into_one_vector_is_a_reduction) {
     wf_tensor *ids = wf_input(graph, "ids", WF_INT64, "n");
     wf_output("y", wf_unsorted_segment_sum(float_input("x", "n"), ids, WF_SIZE(16)));
@@ -46,6 +66,7 @@ int main(void) {
         PROGRAM_TEST(a_large_dot_prefetches_its_next_panel),
         PROGRAM_TEST(a_panel_too_long_for_the_cache_is_half_as_wide),
         PROGRAM_TEST(a_slice_of_a_dots_columns_leaves_its_register_tile_whole),
+        PROGRAM_TEST(a_small_weights_gradient_is_summed_in_short_blocks_of_rows),
         PROGRAM_TEST(a_scatter_into_one_vector_is_a_reduction),
         WITH_ANY_CODE(that_reduction_drops_negative_ids_and_keeps_nan_apart),
     };
