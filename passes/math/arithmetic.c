@@ -56,6 +56,37 @@ term polynomial(const math *m, term x, const coefficients *table) {
     return multiply_add(m, odd, x, horner(m, z, list, 0, 2));
 }
 
+static float_pair pair_number(const math *m, double high, double low) {
+    double rounded = BY_WIDTH(m, (float)high, high);
+    return (float_pair){number(m, rounded), number(m, (high - rounded) + low)};
+}
+
+float_pair pair_reciprocal(const math *m, double x) {
+    return pair_number(m, 1 / x, fma(-1 / x, x, 1) / x);
+}
+
+float_pair pair_ln2(const math *m) {
+    const double rest = 2.3190468138462996e-17;
+    return pair_number(m, M_LN2, rest);
+}
+
+static term add_cross_terms(const math *m, float_pair x, float_pair y, term sum) {
+    sum = multiply_add(m, x.low, y.high, sum);
+    return y.low == NULL ? sum : multiply_add(m, x.high, y.low, sum);
+}
+
+float_pair pair_multiply(const math *m, float_pair x, float_pair y) {
+    term high = multiply(m, x.high, y.high);
+    term lost = multiply_add(m, x.high, y.high, negate(m, high));
+    return (float_pair){high, add_cross_terms(m, x, y, lost)};
+}
+
+float_pair pair_multiply_add(const math *m, float_pair x, float_pair y, float_pair z) {
+    term high = multiply_add(m, x.high, y.high, z.high);
+    term lost = multiply_add(m, x.high, y.high, subtract(m, z.high, high));
+    return (float_pair){high, add_cross_terms(m, x, y, z.low == NULL ? lost : add(m, lost, z.low))};
+}
+
 // The last place of floats near this one is 1, so adding it rounds a small number of either sign,
 // and leaves it in the low bits. No conversion is needed, which AVX2 lacks for 64 bits.
 static term rounder(const math *m, int offset) {

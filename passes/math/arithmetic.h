@@ -86,6 +86,23 @@ term clamp(const math *m, term x, double low, double high);
 
 term polynomial(const math *m, term x, const coefficients *table);
 
+// The sum of a float and a correction in its last few places. Where `high` is not finite, `low` is
+// anything. Arithmetic on pairs needs fused multiply-add.
+typedef struct float_pair {
+    term high;
+    term low;
+} float_pair;
+
+// Constants, to twice the dtype's precision.
+float_pair pair_reciprocal(const math *m, double x);
+float_pair pair_ln2(const math *m);
+
+// In these two, the `low` of y or of z may be NULL, for 0.
+float_pair pair_multiply(const math *m, float_pair x, float_pair y);
+
+// x * y + z, for a product less than half as large as z.
+float_pair pair_multiply_add(const math *m, float_pair x, float_pair y, float_pair z);
+
 // A whole number n, as a float and as an integer.
 typedef struct whole_number {
     term value;

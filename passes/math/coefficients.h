@@ -22,6 +22,7 @@ extern const coefficients expm1_coefficients;
 extern const coefficients tanh_coefficients;
 extern const coefficients sigmoid_coefficients;
 extern const coefficients log_coefficients;
+extern const coefficients atanh_coefficients;
 extern const coefficients sin_coefficients;
 extern const coefficients tan_coefficients;
 extern const coefficients atan_coefficients;

@@ -52,11 +52,37 @@ static term scale(const math *m, term x, whole_number n) {
     return multiply(m, multiply(m, x, from_bits(m, half)), from_bits(m, rest));
 }
 
+static term reduced_exp(const math *m, term r) {
+    return multiply_add(m, polynomial(m, r, &exp_coefficients), r, number(m, 1));
+}
+
 term math_exp(const math *m, term x) {
     x = clamp(m, x, underflow_limit(m), overflow_limit(m));
     whole_number n = count_all_doublings(m, x);
-    term r = reduce(m, x, n);
-    return scale(m, multiply_add(m, polynomial(m, r, &exp_coefficients), r, number(m, 1)), n);
+    return scale(m, reduced_exp(m, reduce(m, x, n)), n);
+}
+
+term math_exp2(const math *m, term x) {
+    x = clamp(m, x, underflow_limit(m) * M_LOG2E, overflow_limit(m) * M_LOG2E);
+    whole_number n = round_product(m, x, 1, 2 * m->exponent_bias);
+    return scale(m, reduced_exp(m, multiply(m, subtract(m, x, n.value), number(m, M_LN2))), n);
+}
+
+term precise_exp(const math *m, float_pair x) {
+    term high = clamp(m, x.high, underflow_limit(m), overflow_limit(m));
+    term low = choose(m, equal(m, high, x.high), x.low, number(m, 0));
+    whole_number n = count_all_doublings(m, high);
+    float_pair ln2 = pair_ln2(m);
+    term r = multiply_add(m, negate(m, n.value), ln2.high, high);
+    low = multiply_add(m, negate(m, n.value), ln2.low, low);
+    // exp(r + low) = 1 + r + r^2 P(r) + low exp(r). Only the last addition loses much.
+    term one = number(m, 1);
+    term head = add(m, one, r);
+    term z = square(m, r);
+    term curve = polynomial(m, r, &expm1_coefficients);
+    term lost = add(m, subtract(m, one, head), r);
+    term rest = multiply_add(m, low, multiply_add(m, z, curve, head), lost);
+    return scale(m, add(m, head, multiply_add(m, z, curve, rest)), n);
 }
 
 static term reduced_expm1(const math *m, term r) {

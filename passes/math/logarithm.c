@@ -62,6 +62,33 @@ term math_log(const math *m, term x) {
     return multiply_add(m, parts.exponent, number(m, M_LN2), near_one);
 }
 
+// log(x) = 2 atanh(s), where s = (x - 1) / (x + 1). Here that is at most 1/5 in size.
+static float_pair log_near_one(const math *m, term x) {
+    term one = number(m, 1);
+    term f = subtract(m, x, one);
+    float_pair s = {divide(m, f, add(m, x, one))};
+    // The remainder is f - s (2 + f), and 1 / (2 + f) is (1 - s) / 2.
+    term minus = negate(m, s.high);
+    term rest = multiply_add(m, minus, f, multiply_add(m, minus, number(m, 2), f));
+    s.low = multiply(m, rest, multiply_add(m, minus, number(m, 0.5), number(m, 0.5)));
+
+    float_pair twice = {add(m, s.high, s.high), add(m, s.low, s.low)};
+    float_pair z = pair_multiply(m, s, s);
+    float_pair series = {polynomial(m, z.high, &atanh_coefficients)};
+    series = pair_multiply_add(m, z, series, pair_reciprocal(m, 5));
+    series = pair_multiply_add(m, z, series, pair_reciprocal(m, 3));
+    return pair_multiply_add(m, pair_multiply(m, twice, z), series, twice);
+}
+
+float_pair precise_log(const math *m, term x) {
+    float_parts parts = split(m, x);
+    float_pair near_one = log_near_one(m, parts.mantissa);
+    float_pair ln2 = pair_ln2(m);
+    term high = multiply_add(m, parts.exponent, ln2.high, near_one.high);
+    term lost = add(m, multiply_add(m, parts.exponent, ln2.high, negate(m, high)), near_one.high);
+    return (float_pair){high, add(m, lost, multiply_add(m, parts.exponent, ln2.low, near_one.low))};
+}
+
 // log1p(x), but +0 for -0. The first-order term restores what rounding 1 + x lost.
 static term log_of_successor(const math *m, term x) {
     term one = number(m, 1);

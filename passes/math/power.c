@@ -80,37 +80,59 @@ static term is_whole(const math *m, term x) {
     return equal(m, math_round(m, x), x);
 }
 
-// In float64, exp(y log x) is close enough that a power which float32 can hold comes out exact.
-static term float32_power(const math *m, term x, term y) {
+// exp(y log x), close enough that a power which the dtype can hold comes out exact.
+static term positive_power(const math *m, term x, term y) {
+    if (m->target->has_fma) {
+        return precise_exp(m, pair_multiply(m, precise_log(m, x), (float_pair){y}));
+    }
     loop_builder *builder = m->builder;
     math wide = math_of(builder, WF_FLOAT64);
+    term logarithm = math_log(&wide, loop_cast(builder, x, WF_FLOAT64));
+    term exponent = multiply(m, loop_cast(builder, y, WF_FLOAT64), logarithm);
+    return loop_cast(builder, math_exp(&wide, exponent), m->dtype);
+}
+
+// x^y, given |x|^y.
+static term signed_power(const math *m, term x, term y, term size) {
+    if (is_constant(x) && ir_bits_to_double(m->dtype, x->is.bits) > 0) {
+        return size;
+    }
+    term is_even = is_whole(m, multiply(m, y, number(m, 0.5)));
+    term is_odd = bit_and(m, is_whole(m, y), loop_not(m->builder, is_even));
+    term result = choose(m, is_odd, flip_sign(m, size, sign_bit(m, x)), size);
+    term is_negative = bit_and(m, less(m, x, number(m, 0)), less(m, number(m, -INFINITY), x));
+    term is_complex = bit_and(m, is_negative, loop_not(m->builder, is_whole(m, y)));
+    return choose(m, is_complex, number(m, NAN), result);
+}
+
+static term float_power(const math *m, term x, term y) {
+    const library_function library = {"powf", "pow"};
+    if (m->is_double && !m->target->has_fma) {
+        return call_library(m, library, (loop_library_call){.x = x, .y = y});
+    }
     term zero = number(m, 0);
     term one = number(m, 1);
-    term size = absolute(m, x);
-    term logarithm = math_log(&wide, loop_cast(builder, size, WF_FLOAT64));
-    term exponent = multiply(m, loop_cast(builder, y, WF_FLOAT64), logarithm);
-    term result = loop_cast(builder, math_exp(&wide, exponent), WF_FLOAT32);
-    result = choose(m, bit_or(m, equal(m, y, zero), equal(m, size, one)), one, result);
-
-    term is_even = is_whole(m, multiply(m, y, number(m, 0.5)));
-    term is_odd = bit_and(m, is_whole(m, y), loop_not(builder, is_even));
-    result = choose(m, is_odd, flip_sign(m, result, sign_bit(m, x)), result);
-    term is_negative = bit_and(m, less(m, x, zero), less(m, number(m, -INFINITY), x));
-    term is_complex = bit_and(m, is_negative, loop_not(builder, is_whole(m, y)));
-    return choose(m, is_complex, number(m, NAN), result);
+    term base = absolute(m, x);
+    term size = positive_power(m, base, y);
+    size = choose(m, bit_or(m, equal(m, y, zero), equal(m, base, one)), one, size);
+    term result = signed_power(m, x, y, size);
+    if (!m->target->has_fma) {
+        return result;
+    }
+    term is_subnormal =
+        bit_and(m, less(m, zero, size), less(m, size, number(m, ldexp(1, 1 - m->exponent_bias))));
+    return call_library(
+        m, library, (loop_library_call){.x = x, .y = y, .when = is_subnormal, .otherwise = result});
 }
 
 term math_power(const math *m, term x, term y) {
     if (ir_dtype_is(m->dtype, IR_INTEGER)) {
         return integer_power(m, x, y);
     }
+    if (is_constant(x) && ir_bits_to_double(m->dtype, x->is.bits) == 2) {
+        return math_exp2(m, y);
+    }
     term simple =
         is_constant(y) ? simple_power(m, x, ir_bits_to_double(m->dtype, y->is.bits)) : NULL;
-    if (simple != NULL) {
-        return simple;
-    }
-    if (m->is_double) {
-        return loop_call(m->builder, (loop_library_call){.function = "pow", .x = x, .y = y});
-    }
-    return float32_power(m, x, y);
+    return simple != NULL ? simple : float_power(m, x, y);
 }

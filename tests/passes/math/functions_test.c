@@ -235,6 +235,47 @@ TEST(powers_and_roots_stay_within_their_budgets) {
     check_functions(functions, IR_COUNT(functions));
 }
 
+// These exponents take bases near 1 to the ends of the range, which needs the most of log(x).
+static wf_tensor *steep_power(wf_tensor *x, wf_tensor *y) {
+    return wf_pow(x, wf_multiply(y, wf_scalar(wf_graph_of(y), 4)));
+}
+
+static long double steep_power_reference(long double x, long double y) {
+    return powl(x, 4 * y);
+}
+
+static wf_tensor *power_of_two(wf_tensor *y) {
+    return wf_pow(wf_scalar(wf_graph_of(y), 2), y);
+}
+
+static wf_tensor *power_of_ten(wf_tensor *y) {
+    return wf_pow(wf_scalar(wf_graph_of(y), 10), y);
+}
+
+TEST(powers_stay_within_their_budget_to_the_ends_of_the_range) {
+    const function functions[] = {
+        BINARY("steep pow", 0.75, steep_power, steep_power_reference),
+        {"pow of 2", 3, power_of_two, exp2l},
+        {"pow of 10", 0.75, power_of_ten, exp10l},
+    };
+    check_functions(functions, IR_COUNT(functions));
+}
+
+// A whole number up to 255, to a power up to 3.
+static wf_tensor *small_power(wf_tensor *x, wf_tensor *y) {
+    wf_tensor *exponent = wf_floormod(wf_cast(y, WF_UINT8), wf_scalar(wf_graph_of(y), 4));
+    wf_dtype dtype = wf_tensor_dtype(x);
+    return wf_pow(wf_cast(wf_cast(x, WF_UINT8), dtype), wf_cast(exponent, dtype));
+}
+
+static long double small_power_reference(long double x, long double y) {
+    return powl((int)fminl(fmaxl(x, 0), 255), (int)fminl(fmaxl(y, 0), 255) % 4);
+}
+
+TEST(powers_that_the_dtype_can_hold_are_exact) {
+    check_functions(&(function)BINARY("small pow", 0, small_power, small_power_reference), 1);
+}
+
 TEST(constant_exponents_keep_the_meaning_of_pow) {
     const double exponents[] = {-2, -1, -0.5, 0, 0.5, 1, 2, 3, 4, 5};
     for (size_t i = 0; i < IR_COUNT(exponents); i++) {
@@ -339,6 +380,8 @@ int main(int argument_count, char **arguments) {
         cmocka_unit_test(logarithmic_functions_stay_within_their_budgets),
         cmocka_unit_test(trigonometric_functions_stay_within_their_budgets),
         cmocka_unit_test(powers_and_roots_stay_within_their_budgets),
+        cmocka_unit_test(powers_stay_within_their_budget_to_the_ends_of_the_range),
+        cmocka_unit_test(powers_that_the_dtype_can_hold_are_exact),
         cmocka_unit_test(constant_exponents_keep_the_meaning_of_pow),
         cmocka_unit_test(rounding_and_remainders_are_exact),
         cmocka_unit_test(floormod_rounds_once_and_follows_the_sign_of_the_divisor),
