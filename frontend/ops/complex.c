@@ -2,6 +2,7 @@
 
 #include "frontend/builder.h"
 #include "frontend/gradients/compositions.h"
+#include "ir/build.h"
 
 complex_parts complex_split(wf_tensor *z) {
     return (complex_parts){wf_real(z), wf_imag(z)};
@@ -109,13 +110,38 @@ complex_parts complex_sigmoid(complex_parts z) {
     return complex_split(wf_divide(wf_where(is_left, small, one), wf_add(one, small)));
 }
 
-wf_tensor *complex_power(wf_tensor *base, wf_tensor *exponent) {
-    broadcast_together(&base, &exponent);
+// The value of a constant that is a whole number from 1 up to the limit, and otherwise 0.
+static int small_whole_number(const ir_node *z) {
+    // Up to here, the products lose no more than exp(n log(z)) would.
+    const double limit = 100;
+    if (z->op != IR_CONSTANT || ir_fixed_count(z) != 1) {
+        return 0;
+    }
+    wf_dtype part = ir_dtype_part(z->dtype);
+    double x = ir_bits_to_double(part, ir_bits_load(part, z->data, 0));
+    double y = ir_bits_to_double(part, ir_bits_load(part, z->data, 1));
+    return y == 0 && x >= 1 && x <= limit && x == (int)x ? (int)x : 0;
+}
+
+static wf_tensor *repeated_product(wf_tensor *z, int count) {
+    if (count == 1) {
+        return z;
+    }
+    wf_tensor *even = wf_square(repeated_product(z, count / 2));
+    return count % 2 == 0 ? even : wf_multiply(even, z);
+}
+
+static wf_tensor *general_power(wf_tensor *base, wf_tensor *exponent) {
     wf_tensor *power = wf_exp(wf_multiply(exponent, wf_log(base)));
     wf_tensor *vanishes =
         wf_logical_and(is_zero(base), wf_greater(wf_real(exponent), number(base, 0)));
-    power =
-        wf_where(is_zero(exponent), number(base, 1), wf_where(vanishes, number(base, 0), power));
+    return wf_where(is_zero(exponent), number(base, 1), wf_where(vanishes, number(base, 0), power));
+}
+
+wf_tensor *complex_power(wf_tensor *base, wf_tensor *exponent) {
+    int count = small_whole_number(exponent->node);
+    broadcast_together(&base, &exponent);
+    wf_tensor *power = count > 1 ? repeated_product(base, count) : general_power(base, exponent);
     return with_gradient(power, &complex_power_rule, OPERANDS(base, exponent));
 }
 

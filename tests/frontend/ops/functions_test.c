@@ -94,6 +94,9 @@ TEST(complex_functions_hold_on_cuts_and_at_extremes) {
     wf_tensor *base = INPUT(WF_COMPLEX128, "3", 2, 1, 0, 0, 0, 0);
     assert_tensor(wf_pow(base, INPUT(WF_COMPLEX128, "3", 2, 0, 2, 0, 0, 0)), "complex128[3]", 3, 4,
                   0, 0, 1, 0);
+    assert_tensor(wf_pow(base, SCALAR(5)), "complex128[3]", -38, 41, 0, 0, 0, 0);
+    wf_tensor *two = wf_constant(graph, WF_COMPLEX64, WF_SHAPE(1, 1), (float[]){2, 0}, 1);
+    assert_tensor(wf_pow(INPUT(WF_COMPLEX64, "", 2, 1), two), "complex64[1, 1]", 3, 4);
 }
 
 TEST(complex_numbers_come_apart_and_together) {
