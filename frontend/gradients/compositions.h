@@ -25,7 +25,8 @@ extern const custom_rule extreme_rule;
 // A function of a complex argument. The parameter is the primitive that computes it on floats.
 extern const custom_rule analytic_rule;
 
-// The argument is the same value, computed from the tensors that the result was folded from.
+// The argument is the same value, in a form that has the wanted gradient: for example, computed
+// from the tensors that the result was folded from.
 extern const custom_rule unfolded_rule;
 
 #endif

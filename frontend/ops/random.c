@@ -2,6 +2,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "frontend/gradients/compositions.h"
 #include "frontend/ops/draws.h"
 #include "frontend/ops/indices.h"
 #include "ir/build.h"
@@ -120,8 +121,17 @@ static random_stream stream_beside(const wf_tensor *value, const wf_random_optio
     return stream_for(value->graph, options != NULL ? options->seed : (wf_seed){0});
 }
 
+// As one of all the windows along the axis, the elements have one index from data between them, and
+// so load as whole vectors.
+static const ir_node *take_window(const ir_node *x, int axis, ir_window window,
+                                  const ir_node *start) {
+    const ir_node *slabs = merge_axes(merge_axes(x, axis + 1, x->shape.rank), 0, axis);
+    ir_shape shape = ir_shape_replace(&x->shape, axis, window.length);
+    return ir_reshape(take_along(ir_windows(slabs, 1, window), start, 1), &shape);
+}
+
 // A gather and not a slice, since a slice's start is a size, which all elements of a map share.
-static const ir_node *crop_axis(const ir_node *x, int axis, const ir_size *length,
+static const ir_node *crop_axis(wf_graph *graph, const ir_node *x, int axis, const ir_size *length,
                                 const ir_node *choice) {
     const ir_size *places = ir_size_offset(ir_size_subtract(x->shape.sizes[axis], length), 1);
     if (ir_size_is(places, 1)) {
@@ -129,7 +139,16 @@ static const ir_node *crop_axis(const ir_node *x, int axis, const ir_size *lengt
     }
     const ir_node *start = ir_binary(IR_REMAINDER, choice, splat_size(choice, places));
     const ir_node *steps = ir_iota(x->graph, WF_INT64, length);
-    return take_along(x, ir_binary(IR_ADD, steps, ir_broadcast(start, &steps->shape)), axis);
+    const ir_node *positions = ir_binary(IR_ADD, steps, ir_broadcast(start, &steps->shape));
+    wf_tensor *elements = tensor_new(graph, take_along(x, positions, axis));
+    // Rows whose length varies can be flattened under a gather, but not under windows.
+    if (graph->body != NULL && ir_fixed_count(x) < 0) {
+        return elements->node;
+    }
+    const ir_size *one = ir_size_constant(x->graph->context, 1);
+    const ir_node *window = take_window(x, axis, (ir_window){places, length, one, one}, start);
+    // The gradient of all the windows would be far larger than x.
+    return with_gradient(tensor_new(graph, window), &unfolded_rule, OPERANDS(elements))->node;
 }
 
 wf_tensor *wf_random_crop(wf_tensor *value, wf_sizes size, const wf_random_options *options) {
@@ -154,7 +173,7 @@ wf_tensor *wf_random_crop(wf_tensor *value, wf_sizes size, const wf_random_optio
         const ir_node *choice =
             ir_slice_axis(choices->node, 0, ir_size_constant(context_of(value), axis),
                           ir_size_constant(context_of(value), 1), NULL);
-        x = crop_axis(x, axis, shape.sizes[axis], choice);
+        x = crop_axis(graph, x, axis, shape.sizes[axis], choice);
     }
     return tensor_new(graph, x);
 }

@@ -3,6 +3,7 @@
 
 #include "ir/containers.h"
 #include "tests/support/draws.h"
+#include "tests/support/graph_text.h"
 
 enum {
     SAMPLES = 400001,
@@ -260,6 +261,21 @@ TEST(crops_are_whole_and_start_anywhere_that_fits) {
     assert_even_counts(counts, IR_COUNT(counts));
 }
 
+TEST(a_crop_loads_whole_vectors) {
+    wf_output("y", wf_random_crop(float_input("x", "n, 256, 3"), WF_SIZES(224, 224, 3), &seeded));
+    const char *loops = dumped("loops", &(wf_compile_options){.cpu = "x86-64-v4"});
+    assert_contains(loops, "load float32x16 input0");
+    assert_int_equal(count_occurrences(loops, "int64x"), 0);
+}
+
+TEST(the_gradient_of_a_crop_marks_its_place) {
+    wf_tensor *x = wf_reshape(wf_range(SCALAR(0), SCALAR(20), SCALAR(1)), WF_SIZES(4, 5));
+    x = wf_add(x, FLOATS("", 0));
+    wf_tensor *crop = wf_random_crop(x, WF_SIZES(2, 3), &seeded);
+    wf_tensor *marked = wf_reduce_sum(wf_multiply(wf_gradient(crop, x), x), WF_ALL_AXES, NULL);
+    assert_tensor(wf_subtract(marked, wf_reduce_sum(crop, WF_ALL_AXES, NULL)), "float32[]", 0);
+}
+
 TEST(every_order_of_a_shuffle_is_as_likely) {
     wf_array orders = draw_many_times(shuffle_again, counting(4, 1));
     int64_t counts[4 * 3 * 2] = {0};
@@ -316,6 +332,8 @@ int main(void) {
         WITH_ANY_SIZES(a_crop_may_take_everything_or_nothing),
         WITH_ANY_SIZES(a_crop_must_fit),
         PROGRAM_TEST(crops_are_whole_and_start_anywhere_that_fits),
+        PROGRAM_TEST(a_crop_loads_whole_vectors),
+        WITH_ANY_SIZES(the_gradient_of_a_crop_marks_its_place),
         PROGRAM_TEST(every_order_of_a_shuffle_is_as_likely),
         PROGRAM_TEST(a_shuffle_moves_whole_rows),
         WITH_ANY_SIZES(there_may_be_nothing_to_shuffle),
