@@ -23,6 +23,8 @@ enum {
     ENOUGH_TILES = 8,
     // Stages that share a tile get a common multiple of their granules, up to this.
     MOST_SHARED_GRANULE = 48,
+    // From the second-level cache. However little a kernel computes, it moves its data no faster.
+    BYTES_PER_CYCLE = 32,
     // Cycles per point are kept as a fraction with this denominator.
     CYCLE_FRACTIONS = 16,
     MOST_FRACTIONS = 1 << 20,
@@ -242,10 +244,35 @@ const ir_size *place_scratch(const kernel_builder *state, const tile *cut) {
     return used;
 }
 
+// Each access moves an element for each point, until the whole of its buffer has moved.
+static double bytes_moved(const kernel_builder *state, double points) {
+    ir_context *context = state->plain.context;
+    ir_map unmoved = {0}; // from a buffer to a count of elements
+    double bytes = 0;
+    for (size_t s = 0; s < state->stage_count; s++) {
+        stage_survey survey = survey_stage(context, state->stages[s].body.point);
+        for (size_t i = 0; i < survey.accesses.count; i++) {
+            const loop_buffer *buffer = survey.accesses.items[i]->is.buffer;
+            uintptr_t key = (uintptr_t)buffer;
+            double *left = ir_map_get(&unmoved, &key, sizeof(key));
+            if (left == NULL) {
+                left = IR_NEW(context, double);
+                *left = buffer->kind == LOOP_BUFFER_SCRATCH ? 0 : ir_size_estimate(buffer->count);
+                ir_map_put(context, &unmoved, &key, sizeof(key), left);
+            }
+            bytes += fmin(*left, points) * (double)wf_dtype_size(buffer->dtype);
+            *left -= fmin(*left, points);
+        }
+    }
+    return bytes;
+}
+
 const ir_size *estimate_tile_cycles(const kernel_builder *state, const tile *cut) {
     const ir_size *per_row = points_per_row(state);
     double points = fmax(ir_size_estimate(state->fused->rows) * ir_size_estimate(per_row), 1);
-    double fractions = ceil(state->time / COST_PER_CYCLE / points * CYCLE_FRACTIONS);
+    double cycles =
+        fmax(state->time / COST_PER_CYCLE, bytes_moved(state, points) / BYTES_PER_CYCLE);
+    double fractions = ceil(cycles / points * CYCLE_FRACTIONS);
     const ir_size *scaled = ir_size_scale(ir_size_multiply(cut->most_rows, per_row),
                                           (int64_t)fmin(fractions, MOST_FRACTIONS));
     return ir_size_floor_divide(scaled, constant(state, CYCLE_FRACTIONS));

@@ -5,7 +5,8 @@
 enum {
     GATHER_COST_PER_LANE = 8,
     SCATTER_COST_PER_LANE = 12,
-    DIVISION_COST = 48, // of one integer, in an index or in a lane
+    DIVISION_COST = 48,          // of one integer, in an index or in a lane
+    CONSTANT_DIVISION_COST = 12, // of a register of narrow integers, which LLVM multiplies
     LIBRARY_CALL_COST = 100,
     // An iteration must wait for the last one's accumulator.
     FLOAT_LATENCY = 4 * COST_PER_CYCLE,
@@ -25,7 +26,12 @@ static double value_cost(const ir_target *target, const loop_value *value) {
         return instruction->lanes * LIBRARY_CALL_COST;
     }
     if (instruction->op == LOOP_DIVIDE && !ir_dtype_is(instruction->dtype, IR_FLOAT)) {
-        return instruction->lanes * DIVISION_COST;
+        const loop_instruction *divisor = &instruction->operands[1]->is;
+        bool multiplies = divisor->op == LOOP_SPLAT &&
+                          divisor->operands[0]->is.op == LOOP_CONSTANT &&
+                          wf_dtype_size(instruction->dtype) < sizeof(int64_t);
+        return multiplies ? CONSTANT_DIVISION_COST * registers_of(target, value)
+                          : instruction->lanes * DIVISION_COST;
     }
     // A load can fill every lane by itself.
     if (instruction->op == LOOP_SPLAT && instruction->operands[0]->is.op == LOOP_LOAD) {
