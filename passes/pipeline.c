@@ -14,9 +14,11 @@
 #include "passes/lift_maps.h"
 #include "passes/merge_sums.h"
 #include "passes/recover_rows.h"
+#include "passes/recover_windows.h"
 #include "passes/simplify.h"
 #include "passes/simplify_loops.h"
 #include "passes/split_complex.h"
+#include "passes/split_concats.h"
 #include "passes/split_reductions.h"
 
 static const pass passes[] = {
@@ -27,11 +29,13 @@ static const pass passes[] = {
     {"lift_maps", lift_maps},
     {"carry_updates", carry_updates, .is_optimization = true},
     {"split_complex", split_complex},
+    {"recover_windows", recover_windows, .is_optimization = true},
     {"simplify", simplify, .is_optimization = true},
     {"merge_sums", merge_sums, .is_optimization = true},
     {"recover_rows", recover_rows, .is_optimization = true},
     {"eliminate_transposes", eliminate_transposes, .is_optimization = true},
     {"hoist_slices", hoist_slices, .is_optimization = true},
+    {"split_concats", split_concats, .is_optimization = true},
     {"expand_dots", expand_dots},
     {"fold_constants", fold_constants, .is_optimization = true},
     {"split_reductions", split_reductions, .is_optimization = true, .needs_target = true},

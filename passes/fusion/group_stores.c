@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "ir/build.h"
+#include "ir/loop_program.h"
 #include "passes/fusion/grouper.h"
 
 enum {
@@ -223,11 +224,18 @@ bool have_same_domain(const fusion_store *a, const fusion_store *b) {
     }
 }
 
-// Whether two pieces of a concat fill parts of the same short rows, even if other pieces lie before
-// or after those rows.
+// Whether the store writes less than a cache line of each row that starts at this axis.
+static bool is_an_edge(const fusion_store *store, int axis) {
+    ir_context *context = store->value->graph->context;
+    const ir_size *run = ir_shape_product(context, &store->domain, axis, store->domain.rank);
+    return run->range.high < LOOP_ALIGNMENT / (int64_t)wf_dtype_size(store->value->dtype);
+}
+
+// Whether two pieces of a concat share cache lines in each of the same rows, even if other pieces
+// lie before or after those rows.
 static bool fill_the_same_rows(const fusion_store *a, const fusion_store *b) {
     const ir_node *whole = a->whole;
-    if (whole == NULL || whole != b->whole || whole->op != IR_CONCAT) {
+    if (whole == NULL || whole != b->whole || (whole->op != IR_CONCAT && whole->op != IR_NEXT)) {
         return false;
     }
     int axis = 0;
@@ -237,7 +245,10 @@ static bool fill_the_same_rows(const fusion_store *a, const fusion_store *b) {
     }
     const ir_size *row =
         ir_shape_product(whole->graph->context, &whole->shape, axis, whole->shape.rank);
-    return axis > 0 && row->range.high <= MAX_INTERLEAVED_ROW;
+    const ir_size *rows = ir_shape_product(whole->graph->context, &a->domain, 0, axis);
+    bool has_edge = ir_size_estimate(rows) >= MIN_ROWS && a->products + b->products == 0 &&
+                    (is_an_edge(a, axis) || is_an_edge(b, axis));
+    return axis > 0 && (row->range.high <= MAX_INTERLEAVED_ROW || has_edge);
 }
 
 // Siblings share their passes over memory: readers of one input, and pieces of one concat.
