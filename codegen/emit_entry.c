@@ -21,7 +21,8 @@ typedef enum slot_kind {
     SYMBOL_SLOT,
     OUTPUT_SLOT,
     WEIGHTS_SLOT,
-    BLOCK_SLOT // an rt_block, which starts with its address
+    SWAPPED_SLOT, // where a buffer is at present
+    BLOCK_SLOT    // an rt_block, which starts with its address
 } slot_kind;
 
 typedef struct slot_key {
@@ -64,7 +65,7 @@ static LLVMValueRef load_from_input(const emitter *out, LLVMTypeRef type, size_t
     return LLVMBuildLoad2(out->builder, type, address, "");
 }
 
-static LLVMValueRef buffer_address(emitter *out, const loop_buffer *buffer) {
+static LLVMValueRef placed_address(emitter *out, const loop_buffer *buffer) {
     if (buffer->kind == LOOP_BUFFER_INPUT) {
         return load_from_input(out, out->pointer, buffer->place, offsetof(wf_array, data));
     }
@@ -74,6 +75,22 @@ static LLVMValueRef buffer_address(emitter *out, const loop_buffer *buffer) {
     LLVMValueRef slot = frame_slot(out, slots[buffer->kind], buffer->place);
     LLVMValueRef base = LLVMBuildLoad2(out->builder, out->pointer, slot, "");
     return buffer->offset == NULL ? base : add_bytes(out, base, emit_size(out, buffer->offset));
+}
+
+static LLVMValueRef swapped_slot(emitter *out, const loop_buffer *buffer) {
+    return frame_slot(out, SWAPPED_SLOT, (uintptr_t)buffer);
+}
+
+static LLVMValueRef buffer_address(emitter *out, const loop_buffer *buffer) {
+    return buffer->is_swapped
+               ? LLVMBuildLoad2(out->builder, out->pointer, swapped_slot(out, buffer), "")
+               : placed_address(out, buffer);
+}
+
+static void emit_swap(emitter *out, const loop_step *step) {
+    LLVMValueRef first = buffer_address(out, step->buffer);
+    LLVMBuildStore(out->builder, buffer_address(out, step->other), swapped_slot(out, step->buffer));
+    LLVMBuildStore(out->builder, first, swapped_slot(out, step->other));
 }
 
 // Without a site, the runtime has already recorded the failure.
@@ -302,6 +319,15 @@ static void emit_step(emitter *out, const loop_step *step) {
     case LOOP_STEP_COPY:
     case LOOP_STEP_APPEND:
         emit_copy(out, step);
+        break;
+    case LOOP_STEP_PLACE: {
+        LLVMValueRef address = placed_address(out, step->buffer);
+        stop_on_overflow(out);
+        LLVMBuildStore(out->builder, address, swapped_slot(out, step->buffer));
+        break;
+    }
+    case LOOP_STEP_SWAP:
+        emit_swap(out, step);
         break;
     case LOOP_STEP_COMMIT:
         emit_commit(out, step);

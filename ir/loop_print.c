@@ -204,6 +204,12 @@ static void print_step(ir_text *text, const loop_program *program, const loop_st
         ir_write(text, "block%zu %s %s\n", step->place, step->kind == LOOP_STEP_COPY ? "=" : "+=",
                  step->buffer == NULL ? "[]" : step->buffer->name);
         break;
+    case LOOP_STEP_PLACE:
+        ir_write(text, "place %s\n", step->buffer->name);
+        break;
+    case LOOP_STEP_SWAP:
+        ir_write(text, "swap %s and %s\n", step->buffer->name, step->other->name);
+        break;
     case LOOP_STEP_COMMIT:
         ir_write(text, "commit\n");
         break;

@@ -66,6 +66,8 @@ static bool step_depends_on(const loop_program *program, const loop_step *step,
     switch (step->kind) {
     case LOOP_STEP_BIND:
     case LOOP_STEP_READ:
+    case LOOP_STEP_PLACE:
+    case LOOP_STEP_SWAP:
     case LOOP_STEP_REPEAT:
         return false;
     case LOOP_STEP_MEASURE:

@@ -27,6 +27,7 @@ struct loop_buffer {
     const ir_size *offset; // in bytes
     const ir_size *first;  // in scratch, the index of the tile's first element
     const void *data;
+    bool is_swapped; // a temporary that only starts at its place
 };
 
 // A place where a run can fail.
@@ -117,6 +118,8 @@ typedef enum loop_step_kind {
     LOOP_STEP_RESIZE,  // the same, for a step that may run again
     LOOP_STEP_COPY,    // block number `place` takes `size` bytes of `buffer`, which may be NULL
     LOOP_STEP_APPEND,  // the same, after those that it has
+    LOOP_STEP_PLACE,   // `buffer`, which is swapped, goes to its place
+    LOOP_STEP_SWAP,    // `buffer` and `other` trade addresses
     LOOP_STEP_COMMIT,  // only launches follow, which need at most `size` bytes of scratch
     LOOP_STEP_REPEAT,
     LOOP_STEP_LAUNCH, // run `kernel`
@@ -132,6 +135,7 @@ typedef struct loop_step {
     int axis;
     const ir_size *size;
     const loop_buffer *buffer;
+    const loop_buffer *other;
     const ir_condition *condition;
     const loop_site *site;
     const loop_kernel *kernel;

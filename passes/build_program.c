@@ -302,9 +302,24 @@ static void add_loop(program_builder *state, const fusion_scope *body) {
     repeat->length = state->shared.program->steps.count - first;
 }
 
+static void add_swaps(program_builder *state, const fusion_kernel *kernel) {
+    loop_buffer *const *buffers = state->shared.buffers;
+    for (size_t s = 0; s < kernel->stages.count; s++) {
+        const fusion_stage *stage = kernel->stages.items[s];
+        for (size_t i = 0; i < stage->stores.count; i++) {
+            const fusion_store *copy = stage->stores.items[i];
+            const fusion_home *source = fusion_copied_home(state->shared.plan, copy);
+            add_step(state, (loop_step){LOOP_STEP_SWAP, .buffer = buffers[copy->home->id],
+                                        .other = buffers[source->id]});
+        }
+    }
+}
+
 static void add_kernel(program_builder *state, const fusion_kernel *kernel) {
     const fusion_store *first = fusion_first_store(kernel);
-    if (!fusion_is_whole(first)) {
+    if (kernel->swaps) {
+        add_swaps(state, kernel);
+    } else if (!fusion_is_whole(first)) {
         add_step(state, (loop_step){LOOP_STEP_LAUNCH, .kernel = build_kernel(&state->shared, kernel,
                                                                              state->optimize)});
     } else if (first->body == NULL) {
@@ -313,7 +328,7 @@ static void add_kernel(program_builder *state, const fusion_kernel *kernel) {
         add_loop(state, first->body);
         return;
     }
-    if (state->shared.program->is_profiled) {
+    if (state->shared.program->is_profiled && !kernel->swaps) {
         measure_last_step(&state->shared, kernel);
     }
     state->progress.done = kernel->next_number;
@@ -339,6 +354,9 @@ static void add_scope(program_builder *state, const fusion_scope *scope) {
         if (!ir_size_is(segment.bytes, 0)) {
             add_step(state, (loop_step){scope->loop == NULL ? LOOP_STEP_SEGMENT : LOOP_STEP_RESIZE,
                                         segment.block, .size = segment.bytes});
+        }
+        for (size_t i = 0; i < segment.swapped.count; i++) {
+            add_step(state, (loop_step){LOOP_STEP_PLACE, .buffer = segment.swapped.items[i]});
         }
         size_t first_step = state->shared.program->steps.count;
         if (fusion_is_commit(scope, epoch)) {

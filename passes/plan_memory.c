@@ -27,6 +27,22 @@ static void extend_life(const fusion_scope *scope, fusion_store *const *users, s
     }
 }
 
+// Homes that trade places live as long as any of them does. Returns NULL after the last.
+static const fusion_home *next_in_ring(const fusion_home *first, const fusion_home *member) {
+    return member->next_swapped == first ? NULL : member->next_swapped;
+}
+
+static const fusion_scope *lasting_scope(const fusion_home *home) {
+    const fusion_scope *scope = home->scope;
+    for (const fusion_home *member = home; member != NULL; member = next_in_ring(home, member)) {
+        scope = member->scope->id < scope->id ? member->scope : scope;
+    }
+    while (scope->runs_in_tiles) {
+        scope = scope->store->scope;
+    }
+    return scope;
+}
+
 // By scope id. A whole loop counts as one kernel of the scope around it.
 static lifetimes *find_lifetimes(const fusion_plan *plan, home_life *noted) {
     ir_context *context = plan->graph->context;
@@ -41,14 +57,14 @@ static lifetimes *find_lifetimes(const fusion_plan *plan, home_life *noted) {
         if (home->place != FUSION_MEMORY || home->writers.count + home->readers.count == 0) {
             continue;
         }
-        const fusion_scope *scope = home->scope;
-        while (scope->runs_in_tiles) {
-            scope = scope->store->scope;
-        }
+        const fusion_scope *scope = lasting_scope(home);
         size_t first = SIZE_MAX;
         size_t last = 0;
-        extend_life(scope, home->writers.items, home->writers.count, &first, &last);
-        extend_life(scope, home->readers.items, home->readers.count, &first, &last);
+        for (const fusion_home *member = home; member != NULL;
+             member = next_in_ring(home, member)) {
+            extend_life(scope, member->writers.items, member->writers.count, &first, &last);
+            extend_life(scope, member->readers.items, member->readers.count, &first, &last);
+        }
         IR_PUSH(context, &lives[scope->id].born[first], home);
         // The entry itself reads a size, after the epoch's last kernel.
         bool dies = home->node->op != IR_DEFINE_SIZE;
@@ -100,6 +116,10 @@ static memory_segment *plan_scope(lowering *shared, const fusion_scope *scope, l
             buffer->place = segments[epoch].block;
             buffer->offset = slots[id].offset;
             IR_PUSH(context, &shared->program->temporaries, buffer);
+            buffer->is_swapped = lives.born[k].items[i]->next_swapped != NULL;
+            if (buffer->is_swapped) {
+                IR_PUSH(context, &segments[epoch].swapped, buffer);
+            }
         }
         for (size_t i = 0; i < lives.dying[k].count; i++) {
             size_t id = lives.dying[k].items[i]->id;

@@ -10,6 +10,7 @@
 typedef struct memory_segment {
     size_t block;
     const ir_size *bytes;
+    IR_ARRAY(const loop_buffer *) swapped; // those of its buffers that trade places
 } memory_segment;
 
 // Returns the segments by scope id, and then by epoch.

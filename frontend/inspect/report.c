@@ -160,7 +160,8 @@ static void report_kernel(const reporter *out, const fusion_kernel *kernel) {
     reporter inner = indented(out);
     const fusion_store *first = fusion_first_store(kernel);
     if (notes->kernel == NULL) {
-        const char *work = "copies a value whose length changes";
+        const char *work = kernel->swaps ? "swaps buffers, and copies nothing"
+                                         : "copies a value whose length changes";
         if (first->computes) {
             work = first->value->op == IR_CALL
                        ? ir_format(out->context, "calls the runtime's %s, on whole arrays",

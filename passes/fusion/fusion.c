@@ -153,6 +153,9 @@ const fusion_plan *fuse(const ir_graph *graph, const pass_options *options) {
     for (size_t id = 0; id < plan->homes.count; id++) {
         bring_closer(plan->homes.items[id]);
     }
+    if (options->optimize) {
+        find_swaps(plan);
+    }
     plan->kernel_count = number_kernels(plan->scopes.items[0], 0);
     return plan;
 }

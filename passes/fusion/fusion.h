@@ -27,6 +27,9 @@ typedef struct grouper grouper;
 grouper *grouper_new(const fusion_plan *plan, bool fuses);
 void group_stores(grouper *state, fusion_scope *scope);
 
+// The last. Marks the kernels whose copies can be swaps, and links the homes that they swap.
+void find_swaps(const fusion_plan *plan);
+
 // An estimate of the store's points, in which a symbolic count is never small.
 double fusion_work(const fusion_store *store);
 

@@ -2,6 +2,7 @@
 // that used the target's earlier value came before the source was first written.
 //
 //     next = copy(table); scatter into next; table = copy(next)  ->  scatter into table
+#include "ir/loops.h"
 #include "passes/fusion/fusion.h"
 
 // Each merge, and later the grouping of each reader, looks through a home's accesses. So a long
@@ -9,6 +10,9 @@
 enum {
     MAX_SOURCE_ACCESSES = 1024
 };
+
+// A smaller copy costs about as much as launching a kernel.
+static const int64_t LEAST_SWAPPED_ELEMENTS = 4096;
 
 typedef struct home_access {
     const fusion_store *store;
@@ -19,6 +23,8 @@ typedef struct home_access {
 typedef struct home_facts {
     fusion_home *merged_into; // NULL if it is still a home
     IR_ARRAY(home_access) accesses;
+    // Each iteration of a loop copies into it. As a temporary of its own it can be swapped instead.
+    bool stays_apart;
 } home_facts;
 
 typedef struct merger {
@@ -44,17 +50,8 @@ static const ir_size *count_of(const merger *state, const ir_node *node) {
     return ir_shape_count(state->context, &node->shape);
 }
 
-// The home that the store copies, element for element, into all of its own. NULL if it does more.
 static fusion_home *copied_home(const merger *state, const fusion_store *store) {
-    if (store->body != NULL || store->computes || store->whole->op == IR_STACK ||
-        fusion_is_call(store) || count_of(state, store->value) != count_of(state, store->whole)) {
-        return NULL;
-    }
-    const ir_node *node = store->value;
-    while (state->plan->home_of[node->id] == NULL && node->op == IR_RESHAPE) {
-        node = node->operands[0];
-    }
-    return resolve(state, state->plan->home_of[node->id]);
+    return resolve(state, fusion_copied_home(state->plan, store));
 }
 
 // Whether the store does nothing, now that its source and its target are one.
@@ -104,8 +101,9 @@ static bool reads_own_element(const merger *state, const home_access *read) {
 
 static bool can_merge(const merger *state, const fusion_store *copy, const fusion_home *source) {
     const fusion_home *target = resolve(state, copy->home);
-    if (source == target || source->place != FUSION_MEMORY || source->scope != copy->scope ||
-        source->splits != NULL || state->homes[source->id].accesses.count > MAX_SOURCE_ACCESSES) {
+    if (source->place != FUSION_MEMORY || source->scope != copy->scope || source->splits != NULL ||
+        state->homes[source->id].stays_apart ||
+        state->homes[source->id].accesses.count > MAX_SOURCE_ACCESSES) {
         return false;
     }
     source_life life = find_life(state, copy, source);
@@ -133,13 +131,31 @@ static void merge(merger *state, fusion_home *source, fusion_home *target) {
     home_facts *into = &state->homes[target->id];
     if (from->accesses.count > into->accesses.count) {
         home_facts longer = *from;
-        *from = *into;
-        *into = longer;
+        from->accesses = into->accesses;
+        into->accesses = longer.accesses;
     }
     for (size_t i = 0; i < from->accesses.count; i++) {
         IR_PUSH(state->context, &into->accesses, from->accesses.items[i]);
     }
     from->merged_into = target;
+}
+
+static void merge_in_scope(merger *state, const fusion_scope *scope) {
+    for (size_t i = 0; i < scope->stores.count; i++) {
+        const fusion_store *store = scope->stores.items[i];
+        fusion_home *source = copied_home(state, store);
+        if (source != NULL && !is_idle(state, store) && can_merge(state, store, source)) {
+            merge(state, source, resolve(state, store->home));
+        }
+    }
+    bool repeats = scope->loop != NULL && !ir_loop_is_branch(scope->loop);
+    for (size_t i = 0; repeats && i < scope->stores.count; i++) {
+        const fusion_store *store = scope->stores.items[i];
+        if (copied_home(state, store) != NULL && !is_idle(state, store) &&
+            count_of(state, store->value)->range.high >= LEAST_SWAPPED_ELEMENTS) {
+            state->homes[resolve(state, store->home)->id].stays_apart = true;
+        }
+    }
 }
 
 static void note_accesses(merger *state, const fusion_store *store, bool writes) {
@@ -183,14 +199,7 @@ void merge_homes(fusion_plan *plan) {
         }
     }
     for (size_t s = plan->scopes.count; s-- > 0;) {
-        const fusion_scope *scope = plan->scopes.items[s];
-        for (size_t i = 0; i < scope->stores.count; i++) {
-            const fusion_store *store = scope->stores.items[i];
-            fusion_home *source = copied_home(&state, store);
-            if (source != NULL && can_merge(&state, store, source)) {
-                merge(&state, source, resolve(&state, store->home));
-            }
-        }
+        merge_in_scope(&state, plan->scopes.items[s]);
     }
     for (size_t s = 0; s < plan->scopes.count; s++) {
         apply_merges(&state, plan->scopes.items[s]);

@@ -77,6 +77,20 @@ bool fusion_is_commit(const fusion_scope *scope, size_t epoch) {
     return epoch > 0 && scope->sizes.items[epoch - 1]->op == IR_NEXT;
 }
 
+fusion_home *fusion_copied_home(const fusion_plan *plan, const fusion_store *store) {
+    ir_context *context = plan->graph->context;
+    const ir_node *node = store->value;
+    if (store->body != NULL || store->computes || store->whole->op == IR_STACK ||
+        fusion_is_call(store) ||
+        ir_shape_count(context, &node->shape) != ir_shape_count(context, &store->whole->shape)) {
+        return NULL;
+    }
+    while (plan->home_of[node->id] == NULL && node->op == IR_RESHAPE) {
+        node = node->operands[0];
+    }
+    return plan->home_of[node->id];
+}
+
 bool fusion_is_ragged(const fusion_store *store) {
     return store->computes && store->home->splits != NULL;
 }

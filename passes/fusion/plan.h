@@ -27,11 +27,12 @@ typedef struct fusion_home {
     size_t id;
     const ir_node *node; // gives its dtype and shape
     fusion_place place;
-    size_t port;                // which input, output or block
-    const fusion_scope *scope;  // the one that it lasts for
-    fusion_cause why_stored;    // and not computed where it is used
-    fusion_cause why_in_memory; // and not in scratch, unless being stored at all says why
-    const ir_node *splits;      // if it is written in these ragged rows
+    size_t port;                      // which input, output or block
+    const fusion_scope *scope;        // the one that it lasts for
+    fusion_cause why_stored;          // and not computed where it is used
+    fusion_cause why_in_memory;       // and not in scratch, unless being stored at all says why
+    const ir_node *splits;            // if it is written in these ragged rows
+    struct fusion_home *next_swapped; // in a ring of those that trade places, or NULL
     IR_ARRAY(fusion_store *) writers;
     IR_ARRAY(fusion_store *) readers;
 } fusion_home;
@@ -92,6 +93,7 @@ struct fusion_kernel {
     size_t next_number;
     size_t group;          // the same for kernels that were cut from one run of related stores
     fusion_cause why_ends; // unless it is the last of its scope
+    bool swaps;            // it only copies homes, and these trade places instead
 };
 
 // The top level, or the body of a loop.
@@ -166,6 +168,9 @@ const ir_size *fusion_usual_length(const ir_size *whole, const ir_size *count);
 
 // Whether the epoch is the one in which a graph's updates happen, and nothing may fail.
 bool fusion_is_commit(const fusion_scope *scope, size_t epoch);
+
+// The home that the store copies, element for element, into all of its own. NULL if it does more.
+fusion_home *fusion_copied_home(const fusion_plan *plan, const fusion_store *store);
 
 // Whether the store runs row by row through its ragged value.
 bool fusion_is_ragged(const fusion_store *store);

@@ -118,6 +118,49 @@ TEST(a_value_that_is_still_needed_is_not_overwritten) {
     assert_tensor(wf_add(thrice(halve, first), first), "float32[2]", 9, 18);
 }
 
+enum {
+    // Too many for a loop to run inside one tile.
+    SWAPPED_LENGTH = 50 * 1000
+};
+
+static wf_tensor *rotate_twice(wf_tensor *x, UNUSED void *context) {
+    return repeated(rotate, INTS("", 2), x, NULL);
+}
+
+TEST(a_value_that_is_read_across_rows_is_swapped_with_its_next) {
+    wf_tensor *x = float_input("x", "n");
+    wf_output("y", repeated(add_reversal, wf_cast(wf_index(x, "0"), WF_INT32), x, NULL));
+    assert_int_equal(count_occurrences(dumped("loops", NULL), "\nswap "), 1);
+}
+
+static wf_tensor *first_after(wf_map_body *step, int steps) {
+    wf_tensor *x = wf_cumsum(wf_fill(WF_SIZES(SWAPPED_LENGTH), INTS("", 1)), 0, NULL);
+    return wf_index(repeated(step, INTS("", steps), x, NULL), "0");
+}
+
+TEST(swapped_values_are_found_after_any_number_of_iterations) {
+    assert_tensor(first_after(rotate, 0), "int32[]", 1);
+    assert_tensor(first_after(rotate, 1), "int32[]", SWAPPED_LENGTH);
+    assert_tensor(first_after(rotate, 2), "int32[]", SWAPPED_LENGTH - 1);
+    assert_tensor(first_after(rotate_twice, 3), "int32[]", SWAPPED_LENGTH - 5);
+}
+
+// The newest of three values comes from the two before it, and the last is a second copy of one.
+static wf_list pass_along(wf_list variables, UNUSED void *context) {
+    wf_tensor *present = wf_item(variables, 1);
+    wf_tensor *next = wf_add(rotate(present, NULL), rotate(wf_item(variables, 2), NULL));
+    return WF_LIST(plus(wf_item(variables, 0), -1), next, present, present);
+}
+
+TEST(values_pass_along_several_carried_values) {
+    wf_tensor *ones = wf_fill(WF_SIZES(SWAPPED_LENGTH), INTS("", 1));
+    wf_list last =
+        wf_while_loop(has_steps_left, pass_along, WF_LIST(INTS("", 5), ones, ones, ones), NULL);
+    wf_tensor *all = wf_stack(WF_LIST(wf_item(last, 1), wf_item(last, 2), wf_item(last, 3)), 0);
+    assert_tensor(wf_index(all, ":, 7"), "int32[3]", 13, 8, 8);
+    assert_tensor(wf_index(wf_item(last, 1), "-1"), "int32[]", 13);
+}
+
 TEST(a_long_chain_of_scatters_is_copied_only_now_and_then) {
     const int count = 1500;
     wf_tensor *x = float_input("x", "100");
@@ -154,6 +197,9 @@ int main(void) {
         WITH_ANY_CODE(only_the_taken_branch_updates_a_table),
         WITH_ANY_CODE(a_value_that_is_still_needed_is_not_overwritten),
         WITH_ANY_CODE(a_value_is_not_moved_into_memory_of_a_size_that_is_not_known_yet),
+        PROGRAM_TEST(a_value_that_is_read_across_rows_is_swapped_with_its_next),
+        WITH_ANY_CODE(swapped_values_are_found_after_any_number_of_iterations),
+        WITH_ANY_CODE(values_pass_along_several_carried_values),
         PROGRAM_TEST(a_long_chain_of_scatters_is_copied_only_now_and_then),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
