@@ -41,6 +41,9 @@ static LLVMValueRef scratch_at(emitter *out, const ir_size *offset) {
 }
 
 LLVMValueRef kernel_buffer(emitter *out, const loop_buffer *buffer) {
+    if (held_address(out, buffer) != NULL) {
+        return held_address(out, buffer);
+    }
     return buffer->kind == LOOP_BUFFER_SCRATCH ? scratch_at(out, buffer->offset)
                                                : get_argument(out, NULL, buffer);
 }
@@ -245,6 +248,11 @@ static void emit_stages(emitter *out, const loop_stage *stages, size_t count) {
             emit_stage(out, &stages[i]);
             continue;
         }
+        bool holds = out->function->has_one_tile && out->function->held.count == 0 &&
+                     !ir_size_is(repeat->limit, 1);
+        if (holds) {
+            hold_buffers(out, stages + i + 1, repeat->length);
+        }
         open_loop loop =
             begin_loop(out, repeat->iteration, emit_integer(out, 0), emit_size(out, repeat->limit));
         if (repeat->go != NULL) {
@@ -254,6 +262,9 @@ static void emit_stages(emitter *out, const loop_stage *stages, size_t count) {
         emit_cancel_check(out);
         emit_stages(out, stages + i + 1, repeat->length);
         end_loop(out, &loop, ir_size_is(repeat->limit, 1) ? 0 : 1);
+        if (holds) {
+            release_buffers(out);
+        }
         i += repeat->length;
     }
 }
@@ -303,7 +314,8 @@ static const char *function_name(const emitter *out, const loop_kernel *kernel) 
 }
 
 static void write_function(emitter *out, emit_function *function, const loop_kernel *kernel) {
-    *function = (emit_function){.load_symbol = load_symbol};
+    *function = (emit_function){.load_symbol = load_symbol,
+                                .has_one_tile = loop_range_of(kernel->tile).end->range.high <= 1};
     begin_function(out, function, function_name(out, kernel), "vppiip");
     set_target(out, function->value);
     if (has_repeats(kernel)) {

@@ -56,6 +56,10 @@ typedef struct emit_function {
     LLVMBasicBlockRef cancelled;
     // If it has loops of stages: a slot that says whether the tile has failed.
     LLVMValueRef has_failed;
+    // The buffers that are on the stack for the present loop, and their slots: see emit_held.c.
+    bool has_one_tile;
+    IR_ARRAY(const loop_buffer *) held;
+    ir_map held_slots;
 } emit_function;
 
 struct emitter {
@@ -153,6 +157,12 @@ bool may_last_long(const loop_for *loop);
 // Leaves the kernel if the flag is set, for the place of emit_cancel_exit().
 void emit_cancel_check(emitter *out);
 void emit_cancel_exit(emitter *out);
+
+// Moves the small buffers that these stages write to the stack, and then back. held_address() is
+// NULL for any other.
+void hold_buffers(emitter *out, const loop_stage *stages, size_t count);
+void release_buffers(emitter *out);
+LLVMValueRef held_address(const emitter *out, const loop_buffer *buffer);
 
 LLVMValueRef *emit_sizes(emitter *out, const ir_size *const *sizes, size_t count);
 LLVMValueRef emit_size(emitter *out, const ir_size *size);

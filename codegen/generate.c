@@ -15,8 +15,9 @@
 #include "codegen/llvm_memory.h"
 #include "runtime/routines/strings/fingerprint.h"
 
-// The loop IR is already vectorised and shared. What is left is index arithmetic.
-static const char PASSES[] = "function(early-cse,loop-mssa(licm))";
+// The loop IR is already vectorised and shared. What is left is index arithmetic, and
+// the buffers that emit_held.c puts on the stack.
+static const char PASSES[] = "function(sroa<preserve-cfg>,early-cse,loop-mssa(licm))";
 
 // Code reaches its constants by 32-bit offsets, and so must the rest of the user's program.
 static const size_t MOST_WEIGHT_BYTES_INSIDE = (size_t)3 << 29;

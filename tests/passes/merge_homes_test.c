@@ -161,6 +161,18 @@ TEST(values_pass_along_several_carried_values) {
     assert_tensor(wf_index(wf_item(last, 1), "-1"), "int32[]", 13);
 }
 
+// The longest is too large to be held in registers while the loop runs.
+TEST(a_small_carried_value_returns_to_its_home_after_the_loop) {
+    static const char *const lengths[] = {"1", "5", "64", "65"};
+    for (size_t i = 0; i < IR_COUNT(lengths); i++) {
+        wf_tensor *halved = repeated(halve, INTS("", 3), FLOATS(lengths[i], 16), NULL);
+        assert_tensor(wf_index(halved, "0"), "float32[]", 2);
+        wf_tensor *kept = repeated(halve, INTS("", 0), FLOATS(lengths[i], 16), NULL);
+        assert_tensor(wf_index(kept, "0"), "float32[]", 16);
+    }
+    assert_tensor(thrice(rotate_twice, FLOATS("5", 1)), "float32[5]", 5, 1, 2, 3, 4);
+}
+
 TEST(a_long_chain_of_scatters_is_copied_only_now_and_then) {
     const int count = 1500;
     wf_tensor *x = float_input("x", "100");
@@ -200,6 +212,7 @@ int main(void) {
         PROGRAM_TEST(a_value_that_is_read_across_rows_is_swapped_with_its_next),
         WITH_ANY_CODE(swapped_values_are_found_after_any_number_of_iterations),
         WITH_ANY_CODE(values_pass_along_several_carried_values),
+        WITH_ANY_CODE(a_small_carried_value_returns_to_its_home_after_the_loop),
         PROGRAM_TEST(a_long_chain_of_scatters_is_copied_only_now_and_then),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
