@@ -1,4 +1,4 @@
-// A kernel as a function: its loops, its cold paths, and what it needs from the entry.
+// A kernel as a function: its loops, and what it needs from the entry.
 #include <limits.h>
 #include <string.h>
 
@@ -46,95 +46,6 @@ LLVMValueRef kernel_buffer(emitter *out, const loop_buffer *buffer) {
     }
     return buffer->kind == LOOP_BUFFER_SCRATCH ? scratch_at(out, buffer->offset)
                                                : get_argument(out, NULL, buffer);
-}
-
-// A bit for each lane.
-static LLVMValueRef as_bits(const emitter *out, LLVMValueRef mask, int lanes) {
-    return LLVMBuildBitCast(out->builder, mask, LLVMIntTypeInContext(out->llvm, (unsigned)lanes),
-                            "");
-}
-
-static LLVMValueRef first_lane(const emitter *out, LLVMValueRef bits) {
-    LLVMValueRef is_never_zero = LLVMConstAllOnes(LLVMInt1TypeInContext(out->llvm));
-    return emit_intrinsic(out, "llvm.cttz", VALUES(bits), VALUES(bits, is_never_zero));
-}
-
-static LLVMValueRef in_lane(const emitter *out, LLVMValueRef value, LLVMValueRef lane) {
-    bool is_vector = LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind;
-    return is_vector ? LLVMBuildExtractElement(out->builder, value, lane, "") : value;
-}
-
-// Reports the first lane that fails.
-static void emit_check(emitter *out, const loop_instruction *check) {
-    LLVMValueRef failed =
-        as_bits(out, LLVMBuildNot(out->builder, operand_of(out, check, 0), ""), check->lanes);
-    LLVMBasicBlockRef after = begin_cold_path(out, emit_compare(out, LLVMIntNE, failed, 0));
-    LLVMValueRef lane = first_lane(out, failed);
-    const loop_site *site = check->site;
-    LLVMValueRef position = in_lane(out, operand_of(out, check, 1), lane);
-    emit_scope *outer = enter_scope(out);
-    bind_size(out, site->position, position);
-    bind_size(out, site->element, in_lane(out, operand_of(out, check, 2), lane));
-    const LLVMValueRef *values = emit_sizes(out, site->values, site->value_count);
-    leave_scope(out, outer);
-    emit_runtime_call(out, "wf_rt_fail",
-                      VALUES(out->function->run, emit_integer(out, (int64_t)site->index), position,
-                             emit_array(out, values, site->value_count)));
-    if (out->function->has_failed != NULL) {
-        LLVMBuildStore(out->builder, emit_int32(out, 1), out->function->has_failed);
-    }
-    LLVMBuildBr(out->builder, after);
-    move_to(out, after);
-}
-
-static LLVMValueRef call_for_lane(const emitter *out, const loop_instruction *call,
-                                  LLVMValueRef lane) {
-    LLVMTypeRef scalar = register_type(out, call->dtype, 1);
-    value_list arguments = VALUES(in_lane(out, operand_of(out, call, 2), lane));
-    if (call->operands[3] != NULL) {
-        arguments.items[arguments.count++] = in_lane(out, operand_of(out, call, 3), lane);
-    }
-    LLVMTypeRef type =
-        LLVMFunctionType(scalar, (LLVMTypeRef[]){scalar, scalar}, arguments.count, false);
-    LLVMValueRef function = declare_function(out, call->function, type);
-    // LLVM must not work the call out itself, since its answer could differ from the library's.
-    add_attribute(out, function, "nobuiltin", NULL);
-    return emit_call(out, function, arguments);
-}
-
-// A loop that visits the set bits, lowest first.
-static LLVMValueRef emit_library_call(emitter *out, const loop_instruction *call) {
-    LLVMBuilderRef builder = out->builder;
-    LLVMTypeRef type = register_type(out, call->dtype, call->lanes);
-    bool is_conditional = call->operands[0] != NULL;
-    LLVMValueRef when = is_conditional ? operand_of(out, call, 0)
-                                       : LLVMConstAllOnes(register_type(out, WF_BOOL, call->lanes));
-    LLVMValueRef otherwise = is_conditional ? operand_of(out, call, 1) : LLVMConstNull(type);
-    LLVMValueRef wanted = as_bits(out, when, call->lanes);
-    LLVMBasicBlockRef before = current_block(out);
-    LLVMBasicBlockRef after = begin_cold_path(out, emit_compare(out, LLVMIntNE, wanted, 0));
-    LLVMBasicBlockRef loop = current_block(out);
-
-    LLVMValueRef left = LLVMBuildPhi(builder, LLVMTypeOf(wanted), "");
-    LLVMValueRef partial = LLVMBuildPhi(builder, type, "");
-    LLVMValueRef lane = first_lane(out, left);
-    LLVMValueRef filled = call_for_lane(out, call, lane);
-    if (call->lanes > 1) {
-        filled = LLVMBuildInsertElement(builder, partial, filled, lane, "");
-    }
-    LLVMValueRef below = LLVMBuildAdd(builder, left, LLVMConstAllOnes(LLVMTypeOf(left)), "");
-    LLVMValueRef rest = LLVMBuildAnd(builder, left, below, "");
-    LLVMBuildCondBr(builder, emit_compare(out, LLVMIntNE, rest, 0), loop, after);
-    add_incoming(left, wanted, before);
-    add_incoming(left, rest, loop);
-    add_incoming(partial, otherwise, before);
-    add_incoming(partial, filled, loop);
-
-    move_to(out, after);
-    LLVMValueRef result = LLVMBuildPhi(builder, type, "");
-    add_incoming(result, otherwise, before);
-    add_incoming(result, filled, loop);
-    return result;
 }
 
 static void emit_block(emitter *out, const loop_block *block);
@@ -202,9 +113,13 @@ static void emit_block(emitter *out, const loop_block *block) {
     for (size_t i = 0; i < block->values.count;) {
         const loop_value *const *next = &block->values.items[i];
         size_t stores = count_streaming_stores(out, next, block->values.count - i);
+        size_t calls = count_rare_calls(next, block->values.count - i);
         if (stores > 0) {
             emit_streaming_stores(out, next, stores);
             i += stores;
+        } else if (calls > 1) {
+            emit_rare_calls(out, next, calls);
+            i += calls;
         } else {
             out->function->values[(*next)->id] = emit_value(out, &(*next)->is);
             i++;

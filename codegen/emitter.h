@@ -152,6 +152,15 @@ void end_loop(emitter *out, open_loop *loop, int64_t step);
 // For a loop that carries nothing.
 void leave_loop_if(const emitter *out, const open_loop *loop, LLVMValueRef condition);
 
+// Reports the first lane that fails.
+void emit_check(emitter *out, const loop_instruction *check);
+
+LLVMValueRef emit_library_call(emitter *out, const loop_instruction *call);
+// How many of the values, from the first, are conditional calls with no operand among them. Those
+// can share one cold path.
+size_t count_rare_calls(const loop_value *const *values, size_t limit);
+void emit_rare_calls(emitter *out, const loop_value *const *calls, size_t count);
+
 // Whether a loop of a kernel must look at the cancel flag.
 bool may_last_long(const loop_for *loop);
 // Leaves the kernel if the flag is set, for the place of emit_cancel_exit().
