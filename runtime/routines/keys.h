@@ -14,6 +14,14 @@ static inline uint64_t key_at(rt_keys keys, int64_t index) {
                                           : ((const uint64_t *)keys.data)[index];
 }
 
+static inline void write_key(rt_keys keys, int64_t index, uint64_t value) {
+    if (keys.width == sizeof(uint32_t)) {
+        ((uint32_t *)keys.data)[index] = (uint32_t)value;
+    } else {
+        ((uint64_t *)keys.data)[index] = value;
+    }
+}
+
 static inline rt_keys keys_from(rt_keys keys, int64_t index) {
     return (rt_keys){(char *)keys.data + index * keys.width, keys.width};
 }

@@ -101,8 +101,11 @@ static bool select_in_row(rt_team team, const rt_rows *arrays, int64_t row, void
 static bool order_row(rt_team team, const rt_rows *arrays, int64_t row, void *memory) {
     int64_t *results = row_of_results(&arrays[1], row);
     bool wants_all = arrays[1].length == arrays[0].length;
-    if (!rt_order(team, row_of_keys(arrays, row), arrays->length,
-                  wants_all ? (uint64_t *)results : memory)) {
+    rt_keys keys = row_of_keys(arrays, row);
+    uint64_t *positions = wants_all ? (uint64_t *)results : memory;
+    if (rt_order_by_counting(team, keys, arrays->length, positions)
+            ? team.run->status != WF_OK
+            : !rt_order(team, keys, arrays->length, positions)) {
         return false;
     }
     if (!wants_all) {

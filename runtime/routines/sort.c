@@ -184,6 +184,9 @@ static bool sort_row(rt_team team, const rt_rows *arrays, int64_t row, void *mem
     (void)memory;
     int64_t length = arrays->length;
     copy_job copy = {row_of_keys(&arrays[0], row), row_of_keys(&arrays[1], row)};
+    if (rt_sort_by_counting(team, copy.from, length, copy.to)) {
+        return team.run->status == WF_OK;
+    }
     if (team.is_alone) {
         sort_alone(team.run, copy.from.data, rt_whole_span(copy.to, length));
         return true;

@@ -1,4 +1,4 @@
-// Sorting for the routines. Each function returns false if the run was cancelled.
+// Sorting for the routines. Unless it says otherwise, a function returns false if it was cancelled.
 #ifndef RUNTIME_ROUTINES_SORT_H
 #define RUNTIME_ROUTINES_SORT_H
 
@@ -22,5 +22,11 @@ bool rt_order(rt_team team, rt_keys keys, int64_t count, uint64_t *positions);
 // The same for `count` positions that are already listed, each below `length`.
 bool rt_order_listed(rt_team team, rt_keys keys, int64_t length, uint64_t *positions,
                      int64_t count);
+
+// These two are for keys that lie within 256 of one another, as those of bytes do. Each returns
+// false, having written nothing, if the keys don't or if comparing them would be faster. Otherwise
+// the run's status says whether it was cancelled.
+bool rt_sort_by_counting(rt_team team, rt_keys keys, int64_t count, rt_keys sorted);
+bool rt_order_by_counting(rt_team team, rt_keys keys, int64_t count, uint64_t *positions);
 
 #endif

@@ -139,6 +139,8 @@ typedef enum pattern {
     CLUSTERS,
     RARE_VALUES,
     COLLIDING,
+    BYTES,
+    NEARLY_BYTES,
     PATTERN_COUNT
 } pattern;
 
@@ -177,6 +179,10 @@ static uint64_t make_key(pattern kind, uint64_t index, uint64_t length, int bits
         return random % 8 == 0 ? random : random % 500;
     case COLLIDING:
         return random % 1000 * inverse_of(RT_HASH_MULTIPLIER);
+    case BYTES: // whose lowest bytes wrap around
+        return (UINT64_C(1) << (bits - 1)) - 100 + random % 256;
+    case NEARLY_BYTES: // which a sample takes for bytes
+        return index == length - 2 ? 256 : random % 256;
     default:
         return random;
     }
