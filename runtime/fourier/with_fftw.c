@@ -1,8 +1,8 @@
 // The Fourier transforms, and the only code that calls FFTW.
 //
 // A row's bits depend on nothing but the row. So every row of one length and kind takes the same
-// plan, which is made for one aligned row and without measuring. A row that is not aligned goes
-// through the scratch.
+// plan, which is made without measuring, for one aligned row or for a group of short ones. Rows
+// that are not aligned, or too few for a group, go through spare memory.
 #include <dlfcn.h>
 #include <fftw3.h>
 #include <sched.h>
@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "runtime/headroom.h"
+#include "runtime/integers.h"
 #include "runtime/run.h"
 
 enum {
@@ -26,6 +27,10 @@ enum {
     FIXED_BYTES = 1 << 20,
     // A shorter row is too quick to repay a look at the heap in each tile.
     LEAST_CHECKED_LENGTH = 4096,
+    // Up to this length a call costs as much as a row, and FFTW can give each lane a row of its
+    // own.
+    LONGEST_GROUPED_ROW = 32,
+    GROUP_ROWS = 16,
 };
 
 typedef enum transform_kind {
@@ -69,17 +74,25 @@ static bool has_room(const transform *job, size_t numbers) {
     return rt_has_headroom(FIXED_BYTES + ((size_t)job->length * numbers * each));
 }
 
+static size_t rows_in_plan(const transform *job) {
+    return job->length <= LONGEST_GROUPED_ROW ? GROUP_ROWS : 1;
+}
+
 // The planner looks only at the addresses.
 static void *new_plan(const transform *job, void *from, void *to) {
     fftw_iodim64 axis = {job->length, 1, 1};
+    int64_t spectrum = (job->length / 2) + 1;
+    fftw_iodim64 rows = {(ptrdiff_t)rows_in_plan(job),
+                         job->kind == TO_REAL ? spectrum : job->length,
+                         job->kind == FROM_REAL ? spectrum : job->length};
     if (job->kind == FROM_REAL) {
-        return PLAN_FFTW(job, dft_r2c, 1, &axis, 0, NULL, from, to, FFTW_ESTIMATE);
+        return PLAN_FFTW(job, dft_r2c, 1, &axis, 1, &rows, from, to, FFTW_ESTIMATE);
     }
     if (job->kind == TO_REAL) {
-        return PLAN_FFTW(job, dft_c2r, 1, &axis, 0, NULL, from, to, FFTW_ESTIMATE);
+        return PLAN_FFTW(job, dft_c2r, 1, &axis, 1, &rows, from, to, FFTW_ESTIMATE);
     }
     int sign = job->kind == FORWARD ? FFTW_FORWARD : FFTW_BACKWARD;
-    return PLAN_FFTW(job, dft, 1, &axis, 0, NULL, from, to, sign, FFTW_ESTIMATE);
+    return PLAN_FFTW(job, dft, 1, &axis, 1, &rows, from, to, sign, FFTW_ESTIMATE);
 }
 
 static void *find_plan(const transform *job) {
@@ -217,9 +230,13 @@ static void transform_rows(rt_run *run, transform_kind kind, int64_t length, con
     }
     size_t from_bytes = row_bytes(&arrays[0]);
     size_t to_bytes = row_bytes(&arrays[1]);
-    char *spare_from = scratch;
-    char *spare_to = scratch + ((from_bytes + RT_ALIGNMENT - 1) / RT_ALIGNMENT * RT_ALIGNMENT);
     transform job = {kind, arrays->dtype == WF_FLOAT64, length};
+    size_t group = rows_in_plan(&job);
+    // The scratch has room for only one row of each.
+    alignas(RT_ALIGNMENT) char groups[sizeof(fftw_complex) * 2 * GROUP_ROWS * LONGEST_GROUPED_ROW];
+    char *spare_from = group > 1 ? groups : scratch;
+    char *spare_to =
+        spare_from + ((group * from_bytes + RT_ALIGNMENT - 1) / RT_ALIGNMENT * RT_ALIGNMENT);
     pthread_rwlock_t *lock = &locks[(unsigned)sched_getcpu() % LOCK_COUNT].lock;
     job.plan = borrow_plan(lock, &job, spare_from, spare_to);
     if (job.plan != NULL && length >= LEAST_CHECKED_LENGTH && !has_room(&job, RUNNING_NUMBERS)) {
@@ -231,18 +248,20 @@ static void transform_rows(rt_run *run, transform_kind kind, int64_t length, con
         rt_fail_in_kernel(run, WF_RESOURCE_EXHAUSTED, "cannot allocate memory for FFTW");
         return;
     }
-    for (size_t row = 0; row < (size_t)arrays->count && !rt_abandons(run); row++) {
+    for (size_t row = 0; row < (size_t)arrays->count && !rt_abandons(run); row += group) {
+        size_t rows = (size_t)least((int64_t)group, arrays->count - (int64_t)row);
         char *from = (char *)arrays[0].data + (row * from_bytes);
         char *to = (char *)arrays[1].data + (row * to_bytes);
         // FFTW overwrites the input of a transform to reals.
-        if (kind == TO_REAL || !is_aligned(&job, from)) {
-            from = memcpy(spare_from, from, from_bytes);
+        if (kind == TO_REAL || rows < group || !is_aligned(&job, from)) {
+            from = memcpy(spare_from, from, rows * from_bytes);
+            memset(from + (rows * from_bytes), 0, (group - rows) * from_bytes);
         }
-        if (is_aligned(&job, to)) {
+        if (rows == group && is_aligned(&job, to)) {
             execute(&job, from, to);
         } else {
             execute(&job, from, spare_to);
-            memcpy(to, spare_to, to_bytes);
+            memcpy(to, spare_to, rows * to_bytes);
         }
     }
     pthread_rwlock_unlock(lock);

@@ -81,16 +81,36 @@ static void assert_repeatable(wf_dtype dtype, wf_shape shape, size_t count) {
 }
 
 TEST(bits_depend_on_neither_threads_nor_alignment_and_inputs_are_kept) {
-    const wf_shape shape = WF_SHAPE(100, 256);
-    const size_t count = 25600;
-    wf_output("y", wf_rfft(float_input("x", "100, 256"), NULL));
-    assert_repeatable(WF_FLOAT32, shape, count);
-    restart_graph();
-    wf_output("y", wf_fft(wf_input(graph, "x", WF_COMPLEX64, "100, 256")));
-    assert_repeatable(WF_COMPLEX64, shape, 2 * count);
-    restart_graph();
-    wf_output("y", wf_irfft(wf_input(graph, "x", WF_COMPLEX64, "100, 256"), NULL));
-    assert_repeatable(WF_COMPLEX64, shape, 2 * count);
+    static const char *const sizes[] = {"100, 256", "4001, 6", "1003, 32"};
+    const wf_shape shapes[] = {WF_SHAPE(100, 256), WF_SHAPE(4001, 6), WF_SHAPE(1003, 32)};
+    for (size_t i = 0; i < IR_COUNT(sizes); i++) {
+        size_t count = (size_t)(shapes[i].sizes[0] * shapes[i].sizes[1]);
+        restart_graph();
+        wf_output("y", wf_rfft(float_input("x", sizes[i]), NULL));
+        assert_repeatable(WF_FLOAT32, shapes[i], count);
+        restart_graph();
+        wf_output("y", wf_fft(wf_input(graph, "x", WF_COMPLEX64, sizes[i])));
+        assert_repeatable(WF_COMPLEX64, shapes[i], 2 * count);
+        restart_graph();
+        wf_output("y", wf_irfft(wf_input(graph, "x", WF_COMPLEX64, sizes[i]), NULL));
+        assert_repeatable(WF_COMPLEX64, shapes[i], 2 * count);
+    }
+}
+
+TEST(a_short_row_has_the_same_bits_at_any_place_in_its_group) {
+    wf_output("y", wf_fft(wf_input(graph, "x", WF_COMPLEX64, "rows, n")));
+    const wf_program *program = compiled(NULL);
+    const float *signals = sample_floats(WF_SHAPE(2, 19, 33)).data;
+    for (int64_t n = 1; n <= 33; n++) {
+        wf_array all = run_on(program, wf_array_wrap(WF_COMPLEX64, WF_SHAPE(19, n), signals), NULL);
+        for (int64_t at = 0; at < n * 2 * 19; at += 2 * n) {
+            wf_array row = wf_array_wrap(WF_COMPLEX64, WF_SHAPE(1, n), signals + at);
+            float spectrum[2 * 33];
+            wf_array y = wf_array_buffer(spectrum, sizeof(spectrum));
+            assert_int_equal(wf_run(program, &row, 1, &y, 1, NULL, NULL), WF_OK);
+            assert_memory_equal(spectrum, (float *)all.data + at, 2 * n * sizeof(float));
+        }
+    }
 }
 
 typedef struct caller {
@@ -134,6 +154,7 @@ int main(void) {
         PROGRAM_TEST(a_power_spectrum_is_one_kernel_whose_memory_does_not_grow_with_the_batch),
         PROGRAM_TEST(complex_inputs_and_outputs_are_not_copied),
         PROGRAM_TEST(bits_depend_on_neither_threads_nor_alignment_and_inputs_are_kept),
+        PROGRAM_TEST(a_short_row_has_the_same_bits_at_any_place_in_its_group),
         PROGRAM_TEST(callers_at_the_same_time_may_need_more_plans_than_are_kept),
     };
     return WEFT_FFTW ? cmocka_run_group_tests(tests, NULL, NULL) : 0;
