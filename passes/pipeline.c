@@ -6,6 +6,7 @@
 #include "passes/carry_updates.h"
 #include "passes/demote_sizes.h"
 #include "passes/eliminate_transposes.h"
+#include "passes/expand_calls.h"
 #include "passes/expand_dots.h"
 #include "passes/flatten_maps.h"
 #include "passes/fold_constants.h"
@@ -28,6 +29,7 @@ static const pass passes[] = {
     {"demote_sizes", demote_sizes, .is_optimization = true},
     {"lift_maps", lift_maps},
     {"carry_updates", carry_updates, .is_optimization = true},
+    {"expand_calls", expand_calls, .is_optimization = true},
     {"split_complex", split_complex},
     {"recover_windows", recover_windows, .is_optimization = true},
     {"simplify", simplify, .is_optimization = true},
