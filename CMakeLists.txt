@@ -63,9 +63,9 @@ function(weft_layer name)
   target_link_libraries(weft_${name}_layer PRIVATE ${ARGN})
 endfunction()
 
-weft_layer(runtime Threads::Threads weft::lapack weft::icu weft::jansson weft::fftw)
+weft_layer(runtime Threads::Threads weft::icu weft::jansson weft::fftw)
 
-set(weft_libraries weft::llvm weft::protobuf weft::lapack weft::icu weft::jansson weft::fftw)
+set(weft_libraries weft::llvm weft::protobuf weft::icu weft::jansson weft::fftw)
 function(weft_library target kind file_name)
   list(TRANSFORM ARGN REPLACE "(.+)" "$<TARGET_OBJECTS:weft_\\1_layer>" OUTPUT_VARIABLE objects)
   add_library(${target} ${kind} ${objects})

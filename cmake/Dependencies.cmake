@@ -18,7 +18,6 @@ function(weft_dependency name)
   endif()
 endfunction()
 
-weft_dependency(lapack lapacke openblas)
 weft_dependency(icu icu-uc)
 weft_dependency(jansson jansson>=2.11)
 if(WEFT_RUNTIME_ONLY)

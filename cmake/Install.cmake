@@ -51,7 +51,7 @@ install(FILES ${PROJECT_BINARY_DIR}/package/WeftConfig.cmake
 # ICU's own file leaves out the C++ library that its archive needs.
 weft_install_pkg_config(
   runtime weft-runtime "Runs the models that Weft compiles ahead of time"
-  "-lweft_runtime -lm -pthread" ${WEFT_lapack_STATIC_LDFLAGS} ${WEFT_icu_STATIC_LDFLAGS}
+  "-lweft_runtime -lm -pthread" ${WEFT_icu_STATIC_LDFLAGS}
   ${WEFT_jansson_STATIC_LDFLAGS} ${WEFT_fftw_STATIC_LDFLAGS} -lstdc++ -lm)
 
 if(WEFT_RUNTIME_ONLY)
@@ -60,7 +60,7 @@ endif()
 
 # These keep finding any library that is outside the system's folders.
 set_target_properties(weft weft_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-set(flags ${weft_llvm_library} ${WEFT_protobuf_LDFLAGS} ${WEFT_lapack_LDFLAGS} ${WEFT_icu_LDFLAGS}
+set(flags ${weft_llvm_library} ${WEFT_protobuf_LDFLAGS} ${WEFT_icu_LDFLAGS}
           ${WEFT_jansson_LDFLAGS} ${WEFT_fftw_LDFLAGS})
 target_link_libraries(weft_static INTERFACE "$<INSTALL_INTERFACE:${flags}>")
 weft_install_pkg_config(compiler weft "${PROJECT_DESCRIPTION}" -lweft ${flags} -lm -pthread)

@@ -21,7 +21,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 
 # A model links these only if it calls them.
-set(model_libraries "libjansson-dev, libicu-dev, liblapacke-dev, libopenblas-serial-dev")
+set(model_libraries "libjansson-dev, libicu-dev")
 if(WEFT_FFTW)
   string(APPEND model_libraries ", libfftw3-dev")
 endif()
@@ -34,11 +34,8 @@ set(CPACK_DEBIAN_RUNTIME_DESCRIPTION
 These link a model that was compiled ahead of time. They need no LLVM, and
 the program then needs no Weft package to run.")
 
-# Left to itself, apt would choose an OpenBLAS that starts threads beside Weft's.
-set(serial_blas libopenblas0-serial)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libweft${weft_abi_version})
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libs)
-set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS ${serial_blas})
 set(CPACK_DEBIAN_LIBRARY_DESCRIPTION
     "Weft tensor compiler: shared library
 This is for programs that compile graphs while they run.")
@@ -48,7 +45,7 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 
 set(CPACK_DEBIAN_COMPILER_PACKAGE_NAME weft)
 set(CPACK_DEBIAN_COMPILER_PACKAGE_SECTION devel)
-string(JOIN ", " CPACK_DEBIAN_COMPILER_PACKAGE_DEPENDS ${serial_blas}
+string(JOIN ", " CPACK_DEBIAN_COMPILER_PACKAGE_DEPENDS
        "${CPACK_DEBIAN_LIBRARY_PACKAGE_NAME} (= ${PROJECT_VERSION})"
        "${CPACK_DEBIAN_RUNTIME_PACKAGE_NAME} (= ${PROJECT_VERSION})")
 # `weft compile` runs cc and ar to make libraries, and libweft.a links protobuf-c.

@@ -171,10 +171,9 @@ uint64_t ir_identity_bits(ir_combiner combiner, wf_dtype dtype);
 
 // What a program that calls a routine must link, beside libweft_runtime, libm and pthreads.
 // X(enumerator, the linker's flags)
-#define IR_LIBRARIES(X)                          \
-    X(IR_LIBRARY_NONE, "")                       \
-    X(IR_LIBRARY_LAPACK, "-llapacke -lopenblas") \
-    X(IR_LIBRARY_ICU, "-licuuc")                 \
+#define IR_LIBRARIES(X)          \
+    X(IR_LIBRARY_NONE, "")       \
+    X(IR_LIBRARY_ICU, "-licuuc") \
     X(IR_LIBRARY_FFTW, "-lfftw3f_threads -lfftw3_threads -lfftw3f -lfftw3")
 
 typedef enum ir_library {
@@ -304,10 +303,10 @@ typedef enum ir_library {
     X(IR_ROUTINE_DECODE_OFFSETS, "decode_offsets", "isi:i", true, IR_LIBRARY_NONE)    \
     X(IR_ROUTINE_DECODE_VIEWS, "decode_views", "isis:s", true, IR_LIBRARY_NONE)       \
     X(IR_ROUTINE_ENCODE, "encode", "4ii:s", true, IR_LIBRARY_NONE)                    \
-    X(IR_ROUTINE_DETERMINANT, "determinant", "f:=", true, IR_LIBRARY_LAPACK)          \
-    X(IR_ROUTINE_SOLVE, "solve", "f=:=", true, IR_LIBRARY_LAPACK)                     \
-    X(IR_ROUTINE_SOLVE_LOWER, "solve_lower", "f=:=", false, IR_LIBRARY_LAPACK)        \
-    X(IR_ROUTINE_CHOLESKY, "cholesky", "f:=", false, IR_LIBRARY_LAPACK)               \
+    X(IR_ROUTINE_DETERMINANT, "determinant", "f:=", true, IR_LIBRARY_NONE)            \
+    X(IR_ROUTINE_SOLVE, "solve", "f=:=", true, IR_LIBRARY_NONE)                       \
+    X(IR_ROUTINE_SOLVE_LOWER, "solve_lower", "f=:=", false, IR_LIBRARY_NONE)          \
+    X(IR_ROUTINE_CHOLESKY, "cholesky", "f:=", false, IR_LIBRARY_NONE)                 \
     X(IR_ROUTINE_FFT, "fft", "f:=", false, IR_LIBRARY_FFTW)                           \
     X(IR_ROUTINE_IFFT, "ifft", "f:=", false, IR_LIBRARY_FFTW)                         \
     X(IR_ROUTINE_RFFT, "rfft", "f:=", false, IR_LIBRARY_FFTW)                         \

@@ -51,7 +51,6 @@ endforeach()
 target_include_directories(frontend_graphdef_definitions_test SYSTEM PRIVATE ${generated_dir})
 
 target_link_libraries(runtime_libraries_test PRIVATE weft::fftw)
-target_link_options(runtime_libraries_test PRIVATE LINKER:--wrap=LAPACKE_spotrf_work)
 target_compile_definitions(runtime_libraries_test PRIVATE IS_SANITIZED=${is_sanitized})
 
 # These link programs of their own.

@@ -89,7 +89,7 @@ def images(count: int) -> list[tuple[Shape, int]]:
 
 
 def planes(count: int) -> list[tuple[Shape, int]]:
-    return [((nhwc[0], nhwc[3], *nhwc[1:3]), 1) for nhwc, _ in images(count)]
+    return [(nhwc[:1] + nhwc[3:] + nhwc[1:3], 1) for nhwc, _ in images(count)]
 
 
 def on_images(name: str, weft: str, torch: str, operands: str, dtypes: tuple[str, ...]) -> None:

@@ -31,7 +31,8 @@ static wf_tensor *call(ir_routine routine, wf_tensor *a, wf_tensor *b, const ir_
 
 static wf_tensor *determinant(wf_tensor *a) {
     const ir_size *one = ir_size_constant(context_of(a), 1);
-    return call(IR_ROUTINE_DETERMINANT, a, NULL, one, one);
+    // The two transposes cancel, and neither changes a determinant.
+    return call(IR_ROUTINE_DETERMINANT, transpose_matrices(a), NULL, one, one);
 }
 
 static wf_tensor *solve(wf_tensor *a, wf_tensor *b) {

@@ -1,203 +1,266 @@
-// Linear algebra, threaded across the batch. This is the only file that needs LAPACKE and OpenBLAS.
-//
-// The serial OpenBLAS hands out its work buffers without a lock, so two calls at once can give
-// wrong results. Calls to it take turns, and matrices that gain little from it go through plain
-// loops. Only sizes decide which, so results don't depend on the number of threads.
-#include <cblas.h>
+// Linear algebra. Each matrix arrives column by column, and is worked on in a padded copy. Small
+// ones go whole to one thread each, and all the threads work on a large one.
 #include <inttypes.h>
-#include <lapacke.h>
-#include <pthread.h>
-#include <stdatomic.h>
-#include <tgmath.h>
+#include <math.h>
 
 #include "runtime/error.h"
-#include "runtime/headroom.h"
-#include "runtime/integers.h"
-#include "runtime/run.h"
+#include "runtime/routines/matrices/blocks.h"
 
 enum {
-    // Up to here, plain loops on two threads are about as fast as OpenBLAS on one.
-    MOST_PLAIN_ROWS = 32,
     // Solving for columns together starts with a copy, which it takes more than this to repay.
     MOST_SINGLE_COLUMNS = 2,
-    // Two SSE vectors of floats.
-    GROUP_COLUMNS = 8,
-    // What a matrix costs however small it is.
-    CYCLES_PER_MATRIX = 100,
-    // OpenBLAS's work buffer on x86-64, which is its largest, with some to spare.
-    LIBRARY_BUFFER_BYTES = 129 << 20,
-    // Halves start at a multiple of this, which suits the library's register tiles.
-    BLOCK_ROWS = 32,
+    // More right-hand sides than equations are taken in slabs of about this many elements.
+    SLAB_ELEMENTS = 64 * 1024,
+    // What a float of the operands costs, and how many operations take one more cycle.
+    CYCLES_PER_FLOAT = 8,
+    FLOPS_PER_CYCLE = 32,
 };
 
-// The products in one call of the library, times the bytes of their real multiplications' operands:
-// 1,024^3 for float32. That is some 20 ms with AVX2, and long enough to run at full speed.
-#define MOST_CALL_WORK 0x1p32
+typedef struct batch batch;
 
-static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
-static bool is_library_closed;
-static _Thread_local bool is_in_library;
-
-static void leave_library(void) {
-    is_in_library = false;
-    pthread_mutex_unlock(&library_lock);
-}
-
-// Returns false if the run abandons its work, or has failed.
-static bool enter_library(rt_run *run) {
-    while (!rt_abandons(run)) {
-        struct timespec end = rt_end_of_nap();
-        if (pthread_mutex_clocklock(&library_lock, CLOCK_MONOTONIC, &end) != 0) {
-            continue;
-        }
-        if (!is_library_closed) {
-            is_in_library = true;
-            return true;
-        }
-        leave_library();
-        rt_fail_in_kernel(run, WF_UNAVAILABLE, "the process is exiting");
-        break;
-    }
-    return false;
-}
-
-static void wait_for_library(void) {
-    pthread_mutex_lock(&library_lock);
-}
-
-// The child of a fork must not find the lock held by a thread that it lacks.
-__attribute__((constructor(RT_LIBRARY_FORK_PRIORITY))) static void prepare_for_fork(void) {
-    pthread_atfork(wait_for_library, leave_library, leave_library);
-}
-
-// OpenBLAS's destructor comes later, and frees what another thread's call would still be using.
-__attribute__((destructor(RT_LIBRARY_FORK_PRIORITY))) static void close_library(void) {
-    // A signal's handler may call exit() on the thread that has the lock.
-    if (!is_in_library) {
-        wait_for_library();
-    }
-    is_library_closed = true;
-    leave_library();
-}
-
-static blasint half_of(blasint size) {
-    return size < 2 * BLOCK_ROWS ? size / 2 : size / (2 * BLOCK_ROWS) * BLOCK_ROWS;
-}
-
-// OpenBLAS maps its buffer in the first call and keeps it. If that fails, it tries for ever.
-static bool prepare_library(void) {
-    static atomic_bool is_prepared;
-    if (!is_prepared && rt_has_headroom(LIBRARY_BUFFER_BYTES)) {
-        wait_for_library();
-        if (!is_library_closed) {
-            LAPACKE_sgetrf_work(LAPACK_COL_MAJOR, 1, 1, &(float){1}, 1, &(lapack_int){0});
-        }
-        leave_library();
-        is_prepared = true;
-    }
-    return is_prepared;
-}
-
-// One matrix of the batch. Matrices are stored column by column.
+// One matrix of the batch.
 typedef struct problem {
-    rt_run *run;
-    int64_t n; // a is n by n
-    int64_t k; // b is n by k
-    const void *a;
-    const void *b;
-    void *result;
-    void *scratch; // room for a copy of a, and then for n pivots
+    rt_algebra how;
+    const batch *all;
+    rt_matrix a; // n by n
+    rt_matrix b; // n by k
+    char *result;
+    char *memory; // for a slab of b, and then for what the factoring needs
 } problem;
 
-typedef void solver(const problem *p);
-
-typedef enum triangle {
-    LOWER,
-    UNIT_LOWER, // with ones for a diagonal
-    UPPER,
-} triangle;
-
-#define SCALAR float
-#define WIDE_SCALAR long double
-#define TYPED(prefix, name) prefix##s##name
-#define BLAS_IS_COMPLEX 0
-#include "runtime/routines/linalg_solvers.h"
-
-#define SCALAR double
-#define WIDE_SCALAR long double
-#define TYPED(prefix, name) prefix##d##name
-#define BLAS_IS_COMPLEX 0
-#include "runtime/routines/linalg_solvers.h"
-
-#define SCALAR float complex
-#define WIDE_SCALAR long double complex
-#define TYPED(prefix, name) prefix##c##name
-#define BLAS_IS_COMPLEX 1
-#include "runtime/routines/linalg_solvers.h"
-
-#define SCALAR double complex
-#define WIDE_SCALAR long double complex
-#define TYPED(prefix, name) prefix##z##name
-#define BLAS_IS_COMPLEX 1
-#include "runtime/routines/linalg_solvers.h"
-
-// By whether the elements are complex, and then whether their parts are doubles.
-typedef solver *const solver_table[2][2];
-#define SOLVERS(name) ((solver_table){{s_##name, d_##name}, {c_##name, z_##name}})
-
-typedef struct batch {
-    const rt_rows *a;
-    const rt_rows *b; // may be NULL
-    const rt_rows *result;
+struct batch {
+    rt_rows a; // first, since that is the address that a task is given
+    rt_rows b; // has no length if the routine has no b
+    rt_rows result;
     bool is_complex;
     int64_t n;
     int64_t k;
     int64_t result_elements;
-    bool needs_scratch;
     // The textbook count of operations, in multiples of n^3 / 3 and of n^2 k.
     int factoring_work;
     int solving_work;
-    solver *solve;
-} batch;
+    void (*solve)(const problem *p);
+    int32_t element_bytes;
+    int64_t slab_columns;
+};
+
+// Elements --------------------------------------------------------------------------------------
+
+typedef struct wide_number {
+    long double re;
+    long double im;
+} wide_number;
+
+static inline wide_number read_number(const batch *all, const void *element) {
+    int last = all->is_complex;
+    if (all->a.dtype == WF_FLOAT64) {
+        return (wide_number){*(const double *)element, last ? ((const double *)element)[last] : 0};
+    }
+    return (wide_number){*(const float *)element, last ? ((const float *)element)[last] : 0};
+}
+
+static inline void write_number(const batch *all, void *element, wide_number x) {
+    for (int part = 0; part <= all->is_complex; part++) {
+        if (all->a.dtype == WF_FLOAT64) {
+            ((double *)element)[part] = (double)(part == 0 ? x.re : x.im);
+        } else {
+            ((float *)element)[part] = (float)(part == 0 ? x.re : x.im);
+        }
+    }
+}
+
+// Memory ----------------------------------------------------------------------------------------
+
+// An odd number of lines spreads a column over all the sets of a cache.
+static int64_t padded_bytes(const batch *all, int64_t columns) {
+    return columns == 0
+               ? 0
+               : (divide_up(columns * all->element_bytes, RT_LINE_BYTES) | 1) * RT_LINE_BYTES;
+}
+
+static rt_matrix padded_matrix(const batch *all, char *data, int64_t columns) {
+    return (rt_matrix){data,
+                       all->n,
+                       columns,
+                       padded_bytes(all, columns),
+                       all->element_bytes,
+                       all->element_bytes,
+                       all->is_complex};
+}
+
+// n rows, in columns that are `length` elements apart.
+static rt_matrix by_columns(const batch *all, char *data, int64_t columns, int64_t length) {
+    return (rt_matrix){data,
+                       all->n,
+                       columns,
+                       all->element_bytes,
+                       length * all->element_bytes,
+                       all->element_bytes,
+                       all->is_complex};
+}
+
+// The order of the rows follows the factors. It too gets whole lines.
+static int64_t memory_bytes(const batch *all) {
+    int64_t factoring = padded_bytes(all, all->n) + RT_LINE_BYTES;
+    return rt_bytes_of(all->n, padded_bytes(all, all->slab_columns) +
+                                   (all->factoring_work > 0 ? factoring : 0));
+}
+
+static rt_matrix working_copy(const problem *p, const rt_matrix *a) {
+    char *data = p->memory + (a->rows * padded_bytes(p->all, p->all->slab_columns));
+    rt_matrix copy = padded_matrix(p->all, data, a->rows);
+    rt_load_matrix(&p->how, &copy, a, NULL);
+    return copy;
+}
+
+static int64_t *order_after(const rt_matrix *copy) {
+    return rt_element(copy, copy->rows, 0);
+}
+
+// Problems --------------------------------------------------------------------------------------
+
+// The transpose has the same determinant, and is quicker to copy.
+static void determinant(const problem *p) {
+    // The product is kept within this factor of 1, so it only overflows if the result does.
+    const long double unit = 0x1p8192L;
+    rt_matrix transpose = rt_transposed(&p->a);
+    rt_matrix factors = working_copy(p, &transpose);
+    wide_number x = {rt_factor_lu(&p->how, &factors, order_after(&factors)) % 2 == 0 ? 1 : -1, 0};
+    int64_t units = 0;
+    for (int64_t i = 0; i < factors.rows; i++) {
+        wide_number pivot = read_number(p->all, rt_element(&factors, i, i));
+        x = factors.is_complex ? (wide_number){x.re * pivot.re - x.im * pivot.im,
+                                               x.re * pivot.im + x.im * pivot.re}
+                               : (wide_number){x.re * pivot.re, 0};
+        long double size = fabsl(x.re) + fabsl(x.im);
+        if (size > unit || size < 1 / unit) {
+            long double scale = size > unit ? 1 / unit : unit;
+            x = (wide_number){x.re * scale, x.im * scale};
+            units += size > unit ? 1 : -1;
+        }
+    }
+    for (; units != 0; units += units > 0 ? -1 : 1) {
+        long double scale = units > 0 ? unit : 1 / unit;
+        x = (wide_number){x.re * scale, x.im * scale};
+    }
+    write_number(p->all, p->result, x);
+}
+
+// Solves into x with both factors of an LU, or if `order` is NULL with a lower triangle.
+static void solve_slabs(const problem *p, const rt_matrix *a, const int64_t *order,
+                        const rt_matrix *x) {
+    int64_t width = p->all->slab_columns;
+    for (int64_t first = 0; first < x->columns && !rt_abandons(p->how.team.run); first += width) {
+        int64_t end = least(first + width, x->columns);
+        rt_matrix slab = padded_matrix(p->all, p->memory, end - first);
+        rt_matrix given = rt_part(&p->b, 0, x->rows, first, end);
+        rt_matrix solved = rt_part(x, 0, x->rows, first, end);
+        rt_load_matrix(&p->how, &slab, &given, order);
+        rt_divide_left(&p->how, a, order != NULL ? RT_UNIT_LOWER : RT_LOWER, &slab);
+        if (order != NULL) {
+            rt_divide_left(&p->how, a, RT_UPPER, &slab);
+        }
+        rt_store_matrix(&p->how, &solved, &slab, false);
+    }
+}
+
+static void solve(const problem *p) {
+    int64_t n = p->a.rows;
+    rt_matrix factors = working_copy(p, &p->a);
+    rt_factor_lu(&p->how, &factors, order_after(&factors));
+    bool has_failed = false;
+    for (int64_t i = 0; i < n; i++) {
+        wide_number pivot = read_number(p->all, rt_element(&factors, i, i));
+        wide_number given = read_number(p->all, rt_element(&p->a, i, 0));
+        has_failed |= (pivot.re == 0 && pivot.im == 0) || isunordered(given.re, given.im);
+    }
+    rt_matrix x = by_columns(p->all, p->result, p->b.columns, n + 1);
+    if (n > 0) {
+        solve_slabs(p, &factors, order_after(&factors), &x);
+    }
+    wide_number flag = {has_failed ? 1 : 0, 0};
+    RT_FOR_STRETCHES (p->how.team.run, column, 0, x.columns) {
+        write_number(p->all, rt_element(&x, n, column), flag);
+    }
+}
+
+static void solve_lower(const problem *p) {
+    rt_matrix x = by_columns(p->all, p->result, p->b.columns, p->b.rows);
+    if (x.columns > MOST_SINGLE_COLUMNS) {
+        solve_slabs(p, &p->a, NULL, &x);
+        return;
+    }
+    memcpy(x.data, p->b.data, (size_t)(x.columns * x.column_step));
+    for (int64_t step = 0; step < x.rows && !rt_abandons(p->how.team.run); step++) {
+        for (int64_t column = 0; column < x.columns; column++) {
+            p->how.kernels->eliminate_unknown(&p->a, step, rt_element(&x, 0, column));
+        }
+    }
+}
+
+// A lower triangle column by column is its transpose row by row.
+static void cholesky(const problem *p) {
+    rt_matrix upper = rt_transposed(&p->a);
+    rt_matrix factor = working_copy(p, &upper);
+    bool is_factored = rt_factor_hermitian(&p->how, &factor);
+    for (int64_t row = 0; !is_factored && row < upper.rows && !rt_abandons(p->how.team.run);
+         row++) {
+        for (int64_t column = row; column < upper.rows; column++) {
+            write_number(p->all, rt_element(&factor, row, column), (wide_number){NAN, 0});
+        }
+    }
+    upper.data = p->result;
+    rt_store_matrix(&p->how, &upper, &factor, true);
+}
+
+// Batches ---------------------------------------------------------------------------------------
+
+// The forms with FMA all give the same bits. Only a model whose level has it may use them, so that
+// its results are the same on any processor.
+static const rt_matrix_kernels *kernels_for(const rt_run *run, const rt_rows *a) {
+    rt_cpu_level level = run->model->cpu_level >= RT_CPU_AVX2 ? run->cpu_level : RT_CPU_BASELINE;
+    return a->dtype == WF_FLOAT32
+               ? RT_AVX512_OR(level, &rt_matrices_avx512_32,
+                              RT_AVX2_OR(level, &rt_matrices_avx2_32, &rt_matrices_baseline_32))
+               : RT_AVX512_OR(level, &rt_matrices_avx512_64,
+                              RT_AVX2_OR(level, &rt_matrices_avx2_64, &rt_matrices_baseline_64));
+}
+
+static char *row_at(const rt_rows *rows, int64_t row) {
+    int64_t bytes = rows->dtype == WF_FLOAT32 ? sizeof(float) : sizeof(double);
+    return rows->length == 0 ? NULL : (char *)rows->data + (row * rows->length * bytes);
+}
+
+static bool solve_row(rt_team team, const rt_rows *arrays, int64_t row, void *memory) {
+    const batch *all = (const batch *)arrays;
+    all->solve(&(problem){{team, kernels_for(team.run, arrays)},
+                          all,
+                          by_columns(all, row_at(&all->a, row), all->n, all->n),
+                          by_columns(all, row_at(&all->b, row), all->k, all->n),
+                          row_at(&all->result, row),
+                          memory});
+    return team.is_alone || !rt_stops_for_cancel(team.run);
+}
 
 static int64_t side_of_square(int64_t area) {
     return llround(sqrt((double)area));
 }
 
-static batch batch_of(const rt_rows *arrays, int operand_count) {
-    batch all = {arrays, operand_count == 2 ? &arrays[1] : NULL, &arrays[operand_count]};
+static batch batch_of(const rt_rows *arrays, int operand_count, void (*method)(const problem *)) {
+    batch all = {arrays[0], operand_count == 2 ? arrays[1] : (rt_rows){0}, arrays[operand_count],
+                 .solve = method};
     int64_t side = side_of_square(arrays->length);
     all.is_complex = side * side != arrays->length;
     all.n = all.is_complex ? side_of_square(arrays->length / 2) : side;
-    if (all.b != NULL && all.n > 0) {
-        all.k = all.b->length / (all.is_complex ? 2 * all.n : all.n);
-    }
+    all.k = all.n > 0 ? all.b.length / (all.is_complex ? 2 * all.n : all.n) : 0;
     return all;
-}
-
-static int64_t row_bytes(const rt_rows *rows) {
-    return rows->length * (int64_t)wf_dtype_size((wf_dtype)rows->dtype);
-}
-
-static void *row_at(const rt_rows *rows, int64_t row) {
-    return rows == NULL || rows->length == 0 ? NULL : (char *)rows->data + row * row_bytes(rows);
-}
-
-static void solve_each(rt_run *run, const void *arguments, int64_t first, int64_t last,
-                       void *scratch) {
-    const batch *all = arguments;
-    for (int64_t row = first; row < last; row++) {
-        all->solve(&(problem){run, all->n, all->k, row_at(all->a, row), row_at(all->b, row),
-                              row_at(all->result, row), scratch});
-    }
 }
 
 // A graph in text form can call a routine with rows of any length.
 static bool lengths_agree(const batch *all) {
     int64_t parts = all->is_complex ? 2 : 1;
-    return all->a->length == parts * all->n * all->n &&
-           (all->b == NULL || all->b->length == parts * all->n * all->k) &&
-           all->result->length == parts * all->result_elements;
+    return all->a.length == parts * all->n * all->n && all->b.length == parts * all->n * all->k &&
+           all->result.length == parts * all->result_elements;
 }
 
 // A complex product and sum take four times as many as real ones.
@@ -207,58 +270,51 @@ static double count_flops(const batch *all) {
     return each * (all->is_complex ? 4 : 1);
 }
 
-static int64_t launch(rt_run *run, batch all, const solver_table solvers) {
+static int64_t launch(rt_run *run, batch all) {
     if (!lengths_agree(&all)) {
         run->status = rt_error(run->error, WF_INVALID_ARGUMENT,
                                "rows of %" PRId64 " floats are not square matrices that fit the "
                                "routine's other lengths",
-                               all.a->length);
+                               all.a.length);
         return 0;
     }
-    all.solve = solvers[all.is_complex][all.a->dtype == WF_FLOAT64];
-    double work = (double)all.a->length * ((double)all.n / 3 + (double)all.k);
-    int64_t cycles = CYCLES_PER_MATRIX + (int64_t)fmin(work, INT32_MAX);
-    int64_t scratch =
-        all.needs_scratch ? row_bytes(all.a) + all.n * (int64_t)sizeof(lapack_int) : 0;
-    int64_t count = all.result->length > 0 ? all.result->count : 0;
-    if (count > 0 && all.n > MOST_PLAIN_ROWS && !prepare_library()) {
-        run->status = rt_error(run->error, WF_RESOURCE_EXHAUSTED,
-                               "cannot allocate %d bytes for OpenBLAS", LIBRARY_BUFFER_BYTES);
-        return 0;
-    }
-    run->routine_flops = (double)count * count_flops(&all);
-    return wf_rt_launch(run, solve_each, &all, count, cycles, scratch);
+    all.element_bytes = (int32_t)wf_dtype_size((wf_dtype)all.a.dtype) * (all.is_complex ? 2 : 1);
+    all.slab_columns = all.n > 0 ? least(all.k, greatest(all.n, SLAB_ELEMENTS / all.n)) : 0;
+    int64_t length = all.result.length > 0 ? greatest(all.a.length, all.result.length) : 0;
+    double flops = length > 0 ? count_flops(&all) : 0;
+    int64_t cycles = (int64_t)(flops / FLOPS_PER_CYCLE / (double)greatest(length, 1));
+    run->routine_flops = (double)all.result.count * flops;
+    return rt_for_each_row(run, (rt_row_work){solve_row, &all.a, length, CYCLES_PER_FLOAT + cycles,
+                                              memory_bytes(&all)});
 }
 
 int64_t wf_rt_determinant(rt_run *run, const rt_rows *arrays) {
-    batch all = batch_of(arrays, 1);
-    all.is_complex = all.result->length == 2; // which an empty matrix doesn't show
+    batch all = batch_of(arrays, 1, determinant);
+    all.is_complex = all.result.length == 2; // which an empty matrix doesn't show
     all.result_elements = 1;
-    all.needs_scratch = true;
     all.factoring_work = 2;
-    return launch(run, all, SOLVERS(determinant));
+    return launch(run, all);
 }
 
 int64_t wf_rt_solve(rt_run *run, const rt_rows *arrays) {
-    batch all = batch_of(arrays, 2);
-    all.k = all.n > 0 ? all.k : all.result->length; // empty columns still need their zeros
+    batch all = batch_of(arrays, 2, solve);
+    all.k = all.n > 0 ? all.k : all.result.length; // empty columns still need their zeros
     all.result_elements = (all.n + 1) * all.k;
-    all.needs_scratch = true;
     all.factoring_work = 2;
     all.solving_work = 2;
-    return launch(run, all, SOLVERS(solve));
+    return launch(run, all);
 }
 
 int64_t wf_rt_solve_lower(rt_run *run, const rt_rows *arrays) {
-    batch all = batch_of(arrays, 2);
+    batch all = batch_of(arrays, 2, solve_lower);
     all.result_elements = all.n * all.k;
     all.solving_work = 1;
-    return launch(run, all, SOLVERS(solve_lower));
+    return launch(run, all);
 }
 
 int64_t wf_rt_cholesky(rt_run *run, const rt_rows *arrays) {
-    batch all = batch_of(arrays, 1);
+    batch all = batch_of(arrays, 1, cholesky);
     all.result_elements = all.n * all.n;
     all.factoring_work = 1;
-    return launch(run, all, SOLVERS(cholesky));
+    return launch(run, all);
 }

@@ -3,7 +3,7 @@
 #define RUNTIME_X86_64_ARCHITECTURE_H
 
 // Each marks a function that is called only at that level or above.
-#define RT_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#define RT_AVX2 __attribute__((target("avx2,fma,bmi,bmi2,popcnt")))
 #define RT_AVX512 __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,bmi,bmi2,popcnt")))
 
 // The first form, which exists only on x86-64, if the level can run it, and otherwise the second.

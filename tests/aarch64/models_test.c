@@ -179,8 +179,7 @@ TEST(routines_link_the_libraries_of_the_target) {
     wf_output("inverse", wf_matrix_inverse(diagonal, NULL));
     wf_tensor *x = FLOATS("4", 1, 5, 2, 9);
     wf_output("spectrum", wf_real(wf_fft(wf_complex(x, x))));
-    assert_agrees(ROUNDINGS,
-                  "-llapacke -lopenblas -lfftw3f_threads -lfftw3_threads -lfftw3f -lfftw3");
+    assert_agrees(ROUNDINGS, "-lfftw3f_threads -lfftw3_threads -lfftw3f -lfftw3");
 }
 
 TEST(a_failure_names_the_first_bad_index) {

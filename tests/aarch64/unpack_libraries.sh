@@ -24,8 +24,7 @@ done
 
 rm -rf "$folder"
 mkdir -p "$folder"
-# The reference BLAS and LAPACK have the same file names as OpenBLAS's. A link to an absolute path
-# would point outside the folder.
-find "$work/root" \( -name blas -o -name lapack \) -prune -o -name '*.so*' ! -lname '/*' \
+# A link to an absolute path would point outside the folder.
+find "$work/root" -name '*.so*' ! -lname '/*' \
     -exec cp --no-dereference --target-directory="$folder" {} +
 echo "$*" >"$folder/packages"

@@ -2,6 +2,7 @@
 // run must then never reach a later page.
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -79,27 +80,25 @@ enum {
     MATRIX_BYTES = SIDE * SIDE * (int)sizeof(float),
 };
 
-static float *factor(void) {
-    return (float *)(memory + (MEMORY_BYTES / 2));
-}
-
-// The trap is near the end of the copy that the routine makes first.
+// The trap is near the end of the copy that the routine makes first, in its scratch.
 static void factor_matrix(rt_run *run, const wf_array *inputs) {
     (void)inputs;
     int64_t length = (int64_t)SIDE * SIDE;
-    wf_rt_cholesky(run,
-                   (rt_rows[]){{memory, WF_FLOAT32, 1, length}, {factor(), WF_FLOAT32, 1, length}});
+    wf_rt_cholesky(run, (rt_rows[]){{memory, WF_FLOAT32, 1, length},
+                                    {memory + MATRIX_BYTES, WF_FLOAT32, 1, length}});
 }
 
 TEST(a_large_factoring_is_left_unfinished) {
     fill_phase_input(PHASE_MATRIX, memory, MATRIX_BYTES, NULL);
     set_traps(MATRIX_BYTES - EARLY_BYTES, MEMORY_BYTES - 1);
     wf_model model = {.abi_version = WF_RUNTIME_VERSION, .entry = factor_matrix};
-    assert_int_equal(
-        wf_model_run(&model, NULL, 0, NULL, 0, &(wf_run_options){.cancel = &cancel}, NULL),
-        WF_CANCELLED);
+    size_t bytes = 2 * (size_t)MATRIX_BYTES;
+    float *copy = aligned_alloc(RT_ALIGNMENT, bytes);
+    wf_run_options options = {.scratch = copy, .scratch_bytes = bytes, .cancel = &cancel};
+    assert_int_equal(wf_model_run(&model, NULL, 0, NULL, 0, &options, NULL), WF_CANCELLED);
     clear_traps();
-    assert_true(factor()[(SIDE * SIDE) - 1] == SIDE);
+    assert_true(copy[0] == SIDE);
+    free(copy);
 }
 
 static void cancel_briefly(rt_run *run, const void *arguments, int64_t first, int64_t last,

@@ -96,17 +96,10 @@ TEST(only_unicode_case_mapping_needs_icu) {
                     RUNTIME_LIBRARY, "-licuuc", "-lm", "-pthread", "-o", "run_model");
 }
 
-TEST(the_header_names_lapack_only_for_an_object_that_needs_it) {
-    wf_output("y", wf_matrix_inverse(float_input("x", "3, 3"), NULL));
+TEST(linear_algebra_needs_no_library) {
+    wf_output("y", wf_matrix_determinant(float_input("x", "n, n")));
     link_model(NULL);
     assert_contains(read_text("model.h"), "// Libraries: -lweft_runtime -lm -pthread\n");
-    restart_graph();
-    wf_output("y", wf_matrix_determinant(float_input("x", "n, n")));
-    write_object("model.o", NULL);
-    assert_contains(read_text("model.h"), "// Libraries: -lweft_runtime -llapacke -lopenblas -lm");
-    assert_succeeds(C_COMPILER, SANITIZER_FLAG, "-I", INCLUDE_FOLDER, RUN_MODEL_SOURCE, "model.o",
-                    RUNTIME_LIBRARY, "-llapacke", "-lopenblas", "-lm", "-pthread", "-o",
-                    "run_model");
     wf_array input = sample_floats(WF_SHAPE(40, 40));
     write_floats("input", input);
     write_floats("expected", run_on(compiled(NULL), input, NULL));
@@ -309,7 +302,7 @@ int main(void) {
         PROGRAM_TEST(an_object_for_the_oldest_cpu_needs_no_other_library),
         PROGRAM_TEST(an_object_with_a_fourier_transform_also_links_fftw),
         PROGRAM_TEST(only_unicode_case_mapping_needs_icu),
-        PROGRAM_TEST(the_header_names_lapack_only_for_an_object_that_needs_it),
+        PROGRAM_TEST(linear_algebra_needs_no_library),
         PROGRAM_TEST(a_seeded_draw_starts_the_same_now_and_ahead_of_time),
         PROGRAM_TEST(a_run_fails_with_the_same_error_now_and_ahead_of_time),
         PROGRAM_TEST(the_first_bad_index_is_reported_on_any_threads_now_and_ahead_of_time),

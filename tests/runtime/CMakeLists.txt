@@ -6,10 +6,10 @@ set(support test fake_model folder random_bits threads)
 list(TRANSFORM support REPLACE "(.+)" "../support/\\1.c")
 add_library(test_support STATIC ${support})
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC weft_runtime weft::cmocka weft::lapack weft::icu)
+target_link_libraries(test_support PUBLIC weft_runtime weft::cmocka weft::icu)
 
-foreach(name array arrow callback cpu_quota decoder dlpack file launch loops model number_text pool
-             routines run split string_routines)
+foreach(name array arrow callback cpu_quota decoder dlpack file launch loops matrices model
+             number_text pool routines run split string_routines)
   add_executable(runtime_${name}_test ${name}_test.c)
   target_link_libraries(runtime_${name}_test PRIVATE test_support)
   add_test(NAME runtime_${name}_test COMMAND runtime_${name}_test)

@@ -1,5 +1,4 @@
-// What FFTW and OpenBLAS leave to their callers: sharing the planner, a lack of memory, and
-// exiting.
+// What FFTW leaves to its callers: sharing the planner, and a lack of memory.
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -50,41 +49,6 @@ static void prepare(wf_tensor *result, wf_shape shape) {
     output = (wf_array){0};
 }
 
-static bool factors_only_with_memory(void) {
-    return fails_under_a_cap_and_then_runs(SPARE_BYTES);
-}
-
-TEST(a_lack_of_memory_for_openblas_is_an_error) {
-    if (IS_SANITIZED) {
-        skip(); // the sanitizers need address space of their own
-    }
-    prepare(wf_matrix_determinant(float_input("x", "200, 200")), WF_SHAPE(200, 200));
-    assert_true(holds_in_child(factors_only_with_memory));
-}
-
-// The linker sends LAPACK's Cholesky here, to do what a host's handler of SIGINT may do there.
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming)
-void __wrap_LAPACKE_spotrf_work(void);
-
-void __wrap_LAPACKE_spotrf_work(void) {
-    exit(EXIT_SUCCESS);
-}
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming)
-
-static bool exits_during_the_run(void) {
-    run_program();
-    return false;
-}
-
-TEST(a_thread_that_exits_inside_lapack_does_not_wait_for_itself) {
-    if (IS_SANITIZED) {
-        skip(); // the run's memory would count as a leak
-    }
-    prepare(wf_cholesky(float_input("x", "200, 200")), WF_SHAPE(200, 200));
-    fflush(NULL);
-    assert_true(holds_in_child(exits_during_the_run));
-}
-
 // There is room for Weft's own rows, but not for the tables of a prime length.
 static bool transforms_only_with_memory(void) {
     size_t row_bytes = (size_t)wf_array_count(&input) * sizeof(float);
@@ -131,8 +95,6 @@ TEST(the_host_may_plan_with_fftw_while_a_model_runs) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        PROGRAM_TEST(a_lack_of_memory_for_openblas_is_an_error),
-        PROGRAM_TEST(a_thread_that_exits_inside_lapack_does_not_wait_for_itself),
         PROGRAM_TEST(a_lack_of_memory_for_fftw_is_an_error),
 #if WEFT_FFTW
         PROGRAM_TEST(the_host_may_plan_with_fftw_while_a_model_runs),

@@ -1,4 +1,4 @@
-// Matrices that are too large for one call of LAPACK, checked by what is left of an equation.
+// Matrices of many blocks, checked by what is left of an equation.
 #include "tests/support/programs.h"
 
 static wf_tensor *noise(wf_dtype dtype, int64_t rows, int64_t columns) {

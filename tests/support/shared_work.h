@@ -13,8 +13,8 @@ extern wf_store *shared_store;
 extern wf_profile *shared_profile;
 extern wf_state shared_state;
 
-// One program with a sort, a transform, LAPACK, strings, a draw, a callback and a large temporary.
-// Its bits must be those of a first run on one thread.
+// One program with a sort, a transform, determinants, strings, a draw, a callback and a large
+// temporary. Its bits must be those of a first run on one thread.
 bool runs_mixed_program(int threads);
 
 // Adds 1 to each element of the variable "counts", and so must find them all equal.

@@ -6,7 +6,7 @@
 #include "tests/differential/families.h"
 
 enum {
-    // Past the sizes of generated code and of the runtime's loops, into those of LAPACK.
+    // Past the sizes of generated code, and into several of the runtime's blocks.
     MOST_ROWS = 40,
     // Determinants of such matrices are far from the end of float64's precision.
     MOST_DETERMINANT_ROWS = 9,

@@ -194,7 +194,6 @@ TEST(a_matrix_that_a_batch_shares_is_not_copied_for_each) {
                     1000000);
 }
 
-// Many short calls, to give threads every chance to meet inside OpenBLAS.
 TEST(threads_change_no_bit) {
     wf_output("y",
               wf_matrix_inverse(

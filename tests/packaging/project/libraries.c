@@ -1,4 +1,4 @@
-// Needs LAPACK for one model, and Jansson to restore another's variable.
+// Needs a routine for one model, and Jansson to restore another's variable.
 // Usage: libraries VARIABLES_FILE
 #include "determinant.h"
 #include "gives.h"

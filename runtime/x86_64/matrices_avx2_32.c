@@ -1,0 +1,11 @@
+#include <immintrin.h>
+
+#include "runtime/cpu.h"
+
+#define REAL float
+#define VECTOR_BYTES 32
+#define TARGET RT_AVX2
+#define SUBTRACT_PRODUCT(c, a, b) _mm256_fnmadd_ps(a, b, c)
+#include "runtime/routines/matrices/kernels.h"
+
+const rt_matrix_kernels rt_matrices_avx2_32 = MATRIX_KERNELS;

@@ -1,0 +1,11 @@
+#include <immintrin.h>
+
+#include "runtime/cpu.h"
+
+#define REAL double
+#define VECTOR_BYTES 64
+#define TARGET RT_AVX512
+#define SUBTRACT_PRODUCT(c, a, b) _mm512_fnmadd_pd(a, b, c)
+#include "runtime/routines/matrices/kernels.h"
+
+const rt_matrix_kernels rt_matrices_avx512_64 = MATRIX_KERNELS;

@@ -1,0 +1,7 @@
+#define REAL float
+#define VECTOR_BYTES 16
+#define TARGET
+#define SUBTRACT_PRODUCT(c, a, b) ((c) - (a) * (b))
+#include "runtime/routines/matrices/kernels.h"
+
+const rt_matrix_kernels rt_matrices_baseline_32 = MATRIX_KERNELS;
