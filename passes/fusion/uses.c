@@ -29,9 +29,11 @@ void add_use(placer *state, const ir_node *node, const use *added) {
     for (size_t i = facts->uses.count, looked = 0; i-- > 0 && looked <= MAX_USES; looked++) {
         use *known = &facts->uses.items[i];
         if (known->store == added->store && ir_shape_equal(&known->index, &added->index)) {
-            if (added->inline_depth > known->inline_depth) {
-                known->inline_depth = added->inline_depth;
-            }
+            int depth = added->inline_depth > known->inline_depth ? added->inline_depth
+                                                                  : known->inline_depth;
+            // Lowering may meet the use inside a loop first, and a loop never leaves another.
+            *known = evaluations(added) > evaluations(known) ? *added : *known;
+            known->inline_depth = depth;
             return;
         }
     }
@@ -88,7 +90,13 @@ static void enter_fold(placer *state, const ir_node *node, use *inner) {
     fusion_fold fold =
         fusion_fold_of(node, &inner->index, inner->fold_depth++, &state->fold_variables);
     inner->index = fold.operand_index;
-    inner->loops = enter_loop(state, inner->loops, fold.variable);
+    double trips = estimate_extent(loop_range_of(fold.variable).end);
+    if (node->op == IR_REDUCE && node->size_count > 0) {
+        // The last block may be short, and may be the only one.
+        trips = estimate_extent(node->operands[0]->shape.sizes[node->axis]) /
+                fmax(ir_size_estimate(node->shape.sizes[node->axis]), 1);
+    }
+    inner->loops = keep_loop(state, (enclosing_loop){fold.variable, trips, inner->loops});
     count_points(inner);
 }
 

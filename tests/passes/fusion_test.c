@@ -191,8 +191,20 @@ TEST(a_size_that_is_a_difference_does_not_make_recomputing_free) {
     assert_contains(dumped("kernels", NULL), "over [n - m, 1]\n");
 }
 
+TEST(a_reduction_needed_inside_and_after_another_is_computed_once) {
+    wf_output("y", wf_reduce_logsumexp(float_input("x", "100, 500"), WF_AXES(1), NULL));
+    assert_contains(dumped("kernels", NULL), "it would be recomputed");
+}
+
+TEST(the_operand_of_a_sum_in_blocks_is_not_stored_whatever_its_length) {
+    wf_output("y", wf_reduce_sum(wf_exp(float_input("x", "n")), WF_ALL_AXES, NULL));
+    assert_int_equal(count_occurrences(dumped("kernels", NULL), "it would be recomputed"), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        PROGRAM_TEST(a_reduction_needed_inside_and_after_another_is_computed_once),
+        PROGRAM_TEST(the_operand_of_a_sum_in_blocks_is_not_stored_whatever_its_length),
         PROGRAM_TEST(gelu_is_one_kernel),
         PROGRAM_TEST(softmax_is_one_kernel),
         PROGRAM_TEST(layer_norm_is_one_kernel),
