@@ -150,7 +150,7 @@ static bool moves_pairs(const ir_rewriter *rewriter, const ir_node *old) {
     if (old->shape.rank == IR_MAX_RANK) {
         return false;
     }
-    if (ir_ops[old->op].kind == IR_VIEW || old->op == IR_GATHER) {
+    if (ir_ops[old->op].kind == IR_VIEW || old->op == IR_GATHER || old->op == IR_SCAN) {
         return operand_value(rewriter, old, 0).packed != NULL;
     }
     return old->op == IR_CONCAT || old->op == IR_SCATTER;
@@ -237,7 +237,8 @@ static complex_value split_value(ir_rewriter *rewriter, const ir_node *old) {
     }
     const ir_node *packed = moves_pairs(rewriter, old) ? apply_to_pairs(rewriter, old) : NULL;
     // Two transposes would be traded for one of the result, which would then have to be stored.
-    if (packed != NULL && old->op == IR_TRANSPOSE) {
+    // A scan is stored, so that its parts cost nothing more.
+    if (packed != NULL && (old->op == IR_TRANSPOSE || old->op == IR_SCAN)) {
         return from_packed(packed);
     }
     const ir_node *real = apply_to_part(rewriter, old, 0);

@@ -18,6 +18,10 @@ enum {
     MIN_BLOCK_LENGTH = 16,
     // Blocks of a multiple of this leave no vector tail.
     BLOCK_MULTIPLE = 64,
+    // A scan in blocks reads its operand twice, which takes this many elements to repay. A block's
+    // running sums wait in the first-level cache for the total before them.
+    MIN_SCANNED_ELEMENTS = 1 << 18,
+    ELEMENTS_PER_SCANNED_BLOCK = 2048,
     // A scatter with this many columns is shared out by column.
     ENOUGH_COLUMNS = 256,
     // Each block of a scatter has a result of its own to clear and add up, so it takes this many
@@ -85,6 +89,42 @@ static const ir_node *whole_blocks(const ir_node *x, int axis, const ir_size *co
     ir_shape blocked = ir_shape_replace(&x->shape, axis, length);
     blocked = ir_shape_insert(&blocked, axis, count);
     return ir_reshape(x, &blocked);
+}
+
+static const ir_node *add_starts(const ir_node *sums, const ir_node *starts, wf_dtype dtype) {
+    return ir_cast(ir_binary(IR_ADD, sums, ir_broadcast(starts, &sums->shape)), dtype);
+}
+
+// Whole blocks are scanned apart, and then gain the totals of those before them. So does the rest.
+static const ir_node *split_scan(ir_graph *graph, const ir_node *scan) {
+    ir_context *context = graph->context;
+    const ir_node *x = scan->operands[0];
+    const ir_shape *shape = &x->shape;
+    int axis = scan->axis;
+    double rows = ir_size_estimate(ir_shape_product(context, shape, 0, axis));
+    const ir_size *columns = ir_shape_product(context, shape, axis + 1, shape->rank);
+    if (scan->combiner != IR_COMBINE_SUM || rows > 1 || shape->rank == IR_MAX_RANK ||
+        columns->range.high >= ENOUGH_COLUMNS || ir_fixed_count(x) < MIN_SCANNED_ELEMENTS) {
+        return ir_add_node(graph, scan);
+    }
+    int64_t block = ELEMENTS_PER_SCANNED_BLOCK / columns->range.high;
+    const ir_size *length =
+        ir_size_constant(context, block - (block > BLOCK_MULTIPLE ? block % BLOCK_MULTIPLE : 0));
+    const ir_size *count = ir_size_floor_divide(shape->sizes[axis], length);
+    const ir_size *done = ir_size_multiply(count, length);
+    // As in one scan, float32 is rounded only once.
+    const ir_node *wide = x->dtype == WF_FLOAT32 ? ir_cast(x, WF_FLOAT64) : x;
+    const ir_node *blocks = whole_blocks(wide, axis, count, length);
+    const ir_node *totals = ir_reduce(blocks, IR_COMBINE_SUM, axis + 1);
+    const ir_node *starts = ir_scan(totals, IR_COMBINE_SUM, axis, true);
+    const ir_node *sums = ir_scan(blocks, IR_COMBINE_SUM, axis + 1, scan->exclusive);
+    ir_shape joined = ir_shape_replace(shape, axis, done);
+    const ir_node *pieces[] = {ir_reshape(add_starts(sums, starts, x->dtype), &joined), NULL};
+    const ir_node *total = ir_remove_axis(ir_reduce(totals, IR_COMBINE_SUM, axis), axis);
+    const ir_node *rest =
+        ir_slice_axis(wide, axis, done, ir_size_subtract(shape->sizes[axis], done), NULL);
+    pieces[1] = add_starts(ir_scan(rest, IR_COMBINE_SUM, axis, scan->exclusive), total, x->dtype);
+    return ir_concat(pieces, IR_COUNT(pieces), axis);
 }
 
 static const ir_size *choose_scatter_block(const ir_node *scatter) {
@@ -211,6 +251,9 @@ static const ir_node *split_rule(ir_rewriter *rewriter, const ir_node *old) {
     if (old->op == IR_REDUCE && old->size_count == 0) {
         return split_reduction(rewriter->graph, draft, &work[old->id]);
     }
+    if (old->op == IR_SCAN) {
+        return split_scan(rewriter->graph, &draft);
+    }
     if (old->op == IR_SCATTER && old->shape.rank < IR_MAX_RANK - 1 &&
         fits_a_vector(state->target, &draft)) {
         ir_node sum = sum_by_comparing(&draft);
@@ -224,7 +267,8 @@ static const ir_node *split_rule(ir_rewriter *rewriter, const ir_node *old) {
 }
 
 const ir_graph *split_reductions(const ir_graph *graph, const pass_options *options) {
-    if (!ir_graph_has(graph, IR_REDUCE) && !ir_graph_has(graph, IR_SCATTER)) {
+    if (!ir_graph_has(graph, IR_REDUCE) && !ir_graph_has(graph, IR_SCAN) &&
+        !ir_graph_has(graph, IR_SCATTER)) {
         return graph;
     }
     return ir_rewrite(

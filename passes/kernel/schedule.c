@@ -6,6 +6,7 @@
 #include "passes/kernel/scheduler.h"
 #include "passes/loops/copy.h"
 #include "passes/loops/cost.h"
+#include "passes/loops/scan_lanes.h"
 
 enum {
     // A fixed loop this short can live in registers, if the code stays below the budget.
@@ -204,7 +205,9 @@ static void jam_reductions(const scheduler *state, draft *plan) {
 }
 
 // Lets a scan along rows take a square of elements at a time, and transpose it in registers.
-static void unroll_scans(const scheduler *state, draft *plan, const ir_size *vector) {
+// Returns whether there is one.
+static bool unroll_scans(const scheduler *state, draft *plan, const ir_size *vector) {
+    size_t mark_count = plan->schedule.marks.count;
     for (size_t i = 0; i < state->survey.loops.count; i++) {
         const inner_loop *inner = &state->survey.loops.items[i];
         const ir_size *variable = inner->loop->variable;
@@ -217,6 +220,7 @@ static void unroll_scans(const scheduler *state, draft *plan, const ir_size *vec
             plan->code *= lanes;
         }
     }
+    return plan->schedule.marks.count > mark_count;
 }
 
 // A loop that must run in order goes faster for several rows side by side, even without vectors.
@@ -245,12 +249,12 @@ static void try_vector_axis(scheduler *state, const ir_size *axis) {
     draft plan = new_vector_draft(state, axis);
     unroll_short_loops(state, &plan, MAX_UNROLLED_TRIPS);
     jam_other_axes(state, &plan, axis);
-    unroll_scans(state, &plan, axis);
+    bool transposes_rows = unroll_scans(state, &plan, axis);
     // With inner loops, an axis may be all that threads can share, so groups stay small.
     double vectors = extent_of(axis) / plan.schedule.lanes;
     bool is_last = axis == state->body->axes.items[state->body->axes.count - 1];
     bool is_shared = state->survey.loops.count > 0 && (!is_last || state->body->axes.count == 1);
-    int chains = chains_for(&plan, is_shared ? vectors / CHAINS : vectors);
+    int chains = transposes_rows ? 1 : chains_for(&plan, is_shared ? vectors / CHAINS : vectors);
     // With no accumulator to wait for, the processor overlaps iterations by itself.
     if (!keeps_a_loop(&plan, state->body->point.block)) {
         chains = plan.code > state->code || chains == 1 ? 1 : 2;
@@ -269,7 +273,10 @@ static void try_vector_reductions(scheduler *state, int depth) {
         first++;
     }
     draft plan = new_draft(state, first->loop->variable);
-    jam_other_axes(state, &plan, NULL);
+    // The columns of narrow rows are reduced together, from the same loads.
+    bool has_narrow_rows =
+        every_access_follows(&state->survey, first->loop->variable, FUSION_SHORT_AXIS);
+    jam_other_axes(state, &plan, has_narrow_rows ? first->loop->variable : NULL);
     size_t mark_count = plan.schedule.marks.count;
     for (size_t i = 0; i < state->survey.loops.count; i++) {
         const inner_loop *inner = &state->survey.loops.items[i];
@@ -290,6 +297,39 @@ static void try_vector_reductions(scheduler *state, int depth) {
     }
 }
 
+// The variable of the stage's scans, if they could all run in vectors along it.
+static const ir_size *find_scan(const scheduler *state) {
+    const ir_size *variable = NULL;
+    for (size_t i = 0; i < state->survey.loops.count; i++) {
+        const loop_for *loop = state->survey.loops.items[i].loop;
+        variable = can_scan_lanes(loop) ? loop->variable : variable;
+    }
+    for (size_t i = 0; i < state->survey.loops.count; i++) {
+        const loop_for *loop = state->survey.loops.items[i].loop;
+        variable = loop->variable != variable || can_scan_lanes(loop) ? variable : NULL;
+    }
+    return variable != NULL && !decides_a_bound(&state->survey, variable) ? variable : NULL;
+}
+
+// Returns whether the scans are long and read memory in order. Other candidates may then price a
+// little lower, but they read many rows at once or overlap their stores.
+static bool try_vector_scans(scheduler *state) {
+    const ir_size *variable = find_scan(state);
+    if (variable == NULL || extent_of(variable) <= MAX_UNROLLED_TRIPS) {
+        return false;
+    }
+    draft plan = new_vector_draft(state, variable);
+    add_mark(&plan, (loop_mark){variable, .is_vector = true});
+    unroll_short_loops(state, &plan, MAX_UNROLLED_TRIPS);
+    bool is_in_order = every_access_follows(&state->survey, variable, FUSION_SHORT_AXIS);
+    if (is_in_order) {
+        jam_other_axes(state, &plan, variable);
+    }
+    consider(state, &plan);
+    return is_in_order && extent_of(variable) >= 2 * plan.schedule.lanes &&
+           state->best.schedule.lanes > 1;
+}
+
 // The usual case needs no search: every access follows a long last axis.
 static bool last_axis_is_best(const scheduler *state) {
     const axis_list *axes = &state->body->axes;
@@ -297,7 +337,7 @@ static bool last_axis_is_best(const scheduler *state) {
         return false;
     }
     const ir_size *last = axes->items[axes->count - 1];
-    return every_access_follows(&state->survey, last) &&
+    return every_access_follows(&state->survey, last, 1) &&
            extent_of(last) >= lanes_for(&state->survey, last, state->plain->target);
 }
 
@@ -347,7 +387,7 @@ chosen_schedule choose_schedule(const loop_schedule *plain, const stage_body *bo
         state.best.why_scalar = SCALAR_NEGLIGIBLE;
         return state.best;
     }
-    if (try_register_tiles(&state)) {
+    if (try_register_tiles(&state) || try_vector_scans(&state)) {
         return state.best;
     }
     try_scalar_rows(&state);

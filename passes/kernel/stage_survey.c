@@ -131,13 +131,13 @@ bool reuses_vectors_along(const stage_survey *survey, const ir_size *axis, const
     return false;
 }
 
-bool every_access_follows(const stage_survey *survey, const ir_size *axis) {
+bool every_access_follows(const stage_survey *survey, const ir_size *axis, int most) {
     dependence trace = trace_variable(survey, axis);
     for (size_t i = 0; i < survey->accesses.count; i++) {
         const loop_instruction *access = &survey->accesses.items[i]->is;
         const ir_size *stride = ir_size_stride(access->index, axis);
         const loop_value *offsets = access->operands[LOOP_OFFSETS];
-        if (stride == NULL || stride->range.low < -1 || stride->range.high > 1 ||
+        if (stride == NULL || stride->range.low < -1 || stride->range.high > most ||
             (offsets != NULL && trace.depends[offsets->id])) {
             return false;
         }

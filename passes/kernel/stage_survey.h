@@ -35,7 +35,7 @@ bool shares_work_along(const stage_survey *survey, const ir_size *axis, const ir
 // dot's right operand do along its rows.
 bool reuses_vectors_along(const stage_survey *survey, const ir_size *axis, const ir_size *vector);
 
-// Whether every access moves by one element along the axis, or stands still.
-bool every_access_follows(const stage_survey *survey, const ir_size *axis);
+// Whether every access moves along the axis by at most `most` elements, or back by one.
+bool every_access_follows(const stage_survey *survey, const ir_size *axis, int most);
 
 #endif

@@ -142,3 +142,19 @@ loop_parts combine_lanes(loop_builder *builder, ir_combiner combiner, loop_parts
     }
     return vector;
 }
+
+// Each step joins pairs of runs: the lanes of the second take in the last lane of the first.
+const loop_value *combine_prefixes(loop_builder *builder, ir_combiner combiner,
+                                   const loop_value *vector) {
+    int lanes = vector->is.lanes;
+    loop_parts identity = combine_identity_like(builder, combiner, (loop_parts){{vector}});
+    for (int run = 1; run < lanes; run *= 2) {
+        int picks[LOOP_MAX_LANES];
+        for (int lane = 0; lane < lanes; lane++) {
+            picks[lane] = (lane & run) != 0 ? lane - (lane % run) - 1 : lanes + lane;
+        }
+        loop_parts earlier = {{loop_shuffle(builder, vector, identity.part[0], picks, lanes)}};
+        vector = join(builder, combiner, earlier, (loop_parts){{vector}}).part[0];
+    }
+    return vector;
+}

@@ -25,6 +25,11 @@ loop_parts combine_merge(loop_builder *builder, ir_combiner combiner, loop_parts
 // Joins the lanes of a vector accumulator.
 loop_parts combine_lanes(loop_builder *builder, ir_combiner combiner, loop_parts vector);
 
+// Joins each lane with those before it, for a combiner of one part. If no lane is negative, even a
+// rounded sum never falls from one lane to the next.
+const loop_value *combine_prefixes(loop_builder *builder, ir_combiner combiner,
+                                   const loop_value *vector);
+
 loop_parts select_parts(loop_builder *builder, const loop_value *condition, loop_parts yes,
                         loop_parts no);
 loop_parts splat_parts(loop_builder *builder, loop_parts parts, int lanes);

@@ -53,7 +53,8 @@ loop_nest split_loops(const loop_schedule *schedule, loop_nest nest, const loop_
 loop_nest block_sums(const loop_schedule *schedule, loop_nest nest);
 
 // Runs each vector loop `lanes` iterations at a time, with a masked tail. Values that don't depend
-// on its variable stay scalar, and loads and stores get a stride.
+// on its variable stay scalar, and loads and stores get a stride. A scan's lanes are joined as
+// scan_lanes.h says.
 loop_nest widen_loops(const loop_schedule *schedule, loop_nest nest);
 
 // Unrolls and jams.

@@ -66,6 +66,19 @@ static void jam(loop_copier *copier, loop_copies copies, const loop_for *old, lo
     }
 }
 
+static void find_mask(const loop_value *value, void *is_found) {
+    *(bool *)is_found |= loop_is_access(value) && value->is.operands[LOOP_MASK] != NULL;
+}
+
+// Groups of a sequential loop serve to transpose its accesses, which masks rule out.
+static bool gains_from_jam(const loop_for *loop) {
+    bool is_masked = false;
+    if (loop->kind == LOOP_SEQUENTIAL) {
+        loop_visit(loop->body, find_mask, &is_masked);
+    }
+    return !is_masked;
+}
+
 static bool unroll_rule(loop_copier *copier, loop_copies copies, const loop_value *value) {
     const loop_for *old = value->is.loop;
     if (value->is.op != LOOP_FOR || old->is_tail) {
@@ -81,7 +94,7 @@ static bool unroll_rule(loop_copier *copier, loop_copies copies, const loop_valu
         return true;
     }
     int64_t factor = mark.jam < trips->range.high ? mark.jam : trips->range.high;
-    if (factor <= 1) {
+    if (factor <= 1 || !gains_from_jam(old)) {
         return false;
     }
     const ir_size *groups = ir_size_floor_divide(trips, ir_size_constant(trips->context, factor));

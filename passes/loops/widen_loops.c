@@ -3,6 +3,8 @@
 #include "ir/loop_program.h"
 #include "passes/loops/copy.h"
 #include "passes/loops/expand_size.h"
+#include "passes/loops/interleave.h"
+#include "passes/loops/scan_lanes.h"
 #include "passes/loops/transforms.h"
 
 // Whole vectors cover records of up to this many fields, in place of gathers.
@@ -14,6 +16,7 @@ typedef struct widener {
     const loop_schedule *schedule;
     const ir_size *variable; // NULL outside vector loops
     const loop_value *mask;  // NULL in full vectors
+    const loop_for *scan;    // the vector loop, if it is a scan
 } widener;
 
 typedef struct lane_view {
@@ -231,29 +234,34 @@ static void widen_loop(loop_copier *copier, loop_copies copies, const loop_for *
     loop_range whole = {range.start, ir_size_subtract(range.end, rest), lanes};
     loop_range tail = {whole.end, range.end, lanes};
 
-    IR_ASSERT(builder->context, old->kind != LOOP_SEQUENTIAL);
+    bool is_scan = old->kind == LOOP_SEQUENTIAL;
+    IR_ASSERT(builder->context, !is_scan || can_scan_lanes(old));
     loop_copy_start(copies, old);
     loop_copies vectors = loop_fork(copier, copies, 1);
     for (size_t i = 0; i < old->carries.count; i++) {
         const loop_carry *carry = &old->carries.items[i];
-        loop_parts like = splat_parts(builder, loop_accumulator(copies.items, carry), lanes);
+        loop_parts initial = splat_parts(builder, loop_accumulator(copies.items, carry), lanes);
         loop_set_accumulator(vectors.items, carry,
-                             combine_identity_like(builder, carry->combiner, like));
+                             is_scan ? initial
+                                     : combine_identity_like(builder, carry->combiner, initial));
     }
     state->variable = old->variable;
-    loop_copy_over(copier, vectors, old, whole, NULL);
+    state->scan = is_scan ? old : NULL;
+    const loop_for *widened = is_scan ? without_steps(builder->context, old) : old;
+    loop_copy_over(copier, vectors, widened, whole, NULL);
     bool is_masked = can_mask(builder->target, old);
     if (is_masked) {
-        emit_masked_tail(copier, vectors, old, tail);
+        emit_masked_tail(copier, vectors, widened, tail);
     }
     state->variable = NULL;
     for (size_t i = 0; i < old->carries.count; i++) {
         const loop_carry *carry = &old->carries.items[i];
         loop_parts vector = splat_parts(builder, loop_accumulator(vectors.items, carry), lanes);
-        loop_set_accumulator(copies.items, carry,
-                             combine_merge(builder, carry->combiner,
-                                           loop_accumulator(copies.items, carry),
-                                           combine_lanes(builder, carry->combiner, vector)));
+        loop_parts result =
+            is_scan ? (loop_parts){{slice_lanes(builder, vector.part[0], vector.part[0], 0, 1, 1)}}
+                    : combine_merge(builder, carry->combiner, loop_accumulator(copies.items, carry),
+                                    combine_lanes(builder, carry->combiner, vector));
+        loop_set_accumulator(copies.items, carry, result);
     }
     if (!is_masked) {
         emit_scalar_tail(copier, copies, old, tail);
@@ -272,6 +280,10 @@ static bool widen_rule(loop_copier *copier, loop_copies copies, const loop_value
     }
     if (state->variable == NULL) {
         return false;
+    }
+    if (state->scan != NULL &&
+        scan_lanes(copier->builder, copies.items, state->scan, old, state->mask)) {
+        return true;
     }
     const loop_value *widened = widen_value((lane_view){copier->builder, copies.items, state}, old);
     copies.items->values[old->id] = widened;

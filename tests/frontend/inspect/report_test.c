@@ -81,7 +81,7 @@ TEST(a_gradient_has_its_operations_name) {
 }
 
 TEST(a_scalar_stage_says_why) {
-    const char *report = report_of(wf_cumsum(float_input("x", "n"), 0, NULL));
+    const char *report = report_of(wf_cumprod(float_input("x", "n"), 0, NULL));
     assert_contains(report, "scalar: its loop must run in order");
     assert_contains(report, "threads: one, since the work has no independent rows");
     restart_graph();
