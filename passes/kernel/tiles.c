@@ -89,6 +89,23 @@ static bool has_register_tile(const kernel_builder *state) {
     return false;
 }
 
+static bool has_adjacent_rows(const kernel_builder *state) {
+    return state->scratch.count > 0 || state->needs_adjacent_rows;
+}
+
+// Adjacent rows that span several iterations of an axis hold all of the axes inside it. Whether
+// that would leave only a few tiles, each of more than `rows`.
+static bool leaves_few_tiles(const kernel_builder *state, const ir_size *axis, int jam,
+                             const ir_size *rows) {
+    double steps = 1;
+    size_t outer = 0;
+    do {
+        steps *= ir_size_estimate(loop_range_of(shared_axis(state, outer)).end);
+    } while (shared_axis(state, outer++) != axis);
+    return has_adjacent_rows(state) && outer < state->axis_count && steps < ENOUGH_TILES * jam &&
+           ir_size_estimate(state->fused->rows) > steps * ir_size_estimate(rows);
+}
+
 // How many iterations of the axis the schedules take at once.
 static int64_t granule_of(const kernel_builder *state, const ir_size *axis, const ir_size *rows) {
     int64_t granule = 1;
@@ -98,8 +115,10 @@ static int64_t granule_of(const kernel_builder *state, const ir_size *axis, cons
         const chosen_schedule *chosen = &stage->chosen;
         bool is_grouped = stage->groups.variable == axis;
         loop_mark mark = loop_mark_of(&chosen->schedule, is_grouped ? stage->groups.outer : axis);
+        bool keeps_jam = mark.jam > 1 && (chosen->schedule.is_register_tile ||
+                                          !leaves_few_tiles(state, axis, mark.jam, rows));
         int64_t taken =
-            (int64_t)(mark.is_vector ? chosen->schedule.lanes : 1) * (mark.jam > 1 ? mark.jam : 1);
+            (int64_t)(mark.is_vector ? chosen->schedule.lanes : 1) * (keeps_jam ? mark.jam : 1);
         if (is_grouped) {
             taken *= group_size(stage);
             whole_groups *= whole_groups % group_size(stage) == 0 ? 1 : group_size(stage);
@@ -132,7 +151,7 @@ static bool is_short(const ir_size *extent, int64_t granule, const ir_size *rows
 static const ir_size **choose_tile_sizes(const kernel_builder *state) {
     const ir_size **sizes = IR_NEW_ARRAY(state->context, const ir_size *, state->axis_count);
     const ir_size *one = constant(state, 1);
-    bool has_scratch = state->scratch.count > 0 || state->needs_adjacent_rows;
+    bool has_scratch = has_adjacent_rows(state);
     int64_t points = has_scratch ? state->plain.target->l1_bytes / BYTES_PER_SCRATCH_POINT
                                  : POINTS_PER_PLAIN_TILE;
     points = state->may_diverge ? POINTS_PER_DIVERGING_TILE : points;

@@ -184,6 +184,15 @@ TEST(an_empty_gather_from_an_empty_slice_reads_nothing) {
     assert_true(*(const float *)most.data == -INFINITY);
 }
 
+// The images share the filter, so their axis is jammed.
+TEST(a_tile_with_scratch_does_not_grow_to_a_whole_small_batch) {
+    wf_tensor *x = float_input("x", "4, 200, 300, 1");
+    wf_tensor *slopes = wf_depthwise_conv2d(x, float_input("filter", "3, 3, 1, 2"), NULL);
+    wf_output("y", wf_reduce_sum(wf_square(slopes), WF_AXES(3), NULL));
+    assert_in_range(SCRATCH_BYTES(compiled(NULL), WF_SHAPE(4, 200, 300, 1), WF_SHAPE(3, 3, 1, 2)),
+                    0, 64 << 10);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(elementwise_work_on_narrow_rows_runs_as_one_long_row),
@@ -200,6 +209,7 @@ int main(void) {
         PROGRAM_TEST(a_block_may_be_longer_than_an_axis_of_one_element),
         PROGRAM_TEST(an_empty_axis_that_might_have_broadcast_is_not_read),
         PROGRAM_TEST(an_empty_gather_from_an_empty_slice_reads_nothing),
+        PROGRAM_TEST(a_tile_with_scratch_does_not_grow_to_a_whole_small_batch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
