@@ -14,7 +14,7 @@ enum {
     MOST_CELLS = 32,
     // Each cell of an op is more code. It costs this many elements, or one in the second number.
     LEAST_CELL_COST = 32,
-    CELLS_PER_COPY = 1024,
+    CELLS_PER_COPY = 256,
     // What an element costs besides, if it is accessed with a stride.
     THIN_COST = 2,
 };
@@ -38,6 +38,8 @@ typedef struct planner {
     cell_plan *plans;
     demands *demands;
     const size_t *uses;
+    bool *is_ruled_out; // a concat that was not worth opening
+    double *fused_ops;  // the node, and its share of the uncut ops that each of its cells repeats
 } planner;
 
 // Finding the cells -----------------------------------------------------------------------------
@@ -194,7 +196,8 @@ static double cost_of_cells(const planner *state, const ir_node *node) {
     const cell_grid *grid =
         node->op == IR_REDUCE ? operand_grid(state->plans, node, 0) : &state->plans[node->id].grid;
     double count = ir_estimated_count(node->operands[0]);
-    double cost = (double)(grid_count(grid) - 1) * fmax(LEAST_CELL_COST, count / CELLS_PER_COPY);
+    double cost = (double)(grid_count(grid) - 1) * state->fused_ops[node->id] *
+                  fmax(LEAST_CELL_COST, count / CELLS_PER_COPY);
     for (size_t i = 0; i < node->operand_count; i++) {
         if (operand_grid(state->plans, node, i)->count == 0 &&
             node->operands[i]->op != IR_BROADCAST) {
@@ -248,6 +251,49 @@ static void price_node(planner *state, const ir_node *node) {
     }
 }
 
+static void count_fused_ops(planner *state, const ir_node *node) {
+    double ops = 1;
+    for (size_t i = 0; i < node->operand_count; i++) {
+        size_t id = node->operands[i]->id;
+        bool is_fused = is_pointwise(node->operands[i]) && !state->demands[id].is_reread &&
+                        node->operands[i]->scope == node->scope &&
+                        operand_grid(state->plans, node, i)->count == 0;
+        ops += is_fused ? state->fused_ops[id] / (double)state->uses[id] : 0;
+    }
+    state->fused_ops[node->id] = ops;
+}
+
+// Returns whether any concat is open.
+static bool choose_open_nodes(planner *state, const ir_graph *graph) {
+    const ir_node *const *nodes = graph->nodes.items;
+    size_t count = graph->nodes.count;
+    state->demands = IR_NEW_ARRAY(graph->context, demands, count);
+    for (size_t i = 0; i < graph->outputs.count; i++) {
+        demands *output = &state->demands[graph->outputs.items[i].node->id];
+        output->is_needed_whole = output->is_stored_anyway = true;
+    }
+    for (size_t id = count; id-- > 0;) {
+        note_reads(state, nodes[id]);
+    }
+    for (size_t id = 0; id < count; id++) {
+        if (ir_fixed_count(nodes[id]) != 0) {
+            find_cells(state, nodes[id], true);
+        }
+        state->plans[id].is_open =
+            only_moves(nodes[id]) ? !state->is_ruled_out[id] : !state->demands[id].is_reread;
+        count_fused_ops(state, nodes[id]);
+    }
+    bool opens_any = false;
+    for (size_t id = count; id-- > 0;) {
+        price_node(state, nodes[id]);
+        if (nodes[id]->op == IR_CONCAT) {
+            state->is_ruled_out[id] = !state->plans[id].is_open || state->plans[id].grid.count == 0;
+            opens_any |= !state->is_ruled_out[id];
+        }
+    }
+    return opens_any;
+}
+
 // Settling --------------------------------------------------------------------------------------
 
 static void settle_cells(planner *state, const ir_node *node) {
@@ -283,32 +329,21 @@ static void follow_users(planner *state, const ir_node *node) {
 const cell_plan *plan_cells(const ir_graph *graph) {
     const ir_node *const *nodes = graph->nodes.items;
     size_t count = graph->nodes.count;
-    planner state = {IR_NEW_ARRAY(graph->context, cell_plan, count),
-                     IR_NEW_ARRAY(graph->context, demands, count),
-                     ir_use_counts(graph, ir_live_nodes(graph))};
-    for (size_t i = 0; i < graph->outputs.count; i++) {
-        demands *output = &state.demands[graph->outputs.items[i].node->id];
-        output->is_needed_whole = output->is_stored_anyway = true;
-    }
-    for (size_t id = count; id-- > 0;) {
-        note_reads(&state, nodes[id]);
-    }
-    for (size_t id = 0; id < count; id++) {
-        if (ir_fixed_count(nodes[id]) != 0) {
-            find_cells(&state, nodes[id], true);
+    planner state = {IR_NEW_ARRAY(graph->context, cell_plan, count), NULL,
+                     ir_use_counts(graph, ir_live_nodes(graph)),
+                     IR_NEW_ARRAY(graph->context, bool, count),
+                     IR_NEW_ARRAY(graph->context, double, count)};
+    // The second time, the concats that are still open bear all the costs that they had shared.
+    for (int round = 0; round < 2; round++) {
+        if (!choose_open_nodes(&state, graph)) {
+            return NULL;
         }
-        state.plans[id].is_open = only_moves(nodes[id]) || !state.demands[id].is_reread;
     }
-    for (size_t id = count; id-- > 0;) {
-        price_node(&state, nodes[id]);
-    }
-    bool has_cells = false;
     for (size_t id = 0; id < count; id++) {
         settle_cells(&state, nodes[id]);
-        has_cells |= state.plans[id].has_cells;
     }
-    for (size_t id = count; has_cells && id-- > 0;) {
+    for (size_t id = count; id-- > 0;) {
         follow_users(&state, nodes[id]);
     }
-    return has_cells ? state.plans : NULL;
+    return state.plans;
 }

@@ -32,6 +32,20 @@ TEST(a_small_concat_is_not_worth_more_code) {
                                        "%c = concat(%a, %a, axis=0) %y = exp(%c)");
 }
 
+TEST(a_concat_stays_if_each_cell_would_repeat_much_other_code) {
+    wf_tensor *x = float_input("x", "100000");
+    wf_tensor *other = x;
+    for (int i = 0; i < 20; i++) {
+        other = wf_sin(other);
+    }
+    wf_tensor *pieces[32];
+    for (size_t i = 0; i < IR_COUNT(pieces); i++) {
+        pieces[i] = wf_index(x, ":3125");
+    }
+    wf_output("y", wf_add(wf_concat(wf_list_of(IR_COUNT(pieces), pieces), 0), other));
+    assert_int_equal(count_occurrences(dumped("split_concats", NULL), "= add("), 1);
+}
+
 TEST(a_check_keeps_its_positions) {
     assert_pass_keeps("split_concats",
                       "%a: int32[n, 64] = input(\"a\") %ok: bool[n, 128] = input(\"ok\")\n"
@@ -115,6 +129,7 @@ int main(void) {
         cmocka_unit_test(an_output_is_joined_last),
         cmocka_unit_test(a_concat_stays_if_as_much_would_be_stored_later),
         cmocka_unit_test(a_small_concat_is_not_worth_more_code),
+        PROGRAM_TEST(a_concat_stays_if_each_cell_would_repeat_much_other_code),
         cmocka_unit_test(a_check_keeps_its_positions),
         PROGRAM_TEST(stencils_and_stacks_store_nothing_but_their_results),
         PROGRAM_TEST(cells_have_the_values_of_the_whole),
