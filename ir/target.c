@@ -18,7 +18,7 @@ static const ir_target x86_64_targets[] = {
      .least_masked_bytes = 4},
     {X86_64("x86-64-v4"), .features = "", .level = 4, .is_default = true, .vector_bytes = 64,
      .vector_registers = 32, .has_fma = true, .has_rounding = true, .least_masked_bytes = 1,
-     .has_scaling = true},
+     .has_scaling = true, .has_long_lanes = true},
 };
 
 static const ir_target aarch64_targets[] = {

@@ -26,9 +26,10 @@ struct ir_target {
     int least_masked_bytes;
     bool is_default; // an object holds code for it unless CPUs are named
     bool has_fma;
-    bool has_lane_fma; // one factor may be a lane of a register, which then needs no splat
-    bool has_rounding; // floor, ceil and round are instructions
-    bool has_scaling;  // x * 2^n, and a float's exponent and mantissa, are instructions
+    bool has_lane_fma;   // one factor may be a lane of a register, which then needs no splat
+    bool has_rounding;   // floor, ceil and round are instructions
+    bool has_scaling;    // x * 2^n, and a float's exponent and mantissa, are instructions
+    bool has_long_lanes; // vectors of 64-bit integers multiply, and convert to and from floats
     // These suit the usual caches of processors of this level. They are not read from the machine,
     // so a graph compiles to the same code everywhere.
     int64_t l1_bytes;

@@ -6,6 +6,7 @@
 #include "passes/loops/interleave.h"
 #include "passes/loops/scan_lanes.h"
 #include "passes/loops/transforms.h"
+#include "passes/loops/widen_arithmetic.h"
 
 // Whole vectors cover records of up to this many fields, in place of gathers.
 enum {
@@ -155,8 +156,11 @@ static const loop_value *widen_value(lane_view view, const loop_value *old) {
         return old->is.op == LOOP_SIZE ? size_in_lanes(view, old->is.index)
                                        : widen_access(view, old);
     }
-    bool is_effect = old->is.op == LOOP_CHECK || old->is.op == LOOP_CALL;
-    return is_effect && view.state->mask != NULL ? mask_effect(view, old) : NULL;
+    if (old->is.op == LOOP_CHECK || old->is.op == LOOP_CALL) {
+        return view.state->mask != NULL ? mask_effect(view, old) : NULL;
+    }
+    return widen_arithmetic(view.builder, view.copy, old, view.state->variable,
+                            view.state->schedule->lanes);
 }
 
 static void widen_inner_loop(loop_copier *copier, loop_copies copies, const loop_for *old) {

@@ -1,5 +1,3 @@
-// No processor divides vectors of integers. Division by a constant is left for LLVM to turn into
-// multiplication, and other integers of up to 32 bits are divided as floats.
 #include "passes/math/division.h"
 
 #include <math.h>
@@ -26,20 +24,7 @@ static term divide_by_constant(const math *m, term x, term y) {
     return divide(m, x, y);
 }
 
-// A float that holds the operands with bits to spare never rounds their quotient to a whole number.
-static term divide_as_floats(const math *m, term x, term y) {
-    loop_builder *builder = m->builder;
-    bool is_short = m->width < 32;
-    wf_dtype real = is_short ? WF_FLOAT32 : WF_FLOAT64;
-    term quotient = divide(m, loop_cast(builder, x, real), loop_cast(builder, y, real));
-    if (is_short) {
-        return loop_cast(builder, loop_cast(builder, quotient, WF_INT32), m->dtype);
-    }
-    term whole = loop_cast(builder, quotient, m->dtype);
-    return is_signed(m) ? choose(m, equal(m, y, integer(m, -1)), negate(m, x), whole) : whole;
-}
-
-static term divide_long(const math *m, term x, term y) {
+static term divide_by_variable(const math *m, term x, term y) {
     term traps = equal(m, y, integer(m, 0));
     if (is_signed(m)) {
         term negates = equal(m, y, integer(m, -1));
@@ -53,10 +38,70 @@ term math_divide(const math *m, term x, term y) {
     if (ir_dtype_is(m->dtype, IR_FLOAT)) {
         return divide(m, x, y);
     }
-    if (is_constant(y)) {
-        return divide_by_constant(m, x, y);
+    return is_constant(y) ? divide_by_constant(m, x, y) : divide_by_variable(m, x, y);
+}
+
+// x / y in floats, made a few units too large or too small so that roundings cannot decide which.
+// The division leaves the loop if y does.
+static term biased_quotient(const math *real, term x, term y, int direction) {
+    term bias = number(real, 1 + ldexp(direction, 2 - real->fraction_bits));
+    term reciprocal = divide(real, bias, loop_cast(real->builder, y, real->dtype));
+    return multiply(real, loop_cast(real->builder, x, real->dtype), reciprocal);
+}
+
+// With bits to spare in the float, the excess never reaches the next whole number.
+static term divide_as_floats(const math *m, term x, term y) {
+    bool is_short = m->width < 32;
+    math real = math_of(m->builder, is_short ? WF_FLOAT32 : WF_FLOAT64);
+    term quotient = biased_quotient(&real, x, y, 1);
+    return loop_cast(m->builder, loop_cast(m->builder, quotient, is_short ? WF_INT32 : m->dtype),
+                     m->dtype);
+}
+
+// ((x + 1) * (65535 / y)) >> 16, a byte of the factor at a time so that it fits 16-bit lanes.
+static term divide_bytes_by_scalar(const math *m, term x, term y) {
+    math wide = math_of(m->builder, WF_UINT16);
+    term factor = divide(m, integer(&wide, UINT16_MAX), loop_cast(m->builder, y, wide.dtype));
+    term next = add(m, loop_cast(m->builder, x, wide.dtype), integer(&wide, 1));
+    term low = multiply(m, next, bit_and(m, factor, integer(&wide, UINT8_MAX)));
+    term high = multiply(m, next, shift_right(m, factor, m->width));
+    term sum = add(m, high, shift_right(m, low, m->width));
+    return loop_cast(m->builder, shift_right(m, sum, m->width), m->dtype);
+}
+
+// Long division with digits of about 49 bits. The second leaves less than twice the divisor.
+static term divide_long(const math *m, term x, term y) {
+    math real = math_of(m->builder, WF_FLOAT64);
+    term quotient = NULL;
+    for (int step = 0; step < 2; step++) {
+        term digit = loop_cast(m->builder, biased_quotient(&real, x, y, -1), m->dtype);
+        x = subtract(m, x, multiply(m, digit, y));
+        quotient = step == 0 ? digit : add(m, quotient, digit);
     }
-    return m->width <= 32 ? divide_as_floats(m, x, y) : divide_long(m, x, y);
+    return choose(m, less(m, x, y), quotient, add(m, quotient, integer(m, 1)));
+}
+
+static term divide_signed_long(const math *m, term x, term y) {
+    math sizes = math_of(m->builder, WF_UINT64);
+    term dividend = loop_bitcast(m->builder, absolute(m, x), sizes.dtype);
+    term divisor = loop_bitcast(m->builder, absolute(m, y), sizes.dtype);
+    term size = loop_bitcast(m->builder, divide_long(&sizes, dividend, divisor), m->dtype);
+    return choose(m, less(m, bit_xor(m, x, y), integer(m, 0)), negate(m, size), size);
+}
+
+// LLVM turns division by a constant into multiplication, but for 64 bits only lane by lane.
+term divide_lanes(const math *m, term x, term y) {
+    if (m->width == 64) {
+        if (!m->target->has_long_lanes || is_power_of_two(m, y)) {
+            return NULL;
+        }
+        return is_signed(m) ? divide_signed_long(m, x, y) : divide_long(m, x, y);
+    }
+    if (is_constant(y)) {
+        return NULL;
+    }
+    return m->dtype == WF_UINT8 && y->is.lanes == 1 ? divide_bytes_by_scalar(m, x, y)
+                                                    : divide_as_floats(m, x, y);
 }
 
 // x - quotient * y, without rounding, for a whole quotient below 2^quotient_bits.

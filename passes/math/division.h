@@ -8,6 +8,10 @@
 // Integers truncate.
 term math_divide(const math *m, term x, term y);
 
+// No processor divides vectors of integers. This is a LOOP_DIVIDE of them by other means, or NULL
+// if there is none better than LLVM's. Either operand may be a scalar.
+term divide_lanes(const math *m, term x, term y);
+
 // For integers only.
 term math_floor_divide(const math *m, term x, term y);
 
