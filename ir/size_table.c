@@ -81,6 +81,24 @@ static double length_inside(const ir_atom *atom) {
     return atom->right == NULL ? 0 : atom->left->length + atom->right->length;
 }
 
+// The guess for a symbol may fill no whole block of a long axis. But work on such blocks matters
+// only where there are some, so a size that would come to nothing counts one.
+static double estimate_with_one_block(const ir_size *size) {
+    double total = 0;
+    for (size_t i = 0; i < size->term_count; i++) {
+        const ir_term *term = &size->terms[i];
+        double estimate = (double)term->coefficient;
+        for (size_t j = 0; j < term->factor_count; j++) {
+            const ir_atom *atom = term->factors[j];
+            bool counts_blocks = atom->kind == IR_ATOM_FLOOR_DIVIDE && atom->left->estimate > 0 &&
+                                 (double)atom->range.high > SYMBOL_ESTIMATE;
+            estimate *= counts_blocks ? fmax(atom->estimate, 1) : atom->estimate;
+        }
+        total += estimate;
+    }
+    return fmax(total, 0);
+}
+
 static void summarize(ir_size *size) {
     struct ir_size_table *table = size->context->sizes;
     table->factors.count = 0;
@@ -97,6 +115,7 @@ static void summarize(ir_size *size) {
         size->estimate += estimate;
         size->length++;
     }
+    size->estimate = size->estimate == 0 ? estimate_with_one_block(size) : size->estimate;
     size->leaf_count = table->factors.count;
     size->leaves =
         ir_copy(size->context, table->factors.items, size->leaf_count * sizeof(const ir_atom *));
