@@ -10,9 +10,8 @@
 #include "passes/loops/copy.h"
 
 enum {
-    CACHE_LINE_BYTES = 64,
     // From one core's cache to another's.
-    COST_PER_MOVED_BYTE = 1,
+    MOVED_BYTES_PER_CYCLE = 4,
     // Work on more than a core's cache holds is shared all the same.
     MOST_DISCOUNT = 8,
 };
@@ -152,14 +151,18 @@ static double bytes_that_change_threads(const fusion_home *home) {
     return fmin(bytes, width * ir_estimated_count(home->node));
 }
 
-// The time that more threads could shorten, less what moving their results would cost.
-static double time_worth_sharing(const kernel_builder *state) {
-    double time = state->time;
+// A tile's cycles, less its share of what moving the kernel's results between threads would cost.
+static const ir_size *cycles_worth_sharing(const kernel_builder *state, const tile *cut) {
+    double bytes = 0;
     for (size_t s = 0; s < state->stage_count; s++) {
         const fusion_home *home = state->stages[s].fused->stores.items[0]->home;
-        time -= home == NULL ? 0 : COST_PER_MOVED_BYTE * bytes_that_change_threads(home);
+        bytes += home == NULL ? 0 : bytes_that_change_threads(home);
     }
-    return fmax(time, state->time / MOST_DISCOUNT);
+    const ir_size *cycles = estimate_tile_cycles(state, cut);
+    double total = ir_size_estimate(cycles) * ir_size_estimate(loop_range_of(cut->variable).end);
+    double lost = bytes / MOVED_BYTES_PER_CYCLE / fmax(total, 1);
+    int64_t divisor = (int64_t)(1 / fmax(1 - lost, 1.0 / MOST_DISCOUNT));
+    return ir_size_floor_divide(cycles, ir_size_constant(state->context, divisor));
 }
 
 static loop_kernel *schedule_kernel(kernel_builder *state, bool optimize) {
@@ -168,9 +171,8 @@ static loop_kernel *schedule_kernel(kernel_builder *state, bool optimize) {
         schedule_stage(state, &state->stages[s], optimize);
     }
     tile cut = cut_tiles(state);
-    state->time = time_worth_sharing(state);
     loop_kernel *kernel = IR_NEW(state->context, loop_kernel);
-    *kernel = (loop_kernel){NULL, cut.variable, estimate_tile_cycles(state, &cut),
+    *kernel = (loop_kernel){NULL, cut.variable, cycles_worth_sharing(state, &cut),
                             place_scratch(state, &cut), find_splits(state)};
     add_stages(state, 0, state->stage_count, &cut, kernel);
     note_kernel(state, &cut, kernel);

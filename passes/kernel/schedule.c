@@ -70,7 +70,7 @@ loop_nest apply_schedule(const loop_schedule *schedule, const stage_body *body,
     while (builder->open_loops.count > 0) {
         loop_close(builder);
     }
-    loop_nest nest = block_sums(schedule, loop_finish(builder));
+    loop_nest nest = block_sums(schedule, sink_columns(schedule, loop_finish(builder)));
     if (schedule->marks.count == 0) {
         return nest;
     }
@@ -144,20 +144,25 @@ static void jam_axis(const scheduler *state, draft *plan, const ir_size *axis, i
 }
 
 // Short axes are unrolled so that they share their work. An axis along which a strided access is
-// contiguous is jammed so that the copies load or store whole rows.
+// contiguous is jammed so that the copies load or store whole rows. Where such an axis is a short
+// record, as the parts of a complex number are, the axis of the records continues those rows.
 static void jam_other_axes(const scheduler *state, draft *plan, const ir_size *vector) {
+    int row = plan->schedule.lanes < MAX_UNROLLED_TRIPS ? plan->schedule.lanes : MAX_UNROLLED_TRIPS;
+    int record = 1;
     for (size_t i = state->body->axes.count; i-- > 0;) {
         const ir_size *axis = state->body->axes.items[i];
         if (axis == vector) {
             continue;
         }
-        bool is_partner = vector != NULL && is_contiguous_along(&state->survey, axis, vector);
+        bool is_partner = vector != NULL && is_contiguous_along(&state->survey, axis, 1, vector);
         int trips =
             short_trips(loop_range_of(axis), is_partner ? MAX_UNROLLED_TRIPS : FUSION_SHORT_AXIS);
-        int rows =
-            plan->schedule.lanes < MAX_UNROLLED_TRIPS ? plan->schedule.lanes : MAX_UNROLLED_TRIPS;
         if (is_partner || (trips > 0 && shares_work_along(&state->survey, axis, vector))) {
-            jam_axis(state, plan, axis, trips > 0 ? trips : rows);
+            jam_axis(state, plan, axis, trips > 0 ? trips : row);
+            record = is_partner && trips > 0 ? trips : record;
+        } else if (record > 1 && state->survey.loops.count == 0 &&
+                   is_contiguous_along(&state->survey, axis, record, vector)) {
+            jam_axis(state, plan, axis, trips > 0 ? trips : row / record);
         }
     }
 }
@@ -214,7 +219,7 @@ static bool unroll_scans(const scheduler *state, draft *plan, const ir_size *vec
         int lanes = plan->schedule.lanes;
         if (inner->is_innermost && inner->loop->carries.count > 0 &&
             inner->loop->kind == LOOP_SEQUENTIAL && !is_marked(plan, variable) &&
-            is_contiguous_along(&state->survey, variable, vector) &&
+            is_contiguous_along(&state->survey, variable, 1, vector) &&
             plan->code * lanes <= UNROLLED_CODE_BUDGET) {
             add_mark(plan, (loop_mark){variable, .jam = lanes});
             plan->code *= lanes;
@@ -230,7 +235,9 @@ static void try_scalar_rows(scheduler *state) {
         state->survey.loops.items[0].loop->kind == LOOP_SEQUENTIAL) {
         const ir_size *last = axes->items[axes->count - 1];
         draft plan = new_draft(state, NULL);
-        int trips = short_trips(loop_range_of(last), CHAINS);
+        // A scatter's updates overlap anyway, so threads gain more from its few blocks.
+        bool waits = state->survey.loops.items[0].loop->carries.count > 0;
+        int trips = waits ? short_trips(loop_range_of(last), CHAINS) : 0;
         jam_axis(state, &plan, last,
                  trips > 0 ? trips : chains_for(&plan, extent_of(last) / CHAINS));
         consider(state, &plan);
@@ -346,8 +353,8 @@ static void try_vector_axes(scheduler *state) {
     double inner_points = 1;
     for (size_t i = axes->count; i-- > 0;) {
         const ir_size *axis = axes->items[i];
-        bool is_promising =
-            inner_points <= MAX_UNROLLED_TRIPS || is_contiguous_along(&state->survey, axis, NULL);
+        bool is_promising = inner_points <= MAX_UNROLLED_TRIPS ||
+                            is_contiguous_along(&state->survey, axis, 1, NULL);
         if (is_promising && decides_a_bound(&state->survey, axis)) {
             state->has_uneven_axis = true;
         } else if (is_promising) {

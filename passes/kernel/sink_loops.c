@@ -107,7 +107,7 @@ static void sink_loop(kernel_builder *state, kernel_stage *head, kernel_stage *s
     bool may_fail = false;
     loop_visit(stage->body.point.block, find_check, &may_fail);
     sinker found = {0};
-    if (!may_fail && survey.loops.count == 0 && is_contiguous_along(&survey, iteration, NULL) &&
+    if (!may_fail && survey.loops.count == 0 && is_contiguous_along(&survey, iteration, 1, NULL) &&
         find_carried(state->plain.context, &found, &survey, iteration)) {
         stage->body.point = with_loop(&state->plain, &found, stage->body.point, head->loop->loop);
         stage->trips = head->trips;

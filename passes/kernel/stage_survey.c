@@ -87,12 +87,13 @@ static bool has_stride(const loop_value *access, const ir_size *variable, int64_
     return found != NULL && ir_size_is(found, stride);
 }
 
-bool is_contiguous_along(const stage_survey *survey, const ir_size *axis, const ir_size *vector) {
+bool is_contiguous_along(const stage_survey *survey, const ir_size *axis, int record,
+                         const ir_size *vector) {
     for (size_t i = 0; i < survey->accesses.count; i++) {
         const loop_value *access = survey->accesses.items[i];
         bool is_strided =
             vector == NULL || (!has_stride(access, vector, 0) && !has_stride(access, vector, 1));
-        if (is_strided && has_stride(access, axis, 1)) {
+        if (is_strided && has_stride(access, axis, record)) {
             return true;
         }
     }

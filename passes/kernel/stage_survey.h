@@ -25,8 +25,10 @@ bool decides_a_bound(const stage_survey *survey, const ir_size *variable);
 // A register's worth of the narrowest element that is common among what varies with the variable.
 int lanes_for(const stage_survey *survey, const ir_size *variable, const ir_target *target);
 
-// Whether some access that is strided along `vector`, if given, is contiguous along `axis`.
-bool is_contiguous_along(const stage_survey *survey, const ir_size *axis, const ir_size *vector);
+// Whether some access that is strided along `vector`, if given, is contiguous along `axis`, in
+// records of so many elements.
+bool is_contiguous_along(const stage_survey *survey, const ir_size *axis, int record,
+                         const ir_size *vector);
 
 // Whether some work that repeats along `vector`, or in an inner loop, stays the same along `axis`.
 bool shares_work_along(const stage_survey *survey, const ir_size *axis, const ir_size *vector);

@@ -21,6 +21,8 @@ enum {
     // panel's way there hardly counts.
     ROWS_PER_PANEL = 192,
     ENOUGH_TILES = 8,
+    // A scatter of so many elements gains from threads even if its rows make only two tiles.
+    MANY_UPDATES = 1 << 18,
     // Stages that share a tile get a common multiple of their granules, up to this.
     MOST_SHARED_GRANULE = 48,
     // From the second-level cache. However little a kernel computes, it moves its data no faster.
@@ -138,6 +140,26 @@ static int64_t granule_of(const kernel_builder *state, const ir_size *axis, cons
     return granule % whole_groups == 0 ? granule : granule * whole_groups;
 }
 
+// Threads that share a scatter's columns keep off each other's cache lines, and take long pieces of
+// long rows.
+static int64_t least_columns(const kernel_builder *state, size_t position) {
+    const fusion_store *store = state->stages[0].fused->stores.items[0];
+    if (position + 1 < state->axis_count || !fusion_is_sequential(store) ||
+        store->value->op != IR_SCATTER) {
+        return 1;
+    }
+    const ir_shape *domain = &store->domain;
+    const ir_size *columns =
+        ir_shape_product(state->context, domain, store->value->axis, domain->rank);
+    if (columns != loop_range_of(shared_axis(state, position)).end) {
+        return 1;
+    }
+    if (ir_size_estimate(columns) < LOOP_LONG_SCATTERED_ROW) {
+        return CACHE_LINE_BYTES / (int64_t)wf_dtype_size(store->value->dtype);
+    }
+    return LOOP_LONG_SCATTERED_ROW / (store->elements > MANY_UPDATES ? 2 : 1);
+}
+
 // A short axis is not worth cutting, least of all into pieces whose size only a run knows. The
 // outermost is cut all the same, since threads may have nothing else to share.
 static bool is_short(const ir_size *extent, int64_t granule, const ir_size *rows,
@@ -165,6 +187,7 @@ static const ir_size **choose_tile_sizes(const kernel_builder *state) {
         const ir_size *extent = loop_range_of(shared_axis(state, i)).end;
         int64_t granule = granule_of(state, shared_axis(state, i), rows);
         outer_granules /= granule;
+        granule *= (least_columns(state, i) + granule - 1) / granule;
         int64_t jammed = outer_granules < MAX_COUNTED_JAM ? outer_granules : MAX_COUNTED_JAM;
         const ir_size *groups = ir_size_floor_divide(rows, constant(state, granule * jammed));
         const ir_size *wanted = ir_size_scale(ir_size_maximum(groups, one), granule);

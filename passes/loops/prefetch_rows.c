@@ -5,7 +5,6 @@
 enum {
     // Enough iterations to cover a trip to memory.
     DISTANCE = 16,
-    CACHE_LINE_BYTES = 64,
     // A smaller table stays in the core's own cache.
     MIN_TABLE_BYTES = 1 << 19,
     // A scatter of single elements or short rows spends a few cycles on each. So it must look
@@ -87,13 +86,13 @@ static bool loads_a_chosen_row(const loop_value *value) {
            loop_buffer_bytes(load->buffer)->range.high >= MIN_TABLE_BYTES;
 }
 
-// 1 if the loop scatters short rows into a large result, and otherwise 0. A loop inside another has
-// only a part of the result, whose size is not known here.
+// 1 if the loop scatters short rows into a large result, and otherwise 0. In a batch it has only a
+// part of the result, whose size is not known here.
 static const ir_size *scatters_far(const loop_for *loop) {
     ir_context *context = loop->variable->context;
-    for (size_t i = 0; loop->body->depth == 1 && i < loop->body->values.count; i++) {
+    for (size_t i = 0; i < loop->body->values.count; i++) {
         const loop_value *value = loop->body->values.items[i];
-        if (updates_a_short_row(value)) {
+        if (updates_a_short_row(value) && ir_size_is_constant(value->is.index, NULL)) {
             return ir_size_less(ir_size_constant(context, MIN_SCATTERED_BYTES),
                                 loop_buffer_bytes(value->is.buffer));
         }

@@ -48,6 +48,17 @@ bool find_split(loop_nest nest, const ir_size *variable, int most_left_over, loo
 // Applies it, whether a loop of the nest binds the variable or none does.
 loop_nest split_loops(const loop_schedule *schedule, loop_nest nest, const loop_split *split);
 
+enum {
+    CACHE_LINE_BYTES = 64,
+    // From this many columns on, a scatter goes along each row and not down its columns.
+    LOOP_LONG_SCATTERED_ROW = 256
+};
+
+// Moves the loop over a scatter's long rows inside the loop over its updates.
+//
+//     for j: for r: y[ids[r], j] += x[r, j]  ->  for r: for j: y[ids[r], j] += x[r, j]
+loop_nest sink_columns(const loop_schedule *schedule, loop_nest nest);
+
 // Cuts each long float sum into blocks and adds up the blocks in float64, so that rounding error
 // doesn't grow with the length.
 loop_nest block_sums(const loop_schedule *schedule, loop_nest nest);

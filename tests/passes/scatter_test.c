@@ -1,6 +1,7 @@
 // How scatters are cut into blocks and strips, and what they prefetch and share between threads.
 #include <stdlib.h>
 
+#include "tests/support/cpu_levels.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/guarded_memory.h"
 #include "tests/support/programs.h"
@@ -45,7 +46,42 @@ TEST(counts_are_right_in_any_number_of_blocks_and_strips) {
 TEST(a_few_updates_for_each_result_make_a_few_blocks) {
     wf_output("counts", count_ids("300001", wf_scalar_int(graph, 30000)));
     assert_contains(dumped("split_reductions", NULL), "int32[4, 30000] = scatter(");
+    assert_contains(dumped("loops", NULL), "parallel tile from 0 to 4,");
     assert_counts(compiled(NULL), 300001, 30000);
+}
+
+TEST(blocks_of_an_unknown_number_of_rows_get_vectors) {
+    wf_tensor *ids = wf_input(graph, "ids", WF_INT32, "n");
+    wf_output("y", wf_unsorted_segment_sum(float_input("x", "n, 64"), ids, WF_SIZE(100)));
+    const char *loops = dumped("loops", &(wf_compile_options){.cpu = "x86-64-v3"});
+    assert_int_equal(count_occurrences(loops, "load float32 "), 0);
+}
+
+// Row r of the updates goes to row r % 5 - 1, and so a fifth of them are dropped.
+static void assert_rows_add_up(const char *sizes, int64_t rows, int64_t columns) {
+    wf_tensor *x = float_input("x", sizes);
+    wf_tensor *steps = wf_range(SCALAR(0), wf_dim(x, 0), SCALAR(1));
+    wf_tensor *ids = wf_subtract(wf_floormod(steps, SCALAR(5)), SCALAR(1));
+    wf_output("y", wf_unsorted_segment_sum(x, ids, WF_SIZE(4)));
+    wf_array input = sample_floats(WF_SHAPE(rows, columns));
+    float *expected = calloc((size_t)(5 * columns), sizeof(float));
+    for (int64_t i = 0; i < rows * columns; i++) {
+        expected[i % (5 * columns)] += ((const float *)input.data)[i];
+    }
+    for (int i = 0; runnable_cpu(i) != NULL; i++) {
+        wf_array result = run_on(compiled(&(wf_compile_options){.cpu = runnable_cpu(i)}), input,
+                                 &(wf_run_options){.threads = 1 + i});
+        assert_memory_equal(result.data, expected + columns, (size_t)(4 * columns) * sizeof(float));
+    }
+    free(expected);
+    restart_graph();
+}
+
+TEST(short_and_long_rows_add_up_in_order) {
+    assert_rows_add_up("501, 255", 501, 255);
+    assert_rows_add_up("5001, 257", 5001, 257);
+    assert_rows_add_up("n, m", 501, 1003);
+    assert_rows_add_up("n, m", 7, 1);
 }
 
 TEST(single_elements_are_prefetched_only_from_a_very_large_result) {
@@ -92,6 +128,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(counts_are_right_in_any_number_of_blocks_and_strips),
         PROGRAM_TEST(a_few_updates_for_each_result_make_a_few_blocks),
+        PROGRAM_TEST(blocks_of_an_unknown_number_of_rows_get_vectors),
+        PROGRAM_TEST(short_and_long_rows_add_up_in_order),
         PROGRAM_TEST(single_elements_are_prefetched_only_from_a_very_large_result),
         PROGRAM_TEST(a_bad_index_in_any_strip_of_a_prefetching_scatter_is_reported),
         PROGRAM_TEST(a_result_that_one_thread_scatters_into_is_filled_by_one_unless_it_is_large),
