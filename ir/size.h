@@ -150,6 +150,9 @@ const ir_size *ir_size_substitute(const ir_size *size, const ir_size *leaf, cons
 // A guess at the value, for cost models: symbols count as fairly large, and variables as 0.
 double ir_size_estimate(const ir_size *size);
 
+// The same if each symbol is 1, as a batch often is.
+double ir_size_low_estimate(const ir_size *size);
+
 // As in "2*n + max(m - 1, 0)//4". The text doesn't depend on the order in which sizes were made.
 // It is for people, so a size that would fill a screen is just "...".
 const char *ir_size_text(const ir_size *size);

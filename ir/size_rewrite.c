@@ -82,3 +82,12 @@ const ir_size *ir_size_substitute(const ir_size *size, const ir_size *leaf, cons
     }
     return ir_size_rewrite(size->context, size, replace_one, (const ir_size *[]){leaf, value});
 }
+
+static const ir_size *as_one(const ir_atom *symbol, void *context) {
+    (void)symbol;
+    return ir_size_constant(context, 1);
+}
+
+double ir_size_low_estimate(const ir_size *size) {
+    return ir_size_estimate(ir_size_rewrite(size->context, size, as_one, size->context));
+}

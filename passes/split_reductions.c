@@ -11,6 +11,8 @@ enum {
     MIN_UPDATES_IN_REGISTERS = 16,
     // With this many results before the axis, threads share those instead.
     ENOUGH_ROWS = 8,
+    // If each takes this many elements, there must be enough even if a symbolic size is 1.
+    LONG_ROW_ELEMENTS = 1 << 19,
     MIN_ELEMENTS = 1 << 15,
     ELEMENTS_PER_BLOCK = 8192,
     // A block of a wide matrix reads this many rows side by side. Prefetchers follow that many, and
@@ -42,8 +44,10 @@ static int64_t choose_block(const ir_node *node, double work) {
     const ir_size *length = operand->shape.sizes[node->axis];
     const ir_size *count = ir_shape_count(context, &operand->shape);
     bool is_fixed = ir_size_is_constant(length, NULL);
-    double rows = ir_size_estimate(ir_shape_product(context, &operand->shape, 0, node->axis));
-    if (rows >= ENOUGH_ROWS || (is_fixed && work < MIN_ELEMENTS) || ir_size_is(count, 0) ||
+    const ir_size *row_count = ir_shape_product(context, &operand->shape, 0, node->axis);
+    double rows = ir_size_estimate(row_count);
+    double fewest = work > LONG_ROW_ELEMENTS * rows ? ir_size_low_estimate(row_count) : rows;
+    if (fewest >= ENOUGH_ROWS || (is_fixed && work < MIN_ELEMENTS) || ir_size_is(count, 0) ||
         length->range.high <= 1) {
         return 0;
     }

@@ -223,7 +223,7 @@ static fusion_cause cause_to_cut(const grouper *state, const fusion_kernel *kern
     if (load.cost > MAX_KERNEL_COST || load.stores > MAX_KERNEL_STORES) {
         return (fusion_cause){FUSION_TOO_MUCH_CODE, store};
     }
-    if (!keeps_threads_busy(rows, load.work)) {
+    if (!keeps_threads_busy(rows, load.work, load.products)) {
         return (fusion_cause){FUSION_WOULD_IDLE_THREADS, store, .size = rows};
     }
     bool fits = fits_the_cache(rows, load.products, load.largest);

@@ -12,6 +12,10 @@ enum {
     MIN_ROWS = 8,
     // ...which doesn't matter for so few elements.
     SMALL_WORK = 1 << 15,
+    // A symbolic count of rows may turn out to be 1. That matters if each has this many elements,
+    // and then they also gain little from the cache. Several of a dot's products count as one.
+    LONG_ROW_WORK = 1 << 19,
+    PRODUCTS_PER_ELEMENT = 8,
     // Dots with more products than this in each row read more than the cache holds for each
     // row, so each needs tiles of its own shape.
     MAX_PRODUCTS_PER_ROW = 1 << 17,
@@ -35,8 +39,13 @@ home_facts *facts_of(const grouper *state, const fusion_home *home) {
     return facts;
 }
 
-bool keeps_threads_busy(const ir_size *rows, double elements) {
-    return ir_size_estimate(rows) >= MIN_ROWS || elements <= SMALL_WORK;
+bool keeps_threads_busy(const ir_size *rows, double elements, double products) {
+    double count = ir_size_estimate(rows);
+    if (count < MIN_ROWS) {
+        return elements <= SMALL_WORK;
+    }
+    double work = fmax(elements - products, 0) + (products / PRODUCTS_PER_ELEMENT);
+    return work <= LONG_ROW_WORK * count || ir_size_low_estimate(rows) >= MIN_ROWS;
 }
 
 bool fits_the_cache(const ir_size *rows, double products, double passed) {
@@ -76,11 +85,6 @@ static const ir_size *shared_rows(const grouper *state, const fusion_access *rea
     return ir_size_common_divisor(read->rows, facts_of(state, read->home)->write_rows);
 }
 
-static const ir_size *as_one(const ir_atom *symbol, void *context) {
-    (void)symbol;
-    return ir_size_constant(context, 1);
-}
-
 // As the rows of a padded batch of images do, whose pieces have only the batch in common.
 static bool has_long_pieces(const grouper *state, const fusion_home *home) {
     const home_facts *facts = facts_of(state, home);
@@ -88,10 +92,8 @@ static bool has_long_pieces(const grouper *state, const fusion_home *home) {
         facts->writers.count <= 1) {
         return false;
     }
-    const ir_size *fewest =
-        ir_size_rewrite(state->context, facts->write_rows, as_one, state->context);
-    double longest =
-        ir_size_estimate(fewest) >= MIN_ROWS ? MAX_CACHED_PIECE_ROW : MAX_SHARED_PIECE_ROW;
+    double longest = ir_size_low_estimate(facts->write_rows) >= MIN_ROWS ? MAX_CACHED_PIECE_ROW
+                                                                         : MAX_SHARED_PIECE_ROW;
     return ir_estimated_count(home->node) > longest * ir_size_estimate(facts->write_rows);
 }
 
@@ -116,8 +118,8 @@ static fusion_reason reason_to_separate(const grouper *state, const fusion_store
                         ir_estimated_count(read->home->node))) {
         return FUSION_LARGE_DOT;
     }
-    if (keeps_threads_busy(rows,
-                           fusion_work(reader) + facts_of(state, read->home)->write_elements)) {
+    if (keeps_threads_busy(rows, fusion_work(reader) + facts->write_elements,
+                           reader->products + facts->write_products)) {
         return FUSION_NO_REASON;
     }
     return ir_size_is(rows, 1) ? FUSION_ACROSS_ROWS : FUSION_FEW_SHARED_ROWS;

@@ -44,7 +44,7 @@ struct grouper {
 
 home_facts *facts_of(const grouper *state, const fusion_home *home);
 
-bool keeps_threads_busy(const ir_size *rows, double elements);
+bool keeps_threads_busy(const ir_size *rows, double elements, double products);
 
 // `passed` is the size of the largest value that fusing would keep out of memory.
 bool fits_the_cache(const ir_size *rows, double products, double passed);

@@ -184,6 +184,20 @@ TEST(attention_never_stores_its_whole_score_matrix) {
     }
 }
 
+static size_t kernels_to_center(const char *sizes) {
+    restart_graph();
+    wf_tensor *x = float_input("x", sizes);
+    wf_output("y", wf_exp(wf_subtract(x, wf_reduce_mean(x, WF_AXES(1), WF_KEEPDIMS))));
+    return count_occurrences(dumped("kernels", NULL), " rows\n");
+}
+
+TEST(long_rows_of_a_batch_that_may_be_1_are_shared_between_threads) {
+    assert_int_equal(kernels_to_center("n, 100000"), 1);
+    assert_true(kernels_to_center("n, 1000000") > 1);
+    assert_contains(dumped("kernels", NULL), "1000000*n rows");
+    assert_contains(dumped("split_reductions", NULL), "block=");
+}
+
 TEST(a_size_that_is_a_difference_does_not_make_recomputing_free) {
     wf_tensor *start = wf_dim(float_input("y", "m"), 0);
     wf_tensor *x = wf_slice(float_input("x", "n, 1000"), WF_SIZES(start, 0), WF_SIZES(-1, -1));
@@ -219,6 +233,7 @@ int main(void) {
         PROGRAM_TEST(a_transposed_sum_of_segments_is_one_kernel_with_no_transpose),
         PROGRAM_TEST(a_multilayer_perceptron_is_one_kernel),
         PROGRAM_TEST(attention_never_stores_its_whole_score_matrix),
+        PROGRAM_TEST(long_rows_of_a_batch_that_may_be_1_are_shared_between_threads),
         PROGRAM_TEST(a_size_that_is_a_difference_does_not_make_recomputing_free),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
