@@ -4,8 +4,10 @@
 
 enum {
     BINS = 256,
-    // A shorter row doesn't repay going through the bins.
-    SHORTEST_ROW = 4 * BINS,
+    // A shorter row doesn't repay going through the bins. Each run of sorted keys also ends in a
+    // branch that cannot be predicted.
+    SHORTEST_ORDERED_ROW = 4 * BINS,
+    SHORTEST_SORTED_ROW = 32 * BINS,
     // Each has its own counts, on the stack. So many threads are already waiting for memory.
     MOST_PIECES = 16,
     // Enough to turn most other rows away without a pass.
@@ -114,13 +116,13 @@ static bool count_and_write(rt_team team, rt_keys keys, int64_t count, rt_piece_
 }
 
 bool rt_sort_by_counting(rt_team team, rt_keys keys, int64_t count, rt_keys sorted) {
-    uint64_t spread = count < SHORTEST_ROW ? 0 : sampled_spread(keys, count);
+    uint64_t spread = count < SHORTEST_SORTED_ROW ? 0 : sampled_spread(keys, count);
     return spread >= LEAST_SORTED_SPREAD && spread < BINS &&
            count_and_write(team, keys, count, write_keys, sorted);
 }
 
 bool rt_order_by_counting(rt_team team, rt_keys keys, int64_t count, uint64_t *positions) {
-    return count >= SHORTEST_ROW && sampled_spread(keys, count) < BINS &&
+    return count >= SHORTEST_ORDERED_ROW && sampled_spread(keys, count) < BINS &&
            count_and_write(team, keys, count, write_positions,
                            (rt_keys){positions, sizeof(*positions)});
 }

@@ -358,6 +358,7 @@ static void check_patterns(key_check *check_keys, int64_t longest) {
 
 TEST(sort_puts_any_pattern_in_rising_order) {
     check_patterns(check_sort, LONG_ROW);
+    check_pattern(check_sort, 2, 8192, BYTES);
 }
 
 TEST(order_breaks_ties_by_position) {
