@@ -85,7 +85,8 @@ add(
 def images(count: int) -> list[tuple[Shape, int]]:
     """NHWC: one picture in colour, and a batch of small ones with many channels."""
     side = prime_from((count / 3) ** 0.5)
-    return [((1, side, side, 3), 3), ((max(1, count // 33856), 23, 23, 64), 3)][: count // 100]
+    shapes: list[Shape] = [(1, side, side, 3), (max(1, count // 33856), 23, 23, 64)]
+    return [(shape, 3) for shape in shapes[: count // 100]]
 
 
 def planes(count: int) -> list[tuple[Shape, int]]:
