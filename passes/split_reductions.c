@@ -145,6 +145,15 @@ static const ir_size *choose_scatter_block(const ir_node *scatter) {
     return ir_size_minimum(usual, ir_size_maximum(least, share));
 }
 
+static const ir_node *combine_pair(ir_combiner combiner, const ir_node *x, const ir_node *y) {
+    static const ir_op numeric[] = {[IR_COMBINE_SUM] = IR_ADD,
+                                    [IR_COMBINE_PRODUCT] = IR_MULTIPLY,
+                                    [IR_COMBINE_MAXIMUM] = IR_MAXIMUM,
+                                    [IR_COMBINE_MINIMUM] = IR_MINIMUM};
+    ir_op logical = combiner == IR_COMBINE_MAXIMUM ? IR_OR : IR_AND;
+    return ir_binary(x->dtype == WF_BOOL ? logical : numeric[combiner], x, y);
+}
+
 // Whole blocks of updates are scattered apart and combined. The rest go into that result.
 static const ir_node *split_scatter(ir_graph *graph, const ir_node *scatter) {
     ir_context *context = graph->context;
@@ -164,8 +173,8 @@ static const ir_node *split_scatter(ir_graph *graph, const ir_node *scatter) {
     uint64_t bits = 0;
     bool is_blank =
         ir_is_splat(initial, &bits) && bits == ir_identity_bits(scatter->combiner, initial->dtype);
-    // Joining a large result costs passes over it, even if there turn out to be no blocks. A blank
-    // one needs only one, which is a risk worth taking where threads have no columns to share.
+    // Joining a large result costs a pass over it, even if there turn out to be no blocks. A blank
+    // one needs that pass anyway, and is worth the memory where threads have no columns to share.
     bool is_costly = !(is_blank && columns <= 1) && ir_fixed_count(initial) >= MIN_ELEMENTS;
     if ((is_costly ? count->range.low : count->range.high) < 2) {
         return ir_add_node(graph, scatter);
@@ -178,11 +187,8 @@ static const ir_node *split_scatter(ir_graph *graph, const ir_node *scatter) {
                    whole_blocks(updates, axis, count, length), scatter->combiner, axis + 1);
     ir_node sum = {IR_REDUCE, 1, &parts, .axis = axis, .combiner = scatter->combiner};
     const ir_node *joined = split_reduction(graph, sum, &(double){ir_estimated_count(parts)});
-    if (!is_blank) {
-        const ir_node *pair[] = {ir_insert_axis(initial, axis), joined};
-        joined = ir_reduce(ir_concat(pair, IR_COUNT(pair), axis), scatter->combiner, axis);
-    }
-    initial = ir_remove_axis(joined, axis);
+    joined = ir_remove_axis(joined, axis);
+    initial = is_blank ? joined : combine_pair(scatter->combiner, initial, joined);
     const ir_size *done = ir_size_multiply(count, length);
     const ir_size *rest = ir_size_subtract(total, done);
     return ir_scatter(initial, ir_slice_axis(indices, axis, done, rest, NULL),
