@@ -148,8 +148,10 @@ static wf_tensor *add_reversal(wf_tensor *x, UNUSED void *context) {
 TEST(scratch_can_be_measured_when_data_decides_only_how_often_a_loop_runs) {
     wf_tensor *steps = wf_cast(float_input("steps", ""), WF_INT32);
     wf_output("y", repeated(add_reversal, steps, float_input("x", "n"), NULL));
-    assert_in_range(SCRATCH_BYTES(compiled(NULL), (wf_shape){0}, WF_SHAPE(LONG_LENGTH)),
-                    LONG_LENGTH * sizeof(float), LONG_LENGTH * sizeof(float) * 3 / 2);
+    // The carried value and the next one trade places, so neither is in the output.
+    size_t bytes = 2 * (LONG_LENGTH * sizeof(float));
+    assert_in_range(SCRATCH_BYTES(compiled(NULL), (wf_shape){0}, WF_SHAPE(LONG_LENGTH)), bytes,
+                    bytes + 1024);
 }
 
 int main(void) {
