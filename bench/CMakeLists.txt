@@ -29,3 +29,10 @@ target_link_libraries(long_training PRIVATE weft_shared m)
 if(NOT WEFT_SANITIZE)
   add_test(NAME bench_training_memory_is_flat COMMAND long_training 100000)
 endif()
+
+# Every operation has a case in the sweep, and those that NumPy has agree with it.
+if(NOT WEFT_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME bench_ops_agree
+           COMMAND ${WEFT_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/op_sweep.py --check
+                   --elements 1000 --weft $<TARGET_FILE:weft>)
+endif()

@@ -35,7 +35,7 @@ def ops_without_a_case() -> set[str]:
     headers = BENCH.parent / "include/weft"
     text = "".join(path.read_text() for path in [*headers.glob("*_ops.h"), headers / "ragged.h"])
     declared = set(re.findall(r"WF_API[^(;]*\bwf_(\w+)\(", text))
-    timed = set(re.findall(r"\bwf_(\w+)\(", "".join(op.weft for op in OPS.values())))
+    timed = set(re.findall(r"\bwf_(\w+)\(", " ".join(op.weft for op in OPS.values())))
     return declared - timed - NO_WORK
 
 
@@ -153,23 +153,25 @@ def is_chosen(case: Case, only: list[str]) -> bool:
 def main() -> int:
     parser = make_parser()
     arguments = parser.parse_args()
-    if not arguments.only and (missing := ops_without_a_case()):
+    if missing := ops_without_a_case():
         sys.exit(f"these operations have no case: {', '.join(sorted(missing))}")
     counts = map(int, arguments.elements.split(","))
     chosen = [case for count in counts for case in cases(count) if is_chosen(case, arguments.only)]
+    peers = time_peers(arguments, chosen)
     if arguments.check:
-        chosen = [case for case in chosen if OPS[case.op].numpy]
+        able = {name for name, row in peers["numpy"].items() if "error" not in row}
+        chosen = [case for case in chosen if case.name() in able]
     if not chosen:
         parser.error("there is nothing to time")
-    peers = time_peers(arguments, chosen)
     weft = time_contender(arguments, "weft", chosen)
     verdicts = {}
     for case in chosen:
         name = case.name()
         others = {peer: rows[name] for peer, rows in peers.items() if name in rows}
         verdicts[case] = judge(case, weft[name], others)
-    report(verdicts, arguments.lines)
-    return 0 if all(ratio for ratio, _ in verdicts.values()) else 1
+    failures = {case: verdict for case, verdict in verdicts.items() if verdict[0] == 0}
+    report(failures if arguments.check else verdicts, arguments.lines)
+    return 1 if failures else 0
 
 
 if __name__ == "__main__":

@@ -117,7 +117,8 @@ def wrap(array: Array, keep: list[Array]) -> CArray:
 
 def view(address: int | None, dtype: str, count: int) -> Array:
     size = count * np.dtype(dtype).itemsize
-    return np.frombuffer((c_char * size).from_address(address) if address else b"", dtype, count)
+    memory = memoryview((c_char * size).from_address(address) if address else b"")
+    return np.frombuffer(memory, dtype, count)
 
 
 class Strings:
