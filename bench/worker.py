@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 
 import fields  # noqa: F401 (it registers workloads)
+import further_fields  # noqa: F401 (it registers workloads)
 import training
 from workloads import TOLERANCE, WORKLOADS, Array, Form, Tensor, Work, arrow, jax, tf, torch
 
