@@ -73,6 +73,15 @@ static band resolve_band(wf_tensor *x, const wf_sizes *k, wf_diagonal_alignment 
     return result;
 }
 
+// Each diagonal has nodes of its own, and one number can ask for billions.
+static void expect_narrow(ir_context *context, const band *diagonals) {
+    const int most_diagonals = 4096;
+    if (diagonals->count > most_diagonals) {
+        ir_fail(context, WF_UNIMPLEMENTED, "a band can have at most %d diagonals, not %s to %s",
+                most_diagonals, ir_size_text(diagonals->lowest), ir_size_text(diagonals->highest));
+    }
+}
+
 // One row of a stored band.
 typedef struct band_row {
     const ir_size *k;
@@ -120,6 +129,7 @@ static matrix_sizes choose_matrix_sizes(wf_graph *graph, matrix_sizes least,
 static const ir_node *place_band(const ir_node *stored, const band *diagonals, matrix_sizes matrix,
                                  const ir_node *padding) {
     ir_context *context = stored->graph->context;
+    expect_narrow(context, diagonals);
     int row_axis = stored->shape.rank - 2;
     ir_shape shape = ir_shape_replace(&stored->shape, row_axis, matrix.rows);
     shape.sizes[row_axis + 1] = matrix.columns;
@@ -193,6 +203,7 @@ wf_tensor *wf_matrix_diag_part(wf_tensor *x, const wf_matrix_diag_part_options *
     band diagonals = resolve_band(x, &options->k, options->align);
     const ir_node *node = require_diagonal(x->node, matrix, diagonals.lowest);
     node = require_diagonal(node, matrix, diagonals.highest);
+    expect_narrow(context_of(x), &diagonals);
     const ir_node *padding =
         optional_scalar(x->graph, options->padding_value, node->dtype, "the padding value");
 

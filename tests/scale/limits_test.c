@@ -291,6 +291,22 @@ TEST(a_huge_result_fails_only_the_run) {
     assert_works(end_of_short_list, 100000);
 }
 
+static wf_tensor *band_of_matrix(wf_graph *graph, int64_t count) {
+    wf_tensor *x = wf_zeros(graph, WF_FLOAT32, WF_SIZES(count, count));
+    return wf_matrix_diag_part(x, &(wf_matrix_diag_part_options){WF_SIZES(0, count - 1)});
+}
+
+static wf_tensor *matrix_of_band(wf_graph *graph, int64_t count) {
+    wf_tensor *band = wf_zeros(graph, WF_FLOAT32, WF_SIZES(count, count));
+    return wf_matrix_diag(band, &(wf_matrix_diag_options){WF_SIZES(0, count - 1)});
+}
+
+TEST(a_band_of_too_many_diagonals_is_refused) {
+    assert_refused(band_of_matrix, 4097, "at most 4096 diagonals, not 0 to 4096");
+    assert_refused(band_of_matrix, 1 << 30, "at most 4096 diagonals");
+    assert_refused(matrix_of_band, 1 << 30, "at most 4096 diagonals");
+}
+
 TEST(calls_that_multiply_are_refused_before_they_are_inlined) {
     assert_works(doubling_calls, 10);
     assert_refused(doubling_calls, 20, "more than 1048576 nodes");
@@ -338,6 +354,7 @@ int main(void) {
         cmocka_unit_test(symbolic_sizes_nest_up_to_a_limit),
         cmocka_unit_test(a_size_that_is_too_long_to_write_is_not_dumped),
         cmocka_unit_test(a_huge_result_fails_only_the_run),
+        cmocka_unit_test(a_band_of_too_many_diagonals_is_refused),
         cmocka_unit_test(calls_that_multiply_are_refused_before_they_are_inlined),
         FOLDER_TEST(a_header_that_promises_terabytes_is_not_believed),
     };
