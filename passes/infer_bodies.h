@@ -4,7 +4,8 @@
 #define PASSES_INFER_BODIES_H
 
 #include "ir/rewrite.h"
-#include "passes/substitution.h"
+
+typedef IR_ARRAY(ir_condition) condition_list;
 
 typedef struct body_facts {
     const ir_scope *copy; // NULL if the loop was not copied

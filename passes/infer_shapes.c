@@ -311,12 +311,12 @@ static void note_computed(const ir_atom *symbol, void *is_computed) {
 
 static const ir_graph *apply_equalities(const ir_graph *graph) {
     inference state = {{graph->context}, .applies_equalities = true};
-    condition_list all = {0};
-    substitution_add_equalities(&state.known, graph, &all);
+    substitution_add_equalities(&state.known, graph);
     if (state.known.names.count == 0) {
         return graph;
     }
     ir_graph *result = copy_graph(graph, &state);
+    condition_list all = {0};
     for (size_t i = 0; i < graph->conditions.count; i++) {
         const ir_condition *condition = &graph->conditions.items[i];
         if (condition->scope == NULL) {

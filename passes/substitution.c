@@ -66,14 +66,11 @@ static bool can_replace(const ir_graph *graph, const ir_atom *symbol, const ir_s
            value->range.low >= symbol->range.low;
 }
 
-static void check_early(const ir_graph *graph, ir_condition stated, const ir_atom *symbol,
-                        const ir_size *value, condition_list *checks) {
-    if (is_known_later(graph, stated.left, symbol) || is_known_later(graph, stated.right, symbol)) {
-        stated.relation = IR_RELATION_EQUAL;
-        stated.left = symbol->size;
-        stated.right = value;
-        IR_PUSH(graph->context, checks, stated);
-    }
+// Nodes rely on a symbol's value from when the symbol is known, so it must be checked by then.
+static bool is_checked_in_time(const ir_graph *graph, const ir_condition *stated,
+                               const ir_atom *symbol) {
+    return !is_known_later(graph, stated->left, symbol) &&
+           !is_known_later(graph, stated->right, symbol);
 }
 
 // The value of the term's symbol that makes `zero` so, or NULL.
@@ -95,8 +92,27 @@ static bool is_equality(const ir_condition *condition) {
     return condition->relation == IR_RELATION_EQUAL;
 }
 
-void substitution_add_equalities(substitution *known, const ir_graph *graph,
-                                 condition_list *checks) {
+// Replacing a computed size that must equal several others would check those against each other
+// before it is known. The message could then blame one that is right.
+static bool is_shared_standard(const ir_graph *graph, const ir_atom *symbol, const ir_size *value) {
+    bool comes_from_inputs = true;
+    for (size_t i = 0; i < value->leaf_count; i++) {
+        comes_from_inputs &= !ir_symbol_is_computed(value->leaves[i]);
+    }
+    if (!ir_symbol_is_computed(symbol) || value->leaf_count == 0 || !comes_from_inputs) {
+        return false;
+    }
+    int uses = 0;
+    for (size_t i = 0; i < graph->conditions.count && uses < 2; i++) {
+        const ir_condition *other = &graph->conditions.items[i];
+        uses +=
+            other->scope == NULL && is_equality(other) &&
+            (ir_size_uses(other->left, symbol->size) || ir_size_uses(other->right, symbol->size));
+    }
+    return uses > 1;
+}
+
+void substitution_add_equalities(substitution *known, const ir_graph *graph) {
     for (size_t i = 0; i < graph->conditions.count; i++) {
         ir_condition condition =
             substitution_apply_to_condition(known, &graph->conditions.items[i]);
@@ -116,8 +132,8 @@ void substitution_add_equalities(substitution *known, const ir_graph *graph,
                 chosen_value = value;
             }
         }
-        if (chosen != NULL) {
-            check_early(graph, graph->conditions.items[i], chosen, chosen_value, checks);
+        if (chosen != NULL && is_checked_in_time(graph, &graph->conditions.items[i], chosen) &&
+            !is_shared_standard(graph, chosen, chosen_value)) {
             substitution_add(known, chosen->name, chosen_value);
         }
     }

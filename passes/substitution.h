@@ -12,8 +12,6 @@ typedef struct substitution {
     ir_map parts; // see ir_size_rewriter
 } substitution;
 
-typedef IR_ARRAY(ir_condition) condition_list;
-
 // An ir_size_replacer whose argument is a substitution.
 const ir_size *substitution_value(const ir_atom *symbol, void *argument);
 
@@ -25,9 +23,7 @@ ir_condition substitution_apply_to_condition(substitution *known, const ir_condi
 void substitution_add(substitution *known, const char *name, const ir_size *value);
 
 // Solves each of the top level's equalities that it can for a symbol, in terms of sizes that are
-// known whenever that symbol is. Nodes rely on a solution from then on. So if the equality itself
-// must wait for a size that is computed later, `checks` gets a condition that need not.
-void substitution_add_equalities(substitution *known, const ir_graph *graph,
-                                 condition_list *checks);
+// known whenever that symbol is.
+void substitution_add_equalities(substitution *known, const ir_graph *graph);
 
 #endif
