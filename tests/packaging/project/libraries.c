@@ -7,7 +7,7 @@
 int main(int count, char **arguments) {
     static wf_run_options options;
     options.store = wf_store_new();
-    bool is_right = count == 2 && gives(&determinant_model, 4, NULL, 1 * 4 - 2 * 3) &&
+    bool is_right = count == 2 && gives(&determinant_model, 4, NULL, 0 * 3 - 1 * 2) &&
                     wf_store_restore(options.store, arguments[1], NULL) == WF_OK &&
                     gives(&stored_model, 2, &options, 1 + 10);
     wf_store_free(options.store);
