@@ -1,4 +1,4 @@
-// For calls to libraries that abort or hang when they get no memory.
+// For calls to a library that aborts when it gets no memory.
 #ifndef RUNTIME_HEADROOM_H
 #define RUNTIME_HEADROOM_H
 
