@@ -64,6 +64,10 @@ function(weft_layer name)
 endfunction()
 
 weft_layer(runtime Threads::Threads weft::icu weft::jansson weft::fftw)
+# GCC's vectoriser fuses complex products despite -ffp-contract=off, so AVX2 and AVX-512 would round
+# differently. These files write their own vectors.
+file(GLOB matrix_kernels runtime/*/matrices_*.c)
+set_source_files_properties(${matrix_kernels} PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
 
 set(weft_libraries weft::llvm weft::protobuf weft::icu weft::jansson weft::fftw)
 function(weft_library target kind file_name)

@@ -6,6 +6,7 @@
 #define VECTOR_BYTES 32
 #define TARGET RT_AVX2
 #define SUBTRACT_PRODUCT(c, a, b) _mm256_fnmadd_ps(a, b, c)
+#define SWAP_PARTS(x) _mm256_permute_ps(x, 0xb1)
 #include "runtime/routines/matrices/kernels.h"
 
 const rt_matrix_kernels rt_matrices_avx2_32 = MATRIX_KERNELS;

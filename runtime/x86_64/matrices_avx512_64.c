@@ -6,6 +6,7 @@
 #define VECTOR_BYTES 64
 #define TARGET RT_AVX512
 #define SUBTRACT_PRODUCT(c, a, b) _mm512_fnmadd_pd(a, b, c)
+#define SWAP_PARTS(x) _mm512_permute_pd(x, 0x55)
 #include "runtime/routines/matrices/kernels.h"
 
 const rt_matrix_kernels rt_matrices_avx512_64 = MATRIX_KERNELS;

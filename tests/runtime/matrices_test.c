@@ -17,10 +17,11 @@ typedef struct setting {
 static setting now;
 static rt_routine *routine;
 static rt_rows arrays[3];
+static rt_cpu_level running_level;
 
 static void call_routine(rt_run *run, const wf_array *inputs) {
     (void)inputs;
-    run->cpu_level = now.level;
+    run->cpu_level = running_level;
     routine(run, arrays);
 }
 
@@ -59,7 +60,8 @@ static rt_rows noise(int64_t count) {
     return a;
 }
 
-// `b` has no data if the routine takes none. One thread and three must give the same bits.
+// `b` has no data if the routine takes none. One thread at the model's level, and three at the
+// processor's, must give the same bits.
 static rt_rows result_of(rt_routine *wanted, rt_rows a, rt_rows b, int64_t count) {
     wf_model model = {
         .abi_version = WF_RUNTIME_VERSION, .cpu_level = now.level, .entry = call_routine};
@@ -69,6 +71,7 @@ static rt_rows result_of(rt_routine *wanted, rt_rows a, rt_rows b, int64_t count
         arrays[0] = a;
         arrays[1] = b;
         arrays[b.data == NULL ? 1 : 2] = results[i];
+        running_level = i == 0 ? now.level : rt_host_cpu_level();
         wf_run_options options = {.threads = 1 + 2 * i};
         assert_int_equal(wf_model_run(&model, NULL, 0, NULL, 0, &options, NULL), WF_OK);
     }

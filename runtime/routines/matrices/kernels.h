@@ -160,16 +160,28 @@ static TARGET void substitute(const rt_matrix *a, rt_triangle part, const rt_mat
     a->is_complex ? substitute_as(*a, part, x, true) : substitute_as(*a, part, x, false);
 }
 
+// It takes single numbers until whole vectors are left. Both round alike, so the width of a vector
+// changes no bits.
 INLINE void eliminate_unknown_as(const real *restrict column, int64_t step, int64_t rows,
                                  real *restrict x, bool is_complex) {
     int64_t parts = is_complex ? 2 : 1;
     divisor diagonal = divisor_of(load_number(column + step * parts, is_complex), is_complex);
     number solved = divide(load_number(x + step * parts, is_complex), diagonal, is_complex);
     store_number(x + step * parts, solved, is_complex);
-    for (int64_t at = (step + 1) * parts; at < rows * parts; at += parts) {
+    int64_t at = (step + 1) * parts;
+    for (; (rows * parts - at) % LANES != 0; at += parts) {
         number old = load_number(x + at, is_complex);
-        number product = multiply(solved, load_number(column + at, is_complex), is_complex);
-        store_number(x + at, (number){old.re - product.re, old.im - product.im}, is_complex);
+        number y = load_number(column + at, is_complex);
+        number next = {old.re - y.re * solved.re, old.im - y.im * solved.re};
+        store_number(x + at,
+                     is_complex ? (number){next.re + y.im * solved.im, next.im - y.re * solved.im}
+                                : next,
+                     is_complex);
+    }
+    for (; at < rows * parts; at += LANES) {
+        unaligned_vector *old = (unaligned_vector *)(x + at);
+        *old =
+            subtract_multiple(*old, solved, *(const unaligned_vector *)(column + at), is_complex);
     }
 }
 
@@ -183,10 +195,6 @@ static TARGET void eliminate_unknown(const rt_matrix *a, int64_t step, void *x) 
 
 // These round each product, as the generated code for small matrices does. So a small matrix has a
 // pivot of 0 on every processor or on none.
-INLINE vector subtract_multiple(vector x, number factor, vector y, bool is_complex) {
-    x -= y * factor.re;
-    return is_complex ? x - times_i(y) * factor.im : x;
-}
 
 INLINE int64_t find_pivot(const rt_matrix *a, int64_t step, bool is_complex) {
     int64_t best = step;

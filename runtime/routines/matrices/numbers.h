@@ -4,6 +4,7 @@
 //   VECTOR_BYTES
 //   TARGET                     the attribute that allows its instructions
 //   SUBTRACT_PRODUCT(c, a, b)  c - a * b for vectors, rounded once if that is faster
+//   SWAP_PARTS(x)              the vector with the lanes of each pair exchanged
 #ifndef RUNTIME_ROUTINES_MATRICES_NUMBERS_H
 #define RUNTIME_ROUTINES_MATRICES_NUMBERS_H
 
@@ -15,6 +16,7 @@
 
 typedef REAL real;
 typedef real vector __attribute__((vector_size(VECTOR_BYTES)));
+typedef real unaligned_vector __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(real))));
 typedef __typeof__((vector){0} < (vector){0}) mask;
 
 enum {
@@ -95,14 +97,17 @@ INLINE vector keep_where(mask condition, vector x) {
 }
 
 INLINE vector times_i(vector x) {
-    vector swapped = x;
     vector signs = {0};
 #pragma GCC unroll 16
     for (int lane = 0; lane < LANES; lane++) {
-        swapped[lane] = x[lane ^ 1];
         signs[lane] = lane % 2 == 0 ? -1 : 1;
     }
-    return swapped * signs;
+    return SWAP_PARTS(x) * signs;
+}
+
+INLINE vector subtract_multiple(vector x, number factor, vector y, bool is_complex) {
+    x -= y * factor.re;
+    return is_complex ? x - times_i(y) * factor.im : x;
 }
 
 INLINE vector divide_vector(vector x, divisor d, bool is_complex) {
