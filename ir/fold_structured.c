@@ -1,5 +1,6 @@
 // Evaluates the primitives that work along one axis, a line of elements at a time.
 #include "ir/build.h"
+#include "ir/combining.h"
 #include "ir/fold.h"
 
 enum {
@@ -18,16 +19,11 @@ static const ir_size *at(const line *elements, int64_t position) {
 }
 
 static const ir_size *combine(const ir_node *node, const ir_size *total, const ir_size *next) {
-    static const ir_op steps[IR_COMBINER_COUNT] = {
-        [IR_COMBINE_SUM] = IR_ADD,
-        [IR_COMBINE_PRODUCT] = IR_MULTIPLY,
-        [IR_COMBINE_MAXIMUM] = IR_MAXIMUM,
-        [IR_COMBINE_MINIMUM] = IR_MINIMUM,
-    };
+    ir_op step = ir_combining_op(node->combiner, node->dtype);
     const ir_size *pair[] = {total, next};
     return node->combiner == IR_COMBINE_LAST
                ? next
-               : ir_fold_element(steps[node->combiner], node->dtype, node->dtype, pair);
+               : ir_fold_element(step, node->dtype, node->dtype, pair);
 }
 
 static const ir_size *combine_range(const ir_node *node, const line *values, int64_t start,

@@ -4,6 +4,7 @@
 
 #include "ir/axes.h"
 #include "ir/build.h"
+#include "ir/combining.h"
 #include "ir/rewrite.h"
 #include "ir/rows.h"
 #include "passes/simplify_views.h"
@@ -277,14 +278,11 @@ static const ir_node *splits_behind(const ir_node *ids, const ir_size *rows) {
 }
 
 static const ir_node *scatter_by_rows(const ir_node *draft) {
-    static const ir_op combinations[] = {[IR_COMBINE_SUM] = IR_ADD,
-                                         [IR_COMBINE_PRODUCT] = IR_MULTIPLY,
-                                         [IR_COMBINE_MAXIMUM] = IR_MAXIMUM,
-                                         [IR_COMBINE_MINIMUM] = IR_MINIMUM};
+    ir_op combine = ir_combining_op(draft->combiner, draft->dtype);
     const ir_node *initial = draft->operands[0];
     const ir_shape *shape = &initial->shape;
-    bool can_combine = draft->axis == 0 && draft->combiner < IR_COUNT(combinations) &&
-                       ir_dtype_is(draft->dtype, IR_REAL);
+    bool can_combine =
+        draft->axis == 0 && combine != IR_OP_COUNT && ir_dtype_is(draft->dtype, IR_REAL);
     const ir_node *ids = can_combine ? vector_along(draft->operands[1], 0) : NULL;
     const ir_node *splits = ids != NULL ? splits_behind(ids, shape->sizes[0]) : NULL;
     if (splits == NULL) {
@@ -295,7 +293,7 @@ static const ir_node *scatter_by_rows(const ir_node *draft) {
     uint64_t bits = 0;
     bool starts_as_identity =
         ir_is_splat(initial, &bits) && bits == ir_identity_bits(draft->combiner, draft->dtype);
-    return starts_as_identity ? rows : ir_binary(combinations[draft->combiner], initial, rows);
+    return starts_as_identity ? rows : ir_binary(combine, initial, rows);
 }
 
 // The pass --------------------------------------------------------------------------------------

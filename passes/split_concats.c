@@ -1,6 +1,7 @@
 #include "passes/split_concats.h"
 
 #include "ir/build.h"
+#include "ir/combining.h"
 #include "ir/rewrite.h"
 #include "passes/cells/plan.h"
 #include "passes/simplify_views.h"
@@ -47,6 +48,7 @@ static const ir_node *cell_of_slice(ir_rewriter *rewriter, const ir_node *node, 
 static const ir_node *cell_of_reduction(ir_rewriter *rewriter, const ir_node *node, cell_box box) {
     const splitter *state = rewriter->state;
     const cell_grid *grid = operand_grid(state->plans, node, 0);
+    ir_op combine = ir_combining_op(node->combiner, node->dtype);
     const ir_node *result = NULL;
     for (size_t step = 0; step < grid_length(grid, node->axis); step++) {
         box.shape.sizes[node->axis] = node->operands[0]->shape.sizes[node->axis];
@@ -56,7 +58,7 @@ static const ir_node *cell_of_reduction(ir_rewriter *rewriter, const ir_node *no
         if (step == 0 || !ir_size_is(part->shape.sizes[node->axis], 1)) {
             part = ir_reduce(part, node->combiner, node->axis);
         }
-        result = step == 0 ? part : ir_binary(op_of_reduction(node), result, part);
+        result = step == 0 ? part : ir_binary(combine, result, part);
     }
     return result;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "ir/build.h"
+#include "ir/combining.h"
 #include "ir/loops.h"
 #include "ir/rewrite.h"
 
@@ -145,15 +146,6 @@ static const ir_size *choose_scatter_block(const ir_node *scatter) {
     return ir_size_minimum(usual, ir_size_maximum(least, share));
 }
 
-static const ir_node *combine_pair(ir_combiner combiner, const ir_node *x, const ir_node *y) {
-    static const ir_op numeric[] = {[IR_COMBINE_SUM] = IR_ADD,
-                                    [IR_COMBINE_PRODUCT] = IR_MULTIPLY,
-                                    [IR_COMBINE_MAXIMUM] = IR_MAXIMUM,
-                                    [IR_COMBINE_MINIMUM] = IR_MINIMUM};
-    ir_op logical = combiner == IR_COMBINE_MAXIMUM ? IR_OR : IR_AND;
-    return ir_binary(x->dtype == WF_BOOL ? logical : numeric[combiner], x, y);
-}
-
 // Whole blocks of updates are scattered apart and combined. The rest go into that result.
 static const ir_node *split_scatter(ir_graph *graph, const ir_node *scatter) {
     ir_context *context = graph->context;
@@ -188,7 +180,8 @@ static const ir_node *split_scatter(ir_graph *graph, const ir_node *scatter) {
     ir_node sum = {IR_REDUCE, 1, &parts, .axis = axis, .combiner = scatter->combiner};
     const ir_node *joined = split_reduction(graph, sum, &(double){ir_estimated_count(parts)});
     joined = ir_remove_axis(joined, axis);
-    initial = is_blank ? joined : combine_pair(scatter->combiner, initial, joined);
+    ir_op combine = ir_combining_op(scatter->combiner, initial->dtype);
+    initial = is_blank ? joined : ir_binary(combine, initial, joined);
     const ir_size *done = ir_size_multiply(count, length);
     const ir_size *rest = ir_size_subtract(total, done);
     return ir_scatter(initial, ir_slice_axis(indices, axis, done, rest, NULL),

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "ir/build.h"
+#include "ir/combining.h"
 #include "ir/loops.h"
 #include "ir/rewrite.h"
 
@@ -81,21 +82,6 @@ static size_t count_cut_operands(const planner *state, const ir_node *node) {
     return count;
 }
 
-ir_op op_of_reduction(const ir_node *node) {
-    switch (node->size_count > 0 ? IR_COMBINE_LAST : node->combiner) {
-    case IR_COMBINE_SUM:
-        return IR_ADD;
-    case IR_COMBINE_PRODUCT:
-        return IR_MULTIPLY;
-    case IR_COMBINE_MAXIMUM:
-        return node->dtype == WF_BOOL ? IR_OR : IR_MAXIMUM;
-    case IR_COMBINE_MINIMUM:
-        return node->dtype == WF_BOOL ? IR_AND : IR_MINIMUM;
-    default:
-        return IR_REDUCE;
-    }
-}
-
 static bool move_through_reshape(const ir_node *node, cell_cut *cut) {
     ir_context *context = node->graph->context;
     const ir_shape *from = &node->operands[0]->shape;
@@ -125,7 +111,7 @@ static bool move_cut(const ir_node *node, cell_cut *cut) {
     case IR_RESHAPE:
         return move_through_reshape(node, cut);
     case IR_REDUCE:
-        return op_of_reduction(node) != IR_REDUCE;
+        return node->size_count == 0 && ir_combining_op(node->combiner, node->dtype) != IR_OP_COUNT;
     case IR_CONCAT:
         return true;
     default:

@@ -17,7 +17,4 @@ const cell_plan *plan_cells(const ir_graph *graph);
 // The cells in which a node finds an operand.
 const cell_grid *operand_grid(const cell_plan *plans, const ir_node *node, size_t operand);
 
-// The elementwise op that combines two results of a reduction, or IR_REDUCE if there is none.
-ir_op op_of_reduction(const ir_node *node);
-
 #endif

@@ -1,5 +1,6 @@
 #include "passes/loops/combine.h"
 
+#include "ir/combining.h"
 #include "passes/elementwise.h"
 
 static bool finds_position(ir_combiner combiner) {
@@ -75,18 +76,13 @@ static loop_parts multiply_complex(loop_builder *builder, loop_parts a, loop_par
 
 static loop_parts join(loop_builder *builder, ir_combiner combiner, loop_parts accumulator,
                        loop_parts element) {
-    static const ir_op numeric[] = {[IR_COMBINE_SUM] = IR_ADD,
-                                    [IR_COMBINE_PRODUCT] = IR_MULTIPLY,
-                                    [IR_COMBINE_MAXIMUM] = IR_MAXIMUM,
-                                    [IR_COMBINE_MINIMUM] = IR_MINIMUM};
     if (combiner == IR_COMBINE_COMPLEX_PRODUCT) {
         return multiply_complex(builder, accumulator, element);
     }
     wf_dtype dtype = accumulator.part[0]->is.dtype;
-    ir_op logical = ir_identity_bits(combiner, WF_BOOL) == 0 ? IR_OR : IR_AND;
     const loop_value *operands[] = {element.part[0], accumulator.part[0]};
-    return (loop_parts){{expand_elementwise(builder, dtype == WF_BOOL ? logical : numeric[combiner],
-                                            dtype, operands)}};
+    return (loop_parts){
+        {expand_elementwise(builder, ir_combining_op(combiner, dtype), dtype, operands)}};
 }
 
 loop_parts combine_step(loop_builder *builder, ir_combiner combiner, loop_parts accumulator,
