@@ -15,9 +15,9 @@ const fusion_reason_text fusion_reasons[FUSION_REASON_COUNT] = {
                                 "it makes sure that the checks and callbacks run"},
     [FUSION_HAS_PIECES] = {"its pieces are written one by one",
                            "its pieces are written into place one by one"},
-    [FUSION_IS_PACKED] = {"it is packed for a dot",
-                          "it is an operand of a matrix product, laid out in the order in which "
-                          "that reads it"},
+    [FUSION_IS_PACKED] = {"it is packed",
+                          "it is packed: stored whole and in its own order, as operands of matrix "
+                          "products and checked indices are"},
     [FUSION_RUNS_IN_ORDER] = {"it runs in order",
                               "it is a scan or a scatter, whose elements are written in order"},
     [FUSION_ROUTINE_WRITES] = {"a routine writes it", "a routine of the runtime writes it"},
