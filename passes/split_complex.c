@@ -57,13 +57,17 @@ static ir_shape with_pairs(ir_context *context, const ir_shape *shape) {
 // A single number becomes two scalars, which later passes can see the values of.
 static complex_value split_constant(ir_graph *graph, const ir_node *old) {
     wf_dtype part = ir_dtype_part(old->dtype);
-    ir_shape shape = with_pairs(graph->context, &old->shape);
-    complex_value value = from_packed(ir_constant(graph, part, &shape, old->data));
-    if (ir_fixed_count(old) == 1) {
-        uint64_t bits[] = {ir_bits_load(part, old->data, 0), ir_bits_load(part, old->data, 1)};
-        value.real = ir_splat(graph, part, &old->shape, bits[0]);
-        value.imaginary = ir_splat(graph, part, &old->shape, bits[1]);
-        value.packed = bits[0] == bits[1] ? ir_splat(graph, part, &shape, bits[0]) : value.packed;
+    if (ir_fixed_count(old) != 1) {
+        ir_shape shape = with_pairs(graph->context, &old->shape);
+        return from_packed(ir_constant(graph, part, &shape, old->data));
+    }
+    uint64_t bits[] = {ir_bits_load(part, old->data, 0), ir_bits_load(part, old->data, 1)};
+    const ir_node *real = ir_splat(graph, part, &old->shape, bits[0]);
+    complex_value value = {real, ir_splat(graph, part, &old->shape, bits[1])};
+    if (old->shape.rank < IR_MAX_RANK) {
+        ir_shape shape = with_pairs(graph->context, &old->shape);
+        value.packed = bits[0] == bits[1] ? ir_splat(graph, part, &shape, bits[0])
+                                          : ir_constant(graph, part, &shape, old->data);
     }
     return value;
 }

@@ -159,7 +159,8 @@ static const ir_node *split_scatter(ir_graph *graph, const ir_node *scatter) {
     double rows = ir_size_estimate(ir_shape_product(context, &updates->shape, 0, axis));
     double columns =
         ir_size_estimate(ir_shape_product(context, &updates->shape, axis + 1, updates->shape.rank));
-    if (scatter->combiner == IR_COMBINE_LAST || rows >= ENOUGH_ROWS || columns >= ENOUGH_COLUMNS) {
+    if (scatter->combiner == IR_COMBINE_LAST || rows >= ENOUGH_ROWS || columns >= ENOUGH_COLUMNS ||
+        initial->shape.rank == IR_MAX_RANK) {
         return ir_add_node(graph, scatter);
     }
     uint64_t bits = 0;

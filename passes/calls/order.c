@@ -65,7 +65,7 @@ const ir_node *expanded_search(const ir_node *call) {
     int64_t count = 0;
     if (!ir_size_is_constant(last_size(keys), &length) || length == 0 ||
         !ir_size_is_constant(last_size(sought), &count) || count > length / KEYS_PER_SEARCH ||
-        length > INT64_MAX / FAN_OUT / 2) {
+        length > INT64_MAX / FAN_OUT / 2 || sought->shape.rank == IR_MAX_RANK) {
         return NULL;
     }
     ir_graph *graph = keys->graph;

@@ -54,10 +54,31 @@ TEST(a_long_chain_of_reused_values_fits_a_small_stack) {
     assert_int_equal(((const ir_graph *)result)->nodes.count, 1 + CHAIN_STEPS);
 }
 
+#define ONES "1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, "
+
+TEST(no_pass_adds_an_axis_to_a_value_that_has_the_most) {
+    static const char *const cases[][2] = {
+        {"expand_calls",
+         "%k: uint32[8192] = input(\"k\") %keys: uint32[" ONES "8192] = reshape(%k)\n"
+         "%q: uint32[2] = input(\"q\") %sought: uint32[" ONES "2] = reshape(%q)\n"
+         "%c = call(%keys, %sought, count_below) %y: int64[2] = reshape(%c)"},
+        {"split_complex", "%k: complex64[" ONES "1] = constant([(1, 2)])\n"
+                          "%r = real(%k) %y: float32[] = reshape(%r)"},
+        {"split_reductions", "%i: int32[n] = input(\"i\") %ids: int32[" ONES "n] = reshape(%i)\n"
+                             "%t: int32[40] = input(\"t\") %old: int32[" ONES "40] = reshape(%t)\n"
+                             "%s = scatter(%old, %ids, %ids, sum, axis=15)\n"
+                             "%y: int32[40] = reshape(%s)"},
+    };
+    for (size_t i = 0; i < IR_COUNT(cases); i++) {
+        assert_contains(after_pass(cases[i][0], cases[i][1], NULL), "output");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(optimizations_run_only_when_asked_for),
         cmocka_unit_test(a_long_chain_of_reused_values_fits_a_small_stack),
+        cmocka_unit_test(no_pass_adds_an_axis_to_a_value_that_has_the_most),
     };
     return cmocka_run_group_tests(tests, NULL, free_graph_texts);
 }
