@@ -11,7 +11,7 @@ const ir_node *expanded_sort(const ir_node *call);
 // For count_below and count_up_to.
 const ir_node *expanded_search(const ir_node *call);
 
-// For the four Fourier transforms.
-const ir_node *expanded_transform(const ir_node *call);
+// For the four Fourier transforms. The calls of a graph share their constants through `tables`.
+const ir_node *expanded_transform(const ir_node *call, ir_map *tables);
 
 #endif

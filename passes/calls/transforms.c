@@ -20,6 +20,7 @@ typedef struct transform {
     int sign; // of the exponent
     int64_t length;
     int64_t wanted; // how many of the first results
+    ir_map *tables;
 } transform;
 
 static const ir_node *transformed(const ir_node *z, transform job);
@@ -102,13 +103,38 @@ static const ir_node *times(const ir_node *z, const ir_node *table) {
 
 // Tables ----------------------------------------------------------------------------------------
 
+typedef enum table_kind {
+    CHIRP,
+    CHIRP_FILTER,
+    TWIDDLES,
+} table_kind;
+
+// With a transform's sign and length, this decides every entry.
+typedef struct table_name {
+    table_kind kind;
+    wf_dtype dtype;
+    int64_t count;
+    int64_t parameters[2];
+} table_name;
+
 typedef struct table {
     wf_dtype dtype;
-    void *parts; // zeros at first
+    void *parts;
+    bool is_new; // and so all zeros
 } table;
 
-static table new_table(const ir_node *z, wf_dtype dtype, int64_t count) {
-    return (table){dtype, ir_allocate(z->graph->context, (size_t)count, wf_dtype_size(dtype))};
+// A large constant is known by its address, so transforms that share a table share its node too.
+static table find_table(const ir_node *z, transform job, table_name name) {
+    ir_context *context = z->graph->context;
+    int64_t key[] = {job.sign,   job.length,         name.kind,         name.dtype,
+                     name.count, name.parameters[0], name.parameters[1]};
+    void *parts = ir_map_get(job.tables, key, sizeof(key));
+    if (parts != NULL) {
+        return (table){name.dtype, parts, false};
+    }
+    parts = ir_allocate(context, (size_t)name.count, wf_dtype_size(name.dtype));
+    ir_map_put(context, job.tables, key, sizeof(key), parts);
+    return (table){name.dtype, parts, true};
 }
 
 // Sets an entry to scale * exp(2 pi i * turns / period). The angle is first reduced exactly to
@@ -134,8 +160,8 @@ static void set_root(table roots, int64_t index, double scale, int64_t turns, in
 
 // exp(sign * pi i * j^2 / length), for each j below `count`.
 static const ir_node *chirp(const ir_node *z, transform job, int64_t count) {
-    table roots = new_table(z, z->dtype, count);
-    for (int64_t j = 0; j < count; j++) {
+    table roots = find_table(z, job, (table_name){CHIRP, z->dtype, count});
+    for (int64_t j = 0; roots.is_new && j < count; j++) {
         set_root(roots, j, 1, job.sign * j * j, 2 * job.length);
     }
     return ir_constant(z->graph, z->dtype, &(ir_shape){1, {fixed(z, count)}}, roots.parts);
@@ -143,8 +169,9 @@ static const ir_node *chirp(const ir_node *z, transform job, int64_t count) {
 
 // The spectrum of the chirp's conjugate, around a circle of `span` places. It folds to a constant.
 static const ir_node *chirp_filter(const ir_node *z, transform job, int64_t span) {
-    table roots = new_table(z, WF_COMPLEX128, span);
-    for (int64_t j = 1 - length_of(z); j < job.wanted; j++) {
+    table roots = find_table(
+        z, job, (table_name){CHIRP_FILTER, WF_COMPLEX128, span, {length_of(z), job.wanted}});
+    for (int64_t j = 1 - length_of(z); roots.is_new && j < job.wanted; j++) {
         set_root(roots, (j + span) % span, 1 / (double)span, -job.sign * j * j, 2 * job.length);
     }
     const ir_node *parts =
@@ -158,8 +185,8 @@ static const ir_node *chirp_filter(const ir_node *z, transform job, int64_t span
 static const ir_node *convolved(const ir_node *z, transform job) {
     int64_t span = quick_length_from(length_of(z) + job.wanted - 1);
     const ir_node *filter = chirp_filter(z, job, span);
-    z = transformed(times(z, chirp(z, job, length_of(z))), (transform){-1, span, span});
-    z = transformed(times(z, filter), (transform){1, span, job.wanted});
+    z = transformed(times(z, chirp(z, job, length_of(z))), (transform){-1, span, span, job.tables});
+    z = transformed(times(z, filter), (transform){1, span, job.wanted, job.tables});
     return times(z, chirp(z, job, job.wanted));
 }
 
@@ -170,8 +197,9 @@ static const ir_node *convolved(const ir_node *z, transform job) {
 static const ir_node *twiddled(const ir_node *z, transform job, int axis, int64_t step) {
     int64_t rows = ir_size_constant_part(z->shape.sizes[axis]);
     int64_t columns = length_of(z);
-    table roots = new_table(z, z->dtype, rows * columns);
-    for (int64_t i = 0; i < rows * columns; i++) {
+    table roots =
+        find_table(z, job, (table_name){TWIDDLES, z->dtype, rows * columns, {columns, step}});
+    for (int64_t i = 0; roots.is_new && i < rows * columns; i++) {
         set_root(roots, i, 1, job.sign * step * (i / columns) * (i % columns), job.length);
     }
     ir_shape shape = {4, {fixed(z, 1), fixed(z, 1), fixed(z, 1), last_size(z)}};
@@ -252,13 +280,14 @@ static const ir_node *as_half_spectrum(const ir_node *z, int64_t length, double 
                      ir_select(is_mirrored, imaginary, ir_splat_like(imaginary, 0)));
 }
 
-static const ir_node *transformed_floats(const ir_node *rows, ir_routine routine, int64_t length) {
+static const ir_node *transformed_floats(const ir_node *rows, ir_routine routine, int64_t length,
+                                         ir_map *tables) {
     if (routine == IR_ROUTINE_RFFT) {
         const ir_node *z = ir_binary(IR_MAKE_COMPLEX, rows, ir_splat_like(rows, 0));
-        z = transformed(z, (transform){-1, length, (length / 2) + 1});
+        z = transformed(z, (transform){-1, length, (length / 2) + 1, tables});
         return as_floats(as_half_spectrum(z, length, 1));
     }
-    transform job = {routine == IR_ROUTINE_FFT ? -1 : 1, length, length};
+    transform job = {routine == IR_ROUTINE_FFT ? -1 : 1, length, length, tables};
     if (routine == IR_ROUTINE_IRFFT) {
         return ir_unary(IR_REAL_PART,
                         transformed(as_half_spectrum(as_complex(rows), length, 2), job));
@@ -266,7 +295,7 @@ static const ir_node *transformed_floats(const ir_node *rows, ir_routine routine
     return as_floats(transformed(as_complex(rows), job));
 }
 
-const ir_node *expanded_transform(const ir_node *call) {
+const ir_node *expanded_transform(const ir_node *call, ir_map *tables) {
     const ir_node *rows = call->operands[0];
     bool is_real = call->routine == IR_ROUTINE_RFFT || call->routine == IR_ROUTINE_IRFFT;
     int64_t given = 0;
@@ -281,5 +310,5 @@ const ir_node *expanded_transform(const ir_node *call) {
         return NULL;
     }
     rows = merge_axes(rows, 0, rows->shape.rank - 1);
-    return ir_reshape(transformed_floats(rows, call->routine, length), &call->shape);
+    return ir_reshape(transformed_floats(rows, call->routine, length, tables), &call->shape);
 }

@@ -108,12 +108,31 @@ TEST(a_long_transform_is_split) {
     assert_transforms(WF_FLOAT64, 2, 105105, 8); // 3 * 5 * 7 * 7 * 11 * 13
 }
 
+static size_t count_constants(int64_t length, int transforms) {
+    wf_tensor *x = new_input(1, length);
+    wf_tensor *z = wf_complex(x, x);
+    for (int i = 0; i < transforms; i++) {
+        z = wf_fft(z);
+    }
+    wf_output("y", z);
+    return count_occurrences(dumped("expand_calls", NULL), "constant(");
+}
+
+TEST(transforms_of_one_length_share_their_tables) {
+    if (!WEFT_FFTW) {
+        skip();
+    }
+    assert_int_equal(count_constants(1009, 3), count_constants(1009, 1));
+    assert_int_equal(count_constants(65536, 3), count_constants(65536, 1));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(rows_of_up_to_eight_keys_are_sorted_stably_with_no_call),
         PROGRAM_TEST(a_search_for_few_values_has_no_call),
         PROGRAM_TEST(a_length_with_a_large_prime_factor_is_a_convolution),
         PROGRAM_TEST(a_long_transform_is_split),
+        PROGRAM_TEST(transforms_of_one_length_share_their_tables),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
