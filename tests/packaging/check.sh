@@ -104,7 +104,7 @@ check_pkg_config() {
     local flags compiler weft=pkg-config/bin/weft
     mkdir pkg-config
     tar -xf "$packages"/weft-*-linux-*.tar.gz -C pkg-config --strip-components=1
-    quietly $weft compile "my project/determinant.weft" -o determinant.o
+    quietly $weft compile "my project/capitals.weft" -o capitals.o
     quietly $weft compile "my project/shift.weft" --output=shifted -o stored.o
     for compiler in cc c++; do
         flags_of weft
@@ -119,14 +119,14 @@ check_pkg_config() {
     quietly cc "my project/jit.c" "${flags[@]/#-lweft/-l:libweft.a}" -o static
     quietly ./static
     flags_of --static weft-runtime
-    quietly cc -static "my project/libraries.c" -I. determinant.o stored.o -o libraries \
+    quietly cc -static "my project/libraries.c" -I. capitals.o stored.o -o libraries \
         "${flags[@]/#-lweft_runtime/-Wl,--whole-archive,-lweft_runtime,--no-whole-archive}"
     quietly ./libraries "my project/bias.safetensors"
 }
 
 # usage: expect_no_leaks BUILD_FOLDER      Of Weft's flags, names, settings or files.
 expect_no_leaks() {
-    local targets='user_|mapped|determinant|stored|squares|all|test|clean|help|(edit|rebuild)_cache'
+    local targets='user_|mapped|capitals|stored|squares|all|test|clean|help|(edit|rebuild)_cache'
     local entries='CMAKE_|FETCHCONTENT_|GIT_|PKG_CONFIG_|FIND_PACKAGE_|prefix_result|User_|LANGUAGE|URL'
     quietly ninja -C "$1" -t commands CMakeFiles/user_jit.dir/jit.c.o
     if tail -n 1 log | grep -E ' -(W|f|D|std)'; then

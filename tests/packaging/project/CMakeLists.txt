@@ -34,9 +34,9 @@ weft_add_model(mapped GRAPH shift.weft OUTPUTS shifted VARIABLES bias.safetensor
 user_program(user_aot aot.c LINKS user_frozen mapped ARGUMENTS mapped.weights)
 
 if(TARGET Weft::weft AND NOT CMAKE_CROSSCOMPILING)
-  weft_add_model(determinant GRAPH determinant.weft)
+  weft_add_model(capitals GRAPH capitals.weft)
   weft_add_model(stored GRAPH shift.weft OUTPUTS shifted)
-  user_program(user_libraries libraries.c LINKS determinant stored
+  user_program(user_libraries libraries.c LINKS capitals stored
                ARGUMENTS ${CMAKE_CURRENT_SOURCE_DIR}/bias.safetensors)
 
   user_program(user_jit jit.c LINKS Weft::weft)
