@@ -27,8 +27,51 @@ bool can_scan_lanes(const loop_for *loop) {
     return can && !scatters;
 }
 
+typedef IR_ARRAY(const loop_value *) value_list;
+
+static bool uses_any(const loop_value *value, const value_list *others) {
+    bool uses = false;
+    for (size_t i = 0; i < others->count; i++) {
+        for (int j = 0; j < LOOP_MAX_OPERANDS; j++) {
+            uses |= value->is.operands[j] == others->items[i];
+        }
+    }
+    return uses;
+}
+
+static bool is_step(const loop_for *scan, const loop_value *value) {
+    bool is = false;
+    for (size_t i = 0; i < scan->carries.count; i++) {
+        is |= scan->carries.items[i].next[0] == value;
+    }
+    return is;
+}
+
+// Only a step gives each lane the total before it. So what uses that, as an exclusive scan's store
+// does, moves to the end of the body.
+static loop_block *steps_first(ir_context *context, const loop_for *scan) {
+    value_list late = {0};
+    for (size_t i = 0; i < scan->carries.count; i++) {
+        IR_PUSH(context, &late, scan->carries.items[i].carried[0]);
+    }
+    loop_block *body = IR_NEW(context, loop_block);
+    for (size_t i = 0; i < scan->body->values.count; i++) {
+        const loop_value *value = scan->body->values.items[i];
+        if (!is_step(scan, value) && uses_any(value, &late)) {
+            IR_PUSH(context, &late, value);
+        } else {
+            IR_PUSH(context, &body->values, value);
+        }
+    }
+    for (size_t i = scan->carries.count; i < late.count; i++) {
+        IR_PUSH(context, &body->values, late.items[i]);
+    }
+    return body;
+}
+
 const loop_for *without_steps(ir_context *context, const loop_for *scan) {
     loop_for *loop = ir_copy(context, scan, sizeof(*scan));
+    loop->body = steps_first(context, scan);
     loop->carries.items =
         ir_copy(context, scan->carries.items, scan->carries.count * sizeof(loop_carry));
     for (size_t i = 0; i < loop->carries.count; i++) {

@@ -1,8 +1,8 @@
 // A scan whose own axis is the vector. The lanes are joined among themselves first, so that each
 // vector waits for only one operation of the last. Every lane of the accumulator holds the total.
 //
-//     total += x[r];  y[r] = total   ->   p = prefixes(x[r:]);  y[r:] = total + p;  total +=
-//     p[last]
+//     total += x[r];  y[r] = total
+//         ->  p = prefixes(x[r:]);  y[r:] = total + p;  total += p[last]
 #ifndef PASSES_LOOPS_SCAN_LANES_H
 #define PASSES_LOOPS_SCAN_LANES_H
 

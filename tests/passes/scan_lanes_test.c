@@ -64,6 +64,22 @@ TEST(sums_are_right_for_every_length_of_tail) {
     }
 }
 
+// A loop in the operand sorts the body, which puts the store of the total before the step.
+TEST(an_exclusive_scan_of_a_reduction_stores_each_total) {
+    wf_cumulative_options options = {.exclusive = true};
+    wf_tensor *x = float_input("x", "31, 1");
+    wf_tensor *same = wf_reduce_min(wf_add(x, wf_nested_constant(graph, WF_FLOAT32, "[0, 1]")),
+                                    WF_AXES(1), WF_KEEPDIMS);
+    wf_output("y", wf_cumsum(same, 0, &options));
+    wf_array input = small_numbers(WF_SHAPE(31, 1));
+    for (int level = 0; runnable_cpu(level) != NULL; level++) {
+        wf_array sums = {0};
+        assert_int_equal(run_on_cpu(graph, runnable_cpu(level), &input, &sums), WF_OK);
+        assert_sums(input, sums, options);
+        wf_array_release(&sums);
+    }
+}
+
 TEST(a_long_scan_is_shared_between_threads) {
     static const char *const sizes[] = {"300007, 1", "300007, 3"};
     for (size_t i = 0; i < IR_COUNT(sizes); i++) {
@@ -101,6 +117,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(a_lone_scan_runs_in_contiguous_vectors),
         PROGRAM_TEST(sums_are_right_for_every_length_of_tail),
+        PROGRAM_TEST(an_exclusive_scan_of_a_reduction_stores_each_total),
         PROGRAM_TEST(a_long_scan_is_shared_between_threads),
         PROGRAM_TEST(running_sums_of_floats_that_are_not_negative_never_fall),
         PROGRAM_TEST(a_running_product_stays_zero_before_large_factors),
