@@ -34,7 +34,6 @@ void lower_stages(kernel_builder *state) {
         body->point = merge_loops(
             &state->plain, lower_stage(state->shared, state->plain.context, stage, position));
         for (size_t i = 0; i < stage->stores.count; i++) {
-
             const fusion_home *home = stage->stores.items[i]->home;
             if (home != NULL && home->place == FUSION_SCRATCH &&
                 home->writers.items[0] == stage->stores.items[i]) {

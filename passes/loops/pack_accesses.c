@@ -103,8 +103,7 @@ static int lanes_to_hold(int count) {
 // Cuts the run into pieces that one access can take, and returns the one with this access in it.
 // Without masks, they are powers of two.
 static columns piece_of_run(const packing *at, columns run) {
-    int least_masked = at->builder->target->least_masked_bytes;
-    bool can_mask = least_masked > 0 && (size_t)least_masked <= wf_dtype_size(at->old->is.dtype);
+    bool can_mask = loop_masks_elements(at->builder->target, wf_dtype_size(at->old->is.dtype));
     for (int width = at->lanes;;) {
         if (width > run.count) {
             width = can_mask ? run.count : width / 2;

@@ -63,6 +63,9 @@ loop_nest sink_columns(const loop_schedule *schedule, loop_nest nest);
 // doesn't grow with the length.
 loop_nest block_sums(const loop_schedule *schedule, loop_nest nest);
 
+// Whether the target has masked loads and stores for elements of this size.
+bool loop_masks_elements(const ir_target *target, size_t bytes);
+
 // Runs each vector loop `lanes` iterations at a time, with a masked tail. Values that don't depend
 // on its variable stay scalar, and loads and stores get a stride. A scan's lanes are joined as
 // scan_lanes.h says.
@@ -72,7 +75,7 @@ loop_nest widen_loops(const loop_schedule *schedule, loop_nest nest);
 loop_nest unroll_loops(const loop_schedule *schedule, loop_nest nest);
 
 // Leaves only contiguous loads and stores, and gathers and scatters. Neighbouring strided accesses
-// become contiguous ones and shuffles.
+// become contiguous ones and shuffles. A strided access's mask is a prefix of at least one lane.
 loop_nest pack_accesses(const loop_schedule *schedule, loop_nest nest);
 
 // Lets whole vectors bypass the cache on their way to a buffer that may be too large for it. That

@@ -48,7 +48,7 @@ static const loop_value *size_in_lanes(lane_view view, const ir_size *size) {
     return expand_size(view.builder, size, linear_size_in_lanes, &view);
 }
 
-static bool masks_elements(const ir_target *target, size_t bytes) {
+bool loop_masks_elements(const ir_target *target, size_t bytes) {
     return target->least_masked_bytes > 0 && (size_t)target->least_masked_bytes <= bytes;
 }
 
@@ -79,7 +79,8 @@ static const loop_value *broadcast_element(lane_view view, const loop_value *old
 }
 
 // A load along an axis that may broadcast has a stride of either 0 or some constant. If that is 1,
-// a stride of 0 sends it to a splat on the stack. For short records, it masks the load off.
+// a stride of 0 sends it to a splat on the stack. For short records, it masks off all lanes but the
+// first, which pack_accesses() needs to be on.
 static const loop_value *load_with_stride(lane_view view, const loop_value *old,
                                           loop_instruction load) {
     loop_builder *builder = view.builder;
@@ -94,13 +95,14 @@ static const loop_value *load_with_stride(lane_view view, const loop_value *old,
     const ir_size *fields = ir_size_constant(builder->context, range.high);
     const ir_size *moves = ir_size_exact_divide(load.stride, fields);
     if (moves == NULL || load.order == LOOP_ORDERED ||
-        !masks_elements(builder->target, wf_dtype_size(load.dtype))) {
+        !loop_masks_elements(builder->target, wf_dtype_size(load.dtype))) {
         return loop_emit(builder, &load);
     }
     const loop_value *tail = view.state->mask;
     const ir_size *count =
         tail != NULL ? tail->is.index : ir_size_constant(builder->context, load.lanes);
-    const loop_value *mask = loop_prefix(builder, ir_size_multiply(count, moves), load.lanes);
+    const ir_size *later_lanes = ir_size_multiply(ir_size_offset(count, -1), moves);
+    const loop_value *mask = loop_prefix(builder, ir_size_offset(later_lanes, 1), load.lanes);
     const loop_value *element = broadcast_element(view, old, moves);
     load.stride = fields;
     load.operands[LOOP_MASK] = mask;
@@ -210,7 +212,7 @@ static void find_narrowest_access(const loop_value *value, void *argument) {
 static bool can_mask(const ir_target *target, const loop_for *loop) {
     size_t bytes = SIZE_MAX;
     loop_visit(loop->body, find_narrowest_access, &bytes);
-    return masks_elements(target, bytes);
+    return loop_masks_elements(target, bytes);
 }
 
 // Without masked memory operations, the last elements go one at a time. Their loop has a variable

@@ -277,6 +277,14 @@ static void fails_at_some_edges(const wf_program *program) {
     assert_in_range(failures, 1, IR_COUNT(EDGES) * IR_COUNT(EDGES) - 1);
 }
 
+// The records are longer than some vectors, and only a part of each is read.
+TEST(fields_of_a_record_that_is_broadcast_stay_in_bounds) {
+    wf_tensor *scale = wf_input(graph, "scale", WF_FLOAT64, "m, 1");
+    wf_tensor *records = wf_multiply(wf_input(graph, "x", WF_FLOAT64, "n, 6"), scale);
+    wf_output("y", wf_add(wf_index(records, ":, 0"), wf_index(records, ":, 1")));
+    at_every_level(fails_at_some_edges);
+}
+
 // Its first size is known only after the rows have been counted.
 static wf_tensor *some_rows(wf_tensor *x) {
     return wf_boolean_mask(x, wf_greater(row_sums(x), wf_scalar(graph, 9)), 0);
@@ -338,6 +346,7 @@ int main(void) {
         PROGRAM_TEST(bad_indices_stay_in_bounds),
         PROGRAM_TEST(bad_splits_stay_in_bounds),
         PROGRAM_TEST(forged_sizes_stay_in_bounds),
+        PROGRAM_TEST(fields_of_a_record_that_is_broadcast_stay_in_bounds),
         PROGRAM_TEST(a_size_is_checked_before_its_use_though_the_message_has_a_later_one),
         PROGRAM_TEST(a_repeated_condition_is_checked_before_its_first_use),
         PROGRAM_TEST(an_equality_through_a_computed_size_is_checked_before_its_use),
