@@ -241,13 +241,18 @@ static bool sums_over_windows(const ir_node *x) {
 }
 
 // The length of the inner axis's blocks, or 0 to leave it whole.
-static int64_t choose_block(const ir_node *x, const ir_node *y, double rows, double results) {
+static int64_t choose_block(const ir_node *x, const ir_node *y, double rows, double results,
+                            bool is_packed_once) {
     double inner = size_from_end(y, 2);
     double row_bytes = size_from_end(y, 1) * (double)wf_dtype_size(y->dtype);
     if (size_from_end(y, 1) <= 1 || look_through_views(x).has_windows) {
         return 0;
     }
-    if (rows <= CHEAP_ROWS && row_bytes > DOT_PANEL_BYTES &&
+    // Wide weights have enough panels for threads to share.
+    if (is_packed_once && size_from_end(y, 1) > SMALL_SIDE) {
+        return 0;
+    }
+    if (!is_packed_once && rows <= CHEAP_ROWS && row_bytes > DOT_PANEL_BYTES &&
         inner * row_bytes >= LARGE_OPERAND_BYTES && inner > STREAMED_ROWS * rows &&
         !look_through_views(y).moves_last_axis) {
         return STREAMED_ROWS * (int64_t)rows;
@@ -302,7 +307,7 @@ static const ir_node *expand_rule(ir_rewriter *rewriter, const ir_node *old) {
     double uses = leave_loops_around(y);
     bool has_weights = state->is_constant[without_batch_copies(old->operands[1])->id] ||
                        (uses > 1 && uses * rows > ROWS_THAT_REPAY_PACKING);
-    int64_t block = has_weights ? 0 : choose_block(x, y, rows, ir_estimated_count(old));
+    int64_t block = choose_block(x, y, rows, ir_estimated_count(old), has_weights);
     bool has_window_blocks = sums_over_windows(x);
     y = lay_out_right(y, rows, block > 0 || has_window_blocks, has_weights);
     rewriter->graph->scope = scope;
