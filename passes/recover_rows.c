@@ -290,10 +290,7 @@ static const ir_node *scatter_by_rows(const ir_node *draft) {
     }
     const ir_node *rows =
         ir_reshape(reduce_each_row(draft->operands[2], splits, draft->combiner), shape);
-    uint64_t bits = 0;
-    bool starts_as_identity =
-        ir_is_splat(initial, &bits) && bits == ir_identity_bits(draft->combiner, draft->dtype);
-    return starts_as_identity ? rows : ir_binary(combine, initial, rows);
+    return ir_apply_totals(initial, rows, draft->combiner);
 }
 
 // The pass --------------------------------------------------------------------------------------

@@ -163,9 +163,7 @@ static const ir_node *split_scatter(ir_graph *graph, const ir_node *scatter) {
         initial->shape.rank == IR_MAX_RANK) {
         return ir_add_node(graph, scatter);
     }
-    uint64_t bits = 0;
-    bool is_blank =
-        ir_is_splat(initial, &bits) && bits == ir_identity_bits(scatter->combiner, initial->dtype);
+    bool is_blank = ir_is_blank(initial, scatter->combiner);
     // Joining a large result costs a pass over it, even if there turn out to be no blocks. A blank
     // one needs that pass anyway, and is worth the memory where threads have no columns to share.
     bool is_costly = !(is_blank && columns <= 1) && ir_fixed_count(initial) >= MIN_ELEMENTS;
@@ -180,9 +178,7 @@ static const ir_node *split_scatter(ir_graph *graph, const ir_node *scatter) {
                    whole_blocks(updates, axis, count, length), scatter->combiner, axis + 1);
     ir_node sum = {IR_REDUCE, 1, &parts, .axis = axis, .combiner = scatter->combiner};
     const ir_node *joined = split_reduction(graph, sum, &(double){ir_estimated_count(parts)});
-    joined = ir_remove_axis(joined, axis);
-    ir_op combine = ir_combining_op(scatter->combiner, initial->dtype);
-    initial = is_blank ? joined : ir_binary(combine, initial, joined);
+    initial = ir_apply_totals(initial, ir_remove_axis(joined, axis), scatter->combiner);
     const ir_size *done = ir_size_multiply(count, length);
     const ir_size *rest = ir_size_subtract(total, done);
     return ir_scatter(initial, ir_slice_axis(indices, axis, done, rest, NULL),

@@ -84,6 +84,18 @@ TEST(short_and_long_rows_add_up_in_order) {
     assert_rows_add_up("n, m", 7, 1);
 }
 
+TEST(an_element_that_no_block_updates_keeps_the_sign_of_its_zero) {
+    wf_tensor *zeros = wf_multiply(float_input("x", "100"), SCALAR(-0.0));
+    wf_tensor *steps = wf_to_int32(wf_range(SCALAR(0), SCALAR(100000), SCALAR(1)));
+    wf_tensor *places = wf_expand_dims(wf_floormod(steps, SCALAR(50)), 1);
+    wf_tensor *ones = wf_to_float(wf_ones_like(steps));
+    wf_output("y", wf_tensor_scatter_nd_add(zeros, places, ones, NULL));
+    assert_contains(dumped("split_reductions", NULL), ", 100] = scatter(");
+    const float *sums = run_on(compiled(NULL), sample_floats(WF_SHAPE(100)), NULL).data;
+    assert_true(sums[49] == 2000);
+    assert_true(sums[50] == 0 && signbit(sums[50]));
+}
+
 TEST(single_elements_are_prefetched_only_from_a_very_large_result) {
     for (int is_large = 0; is_large < 2; is_large++) {
         wf_output("counts", count_ids("9001", wf_scalar_int(graph, (1 << 22) + is_large)));
@@ -130,6 +142,7 @@ int main(void) {
         PROGRAM_TEST(a_few_updates_for_each_result_make_a_few_blocks),
         PROGRAM_TEST(blocks_of_an_unknown_number_of_rows_get_vectors),
         PROGRAM_TEST(short_and_long_rows_add_up_in_order),
+        PROGRAM_TEST(an_element_that_no_block_updates_keeps_the_sign_of_its_zero),
         PROGRAM_TEST(single_elements_are_prefetched_only_from_a_very_large_result),
         PROGRAM_TEST(a_bad_index_in_any_strip_of_a_prefetching_scatter_is_reported),
         PROGRAM_TEST(a_result_that_one_thread_scatters_into_is_filled_by_one_unless_it_is_large),
