@@ -6,7 +6,7 @@
 
 enum {
     // So many take gigabytes. One wrong number could otherwise ask for all of a machine's memory.
-    MOST_PIECES = 1 << 24
+    MOST_PIECES = 1 << 20
 };
 
 // Cutting ---------------------------------------------------------------------------------------

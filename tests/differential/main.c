@@ -44,13 +44,19 @@ typedef struct campaign {
 } campaign;
 
 static bool read_options(campaign *run, int count, char **arguments) {
-    static const struct option options[] = {
-        {"first", required_argument, NULL, 's'},    {"count", required_argument, NULL, 'c'},
-        {"families", required_argument, NULL, 'f'}, {"longer", required_argument, NULL, 'l'},
-        {"spare-llvm", no_argument, NULL, 'o'},     {"guards", no_argument, NULL, 'g'},
-        {"jobs", required_argument, NULL, 'j'},     {"failures", required_argument, NULL, 'm'},
-        {"no-shrink", no_argument, NULL, 'n'},      {"print", no_argument, NULL, 'p'},
-        {"here", no_argument, NULL, 'h'},           {0}};
+    static const struct option options[] = {{"first", required_argument, NULL, 's'},
+                                            {"count", required_argument, NULL, 'c'},
+                                            {"families", required_argument, NULL, 'f'},
+                                            {"longer", required_argument, NULL, 'l'},
+                                            {"spare-llvm", no_argument, NULL, 'o'},
+                                            {"guards", no_argument, NULL, 'g'},
+                                            {"jobs", required_argument, NULL, 'j'},
+                                            {"failures", required_argument, NULL, 'm'},
+                                            {"no-shrink", no_argument, NULL, 'n'},
+                                            {"print", no_argument, NULL, 'p'},
+                                            {"here", no_argument, NULL, 'h'},
+                                            {"help", no_argument, NULL, '?'},
+                                            {0}};
     for (int key; (key = getopt_long(count, arguments, "", options, NULL)) != -1;) {
         uint64_t number = optarg == NULL ? 0 : strtoull(optarg, NULL, 10);
         run->next.seed = key == 's' ? number : run->next.seed;

@@ -6,7 +6,10 @@
 
 enum {
     // A graph with a larger tensor is compiled, but not run.
-    MOST_RUN_ELEMENTS = 1 << 18
+    MOST_RUN_ELEMENTS = 1 << 18,
+    // One number, such as a count of pieces, can make a graph so large that its checks would look
+    // like a hang, at a few milliseconds for each node. tests/scale/ has such graphs.
+    MOST_CHECKED_NODES = 4096
 };
 
 static bool is_small(const ir_graph *graph) {
@@ -94,6 +97,9 @@ static fuzz_depth check_program(const wf_graph *graph, const wf_compile_options 
 void fuzz_check_graph(const wf_graph *graph) {
     static const char *const levels[] = {"native", "native", "x86-64-v3", "x86-64"};
     fuzz_reach(FUZZ_PARSED);
+    if (graph->ir->nodes.count > MOST_CHECKED_NODES) {
+        return;
+    }
     check_round_trip(graph, "graph");
     check_round_trip(graph, pick_pass());
     if (fuzz_one_in(8)) {

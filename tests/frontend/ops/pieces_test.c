@@ -74,6 +74,8 @@ TEST(split_cuts_by_a_count_or_by_sizes) {
     assert_fails(wf_item(wf_split(x, 3, 1), 0),
                  "cannot split axis 1 of int32[2, 4] into 3 equal parts");
     assert_fails(wf_item(wf_split(INTS("4", 0), 0, 0), 0), "into 0 parts");
+    assert_fails(wf_item(wf_split(INTS("0", 0), (1 << 20) + 1, 0), 0),
+                 "cannot make 1048577 tensors of one: the limit is 1048576");
     assert_fails(wf_item(wf_split_sizes(INTS("4", 0), WF_SIZES(1, 2), 0), 0),
                  "the sizes add up to 3, which does not fit axis 0 of int32[4]");
     assert_fails(wf_item(wf_split_sizes(INTS("4", 0), WF_SIZES(5, -1), 0), 0),
