@@ -19,6 +19,7 @@ from typing import Any
 
 import numpy as np
 
+import applications  # noqa: F401 (it registers workloads)
 import fields  # noqa: F401 (it registers workloads)
 import further_fields  # noqa: F401 (it registers workloads)
 import training
