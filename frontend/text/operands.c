@@ -60,16 +60,20 @@ static const ir_node *parse_nested(text_parser *parser) {
     return node;
 }
 
-const ir_node *parse_value(text_parser *parser) {
-    if (lexer_is_at_call(&parser->lexer)) {
-        return parse_nested(parser);
-    }
+static const ir_node *parse_name_in_scope(text_parser *parser) {
     const named_value *value = parse_name_anywhere(parser);
     if (!ir_scope_is_within(parser->graph->scope, value->scope)) {
         ir_fail(parser->lexer.context, WF_INVALID_ARGUMENT,
                 "%%%s is used outside its loop, which only a result can leave", value->name);
     }
     return value->node;
+}
+
+const ir_node *parse_value(text_parser *parser) {
+    const ir_node *node =
+        lexer_is_at_call(&parser->lexer) ? parse_nested(parser) : parse_name_in_scope(parser);
+    // Passes drop the definitions of sizes that they no longer need, so no node may read one.
+    return node->op == IR_DEFINE_SIZE ? node->operands[0] : node;
 }
 
 // The text leaves out the end of the loop.

@@ -17,6 +17,11 @@ TEST(sizes_become_arithmetic) {
                 "%narrow: int32[] = cast(%most) %v: int32[1] = reshape(%narrow)" STACK("%v"));
 }
 
+TEST(a_definition_that_is_read_gives_its_value) {
+    assert_pass("demote_sizes", INPUTS EACH DEFINE "%v: int64[1] = reshape(negate(%d))" STACK("%v"),
+                INPUTS EACH "%v: int64[1] = reshape(negate(%i))" STACK("%v"));
+}
+
 TEST(a_condition_becomes_a_check_that_the_results_need) {
     assert_pass(
         "demote_sizes",
@@ -64,6 +69,7 @@ TEST(a_size_in_a_branch_that_runs_once_stays) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_become_arithmetic),
+        cmocka_unit_test(a_definition_that_is_read_gives_its_value),
         cmocka_unit_test(a_condition_becomes_a_check_that_the_results_need),
         cmocka_unit_test(a_slice_becomes_a_gather),
         cmocka_unit_test(a_scatter_stays_the_last_step_of_a_carried_value),
