@@ -192,7 +192,7 @@ static const ir_node *flatten_node(ir_rewriter *rewriter, const ir_node *old) {
     }
     if (old->op == IR_LOOP) {
         facts_of(state, scope)->map = begin_map(rewriter, old);
-        return NULL;
+        return ir_rewritten(rewriter, old->operands[0]);
     }
     flattener *map = facts_of(state, scope)->map;
     map->first_unseen = rewriter->graph->nodes.count;

@@ -205,6 +205,20 @@ TEST(a_sort_keeps_its_loop) {
     assert_non_null(strstr(dumped("lift_maps", NULL), "loop("));
 }
 
+TEST(a_body_may_read_its_loop) {
+    const char *text = "weft 1 graph { %x: int64[n] = input(\"x\")\n"
+                       "%l = loop(limit=n) { %e = element(%x, axis=0) %one: int64[] = cast(%l)\n"
+                       "%all = append(add(%e, %one)) } %y = result(%all, symbol=$all) }";
+    assert_int_equal(wf_parse(graph, text, strlen(text), NULL), WF_OK);
+    assert_null(strstr(dumped("flatten_maps", NULL), "loop("));
+    wf_array x = wf_array_wrap(WF_INT64, WF_SHAPE(2), (int64_t[]){5, 7});
+    wf_array y = {0};
+    assert_int_equal(wf_run(compiled(NULL), &x, 1, &y, 1, NULL, NULL), WF_OK);
+    wf_array expected = wf_array_wrap(WF_INT64, WF_SHAPE(2), (int64_t[]){6, 8});
+    assert_same_array(&y, &expected);
+    wf_array_release(&y);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PROGRAM_TEST(a_softmax),
@@ -232,6 +246,7 @@ int main(void) {
         PROGRAM_TEST(a_row_that_is_surely_empty_fails_only_the_run),
         PROGRAM_TEST(a_softmax_reads_the_values_where_they_are),
         PROGRAM_TEST(a_sort_keeps_its_loop),
+        PROGRAM_TEST(a_body_may_read_its_loop),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
