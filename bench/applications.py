@@ -199,8 +199,8 @@ def pair_forces(rng: Generator, n: Vary) -> Work:
         "numpy": lambda *x: forces(np, np.sum, lambda y, ids: y.take(ids, 0), *x),
     }
     sites = np.indices((side,) * 3).reshape(3, -1).T
-    offsets = np.indices((5,) * 3).reshape(3, -1).T - 2
-    offsets = offsets[np.isin((offsets**2).sum(1), (1, 2, 3, 4))]
+    cube = np.indices((5,) * 3).reshape(3, -1).T - 2
+    offsets = cube[np.isin((cube**2).sum(1), (1, 2, 3, 4))]
     neighbours = (sites[:, None] + offsets) % side @ [side * side, side, 1]
     places = sites.astype(f32) + normal(rng, *sites.shape, scale=0.04)
     return Work([places, neighbours.astype(np.int32)], forms, batched=(0, 1), mismatch=1e-3)
